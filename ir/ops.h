@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace lanewise::ir {
+
+enum class Op : std::uint8_t {
+#define LW_OP(name, text, signature, traits) name,
+#include "ir/ops.def"
+#undef LW_OP
+};
+
+/// What the verifier expects of operands. `Bit` takes integers or Bool; `Special` is described in ops.def.
+enum class Signature : std::uint8_t {
+  Leaf,
+  IntUnary,
+  IntBinary,
+  BitUnary,
+  BitBinary,
+  FloatUnary,
+  FloatBinary,
+  FloatTernary,
+  IntCompare,
+  FloatCompare,
+  Conversion,
+  Special
+};
+
+inline constexpr unsigned kPure = 1;                // May be moved, merged, speculated and dropped.
+inline constexpr unsigned kLanewise = 2 | kPure;    // Each lane depends on the same lane of the operands.
+inline constexpr unsigned kFloating = 4 | kPure;    // A constant: in no block's list, and available everywhere.
+inline constexpr unsigned kCommutes = 8;
+inline constexpr unsigned kAssociates = 16;
+inline constexpr unsigned kReads = 32;              // Reads its `array`; dropped if unused.
+inline constexpr unsigned kEffect = 64;             // Never dropped.
+inline constexpr unsigned kWrites = 128 | kEffect;  // Writes its `array`.
+
+struct OpInfo {
+  std::string_view text;
+  Signature signature;
+  unsigned traits;
+};
+
+inline constexpr OpInfo kOps[] = {
+#define LW_OP(name, text, signature, traits) {text, Signature::signature, traits},
+#include "ir/ops.def"
+#undef LW_OP
+};
+
+constexpr const OpInfo& info(Op op) { return kOps[static_cast<int>(op)]; }
+constexpr bool has(Op op, unsigned trait) { return (info(op).traits & trait) == trait; }
+constexpr bool is_comparison(Op op) {
+  return info(op).signature == Signature::IntCompare || info(op).signature == Signature::FloatCompare;
+}
+
+inline constexpr std::uint8_t kAnyLane = 0xFF;
+inline constexpr std::uint8_t kZeroLane = 0xFE;
+inline constexpr int kPartialSumBytes = 256;
+
+}  // namespace lanewise::ir

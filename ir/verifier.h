@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "ir/function.h"
+
+namespace lanewise::ir {
+
+/// A broken invariant: a fault of ours, never of the user's program.
+struct VerifyError : std::logic_error {
+  using std::logic_error::logic_error;
+};
+
+enum class Form { Ssa, Plan };
+
+/// Checks the shape that `Function` documents, edge symmetry, block links, phis first, definitions dominating uses,
+/// types, and that operations belong to `form`. In SSA form a phi's input is poison if and only if it comes from an
+/// unreachable block, and no reachable instruction else uses poison. Throws `VerifyError`.
+void verify(const Function& function, Form form);
+
+}  // namespace lanewise::ir
