@@ -1,0 +1,51 @@
+#include "jit/target.h"
+
+namespace lanewise::jit {
+
+using ir::Op;
+
+bool runs(const Cpu& cpu, Isa isa) { return cpu.level >= (isa == Isa::Avx512 ? 4 : 3); }
+
+std::optional<Isa> best_isa(const Cpu& cpu) {
+  if (runs(cpu, Isa::Avx512)) return Isa::Avx512;
+  if (runs(cpu, Isa::Avx2)) return Isa::Avx2;
+  return std::nullopt;
+}
+
+Target::Target(Isa isa, const Cpu& cpu) : isa_(isa), cpu_(cpu) {
+  constexpr std::string_view kNames[] = {"scalar", "avx2", "avx512"};
+  name = kNames[static_cast<int>(isa)];
+  vectorizes = isa != Isa::Scalar;
+  vector_bytes = is_avx512() ? 64 : 32;
+  vector_registers = is_avx512() ? 32 : 16;
+  mask_registers = is_avx512() ? 7 : 0;
+  issue_width = cpu.family == Family::Zen5 ? 8 : cpu.family == Family::Zen4 ? 6 : 5;
+  cache_bytes = cpu.cache_bytes;
+}
+
+bool Target::supports(const vplan::Operation& operation) const {
+  const ir::Type type = operation.type;
+  if (!type.is_vector()) return true;
+  if (type.bytes() > vector_bytes || operation.operand.bytes() > vector_bytes) return false;
+  const bool has_wide_lanes = type.bits() >= 32;
+  switch (operation.op) {
+    case Op::SDiv:
+    case Op::UDiv:
+    case Op::SRem:
+    case Op::URem: return false;
+    case Op::Load:
+    case Op::Store: return !operation.masked || has_wide_lanes || is_avx512();
+    case Op::Gather: return !operation.masked || has_wide_lanes;
+    case Op::Scatter: return !operation.masked || (has_wide_lanes && is_avx512());
+    case Op::Compress:
+    case Op::Expand: return has_wide_lanes || has(Feature::Vbmi2) || (is_avx512() && type.lanes <= 16);
+    case Op::DotBytes: return has(Feature::Vnni) || has(Feature::AvxVnni);
+    default: return true;
+  }
+}
+
+bool Target::gathers_by_scalar_loads(ir::Type type) const {
+  return type.bits() < 32 || type.lanes <= 2 || family() != Family::Intel;
+}
+
+}  // namespace lanewise::jit
