@@ -136,6 +136,8 @@ typedef struct {
   const char* name;
   int32_t type;
   int32_t rank;
+  /* NULL, or a literal such as "-2.5" that the name stands for. It then has no type of its own and is no parameter. */
+  const char* literal;
 } lw_operand;
 
 /* Compiles an expression such as `2 * a + sin(b)` into a module of one kernel, whose parameters are the operands. If
