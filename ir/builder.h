@@ -86,7 +86,7 @@ class Builder {
     BlockId parent = BlockId::none;
     BlockId skip = BlockId::entry;  // A far ancestor, so that queries take logarithmic time (Myers, 1983).
     std::uint32_t depth = 0;
-    std::uint32_t position = 0;     // In `order`.
+    std::uint32_t position = 0;  // In `order`.
   };
   struct OpenLoop {
     BlockId preheader;
@@ -100,6 +100,7 @@ class Builder {
 
   ValueId number(const Inst& inst);
   void grow_numbering();
+  ValueId append_phi(const Inst& phi);
   BlockId placement(const Inst& inst) const;
   BlockId ancestor_at(BlockId block, std::uint32_t depth) const;
   BlockId common_dominator(BlockId a, BlockId b) const;

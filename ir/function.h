@@ -47,12 +47,12 @@ struct Block {
   ValueId first = ValueId::none;  // Phis come first.
   ValueId last = ValueId::none;
   Terminator terminator = Terminator::None;
-  bool cold = false;                   // Rarely runs: keep it out of the way.
-  std::uint16_t loop_depth = 0;        // As built; a weight, not a fact to reason with.
-  ValueId condition = ValueId::none;   // A scalar Bool; true goes to targets[0].
+  bool cold = false;                  // Rarely runs: keep it out of the way.
+  std::uint16_t loop_depth = 0;       // As built; a weight, not a fact to reason with.
+  ValueId condition = ValueId::none;  // A scalar Bool; true goes to targets[0].
   std::array<BlockId, 2> targets{BlockId::none, BlockId::none};
   SmallVector<BlockId, 2> predecessors;
-  std::int32_t source_loop = -1;       // On a loop's header: an index into `KernelInfo::loops`, or -1.
+  std::int32_t source_loop = -1;  // On a loop's header: an index into `KernelInfo::loops`, or -1.
 
   std::span<const BlockId> successors() const {
     return {targets.data(), terminator == Terminator::Branch ? 2U : terminator == Terminator::Jump ? 1U : 0U};

@@ -27,9 +27,9 @@ enum class Signature : std::uint8_t {
   Special
 };
 
-inline constexpr unsigned kPure = 1;                // May be moved, merged, speculated and dropped.
-inline constexpr unsigned kLanewise = 2 | kPure;    // Each lane depends on the same lane of the operands.
-inline constexpr unsigned kFloating = 4 | kPure;    // A constant: in no block's list, and available everywhere.
+inline constexpr unsigned kPure = 1;              // May be moved, merged, speculated and dropped.
+inline constexpr unsigned kLanewise = 2 | kPure;  // Each lane depends on the same lane of the operands.
+inline constexpr unsigned kFloating = 4 | kPure;  // A constant: in no block's list, and available everywhere.
 inline constexpr unsigned kCommutes = 8;
 inline constexpr unsigned kAssociates = 16;
 inline constexpr unsigned kReads = 32;              // Reads its `array`; dropped if unused.

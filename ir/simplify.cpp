@@ -1,0 +1,329 @@
+#include "ir/simplify.h"
+
+#include <bit>
+#include <cmath>
+
+#include "ir/evaluate.h"
+
+namespace lanewise::ir {
+namespace {
+
+constexpr ValueId kNone = ValueId::none;
+
+double float_value(Type type, std::int64_t bits) {
+  if (type.scalar == Scalar::F32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return std::bit_cast<double>(bits);
+}
+
+class Simplifier {
+ public:
+  Simplifier(Builder& builder, const Inst& inst)
+      : b_(builder), inst_(inst), type_(inst.type), x_(inst.args[0]), y_(inst.args[1]) {
+    if (inst.arg_count > 0) left_ = builder[x_];
+    if (inst.arg_count > 1) right_ = builder[y_];
+  }
+
+  ValueId run() {
+    switch (inst_.op) {
+      case Op::Add: return add();
+      case Op::Sub: return subtract();
+      case Op::Mul: return multiply();
+      case Op::SDiv:
+      case Op::UDiv:
+      case Op::SRem:
+      case Op::URem: return divide();
+      case Op::And:
+      case Op::Or: return and_or();
+      case Op::Xor: return exclusive_or();
+      case Op::Not: return negate();
+      case Op::Shl:
+      case Op::LShr:
+      case Op::AShr:
+      case Op::Rotl: return shift();
+      case Op::SMin:
+      case Op::SMax:
+      case Op::UMin:
+      case Op::UMax:
+      case Op::FMin:
+      case Op::FMax: return x_ == y_ ? x_ : kNone;
+      case Op::FAdd:
+      case Op::FSub:
+      case Op::FMul:
+      case Op::FDiv: return float_arithmetic();
+      case Op::FNeg: return left_.op == Op::FNeg ? left_.args[0] : kNone;
+      case Op::Select: return select();
+      case Op::Broadcast: return left_.op == Op::Const ? b_.constant(type_, left_.imm) : kNone;
+      case Op::Extract:
+      case Op::Any: return scalar_of_splat();
+      case Op::Shuffle: return kNone;
+      default: break;
+    }
+    if (info(inst_.op).signature == Signature::IntCompare) return compare();
+    return info(inst_.op).signature == Signature::Conversion || inst_.op == Op::Bitcast ? convert() : kNone;
+  }
+
+ private:
+  bool right_is(std::int64_t value) const { return right_.op == Op::Const && right_.imm == canonical(type_, value); }
+  bool has_constant(const Inst& inst, Op op) const { return inst.op == op && b_[inst.args[1]].op == Op::Const; }
+  ValueId zero() { return b_.constant(type_, 0); }
+
+  /// (x op c1) op c2 is x op (c1 op c2).
+  ValueId merge_constants() {
+    if (right_.op != Op::Const || !has_constant(left_, inst_.op)) return kNone;
+    return b_.binary(inst_.op, left_.args[0], b_.binary(inst_.op, left_.args[1], y_));
+  }
+
+  ValueId add() {
+    if (right_is(0)) return x_;
+    if (left_.op == Op::Sub && left_.args[1] == y_) return left_.args[0];
+    if (right_.op == Op::Sub && right_.args[1] == x_) return right_.args[0];
+    return merge_constants();
+  }
+
+  ValueId subtract() {
+    if (x_ == y_) return zero();
+    if (right_.op == Op::Const) return b_.binary(Op::Add, x_, b_.binary(Op::Sub, zero(), y_));
+    if (left_.op == Op::Add && left_.args[1] == y_) return left_.args[0];
+    if (left_.op == Op::Add && left_.args[0] == y_) return left_.args[1];
+    return kNone;
+  }
+
+  ValueId multiply() {
+    if (right_is(0)) return y_;
+    if (right_is(1)) return x_;
+    if (right_is(-1)) return b_.binary(Op::Sub, zero(), x_);
+    return merge_constants();
+  }
+
+  ValueId divide() {
+    if (right_.op != Op::Const) return kNone;
+    const bool is_quotient = inst_.op == Op::SDiv || inst_.op == Op::UDiv;
+    const bool is_signed = inst_.op == Op::SDiv || inst_.op == Op::SRem;
+    if (right_is(0)) return is_quotient ? zero() : x_;
+    if (right_is(1) || (is_signed && right_is(-1))) return is_quotient ? b_.binary(Op::Mul, x_, y_) : zero();
+    const std::uint64_t divisor = as_unsigned(type_, right_.imm);
+    if (is_signed || !std::has_single_bit(divisor)) return kNone;
+    if (is_quotient) return b_.binary(Op::LShr, x_, std::countr_zero(divisor));
+    return b_.binary(Op::And, x_, static_cast<std::int64_t>(divisor - 1));
+  }
+
+  bool are_opposite(ValueId a, ValueId b) const {
+    const Inst& first = b_[a];
+    const Inst& second = b_[b];
+    if ((first.op == Op::Not && first.args[0] == b) || (second.op == Op::Not && second.args[0] == a)) return true;
+    if (info(first.op).signature != Signature::IntCompare || opposite(first.op) != second.op) return false;
+    const bool swapped = first.args[0] == second.args[1] && first.args[1] == second.args[0];
+    return has(first.op, kCommutes) ? first.args == second.args : swapped;
+  }
+
+  /// The comparison that, with the operands swapped, holds exactly when `op` does not.
+  static Op opposite(Op op) {
+    switch (op) {
+      case Op::Eq: return Op::Ne;
+      case Op::Ne: return Op::Eq;
+      case Op::SLt: return Op::SLe;
+      case Op::SLe: return Op::SLt;
+      case Op::ULt: return Op::ULe;
+      case Op::ULe: return Op::ULt;
+      case Op::FEq: return Op::FNe;
+      default: return Op::FEq;
+    }
+  }
+
+  ValueId and_or() {
+    const bool is_and = inst_.op == Op::And;
+    const std::int64_t absorbing = is_and ? 0 : -1;
+    if (x_ == y_ || right_is(~absorbing)) return x_;
+    if (right_is(absorbing) || are_opposite(x_, y_)) return b_.constant(type_, absorbing);
+    if (left_.op == inst_.op && (left_.args[0] == y_ || left_.args[1] == y_)) return x_;
+    if (right_.op == inst_.op && (right_.args[0] == x_ || right_.args[1] == x_)) return y_;
+    if (!is_and && type_.is_bool()) return rejoin_paths();
+    return merge_constants();
+  }
+
+  /// The masks of paths that parted and meet again: (p & c) | (p & !c) is p, and c | (!c & q) is c | q.
+  ValueId rejoin_paths() {
+    for (int k = 0; k < 2; ++k) {
+      if (right_.op == Op::And && are_opposite(x_, right_.args[k])) return b_.binary(Op::Or, x_, right_.args[1 - k]);
+      if (left_.op != Op::And) continue;
+      if (are_opposite(y_, left_.args[k])) return b_.binary(Op::Or, y_, left_.args[1 - k]);
+      for (int j = 0; j < 2 && right_.op == Op::And; ++j) {
+        if (left_.args[k] == right_.args[j] && are_opposite(left_.args[1 - k], right_.args[1 - j]))
+          return left_.args[k];
+      }
+    }
+    return kNone;
+  }
+
+  ValueId exclusive_or() {
+    if (x_ == y_) return zero();
+    if (right_is(0)) return x_;
+    return right_is(-1) ? b_.unary(Op::Not, x_) : merge_constants();
+  }
+
+  ValueId negate() {
+    if (left_.op == Op::Not) return left_.args[0];
+    const bool has_opposite =
+        info(left_.op).signature == Signature::IntCompare || left_.op == Op::FEq || left_.op == Op::FNe;
+    return has_opposite ? b_.binary(opposite(left_.op), left_.args[1], left_.args[0]) : kNone;
+  }
+
+  ValueId shift() {
+    if (right_.op != Op::Const) return kNone;
+    const std::int64_t count = right_.imm & (type_.bits() - 1);
+    if (count == 0) return x_;
+    return count == right_.imm ? kNone : b_.binary(inst_.op, x_, count);
+  }
+
+  ValueId float_arithmetic() {
+    if (right_.op != Op::Const) return kNone;
+    const double value = float_value(type_, right_.imm);
+    const bool is_fast = (inst_.flags & kFast) != 0;
+    if (inst_.op == Op::FAdd || inst_.op == Op::FSub) {
+      const bool keeps_zeros = std::signbit(value) == (inst_.op == Op::FAdd);
+      return value == 0 && (keeps_zeros || is_fast) ? x_ : kNone;
+    }
+    if (value == 1) return x_;
+    if (inst_.op == Op::FMul) return kNone;
+
+    const ValueId reciprocal = b_.float_constant(type_, 1 / value);
+    const double rounded = float_value(type_, b_[reciprocal].imm);
+    const bool is_normal =
+        type_.scalar == Scalar::F32 ? std::isnormal(static_cast<float>(rounded)) : std::isnormal(rounded);
+    int exponent = 0;
+    const bool is_exact = std::abs(std::frexp(value, &exponent)) == 0.5;
+    if (!is_normal || !(is_exact || is_fast)) return kNone;
+    Inst product = inst_;
+    product.op = Op::FMul;
+    product.args[1] = reciprocal;
+    return b_.emit(product);
+  }
+
+  ValueId compare() {
+    const Op op = inst_.op;
+    if (x_ == y_) return b_.constant(type_, op == Op::Eq || op == Op::SLe || op == Op::ULe ? 1 : 0);
+    const bool against_zero = right_.op == Op::Const && right_.imm == 0;
+    if (op == Op::ULt && against_zero) return zero();
+    if (op == Op::ULe && left_.op == Op::Const && left_.imm == 0) return b_.constant(type_, 1);
+    if ((op != Op::Eq && op != Op::Ne) || !against_zero) return kNone;
+
+    if ((left_.op == Op::ZExt || left_.op == Op::SExt) && b_.type_of(left_.args[0]).is_bool()) {
+      return op == Op::Ne ? left_.args[0] : b_.unary(Op::Not, left_.args[0]);
+    }
+    if (has_constant(left_, Op::SRem)) {
+      const std::int64_t divisor = b_[left_.args[1]].imm;
+      if (divisor > 0 && std::has_single_bit(static_cast<std::uint64_t>(divisor))) {
+        return b_.binary(op, b_.binary(Op::And, left_.args[0], divisor - 1), y_);
+      }
+    }
+    return kNone;
+  }
+
+  ValueId select() {
+    const ValueId condition = x_;
+    const ValueId chosen = y_;
+    const ValueId other = inst_.args[2];
+    const Inst otherwise = b_[other];
+    if (left_.op == Op::Const) return left_.imm != 0 ? chosen : other;
+    if (chosen == other || otherwise.op == Op::Poison) return chosen;
+    if (right_.op == Op::Poison) return other;
+    if (left_.op == Op::Not) return b_.select(left_.args[0], other, chosen);
+    if (right_.op == Op::Select && right_.args[0] == condition) return b_.select(condition, right_.args[1], other);
+    if (otherwise.op == Op::Select && otherwise.args[0] == condition)
+      return b_.select(condition, chosen, otherwise.args[2]);
+    if (left_.type.lanes != type_.lanes) return kNone;
+
+    if (type_.is_bool()) {
+      const ValueId unless = right_.op == Op::Const || otherwise.op == Op::Const ? b_.unary(Op::Not, condition) : kNone;
+      if (right_.op == Op::Const)
+        return right_.imm != 0 ? b_.binary(Op::Or, condition, other) : b_.binary(Op::And, unless, other);
+      if (otherwise.op == Op::Const)
+        return otherwise.imm != 0 ? b_.binary(Op::Or, unless, chosen) : b_.binary(Op::And, condition, chosen);
+      return are_opposite(chosen, other) ? b_.binary(Op::Xor, other, condition) : kNone;
+    }
+    return extremum(chosen, other);
+  }
+
+  /// A select between the two values that its condition compares.
+  ValueId extremum(ValueId chosen, ValueId other) {
+    const bool picks_smaller = left_.args[0] == chosen && left_.args[1] == other;
+    const bool picks_larger = left_.args[0] == other && left_.args[1] == chosen;
+    if (!picks_smaller && !picks_larger) return kNone;
+    switch (left_.op) {
+      case Op::FLt: return b_.binary(picks_smaller ? Op::FMin : Op::FMax, other, chosen);
+      case Op::SLt:
+      case Op::SLe: return b_.binary(picks_smaller ? Op::SMin : Op::SMax, other, chosen);
+      case Op::ULt:
+      case Op::ULe: return b_.binary(picks_smaller ? Op::UMin : Op::UMax, other, chosen);
+      default: return kNone;
+    }
+  }
+
+  ValueId convert() {
+    const bool of_extension = left_.op == Op::SExt || left_.op == Op::ZExt;
+    const ValueId inner = left_.args[0];
+    switch (inst_.op) {
+      case Op::Narrow:
+        if (!of_extension && left_.op != Op::Narrow) return kNone;
+        return b_.resize(type_.element(), inner, left_.op == Op::SExt);
+      case Op::SExt: return of_extension ? b_.convert(left_.op, type_.element(), inner) : kNone;
+      case Op::ZExt: return left_.op == Op::ZExt ? b_.convert(Op::ZExt, type_.element(), inner) : kNone;
+      case Op::SToF:
+      case Op::UToF: {
+        const bool fits_i32 =
+            of_extension && (left_.op == Op::SExt ? inst_.op == Op::SToF : b_.type_of(inner).bits() < 32);
+        if (!fits_i32 || b_.type_of(inner).bits() > 32 || (left_.type.bits() <= 32 && inst_.op == Op::SToF))
+          return kNone;
+        return b_.convert(Op::SToF, type_.element(), b_.convert(left_.op, kI32, inner));
+      }
+      case Op::FConvert: return left_.op == Op::FConvert && type_.scalar == Scalar::F32 ? inner : kNone;
+      case Op::Bitcast:
+        if (left_.type == type_) return x_;
+        return left_.op == Op::Bitcast ? b_.op(Op::Bitcast, type_, {inner}) : kNone;
+      default: return kNone;
+    }
+  }
+
+  ValueId scalar_of_splat() {
+    if (left_.op == Op::Const) return b_.constant(type_, left_.imm);
+    return left_.op == Op::Broadcast ? left_.args[0] : kNone;
+  }
+
+  Builder& b_;
+  const Inst& inst_;
+  Type type_;
+  ValueId x_;
+  ValueId y_;
+  // Copies of the first two operands, since emitting moves the table.
+  Inst left_;
+  Inst right_;
+};
+
+ValueId fold(Builder& builder, const Inst& inst) {
+  // A subscript chain must keep its links, constant or not.
+  if (!has(inst.op, kLanewise) || inst.op == Op::Subscript) return kNone;
+  std::array<std::int64_t, Inst::kInlineArgs> constants{};
+  Type operand;
+  for (int k = 0; k < inst.arg_count; ++k) {
+    const Inst& arg = builder[inst.args[k]];
+    if (arg.op != Op::Const) return kNone;
+    constants[k] = arg.imm;
+    operand = arg.type;
+  }
+  if (operand.lanes != inst.type.lanes) return kNone;
+  const auto args = std::span(constants).first(inst.arg_count);
+  return builder.constant(inst.type, evaluate(inst.op, inst.type.element(), operand.element(), args));
+}
+
+}  // namespace
+
+ValueId simplify(Builder& builder, Inst& inst) {
+  if (const ValueId folded = fold(builder, inst); folded != kNone) return folded;
+  if (has(inst.op, kCommutes)) {
+    const auto rank = [&](ValueId value) { return builder[value].op == Op::Const ? ValueId::none : value; };
+    if (rank(inst.args[0]) > rank(inst.args[1])) std::swap(inst.args[0], inst.args[1]);
+  }
+  return Simplifier(builder, inst).run();
+}
+
+}  // namespace lanewise::ir
