@@ -1,0 +1,1 @@
+lanewise_stage(frontend USES dsl ir)

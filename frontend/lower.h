@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+#include "dsl/failure.h"
+#include "dsl/tree.h"
+#include "ir/function.h"
+
+namespace lanewise::frontend {
+
+enum class Layout : std::uint8_t {
+  Dense,       // Row-major, without gaps.
+  UnitStride,  // The last stride is 1; the others are read from the frame.
+  Strided,     // Every stride is read from the frame.
+};
+
+/// What a variant assumes of one array argument.
+struct ArrayVariant {
+  static constexpr std::uint16_t kAlone = 0xFFFF;
+
+  Layout layout = Layout::Dense;
+  /// Arrays that may share a written byte have the same `group`: any parameter index.
+  std::uint16_t group = kAlone;
+  /// Set on all of a group, unless they are identical in address, element type, shape and strides.
+  bool overlaps = false;
+
+  bool operator==(const ArrayVariant&) const = default;
+};
+
+/// A scalar parameter, whose slot is then not read, or a bound dimension, which the code then checks.
+struct KnownValue {
+  const dsl::Symbol* symbol = nullptr;
+  dsl::Bits bits = 0;
+
+  bool operator==(const KnownValue&) const = default;
+};
+
+/// The assumptions under which a kernel is compiled. The default is dense arrays that do not overlap.
+struct Variant {
+  std::vector<ArrayVariant> arrays;  // Empty, or one for each parameter (ignored for scalars).
+  std::vector<KnownValue> known;
+  bool interruptible = false;  // Every loop polls the stop flag, and fails with `FailureKind::Stopped`.
+
+  bool operator==(const Variant&) const = default;
+};
+
+struct LoweredKernel {
+  ir::Function function;
+  std::vector<dsl::FailureSite> failures;  // By the index that `fail` reports.
+  bool calls_helpers = false;              // Otherwise the slots of helpers and externs are not read.
+};
+
+/// A kernel whose SSA form would be too large, though its tree is within the limits.
+struct LimitError : std::runtime_error {
+  LimitError(dsl::Position where, const char* message) : std::runtime_error(message), position(where) {}
+  dsl::Position position;
+};
+
+/// Turns a kernel into scalar SSA loops over the frame of frame_layout.h.
+///
+/// Leaves:  calls inlined, array expressions fused into loops, and checks as branches to failing blocks.
+/// Cost:    one walk of the inlined tree.
+/// Throws `LimitError`.
+LoweredKernel lower(const dsl::Function& kernel, const Variant& variant = {});
+
+}  // namespace lanewise::frontend
