@@ -1,0 +1,1 @@
+lanewise_stage(analysis USES ir)
