@@ -33,7 +33,7 @@ def constants(out: Writer) -> None:
     out.parts(["LN2", "LN2_LOW"], mp.ln2)
     out.parts(["LOG2_E", "LOG2_E_LOW"], 1 / mp.ln2)
     out.constant("LOG10_E", 1 / mp.ln10)
-    out.constant("LOG10_2", mp.log10(2))
+    out.parts(["LOG10_2", "LOG10_2_LOW"], mp.log10(2))
     out.parts(["PI", "PI_LOW", "PI_LOWEST"], +mp.pi)
     out.constant("INVERSE_PI", 1 / mp.pi)
 
@@ -59,9 +59,9 @@ def constants(out: Writer) -> None:
 
 def exponentials(out: Writer) -> None:
     reach = mp.ln2 / 2 * mpf("1.0001")
-    terms = out.pick(5, 11)
-    out.polynomial("exp", terms, lambda r: mp.expm1(r) / r, lambda r: r / binade(mp.exp(r)), -reach, reach)
-    out.polynomial("exp2", terms, lambda r: (2**r - 1) / r, lambda r: r / binade(2**r), -0.5, 0.5)
+    out.polynomial("exp", out.pick(5, 11), lambda r: mp.expm1(r) / r, lambda r: r / binade(mp.exp(r)), -reach, reach)
+    # A term more than the bound needs in f32, so that powers such as 3^2 come out exact.
+    out.polynomial("exp2", out.pick(6, 11), lambda r: (2**r - 1) / r, lambda r: r / binade(2**r), -0.5, 0.5)
     out.polynomial(
         "expm1", out.pick(5, 10), lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r), -reach, reach
     )
