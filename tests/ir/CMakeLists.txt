@@ -1,0 +1,1 @@
+lanewise_test(ir lanewise_ir)
