@@ -1,13 +1,3 @@
-find_package(asmjit CONFIG QUIET)
-if(NOT asmjit_FOUND)
-  include(FetchContent)
-  set(ASMJIT_STATIC ON)
-  set(ASMJIT_NO_INSTALL ON)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  FetchContent_Declare(asmjit GIT_REPOSITORY https://github.com/asmjit/asmjit.git GIT_TAG 5b5b0b3)
-  FetchContent_MakeAvailable(asmjit)
-endif()
-
 if(TARGET lanewise_vplan)
   lanewise_stage(jit USES ir vplan)
 else()

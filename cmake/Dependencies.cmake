@@ -1,0 +1,26 @@
+# The library's dependencies: the system's packages, or else pinned downloads.
+include(FetchContent)
+
+find_package(Threads REQUIRED)
+find_package(asmjit CONFIG QUIET)
+find_package(TBB 2021 CONFIG QUIET)
+
+# A function, so that the settings stay out of a project that includes this one.
+function(lanewise_fetch_missing)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Let these variables override the projects' options.
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  if(NOT TARGET asmjit::asmjit)
+    set(ASMJIT_STATIC ON)
+    set(ASMJIT_NO_INSTALL ON)
+    FetchContent_Declare(asmjit GIT_REPOSITORY https://github.com/asmjit/asmjit.git GIT_TAG 5b5b0b3)
+    FetchContent_MakeAvailable(asmjit)
+  endif()
+  if(NOT TARGET TBB::tbb)
+    set(TBB_TEST OFF)
+    set(TBB_STRICT OFF)
+    set(TBBMALLOC_BUILD OFF)
+    FetchContent_Declare(TBB GIT_REPOSITORY https://github.com/uxlfoundation/oneTBB.git GIT_TAG v2022.0.0 GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(TBB)
+  endif()
+endfunction()
+lanewise_fetch_missing()

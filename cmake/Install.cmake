@@ -1,0 +1,46 @@
+# What `cmake --install` and `cpack` deliver. Every file finds the others by relative paths, so a prefix can move.
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lanewise)
+
+install(DIRECTORY runtime/include/ TYPE INCLUDE)
+foreach(kind shared static)
+  install(TARGETS lanewise_${kind} EXPORT lanewise-${kind})
+  install(EXPORT lanewise-${kind} NAMESPACE lanewise:: DESTINATION ${package_dir})
+endforeach()
+
+set(static_packages Threads TBB)
+set(static_libraries -ltbb -lstdc++ -lm -pthread)
+if(asmjit_FOUND)
+  list(APPEND static_packages asmjit)
+  list(PREPEND static_libraries -lasmjit)
+endif()
+if(NOT TBB_FOUND)
+  set_target_properties(lanewise_shared PROPERTIES INSTALL_RPATH $ORIGIN)  # The download installs itself beside it.
+endif()
+
+configure_file(cmake/lanewise-config.cmake.in lanewise-config.cmake @ONLY)
+write_basic_package_version_file(lanewise-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/lanewise-config.cmake ${PROJECT_BINARY_DIR}/lanewise-config-version.cmake
+        DESTINATION ${package_dir})
+
+get_target_property(static_flags lanewise_static INTERFACE_LINK_OPTIONS)
+list(TRANSFORM static_flags REPLACE "^LINKER:" "-Wl,")
+list(APPEND static_flags ${static_libraries})
+list(JOIN static_flags " " static_flags)
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/lanewise.pc.in lanewise.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lanewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(DIRECTORY docs TYPE DOC OPTIONAL)
+install(FILES README.md LICENSE TYPE DOC OPTIONAL)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The lanewise developers")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libasmjit-dev, libtbb-dev")  # For linking statically.
+  include(CPack)
+endif()

@@ -1,0 +1,36 @@
+set(stages dsl ir frontend analysis jit)
+if(TARGET lanewise_vplan)
+  list(APPEND stages vplan)
+endif()
+lanewise_stage(runtime USES ${stages})
+target_include_directories(lanewise_runtime PUBLIC include)
+target_link_libraries(lanewise_runtime PRIVATE TBB::tbb Threads::Threads)
+set_source_files_properties(api/basics.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
+
+# The product: the objects of every stage, as lanewise::lanewise (liblanewise.so) and lanewise::static (liblanewise.a).
+list(TRANSFORM stages REPLACE ".+" "$<TARGET_OBJECTS:lanewise_\\0>" OUTPUT_VARIABLE objects)
+foreach(kind SHARED STATIC)
+  string(TOLOWER lanewise_${kind} library)
+  add_library(${library} ${kind} ${objects} $<TARGET_OBJECTS:lanewise_runtime>)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE TBB::tbb Threads::Threads)
+  if(asmjit_FOUND)
+    target_link_libraries(${library} PRIVATE asmjit::asmjit)
+  else()
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:asmjit>)  # A download is not installed, so it goes inside.
+  endif()
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME lanewise LINKER_LANGUAGE CXX
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+add_library(lanewise::lanewise ALIAS lanewise_shared)
+add_library(lanewise::static ALIAS lanewise_static)
+
+get_target_property(asmjit_link_options lanewise_jit INTERFACE_LINK_OPTIONS)
+target_link_options(lanewise_static INTERFACE ${asmjit_link_options})
+# Only lw_* is exported, so a host may have an asmjit of its own. The library's threads outlive a `dlclose`.
+target_link_options(lanewise_shared PRIVATE ${asmjit_link_options} LINKER:--gc-sections LINKER:-z,nodelete
+                    LINKER:-Bsymbolic-functions LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(lanewise_shared PROPERTIES EXPORT_NAME lanewise VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(lanewise_static PROPERTIES EXPORT_NAME static)

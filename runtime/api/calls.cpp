@@ -1,0 +1,126 @@
+// The C API's calls. The commonest, on dense arrays that do not overlap, is recognised and run here with no allocation
+// and one pass over the arguments. Whatever else arrives, right or wrong, is left to call/call.h.
+
+#include <algorithm>
+#include <new>
+
+#include "ir/kernel_info.h"
+#include "runtime/call/arguments.h"
+#include "runtime/call/call.h"
+#include "runtime/call/execute.h"
+#include "runtime/call/footprint.h"
+
+namespace lanewise::runtime {
+namespace {
+
+/// Also bounds the number of arrays, which take at least three slots each.
+constexpr int kDirectSlots = 192;
+
+/// Gives the number of elements, or 0 if the array is empty, is too large or is not dense.
+inline std::uint64_t place_shape(const lw_value& array, int rank, std::uint64_t* sizes) {
+  std::uint64_t count = 1;
+  for (int axis = rank; axis-- > 0;) {
+    const auto size = static_cast<std::uint64_t>(array.shape[axis]);
+    sizes[axis] = size;
+    if (array.strides != nullptr && static_cast<std::uint64_t>(array.strides[axis]) != count && size != 1) return 0;
+    if (__builtin_mul_overflow(count, size, &count)) return 0;
+  }
+  return count <= ir::kMaxExtent ? count : 0;
+}
+
+inline bool place_directly(const Kernel& kernel, const lw_value* arg, std::uint64_t* frame) {
+  // Arrays that are written fill this from the front, and the others from the back.
+  ByteRange ranges[kDirectSlots / 3];
+  ByteRange* written_end = std::begin(ranges);
+  ByteRange* read_begin = std::end(ranges);
+
+  for (const Port& port : kernel.parameters) {
+    const auto address = reinterpret_cast<std::uintptr_t>(arg->data);
+    if (arg->type != port.type || arg->rank != port.rank || address == 0) return false;
+    if (port.rank == 0) {
+      frame[port.slot] = read_bytes(arg->data, port.size);
+    } else {
+      if (arg->shape == nullptr || (address & (port.size - 1)) != 0) return false;
+      const std::uint64_t count = place_shape(*arg, port.rank, frame + port.slot + 1);
+      if (count == 0) return false;
+      frame[port.slot] = address;
+      *(port.writable ? written_end++ : --read_begin) = {address, address + count * port.size};
+    }
+    ++arg;
+  }
+
+  for (const ByteRange* written = std::begin(ranges); written != written_end; ++written) {
+    for (const ByteRange* other = written + 1; other != written_end; ++other) {
+      if (written->meets(*other)) return false;
+    }
+    for (const ByteRange* other = read_begin; other != std::end(ranges); ++other) {
+      if (written->meets(*other)) return false;
+    }
+  }
+  return true;
+}
+
+inline bool results_fit(const Kernel& kernel, const lw_value* result) {
+  for (const Port& port : kernel.results) {
+    if (result->type != port.type || result->rank != 0 || result->data == nullptr) return false;
+    ++result;
+  }
+  return true;
+}
+
+[[gnu::noinline]] lw_error* call_in_general(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
+                                            const lw_value* results, size_t result_count, const StopFlag* cancel) {
+  return guard([&] {
+    require(kernel, "the kernel");
+    call(*kernel, list_of(args, arg_count, "the list of arguments"),
+         list_of(results, result_count, "the list of results"), cancel);
+  });
+}
+
+[[gnu::noinline, gnu::cold]] lw_error* failure_of(const Kernel& kernel, const Compiled& compiled, std::uint32_t status,
+                                                  const std::uint64_t* frame) {
+  return guard([&] { report(kernel, compiled, status, frame, StopReason::None); });
+}
+
+}  // namespace
+}  // namespace lanewise::runtime
+
+using namespace lanewise::runtime;
+
+lw_error* lw_call(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
+                  size_t result_count) {
+  std::uint64_t frame[kDirectSlots];
+  const Compiled* compiled = kernel != nullptr ? kernel->direct() : nullptr;
+  const bool is_direct = compiled != nullptr && kernel->frame_slots <= kDirectSlots &&
+                         arg_count == kernel->parameters.size() && (args != nullptr || arg_count == 0) &&
+                         result_count == kernel->results.size() && (results != nullptr || result_count == 0) &&
+                         place_directly(*kernel, args, frame) && results_fit(*kernel, results) &&
+                         (kernel->known.empty() || find_unexpected_scalar(*kernel, args) < 0);
+  if (!is_direct) [[unlikely]] {
+    return call_in_general(kernel, args, arg_count, results, result_count, nullptr);
+  }
+  const std::uint32_t status = execute(*kernel, *compiled, frame);
+  if (status != 0) return failure_of(*kernel, *compiled, status, frame);
+  deliver_results(*kernel, frame, results);
+  return nullptr;
+}
+
+lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
+                              size_t result_count, const lw_cancel* cancel) {
+  if (cancel == nullptr) return lw_call(kernel, args, arg_count, results, result_count);
+  return call_in_general(kernel, args, arg_count, results, result_count, &cancel->flag);
+}
+
+lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
+                                 int64_t* shape) {
+  return guard([&] {
+    require(kernel, "the kernel");
+    require(shape, "the place for the shape");
+    std::ranges::copy(output_shape(*kernel, list_of(args, arg_count, "the list of arguments"), index), shape);
+  });
+}
+
+lw_cancel* lw_cancel_new(void) { return new (std::nothrow) lw_cancel; }
+void lw_cancel_request(lw_cancel* cancel) { cancel->flag = StopReason::Cancelled; }
+void lw_cancel_reset(lw_cancel* cancel) { cancel->flag = StopReason::None; }
+void lw_cancel_free(lw_cancel* cancel) { delete cancel; }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/call/stop.h"
+#include "runtime/kernel.h"
+
+namespace lanewise::runtime {
+
+/// Any call, on any target. `cancel` may be null. Throws `Error`.
+void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const lw_value> results,
+          const StopFlag* cancel);
+
+/// See `lw_kernel_output_shape`. Throws `Error`.
+std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_value> args, std::size_t index);
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,76 @@
+#include "runtime/call/execute.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "dsl/text.h"
+#include "runtime/call/scratch.h"
+
+namespace lanewise::runtime {
+namespace {
+
+namespace helper = frontend::helper;
+
+void* allocate(void* context, std::int64_t bytes, std::int64_t zeroed) {
+  return static_cast<Scratch*>(context)->allocate(bytes, zeroed != 0);
+}
+
+void release(void* context, void* memory) { static_cast<Scratch*>(context)->release(memory); }
+
+template <class Float>
+Float remainder_of(Float a, Float b) {
+  return std::fmod(a, b);
+}
+
+template <class Pointer>
+std::uint64_t address_of(Pointer pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+bool in_signature(const dsl::Function& kernel, dsl::Position position) {
+  const auto reaches = [&](const dsl::Parameter& parameter) {
+    return !parameter.dimensions.empty() && position <= parameter.dimensions.back().position;
+  };
+  return position >= kernel.position && std::ranges::any_of(kernel.parameters, reaches);
+}
+
+}  // namespace
+
+std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) noexcept {
+  ScratchBudget budget(kernel.unit.options.scratch_limit);
+  Scratch scratch(budget);
+  frame[ir::frame::kContext] = address_of(&scratch);
+  frame[helper::kAllocate] = address_of<helper::Allocate>(allocate);
+  frame[helper::kRelease] = address_of<helper::Release>(release);
+  frame[helper::kFmodF32] = address_of(remainder_of<float>);
+  frame[helper::kFmodF64] = address_of(remainder_of<double>);
+  std::ranges::transform(kernel.unit.externs, frame + kernel.externs_slot, address_of<lw_function>);
+  return compiled.code.entry()(frame);
+}
+
+void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values, StopReason stop) {
+  const Options& options = kernel.unit.options;
+  lw_error_kind kind = in_signature(kernel.function, site.position) ? LW_ERROR_ARGUMENT : LW_ERROR_RUN;
+  dsl::Diagnostic diagnostic{.position = site.position, .message = dsl::describe(site, values)};
+  if (site.kind == dsl::FailureKind::OutOfMemory) {
+    kind = LW_ERROR_MEMORY;
+    if (options.scratch_limit != 0)
+      diagnostic.hint = dsl::concat("`scratch-limit` is ", options.scratch_limit, " bytes");
+  } else if (site.kind == dsl::FailureKind::Stopped && stop == StopReason::TimedOut) {
+    kind = LW_ERROR_TIMEOUT;
+    diagnostic.message = dsl::concat("the call ran past its timeout of ", options.timeout.count(), " ms");
+  } else if (site.kind == dsl::FailureKind::Stopped) {
+    kind = LW_ERROR_CANCELLED;
+    diagnostic.message = "the call was cancelled";
+  }
+  throw Error(kind, std::move(diagnostic), kernel.unit.source);
+}
+
+void report(const Kernel& kernel, const Compiled& compiled, std::uint32_t status, const std::uint64_t* frame,
+            StopReason stop) {
+  dsl::FailureValues values;
+  std::copy_n(frame + ir::frame::kFailureValues, values.size(), values.begin());
+  report(kernel, compiled.failures[status - 1], values, stop);
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/lower.h"
+#include "jit/code.h"
+#include "runtime/compile/phases.h"
+#include "runtime/compile/unit.h"
+#include "vplan/plan.h"
+
+/// Runs the stages of the compiler, in the default floating-point mode. Everything here throws `Error`.
+namespace lanewise::runtime {
+
+/// One variant of a kernel, ready to run.
+struct Compiled {
+  jit::Code code;  // Empty where the kernel is to be interpreted.
+  std::vector<dsl::FailureSite> failures;
+  bool calls_helpers = false;
+};
+
+Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, Phases& phases);
+
+struct Listing {
+  std::string text;
+  std::vector<std::uint32_t> source_lines;
+};
+
+Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, std::string_view stage);
+
+std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant);
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,79 @@
+#include "runtime/compile/unit.h"
+
+#include <algorithm>
+
+#include "dsl/text.h"
+#include "runtime/call/pool.h"
+
+namespace lanewise::runtime {
+namespace {
+
+Source user_source(std::string_view whole, const ProgramText& text, const Options& options) {
+  return {whole.substr(std::min(text.user_start, whole.size()), text.user_length), options.file_name,
+          static_cast<std::uint32_t>(text.user_start)};
+}
+
+bool has_declared_types(const HostFunction& given, const dsl::Function& declared) {
+  const auto same = [](std::int32_t a, dsl::Type b) { return a == static_cast<std::int32_t>(b); };
+  const auto type_of = [](const dsl::Parameter& parameter) { return parameter.symbol->type; };
+  return declared.results.size() == 1 && same(given.result_type, declared.results[0]) &&
+         std::ranges::equal(given.parameter_types, declared.parameters, same, {}, type_of);
+}
+
+std::string types_of(const HostFunction& function) {
+  std::string list;
+  for (const std::int32_t type : function.parameter_types) {
+    list += dsl::concat(list.empty() ? "" : ", ", lw_type_name(type));
+  }
+  return dsl::concat("(", list, ") -> ", lw_type_name(function.result_type));
+}
+
+}  // namespace
+
+dsl::Program check_program(const ProgramText& text, const Options& options) {
+  dsl::Program program = dsl::check(text.text);
+  if (!program.ok) throw Error(LW_ERROR_PROGRAM, std::move(program.diagnostics), user_source(text.text, text, options));
+  return program;
+}
+
+Unit::Unit(const ProgramText& text, Options given)
+    : options(std::move(given)),
+      program(check_program(text, options)),
+      source(user_source(program.source, text, options)),
+      target(options.target == TargetName::Auto ? host_target() : options.target) {
+  if (options.threads == 0) options.threads = available_cores();
+  if (options.executor == nullptr) options.executor = run_on_pool;
+
+  for (const dsl::Function* declared : program.externs) {
+    const auto provided = std::ranges::find(options.functions, declared->name, &HostFunction::name);
+    const bool found = provided != options.functions.end();
+    if (found && !has_declared_types(*provided, *declared)) {
+      const std::string message = dsl::concat("the host provides ", dsl::quoted(declared->name), " as ",
+                                              types_of(*provided), ", which is not how it is declared");
+      throw Error(LW_ERROR_PROGRAM, dsl::Diagnostic{.position = declared->position, .message = message}, source);
+    }
+    externs.push_back(found ? provided->address : nullptr);
+  }
+}
+
+void Unit::require_runnable() const {
+  if (!host_runs(target)) {
+    throw Error(LW_ERROR_TARGET, dsl::concat("this CPU cannot run the target ", dsl::quoted(name_of(target)),
+                                             "; the best that it runs is ", dsl::quoted(name_of(host_target()))));
+  }
+  for (const dsl::Function* declared : program.externs) {
+    if (externs[declared->extern_index] != nullptr) continue;
+    const dsl::Diagnostic missing{.position = declared->position,
+                                  .message = "the host provides no function " + dsl::quoted(declared->name),
+                                  .hint = "add it to the options, with `lw_options_add_function` in C"};
+    throw Error(LW_ERROR_PROGRAM, missing, source);
+  }
+}
+
+jit::Target Unit::machine() const {
+  jit::Cpu cpu = jit::host_cpu();
+  for (const jit::Feature feature : options.disabled_features) cpu.disable(feature);
+  return jit::Target(isa_of(target), cpu);
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,80 @@
+#include <bit>
+
+#include "runtime/interpreter/machine.h"
+#include "runtime/scalar.h"
+
+namespace lanewise::runtime::interpreter {
+
+using dsl::Op;
+using dsl::Reduction;
+
+// The order of a float sum, as the language's manual states it.
+constexpr std::int64_t kSumBlockElements = 16384;
+constexpr std::size_t kPartialSumBytes = 256;
+
+template <class Float>
+[[gnu::noinline]] Float Machine::float_sum(const Array& array, dsl::Position position) {
+  if (array.empty()) return 0;
+  std::int64_t row_length = 1;
+  for (int axis = 1; axis < array.rank; ++axis) row_length *= array.shape[axis];
+  const std::int64_t block_rows = std::max<std::int64_t>(1, kSumBlockElements / row_length);
+
+  std::array<Float, kPartialSumBytes / sizeof(Float)> partials{};
+  Float total = 0;
+  const auto finish_block = [&] {
+    for (std::size_t width = partials.size() / 2; width > 0; width /= 2) {
+      for (std::size_t j = 0; j < width; ++j) partials[j] += partials[j + width];
+    }
+    total += partials[0];
+    partials.fill(0);
+  };
+  std::int64_t block_end = block_rows;
+  for_each_index(array, position, [&](const Extents& index) {
+    if (index[0] == block_end) {
+      finish_block();
+      block_end += block_rows;
+    }
+    partials[index[array.rank - 1] % partials.size()] += *static_cast<const Float*>(array.at(index));
+  });
+  finish_block();
+  return total;
+}
+
+[[gnu::noinline]] Bits Machine::fold(const Expr& expr, const Array& array) {
+  const Op op = expr.reduction == Reduction::Sum ? Op::Add : expr.reduction == Reduction::Any ? Op::Or : Op::And;
+  Bits result = op == Op::And ? 1 : 0;
+  for_each_index(array, expr.position, [&](const Extents& index) {
+    result = dsl::apply(op, expr.type, expr.type, std::array{result, load(array.type, array.at(index))});
+  });
+  return result;
+}
+
+[[gnu::noinline]] Bits Machine::find_extreme(const Expr& expr, const Array& array) {
+  if (array.empty()) fail(FailureKind::EmptyReduction, expr.position);
+  const Op beats = expr.reduction == Reduction::Min || expr.reduction == Reduction::ArgMin ? Op::Less : Op::Greater;
+  Bits best = load(array.type, pointer_to(array.data));
+  std::int64_t where = 0;
+  for_each_index(array, expr.position, [&](const Extents& index) {
+    const Bits candidate = load(array.type, array.at(index));
+    if (dsl::apply(beats, dsl::Type::Bool, array.type, std::array{candidate, best}) != 0) {
+      best = candidate;
+      where = index[0];
+    }
+  });
+  return expr.reduction == Reduction::Min || expr.reduction == Reduction::Max ? best : where;
+}
+
+Bits Machine::reduce(const Expr& expr) {
+  const ArrayRef operand = array(expr.arg(0));
+  switch (expr.reduction) {
+    case Reduction::Sum:
+      if (expr.type == dsl::Type::F32) return std::bit_cast<std::uint32_t>(float_sum<float>(*operand, expr.position));
+      if (expr.type == dsl::Type::F64) return std::bit_cast<Bits>(float_sum<double>(*operand, expr.position));
+      [[fallthrough]];
+    case Reduction::Any:
+    case Reduction::All: return fold(expr, *operand);
+    default: return find_extreme(expr, *operand);
+  }
+}
+
+}  // namespace lanewise::runtime::interpreter

@@ -1,0 +1,92 @@
+#include "runtime/kernel.h"
+
+#include <algorithm>
+
+#include "dsl/text.h"
+#include "ir/kernel_info.h"
+#include "runtime/scalar.h"
+
+namespace lanewise::runtime {
+namespace {
+
+/// The ways to lay out and overlap arrays grow exponentially with their number; the code that is kept must not.
+constexpr std::size_t kManyVariants = 64;
+
+Port port_for(dsl::Type type, int rank, int slot, bool writable) {
+  return {static_cast<std::int32_t>(type), rank, slot, static_cast<std::int16_t>(dsl::size_of(type)), writable};
+}
+
+frontend::KnownValue resolve(const dsl::Function& kernel, const lw_binding& binding) {
+  require(binding.name, "a binding's name");
+  require(binding.value.data, "a binding's data");
+  const auto refusal = [&](const std::string& why) {
+    return Error(LW_ERROR_ARGUMENT, dsl::concat("cannot bind ", dsl::quoted(binding.name), ": ", why));
+  };
+  const auto value_for = [&](const dsl::Symbol* symbol) {
+    if (binding.value.rank != 0 || binding.value.type != static_cast<std::int32_t>(symbol->type)) {
+      throw refusal(dsl::concat("its value must be a scalar of type ", symbol->type));
+    }
+    return frontend::KnownValue{symbol, load(symbol->type, binding.value.data)};
+  };
+
+  for (const dsl::Parameter& parameter : kernel.parameters) {
+    if (parameter.symbol->rank == 0 && parameter.symbol->name == binding.name) return value_for(parameter.symbol);
+    for (const dsl::Dimension& dimension : parameter.dimensions) {
+      if (dimension.binds == nullptr || dimension.binds->name != binding.name) continue;
+      const frontend::KnownValue value = value_for(dimension.binds);
+      if (value.bits > static_cast<dsl::Bits>(ir::kMaxExtent)) throw refusal("a dimension lies from 0 to 2^48");
+      return value;
+    }
+  }
+  throw refusal(dsl::quoted(kernel.name) + " has no scalar parameter or dimension of that name");
+}
+
+}  // namespace
+
+Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known)
+    : unit(unit), function(function), known(std::move(known)), signature(function) {
+  const frontend::FrameLayout layout = frontend::lay_out_frame(function);
+  parameters.reserve(function.parameters.size());
+  for (const dsl::Parameter& parameter : function.parameters) {
+    parameters.push_back(port_for(parameter.symbol->type, parameter.symbol->rank, layout.parameters[parameters.size()],
+                                  parameter.access != dsl::Access::Read));
+  }
+  for (const dsl::Type type : function.results) {
+    results.push_back(port_for(type, 0, layout.results + static_cast<int>(results.size()), true));
+  }
+  externs_slot = layout.externs;
+  frame_slots = externs_slot + static_cast<int>(unit.externs.size());
+}
+
+void Kernel::prepare(Phases& phases) const {
+  add_variant({.interruptible = unit.options.cancellable || unit.options.timeout.count() != 0}, phases);
+}
+
+const Compiled& Kernel::variant(const VariantKey& key) const {
+  if (const Compiled* found = find_variant(key)) return *found;
+  Phases unreported;
+  return add_variant(key, unreported);
+}
+
+bool Kernel::has_many_variants() const { return variants_.size() >= kManyVariants; }
+
+const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases) const {
+  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, known, key.interruptible};
+  const Compiled& compiled = variants_.add(key, compile(unit, function, variant, phases));
+  if (key.arrays.empty() && !key.interruptible && compiled.code.entry() != nullptr) direct_ = &compiled;
+  return compiled;
+}
+
+std::vector<frontend::KnownValue> bind(const Kernel& kernel, std::span<const lw_binding> bindings) {
+  std::vector<frontend::KnownValue> known = kernel.known;
+  for (const lw_binding& binding : bindings) {
+    const frontend::KnownValue value = resolve(kernel.function, binding);
+    if (std::ranges::find(known, value.symbol, &frontend::KnownValue::symbol) != known.end()) {
+      throw Error(LW_ERROR_ARGUMENT, dsl::quoted(binding.name) + " is bound twice");
+    }
+    known.push_back(value);
+  }
+  return known;
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "frontend/frame_layout.h"
+#include "frontend/lower.h"
+#include "runtime/compile/unit.h"
+#include "runtime/compile/variants.h"
+#include "runtime/signature.h"
+
+namespace lanewise::runtime {
+
+/// What a call checks of one argument or result, and where that goes in the frame.
+struct Port {
+  std::int32_t type;
+  std::int32_t rank;
+  std::int32_t slot;
+  std::int16_t size;  // Of an element, in bytes.
+  bool writable;
+};
+
+/// A kernel, perhaps specialised, and the code that has been compiled for it so far.
+class Kernel {
+ public:
+  Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known);
+
+  /// Compiles the variant that most calls will take.
+  void prepare(Phases& phases) const;
+  /// Null if it has not been compiled.
+  const Compiled* find_variant(const VariantKey& key) const { return variants_.find(key); }
+  /// Compiles on first use.
+  const Compiled& variant(const VariantKey& key) const;
+  /// Whether so many variants exist that any new arguments should share the most general one.
+  bool has_many_variants() const;
+
+  /// Machine code for dense arrays that do not overlap, if it exists and a call needs nothing else. Otherwise null.
+  const Compiled* direct() const { return direct_.load(std::memory_order_acquire); }
+
+  const Unit& unit;
+  const dsl::Function& function;
+  const std::vector<frontend::KnownValue> known;
+  const Signature signature;
+  std::vector<Port> parameters;
+  std::vector<Port> results;
+  int externs_slot;
+  int frame_slots;
+
+ private:
+  const Compiled& add_variant(const VariantKey& key, Phases& phases) const;
+
+  mutable Variants variants_;
+  mutable std::atomic<const Compiled*> direct_{nullptr};
+};
+
+/// The values of `kernel` that are known once `bindings` are added. Throws `Error`.
+std::vector<frontend::KnownValue> bind(const Kernel& kernel, std::span<const lw_binding> bindings);
+
+}  // namespace lanewise::runtime
+
+struct lw_kernel : lanewise::runtime::Kernel {  // NOLINT(readability-identifier-naming): named by the C API
+  using Kernel::Kernel;
+};

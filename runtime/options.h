@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/cpu.h"
+#include "jit/target.h"
+#include "lanewise/lanewise.h"
+#include "vplan/planner.h"
+
+namespace lanewise::runtime {
+
+enum class TargetName : std::uint8_t { Auto, Avx512, Avx2, Scalar, Interp };
+
+std::optional<TargetName> target_named(std::string_view name);
+const char* name_of(TargetName target);
+/// What `auto` means on this CPU.
+TargetName host_target();
+bool host_runs(TargetName target);
+/// Of a target other than `auto`. For `interp` it is the scalar one, whose plans describe what is interpreted.
+jit::Isa isa_of(TargetName target);
+
+/// A function that the host provides for an `extern fn`.
+struct HostFunction {
+  std::string name;
+  lw_function address;
+  std::int32_t result_type;
+  std::vector<std::int32_t> parameter_types;
+};
+
+struct Options {
+  TargetName target = TargetName::Auto;
+  int threads = 1;
+  std::chrono::milliseconds timeout{0};
+  bool cancellable = false;
+  std::int64_t scratch_limit = 0;
+  std::string file_name;
+  bool perf_map = false;
+  std::vector<jit::Feature> disabled_features;
+  vplan::Options planning;
+  bool force_split = false;
+  std::vector<HostFunction> functions;
+  lw_executor executor = nullptr;
+  void* executor_user = nullptr;
+
+  /// These throw `Error`, and then change nothing.
+  void set(std::string_view name, std::string_view value);
+  void add_function(HostFunction function);
+};
+
+}  // namespace lanewise::runtime
+
+struct lw_options : lanewise::runtime::Options {};  // NOLINT(readability-identifier-naming): named by the C API
