@@ -7,6 +7,7 @@
 namespace lanewise::dsl {
 
 inline constexpr std::size_t kMaxSourceBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kMaxTreeBytes = std::size_t{256} << 20;
 inline constexpr int kMaxRank = 8;
 inline constexpr std::size_t kMaxParameters = 1024;
 
@@ -21,6 +22,12 @@ inline constexpr std::uint32_t kCallDepth = 8;
 
 /// Expressions and statements in all the kernels of a program, with calls and constants expanded.
 inline constexpr std::uint32_t kMaxExpandedSize = 250'000;
+
+/// Operations spent on working out a program's tables and constant exponents.
+inline constexpr std::int64_t kMaxConstantSteps = 10'000'000;
+
+/// Checking stops at this many errors, and further warnings are dropped.
+inline constexpr std::size_t kMaxDiagnostics = 30;
 
 /// An `extern fn` takes its arguments in registers.
 inline constexpr int kMaxExternIntegers = 6;

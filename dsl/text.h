@@ -22,7 +22,11 @@ template <class... Parts>
   return text;
 }
 
-inline std::string quoted(std::string_view name) { return concat("`", name, "`"); }
+/// In backquotes, and cut short if it is absurdly long.
+inline std::string quoted(std::string_view name) {
+  constexpr std::size_t kLongest = 200;
+  return concat("`", name.substr(0, kLongest), name.size() > kLongest ? "...`" : "`");
+}
 
 /// `1 result`, `2 results`.
 inline std::string counted(std::size_t count, std::string_view noun) {

@@ -1,0 +1,58 @@
+#include <cstring>
+
+#include "dsl/check/expression_checker.h"
+#include "dsl/check/items.h"
+#include "dsl/text.h"
+
+namespace lanewise::dsl {
+namespace {
+
+[[gnu::noinline]] bool check_shape(ExpressionChecker& checker, Typer& typer, const syntax::Item& item) {
+  if (!item.is_table || item.type.dimensions.size() != 1) {
+    typer.error(item.position, "a table has a type of one dimension, and a list of values",
+                concat("write `const ", item.name, ": f32[3] = [1, 2, 3]`"));
+    return false;
+  }
+  const syntax::Dimension& dimension = item.type.dimensions[0];
+  const Expr* size = checker.integer(*dimension.size);
+  if (size->type == Type::Error) return false;
+  if (typer.evaluate(*size) == item.values.size()) return true;
+  typer.error(dimension.position, concat("the table has ", counted(item.values.size(), "value"), ", but its type says ",
+                                         quoted(dimension.text)));
+  return false;
+}
+
+const Expr* check_table(ExpressionChecker& checker, Module& module, const syntax::Item& item) {
+  Typer& typer = module.typer();
+  if (!check_shape(checker, typer, item)) return Typer::error();
+  const Type type = item.type.element;
+  const std::size_t element_size = size_of(type);
+  const std::size_t byte_count = item.values.size() * element_size;
+  auto* bytes = reinterpret_cast<std::uint8_t*>(module.arena().allocate<Bits>(byte_count / sizeof(Bits) + 1));
+  for (std::size_t index = 0; index < item.values.size(); ++index) {
+    const Expr* element = typer.coerce(checker.scalar(*item.values[index]), type);
+    const std::optional<Bits> value = typer.evaluate(*element);
+    if (!value && element->type != Type::Error) {
+      typer.error(element->position, "this element fails, or cannot be worked out before the program runs",
+                  "elements may use operators, built-in functions, constants, and `fn`s of scalars without loops");
+    }
+    const Bits bits = value.value_or(0);
+    std::memcpy(bytes + index * element_size, &bits, element_size);
+  }
+  Expr* expr = typer.make(ExprKind::Table, type, 1, item.position);
+  expr->table =
+      module.arena().make(Table{item.name, type, static_cast<std::int64_t>(item.values.size()), {bytes, byte_count}});
+  return expr;
+}
+
+}  // namespace
+
+const Expr* check_constant(Module& module, const syntax::Item& item) {
+  Scope scope(module);
+  ExpressionChecker checker(module, scope);
+  if (item.is_table || !item.type.dimensions.empty()) return check_table(checker, module, item);
+  const Expr* value = checker.scalar(*item.values[0]);
+  return item.type.element == Type::Void ? value : module.typer().coerce(value, item.type.element);
+}
+
+}  // namespace lanewise::dsl

@@ -1,0 +1,348 @@
+#include "dsl/check/expression_checker.h"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+
+#include "dsl/check/warnings.h"
+#include "dsl/habits.h"
+#include "dsl/text.h"
+
+// Functions that word errors are kept out of line, so that those which recurse have small frames.
+namespace lanewise::dsl {
+namespace {
+
+using syntax::Node;
+using syntax::NodeKind;
+
+constexpr std::string_view kPi = "3.14159265358979323846264338327950288";
+
+bool is_error(const Expr* expr) { return expr->type == Type::Error; }
+bool is_number(const Node& node) { return node.kind == NodeKind::Integer || node.kind == NodeKind::Float; }
+
+template <class AnyRule>
+const AnyRule* find_rule(std::span<const AnyRule> rules, std::string_view name) {
+  const auto found = std::ranges::find(rules, name, &AnyRule::name);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+bool is_builtin(std::string_view name) {
+  return find_rule(builtin_rules(false), name) != nullptr || find_rule(reduction_rules(), name) != nullptr ||
+         name == "len" || name == "cumsum";
+}
+
+Type sum_type(Type element) {
+  if (is_float(element)) return element;
+  return is_unsigned(element) ? Type::U64 : Type::I64;
+}
+
+std::string hint_for_read_only(const Local& local) {
+  switch (local.origin) {
+    case Local::Origin::Parameter:
+      if (local.rank == 0) return concat("copy it: `var ", local.name, " = ", local.name, "`");
+      return concat("mark it `mut` or `out`: `", local.name, ": mut ", local.type, "[...]`");
+    case Local::Origin::Dimension: return "it is the size of an array; copy it into a `var`";
+    case Local::Origin::Counter: return "use `step`, or a `while` loop with a `var`";
+    default:
+      if (local.rank == 0) return "declare it with `var` instead of `let`";
+      return "it names a computed array, or a view of a read-only one; `var t: f32[n]` declares one to write to";
+  }
+}
+
+}  // namespace
+
+const Expr* ExpressionChecker::value(const Node& node) {
+  const Module::Descent descent(module_, 1, node.position);
+  switch (node.kind) {
+    case NodeKind::Unary:
+      if (node.op == TokenKind::Minus && is_number(*node.args[0])) return leaf(node);
+      return operate(unary_rule(node.op), node.position, values(node.args));
+    case NodeKind::Binary: return operate(binary_rule(node.op), node.position, values(node.args));
+    case NodeKind::Conditional: return operate(conditional_rule(), node.position, values(node.args));
+    case NodeKind::Conversion:
+    case NodeKind::Saturate: return conversion(node, values(node.args));
+    case NodeKind::Call: return single_result(call(node));
+    case NodeKind::Index: return index(node);
+    default: return leaf(node);
+  }
+}
+
+std::span<const Expr*> ExpressionChecker::values(syntax::Nodes nodes) {
+  const std::span<const Expr*> exprs(module_.arena().allocate<const Expr*>(nodes.size()), nodes.size());
+  for (std::size_t index = 0; index < nodes.size(); ++index) exprs[index] = value(*nodes[index]);
+  return exprs;
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::leaf(const Node& node) {
+  switch (node.kind) {
+    case NodeKind::Integer:
+    case NodeKind::Float: return typer_.number({node.text, node.kind == NodeKind::Float}, node.position);
+    case NodeKind::Unary:  // One literal, so that -128 fits i8.
+      return typer_.number({node.args[0]->text, node.args[0]->kind == NodeKind::Float, true}, node.position);
+    case NodeKind::Bool: return typer_.literal(Type::Bool, node.op == TokenKind::True ? 1 : 0, node.position);
+    case NodeKind::Name: return name(node);
+    default: return type_limit(node);
+  }
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::operate(const Rule& rule, Position position,
+                                                         std::span<const Expr*> args) {
+  const auto is_f32 = [](const Expr* arg) { return arg->type == Type::F32; };
+  if (scope_.loop_depth > 0 && std::ranges::any_of(args, is_f32)) {
+    for (const Expr* arg : args) {
+      if (arg->kind != ExprKind::Variable || !local_of(*arg).is_f64_by_default) continue;
+      const Symbol& symbol = *arg->symbol;
+      module_.reporter().warning(
+          symbol.position,
+          concat(quoted(symbol.name), " is f64 by default, so the f32 loop computes in f64 on line ", position.line),
+          concat("write `", symbol.name, ": f32` for twice the lanes, or `", symbol.name, ": f64` if that is meant"));
+    }
+  }
+  return typer_.operate(rule, position, args);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::require_scalar(const Expr* expr) {
+  if (expr->rank == 0 || is_error(expr)) return expr;
+  return typer_.error(expr->position, concat("expected a scalar, found an array of rank ", expr->rank),
+                      expr->type == Type::Bool ? "reduce it with `any` or `all`, or choose elements with `where`"
+                                               : "take an element, as in `x[i]`, or reduce it, as in `sum(x)`");
+}
+
+bool ExpressionChecker::require_writable(const Expr& place) {
+  if (is_error(&place)) return false;
+  const Expr& root = root_of(place);
+  if (root.kind == ExprKind::Variable) {
+    if (root.symbol->writable) return true;
+    typer_.error(place.position, concat(quoted(root.symbol->name), " is read-only"),
+                 hint_for_read_only(local_of(root)));
+  } else {
+    typer_.error(place.position, "only a `var`, or a writable array or a part of one, can be written",
+                 place.kind == ExprKind::Gather ? "scatter in a loop: `y[indices[i]] = x[i]`" : "");
+  }
+  return false;
+}
+
+bool ExpressionChecker::names_value(std::string_view name) {
+  if (scope_.find(name) != nullptr) return true;
+  Module::Entry* entry = module_.find(name);
+  const syntax::Item* item = entry != nullptr ? module_.syntax_of(*entry) : nullptr;
+  return item != nullptr && item->is_constant;
+}
+
+const Expr* ExpressionChecker::name(const Node& node) {
+  if (const Local* local = scope_.find(node.text)) return typer_.variable(*local, node.position);
+  if (Module::Entry* entry = module_.find(node.text)) {
+    if (!names_value(node.text)) return unknown(node);
+    module_.resolve(*entry, node.position);
+    return entry->value != nullptr ? typer_.mention(entry->value, node.position) : Typer::error();
+  }
+  if (node.text == "pi") return typer_.number({kPi, true}, node.position);
+  if (node.text == "inf" || node.text == "nan") return typer_.number({node.text, true}, node.position);
+  return unknown(node);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::unknown(const Node& name, std::string_view otherwise) {
+  const bool is_call = name.kind == NodeKind::Call;
+  if (!is_call && (module_.find(name.text) != nullptr || is_builtin(name.text))) {
+    return typer_.error(name.position, concat(quoted(name.text), " is a function, not a value"),
+                        otherwise.empty() ? concat("call it: `", name.text, "(...)`") : otherwise);
+  }
+  Spelling spelling(name.text);
+  for (const auto& [known, entry] : module_.entries()) spelling.consider(known);
+  if (is_call) {
+    for (const Rule& rule : builtin_rules(false)) spelling.consider(rule.name);
+    for (const ReductionRule& rule : reduction_rules()) spelling.consider(rule.name);
+    for (const std::string_view known : {"len", "cumsum"}) spelling.consider(known);
+  } else {
+    for (const Local* local = scope_.latest(); local != nullptr; local = local->previous)
+      spelling.consider(local->name);
+  }
+  const std::string similar = spelling.hint();
+  std::string_view hint = is_call || otherwise.empty() ? hint_for_name(name.text) : "";
+  if (!similar.empty() && (hint.empty() || !is_call)) hint = similar;
+  return typer_.error(name.position, concat("unknown ", is_call ? "function " : "name ", quoted(name.text)),
+                      hint.empty() ? otherwise : hint);
+}
+
+const Expr* ExpressionChecker::type_limit(const Node& node) {
+  const bool is_max = node.kind == NodeKind::TypeMax;
+  Bits bits = is_max ? 1 : 0;
+  if (is_integer(node.type)) bits = is_max ? max_of(node.type) : min_of(node.type);
+  if (node.type == Type::F32) bits = std::bit_cast<std::uint32_t>(is_max ? FLT_MAX : -FLT_MAX);
+  if (node.type == Type::F64) bits = std::bit_cast<Bits>(is_max ? DBL_MAX : -DBL_MAX);
+  return typer_.literal(node.type, bits, node.position);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::conversion(const Node& node, Exprs args) {
+  if (args.size() != 1) return typer_.error(node.position, concat("a conversion takes 1 argument, not ", args.size()));
+  if (node.kind == NodeKind::Conversion) return typer_.convert(args[0], node.type, node.position);
+  if (!typer_.require("saturate", Domain::Integers, node.type, node.position)) return Typer::error();
+  // Converting a float saturates already, and a `bool` always fits.
+  const bool may_wrap = is_integer(args[0]->type) || args[0]->type == Type::AnyNumber;
+  return typer_.convert(args[0], node.type, node.position, may_wrap ? Op::Saturate : Op::Convert);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::single_result(const Expr* call) {
+  if (call->kind != ExprKind::Call || is_untyped(call->type) || call->callee->results.size() == 1) return call;
+  const Function& callee = *call->callee;
+  if (callee.results.empty()) {
+    return typer_.error(call->position, concat(quoted(callee.name), " has no result"), "declare one with `-> f32`");
+  }
+  return typer_.error(call->position, concat(quoted(callee.name), " has ", callee.results.size(), " results, not one"),
+                      concat("name them: `let a, b = ", callee.name, "(...)`"));
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::index(const Node& node) {
+  const std::span<const Expr*> args(module_.arena().allocate<const Expr*>(node.args.size()), node.args.size());
+  for (std::size_t index = 0; index < args.size(); ++index) args[index] = subscript(*node.args[index]);
+  return index_into(node, args);
+}
+
+const Expr* ExpressionChecker::subscript(const Node& node) {
+  if (node.kind != NodeKind::Slice) return value(node);
+  const Module::Descent descent(module_, 1, node.position);
+  const std::span<const Expr*> parts(module_.arena().allocate<const Expr*>(3), 3);
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const Node& part = *node.args[index];
+    parts[index] =
+        part.kind == NodeKind::Omitted ? typer_.make(ExprKind::Omitted, Type::I64, 0, node.position) : integer(part);
+  }
+  if (std::ranges::any_of(parts, is_error)) return Typer::error();
+  if (parts[2]->kind == ExprKind::Omitted) {
+    warn_if_negative_index(module_.reporter(), *parts[0]);
+    warn_if_negative_index(module_.reporter(), *parts[1]);
+  }
+  return typer_.make(ExprKind::Slice, Type::I64, 0, node.position, parts);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::index_into(const Node& node, std::span<const Expr*> args) {
+  if (std::ranges::any_of(args, is_error)) return Typer::error();
+  const Expr& array = *args[0];
+  const std::string name = name_of(array).empty() ? "this" : std::string(name_of(array));
+  if (array.rank == 0) {
+    if (array.kind == ExprKind::Index)
+      return typer_.error(node.position, concat("too many indices for ", quoted(name)));
+    return typer_.error(node.position,
+                        concat(name_of(array).empty() ? name : quoted(name), " is a scalar, and cannot be indexed"));
+  }
+  if (!array.is_view()) {
+    return typer_.error(node.position, "a computed array cannot be indexed", "name it first: `let t = x + y`");
+  }
+  if (args.size() - 1 > array.rank) {
+    return typer_.error(
+        node.position, concat("too many indices for ", quoted(name), ", which has ", counted(array.rank, "dimension")));
+  }
+  int rank = array.rank;
+  for (const Expr*& arg : args.subspan(1)) {
+    if (arg->kind == ExprKind::Slice) continue;
+    if (arg->rank != 0 && arg->type == Type::Bool) {
+      return typer_.error(arg->position, "a mask cannot be an index",
+                          "write `where(mask, a, b)`, or a loop with an `if`");
+    }
+    arg = typer_.integer(arg);
+    if (is_error(arg)) return arg;
+    if (arg->rank != 0) {
+      if (array.rank == 1) return typer_.make(ExprKind::Gather, array.type, arg->rank, node.position, args);
+      return typer_.error(arg->position, "an array of indices can only index an array of one dimension");
+    }
+    warn_if_negative_index(module_.reporter(), *arg);
+    --rank;
+  }
+  return typer_.make(ExprKind::Index, array.type, rank, node.position, args);
+}
+
+const Expr* ExpressionChecker::call(const Node& node) {
+  const std::span<const Expr*> args = values(node.args);
+  if (scope_.find(node.text) != nullptr) return not_callable(node, "a variable");
+  if (Module::Entry* entry = module_.find(node.text)) return call_item(node, *entry, args);
+  return call_builtin(node, args);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::not_callable(const Node& node, std::string_view what) {
+  std::string_view hint =
+      what == "a kernel" ? "make it a `fn`" : "an element is written `x[i]`, and a product `a * (b)`";
+  if (is_builtin(node.text)) hint = "it hides the built-in function: give it another name";
+  return typer_.error(node.position, concat(quoted(node.text), " is ", what, ", and cannot be called"), hint);
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::call_item(const Node& node, Module::Entry& entry,
+                                                           std::span<const Expr*> args) {
+  const syntax::Item* item = module_.syntax_of(entry);
+  if (item == nullptr) return Typer::error();
+  if (item->is_constant) return not_callable(node, "a constant");
+  if (item->kind == FunctionKind::Kernel) return not_callable(node, "a kernel");
+  module_.resolve(entry, node.position);
+  return entry.function != nullptr ? call_function(node, *entry.function, args) : Typer::error();
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::call_function(const Node& node, const Function& callee,
+                                                               std::span<const Expr*> args) {
+  if (args.size() != callee.parameters.size()) {
+    return typer_.error(node.position, concat(quoted(callee.name), " takes ",
+                                              counted(callee.parameters.size(), "argument"), ", not ", args.size()));
+  }
+  const auto is_scalar = [](const Parameter& parameter) { return parameter.dimensions.empty(); };
+  const bool is_element_wise = callee.results.size() == 1 && std::ranges::all_of(callee.parameters, is_scalar);
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    const Parameter& parameter = callee.parameters[index];
+    if (is_scalar(parameter)) {
+      args[index] = typer_.coerce(is_element_wise ? args[index] : require_scalar(args[index]), parameter.symbol->type);
+    } else {
+      args[index] = array_argument(callee, parameter, args[index]);
+    }
+  }
+  if (std::ranges::any_of(args, is_error)) return Typer::error();
+  const std::optional<int> rank = is_element_wise ? typer_.common_rank(args, node.position) : 0;
+  return rank ? typer_.call(callee, *rank, node.position, args) : Typer::error();
+}
+
+const Expr* ExpressionChecker::array_argument(const Function& callee, const Parameter& parameter, const Expr* arg) {
+  const Symbol& wanted = *parameter.symbol;
+  if (arg->rank != 0 && is_untyped(arg->type)) arg = typer_.coerce(arg, wanted.type);
+  if (is_error(arg)) return arg;
+  if (arg->rank != wanted.rank || arg->type != wanted.type) {
+    const std::string found = arg->rank == 0 ? "a scalar" : concat(arg->type, " of rank ", arg->rank);
+    return typer_.error(arg->position, concat(quoted(wanted.name), " of ", quoted(callee.name), " is an array of ",
+                                              wanted.type, " of rank ", wanted.rank, ", but this is ", found));
+  }
+  return wanted.writable && !require_writable(*arg) ? Typer::error() : arg;
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::call_builtin(const Node& node, std::span<const Expr*> args) {
+  const Rule* rule = find_rule(builtin_rules(module_.is_prelude()), node.text);
+  const ReductionRule* reduction = find_rule(reduction_rules(), node.text);
+  if (rule != nullptr && (reduction == nullptr || args.size() != 1)) return operate(*rule, node.position, args);
+  return is_builtin(node.text) ? array_function(node, args, reduction) : unknown(node);
+}
+
+/// A reduction, or else `len` or `cumsum`.
+const Expr* ExpressionChecker::array_function(const Node& node, Exprs args, const ReductionRule* rule) {
+  if (std::ranges::any_of(args, is_error)) return Typer::error();
+  if (args.size() != 1 || args[0]->rank == 0) {
+    const bool has_scalar_form = node.text == "min" || node.text == "max";
+    return typer_.error(node.position,
+                        concat(quoted(node.text), " takes one array", has_scalar_form ? ", or two values" : ""),
+                        args.size() > 1 ? "to work along one axis, loop over `m[i]` or `m[:, j]`" : "");
+  }
+  const Expr* array = typer_.settle(args[0]);
+  if (is_error(array)) return array;
+  if (node.text == "len")
+    return typer_.make(ExprKind::Length, Type::I64, 0, node.position, module_.arena().list({array}));
+
+  const bool finds_index = rule != nullptr && rule->reduction >= Reduction::ArgMin;
+  if ((rule == nullptr || finds_index) && array->rank != 1) {
+    return typer_.error(node.position, concat(quoted(node.text), " takes an array of one dimension, not ", array->rank),
+                        "loop over `m[i]` or `m[:, j]`");
+  }
+  if (rule != nullptr && !typer_.require(node.text, rule->domain, array->type, node.position)) return Typer::error();
+  if (rule == nullptr || rule->reduction == Reduction::Sum) {
+    array = typer_.convert(array, sum_type(array->type), node.position);
+  }
+  const Exprs operand = module_.arena().list({array});
+  if (rule == nullptr) return typer_.make(ExprKind::RunningSum, array->type, 1, node.position, operand);
+  Expr* expr = typer_.make(ExprKind::Reduce, finds_index ? Type::I64 : array->type, 0, node.position, operand);
+  expr->reduction = rule->reduction;
+  return expr;
+}
+
+}  // namespace lanewise::dsl

@@ -1,0 +1,323 @@
+#include "dsl/check/typer.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "dsl/check/module.h"
+#include "dsl/check/warnings.h"
+#include "dsl/text.h"
+
+namespace lanewise::dsl {
+namespace {
+
+/// The highest power of a float that is a plain product.
+constexpr std::int64_t kMaxFloatPower = 8;
+
+constexpr Expr kError{.type = Type::Error};
+
+Type default_for(Type untyped) { return untyped == Type::AnyFloat ? Type::F64 : Type::I64; }
+
+bool is_power(const Rule& rule) { return rule.kind == ExprKind::Operation && rule.op == Op::Power; }
+
+std::string hint_for_domain(std::string_view name, Domain domain, Type type) {
+  if (name == "^" && is_float(type)) return "`^` is exclusive or; a power is `x ** y`";
+  if (name == "!") return "compare with zero, or flip the bits with `~`";
+  if (name == "pow")
+    return "a power of an integer needs a constant exponent of 0 or more; otherwise convert to a float";
+  if (domain == Domain::Bool) return "compare with zero: `x != 0`";
+  if (domain == Domain::FloatBits) return "convert first: `u32(x)` or `u64(x)`";
+  if (type == Type::Bool) return "convert first: `i32(flag)`";
+  return domain == Domain::Floats ? "convert first: `f32(x)` or `f64(x)`" : "";
+}
+
+/// A type that both convert to, or failing that the likelier wish.
+Type suggest_common(Type a, Type b) {
+  if (is_float(a) || is_float(b)) return is_float(a) ? a : b;
+  if (a == Type::Bool || b == Type::Bool) return a == Type::Bool ? b : a;
+  return size_of(a) < 4 && size_of(b) < 4 ? Type::I32 : Type::I64;
+}
+
+}  // namespace
+
+/// Every expression of an untyped type is one of these.
+struct Typer::Untyped : Expr {
+  const Rule* rule = nullptr;  // Null for a literal.
+  Number number;
+};
+
+const Expr* Typer::error(Position position, std::string_view message, std::string_view hint) {
+  reporter_.error(position, message, hint);
+  return &kError;
+}
+
+const Expr* Typer::error() { return &kError; }
+
+void Typer::measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth) {
+  std::uint64_t size = own_size;
+  std::uint32_t depth = own_depth;
+  for (const Expr* arg : expr.args) {
+    size += arg->size;
+    depth = std::max(depth, arg->depth + 1U);
+  }
+  module_.enforce_limits(size, depth, expr.position);
+  expr.size = static_cast<std::uint32_t>(size);
+  expr.depth = static_cast<std::uint16_t>(depth);
+}
+
+Expr* Typer::make(ExprKind kind, Type type, int rank, Position position, Exprs args) {
+  Expr* expr = arena_.make(
+      Expr{.kind = kind, .type = type, .rank = static_cast<std::uint8_t>(rank), .position = position, .args = args});
+  if (!args.empty()) measure(*expr, 1, 1);
+  return expr;
+}
+
+const Expr* Typer::literal(Type type, Bits bits, Position position) {
+  Expr* expr = make(ExprKind::Literal, type, 0, position);
+  expr->bits = bits;
+  return expr;
+}
+
+const Expr* Typer::number(Number number, Position position) {
+  Untyped* expr = arena_.make(Untyped{});
+  expr->type = number.is_float ? Type::AnyFloat : Type::AnyNumber;
+  expr->position = position;
+  expr->number = number;
+  return expr;
+}
+
+const Expr* Typer::variable(const Symbol& symbol, Position position) {
+  Expr* expr = make(ExprKind::Variable, symbol.type, symbol.rank, position);
+  expr->symbol = &symbol;
+  return expr;
+}
+
+const Expr* Typer::call(const Function& callee, int rank, Position position, Exprs args) {
+  Expr* expr = make(ExprKind::Call, callee.results.empty() ? Type::Void : callee.results[0], rank, position, args);
+  expr->callee = &callee;
+  measure(*expr, 1 + callee.size, std::max<std::uint32_t>(expr->depth, callee.depth) + kCallDepth);
+  return expr;
+}
+
+const Expr* Typer::mention(const Expr* value, Position position) {
+  Expr* copy = is_untyped(value->type) ? arena_.make(static_cast<const Untyped&>(*value)) : arena_.make(*value);
+  copy->position = position;
+  return copy;
+}
+
+std::optional<int> Typer::common_rank(Exprs args, Position position) {
+  int rank = 0;
+  for (const Expr* arg : args) {
+    if (arg->type == Type::Error) return std::nullopt;
+    if (arg->rank != 0 && rank != 0 && arg->rank != rank) {
+      error(position, concat("the operands have ranks ", rank, " and ", arg->rank),
+            "only scalars broadcast: loop over the rows, and use `m[i]`");
+      return std::nullopt;
+    }
+    rank = std::max<int>(rank, arg->rank);
+  }
+  return rank;
+}
+
+[[gnu::noinline]] bool Typer::require(std::string_view name, Domain domain, Type type, Position position) {
+  if (contains(domain, type)) return true;
+  error(position, concat(quoted(name), " works on ", name_of(domain), ", not on ", type),
+        hint_for_domain(name, domain, type));
+  return false;
+}
+
+const Expr* Typer::operate(const Rule& rule, Position position, std::span<const Expr*> args) {
+  if (args.size() != rule.operands.size()) {
+    return error(position, concat(quoted(rule.name), " takes ", counted(rule.operands.size(), "argument"), ", not ",
+                                  args.size()));
+  }
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    if (rule.operands[index] == 'c') args[index] = coerce(args[index], Type::Bool);
+    if (rule.operands[index] == 'k') args[index] = integer(args[index]);
+  }
+  const std::optional<int> rank = common_rank(args, position);
+  if (!rank) return error();
+  if (*rank != 0 && rule.kind != ExprKind::Operation && rule.kind != ExprKind::Call) {
+    return error(position, concat(quoted(rule.name), " does not apply element by element"),
+                 rule.kind == ExprKind::Conditional ? "write `where(condition, a, b)`"
+                                                    : "write `&` or `|`, with the comparisons in parentheses");
+  }
+  if (is_power(rule)) return power(position, *rank, args);
+
+  Type type = common_type(rule, position, args);
+  if (type == Type::Error) return error();
+  if (is_untyped(type)) {
+    if (rule.yields == Yields::Same && rule.domain != Domain::Bool) return defer(rule, type, *rank, position, args);
+    type = default_for(type);
+  }
+  return build(rule, type, *rank, position, args);
+}
+
+Type Typer::common_type(const Rule& rule, Position position, Exprs args) {
+  Type untyped = rule.domain == Domain::Floats ? Type::AnyFloat : Type::AnyNumber;
+  Type widest = Type::Void;
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    const Type type = args[index]->type;
+    if (rule.operands[index] != 'v') continue;
+    if (type == Type::AnyFloat) untyped = type;
+    if (size_of(type) > size_of(widest)) widest = type;
+  }
+  if (widest == Type::Void) return untyped;
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    const Type type = args[index]->type;
+    if (rule.operands[index] != 'v' || is_untyped(type) || converts_implicitly(type, widest)) continue;
+    error(position,
+          concat(quoted(rule.name), " mixes ", widest, " and ", type, ", and neither holds all values of the other"),
+          concat("convert an operand, as in `", suggest_common(widest, type), "(x)`"));
+    return Type::Error;
+  }
+  return widest;
+}
+
+const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position position, Exprs args) {
+  Untyped* expr = arena_.make(Untyped{});
+  expr->kind = rule.kind;
+  expr->type = type;
+  expr->rank = static_cast<std::uint8_t>(rank);
+  expr->position = position;
+  expr->args = args;
+  expr->rule = &rule;
+  measure(*expr, 1, 1);
+  return expr;
+}
+
+/// The operation, computed in `type`.
+const Expr* Typer::build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args) {
+  if (!require(rule.name, rule.domain, type, position)) return error();
+  if (is_power(rule)) {
+    args[0] = coerce(args[0], type);
+    return args[0]->type == Type::Error ? error() : power(position, rank, args);
+  }
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    if (rule.operands[index] == 'v') args[index] = coerce(args[index], type);
+    if (args[index]->type == Type::Error) return error();
+  }
+  if (rule.kind == ExprKind::Call) {
+    const Function* callee = module_.math_function(rule.name, type, position);
+    return callee != nullptr ? call(*callee, rank, position, args) : error();
+  }
+  Expr* expr = make(rule.kind, result_of(rule, type), rank, position, args);
+  expr->op = rule.op;
+  warn_if_abs_of_unsigned_difference(reporter_, *expr);
+  return expr;
+}
+
+/// The exponent's value, if it is a constant integer.
+[[gnu::noinline]] std::optional<std::int64_t> Typer::integer_exponent(const Expr* exponent, Type base) {
+  if (exponent->type != Type::AnyNumber && !is_integer(exponent->type)) return std::nullopt;
+  if (exponent->type == Type::AnyNumber && is_float(base)) {
+    // Its literals are floats here, so `x ** (3 / 2)` is no product.
+    const std::optional<Bits> bits = evaluate(*coerce(exponent, Type::F64));
+    const auto value = std::bit_cast<double>(bits.value_or(0));
+    const bool is_product = value >= 1 && value <= kMaxFloatPower && value == std::trunc(value);
+    return is_product ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
+  }
+  const std::optional<Bits> bits = evaluate(*settle(exponent));
+  return bits ? std::optional(static_cast<std::int64_t>(*bits)) : std::nullopt;
+}
+
+[[gnu::noinline]] const Expr* Typer::power(Position position, int rank, std::span<const Expr*> args) {
+  const Rule& rule = binary_rule(TokenKind::StarStar);
+  const Type base = args[0]->type;
+  const std::optional<std::int64_t> exponent = integer_exponent(args[1], base == Type::AnyFloat ? Type::F64 : base);
+  if (!exponent) return operate(pow_rule(), position, args);
+  if (is_untyped(base)) return defer(rule, *exponent < 0 ? Type::AnyFloat : base, rank, position, args);
+  if (!require(rule.name, rule.domain, base, position)) return error();
+
+  const bool is_product = is_float(base) ? *exponent >= 1 && *exponent <= kMaxFloatPower : *exponent >= 0;
+  args[1] = literal(Type::I64, static_cast<Bits>(*exponent), args[1]->position);
+  if (!is_product) {
+    args[1] = widen(args[1], base, position);
+    return operate(pow_rule(), position, args);
+  }
+  Expr* expr = make(ExprKind::Operation, base, rank, position, args);
+  expr->op = Op::Power;
+  return expr;
+}
+
+const Expr* Typer::coerce(const Expr* expr, Type type) {
+  if (expr->type == type) return expr;
+  if (expr->type == Type::Error || type == Type::Error) return error();
+  if (is_untyped(expr->type)) {
+    const auto& untyped = static_cast<const Untyped&>(*expr);
+    if (untyped.rule == nullptr) return give_type(untyped, type);
+    if (type == Type::Bool) return refuse_conversion(*expr, type);
+    return build(*untyped.rule, type, expr->rank, expr->position, arena_.copy(expr->args));
+  }
+  if (converts_implicitly(expr->type, type)) return widen(expr, type, expr->position);
+  return refuse_conversion(*expr, type);
+}
+
+[[gnu::noinline]] const Expr* Typer::give_type(const Untyped& literal, Type type) {
+  if (const std::optional<Bits> bits = literal.number.as(type)) return this->literal(type, *bits, literal.position);
+  if (type == Type::Bool) return refuse_conversion(literal, type);
+  const std::string text = quoted(concat(literal.number.negative ? "-" : "", literal.number.text));
+  if (literal.number.is_float) {
+    return error(literal.position, concat(text, " is a float, but its context is ", type),
+                 "convert the other operand, as in `f32(k) * 0.5`, or give the `var` a float type");
+  }
+  if (is_float(type)) return error(literal.position, concat(text, " has more than 64 bits"));
+  return error(literal.position,
+               concat(text, " does not fit ", type, ", which holds ", static_cast<std::int64_t>(min_of(type)), " to ",
+                      max_of(type)),
+               "a literal takes the type of its context: convert the other operand to a type that holds it");
+}
+
+[[gnu::noinline]] const Expr* Typer::refuse_conversion(const Expr& expr, Type type) {
+  // A running sum of narrow integers may as well wrap in the type that it is wanted in.
+  if (expr.kind == ExprKind::RunningSum && is_integer(expr.type) && is_integer(type)) {
+    const Expr& summed = expr.arg(0);
+    const bool was_widened = summed.kind == ExprKind::Operation && summed.op == Op::Convert;
+    if (was_widened && (summed.arg(0).type == Type::Bool || converts_implicitly(summed.arg(0).type, type))) {
+      return make(expr.kind, type, 1, expr.position, arena_.list({widen(summed.args[0], type, expr.position)}));
+    }
+  }
+  if (type == Type::Bool) {
+    return error(expr.position, concat("expected bool, found ", expr.type), "compare with zero: `x != 0`");
+  }
+  return error(expr.position, concat("expected ", type, ", found ", expr.type, ", which does not convert by itself"),
+               concat("write `", type, "(...)` around it, or declare the place as ", expr.type));
+}
+
+const Expr* Typer::widen(const Expr* expr, Type type, Position position, Op op) {
+  if (expr->type == type) return expr;
+  warn_if_wraps_before_widening(reporter_, *expr, type);
+  Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
+  conversion->op = op;
+  return conversion;
+}
+
+const Expr* Typer::settle(const Expr* expr) {
+  return is_untyped(expr->type) ? coerce(expr, default_for(expr->type)) : expr;
+}
+
+const Expr* Typer::integer(const Expr* expr) {
+  expr = settle(expr);
+  if (is_integer(expr->type)) return widen(expr, Type::I64, expr->position);
+  if (expr->type == Type::Error) return expr;
+  return error(expr->position, concat("expected an integer, found ", expr->type), "convert it: `i64(x)`");
+}
+
+const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op) {
+  if (is_untyped(expr->type)) {
+    const auto& untyped = static_cast<const Untyped&>(*expr);
+    const std::optional<Bits> bits = untyped.rule == nullptr ? untyped.number.as(type) : std::nullopt;
+    if (bits) return literal(type, *bits, position);
+    expr = settle(expr);
+    warn_if_divides_integers(reporter_, *expr, type);
+  }
+  if (expr->type == Type::Error) return expr;
+  if (expr->type != type) return widen(expr, type, position, op);
+  if (expr->kind != ExprKind::Operation || size_of(type) > 2) return expr;
+  // Kept, to show that wrapping in a narrow type is meant.
+  Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
+  conversion->op = Op::Convert;
+  return conversion;
+}
+
+}  // namespace lanewise::dsl

@@ -1,0 +1,63 @@
+#include "dsl/program.h"
+
+#include "dsl/check/module.h"
+#include "dsl/syntax/parser.h"
+#include "dsl/text.h"
+
+namespace lanewise::dsl {
+namespace {
+
+constexpr Position kStart{1, 1};
+
+void check_items(Program& program, Reporter& reporter) {
+  Module module(*program.arena, reporter, false);
+  ArenaList<Module::Entry*> entries(*program.arena);
+  for (const syntax::Item& item : syntax::parse(program.source, *program.arena, reporter)) {
+    Module::Entry* entry = module.add(item.name, item.position, {.syntax = &item, .line = item.position.line});
+    if (entry != nullptr) entries.push_back(entry);
+  }
+  std::uint64_t size = 0;
+  for (Module::Entry* entry : entries.span()) {
+    module.resolve(*entry, entry->syntax->position);
+    const Function* function = entry->function;
+    if (function == nullptr) continue;
+    if (function->kind == FunctionKind::Extern) {
+      program.externs.resize(std::max<std::size_t>(program.externs.size(), function->extern_index + 1));
+      program.externs[function->extern_index] = function;
+    } else if (function->kind == FunctionKind::Kernel) {
+      program.kernels.push_back(function);
+      size += function->size;
+      module.enforce_limits(size, 0, function->position);
+    }
+  }
+}
+
+}  // namespace
+
+Program check(std::string_view source) {
+  Program program;
+  program.arena = std::make_shared<Arena>();
+  Reporter reporter;
+  try {
+    if (source.size() > kMaxSourceBytes) {
+      reporter.refuse(kStart, concat("the source is too large: the limit is ", kMaxSourceBytes >> 20, " MiB"));
+    }
+    program.source = program.arena->copy(source);
+    check_items(program, reporter);
+  } catch (const Arena::Full&) {
+    if (reporter.error_count() == 0) {
+      reporter.error(kStart,
+                     concat("the program is too large: the limit for its tree is ", kMaxTreeBytes >> 20, " MiB"));
+    }
+  } catch (const Reporter::GiveUp&) {  // NOLINT(bugprone-empty-catch): the reason is among the diagnostics
+  }
+  program.ok = reporter.error_count() == 0;
+  program.diagnostics = reporter.take();
+  if (!program.ok) {
+    program.kernels.clear();
+    program.externs.clear();
+  }
+  return program;
+}
+
+}  // namespace lanewise::dsl
