@@ -33,7 +33,10 @@ def constants(out: Writer) -> None:
     out.parts(["LN2", "LN2_LOW"], mp.ln2)
     out.parts(["LOG2_E", "LOG2_E_LOW"], 1 / mp.ln2)
     out.constant("LOG10_E", 1 / mp.ln10)
-    out.parts(["LOG10_2", "LOG10_2_LOW"], mp.log10(2))
+    # Both parts are positive, so that an infinite exponent times each gives infinities of one sign.
+    below = mp.fadd(mp.log10(2), 0, prec=out.bits, rounding="d")
+    out.constant("LOG10_2", below)
+    out.constant("LOG10_2_LOW", mp.log10(2) - below)
     out.parts(["PI", "PI_LOW", "PI_LOWEST"], +mp.pi)
     out.constant("INVERSE_PI", 1 / mp.pi)
 
