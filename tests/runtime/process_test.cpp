@@ -1,0 +1,181 @@
+// How calls get on with the process around them: its clock, memory, floating-point mode and restrictions.
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <cfenv>
+#include <chrono>
+#include <cstdlib>
+#include <new>
+#include <thread>
+
+#include "runtime/support.h"
+
+namespace {
+thread_local long allocations = 0;
+thread_local long failing_allocation = -1;
+}  // namespace
+
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return allocations++ == failing_allocation ? nullptr : std::malloc(size);
+}
+void* operator new(std::size_t size) {
+  void* memory = operator new(size, std::nothrow);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+
+namespace lanewise::testing {
+namespace {
+
+constexpr std::string_view kDouble = "kernel k(x: i64[n], y: out i64[n]) { y = 2 * x }";
+
+/// Each would run for ever, or for years.
+constexpr const char* kEndless[] = {
+    "kernel k(x: i64[n]) -> i64 { while true {} }",
+    "kernel k(x: i64[n]) -> i64 { var t = 0; for i in 0..i64.max { t += i * i ^ t }; return t }",
+    "kernel k(x: i64[n]) -> i64 { var t = 0; for i in 0..i64.max { t ^= i * i }; return t }",
+    "kernel k(x: i64[n]) -> i64 { return max(x) }",
+};
+
+class Process : public OnTarget {
+ protected:
+  void run_endless(const char* source, const Cancel* cancel) const {
+    std::int64_t result = 0;
+    const View<std::int64_t> repeated(&result, {std::int64_t{1} << 47}, {0});
+    kernel(source).call(std::array{value_of(repeated)}, std::array{value_of(result)}, cancel);
+  }
+};
+
+TEST_P(Process, TimeoutsEndAnyKernel) {
+  options.timeout_ms(5);
+  for (const char* source : kEndless) expect_error(LW_ERROR_TIMEOUT, "5 ms", [&] { run_endless(source, nullptr); });
+}
+
+TEST_P(Process, CancellingEndsAnyKernel) {
+  for (const int timeout : {0, 1'000'000}) {
+    options.timeout_ms(timeout);
+    for (const char* source : kEndless) {
+      Cancel cancel;
+      const std::jthread canceller([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        cancel.request();
+      });
+      expect_error(LW_ERROR_CANCELLED, "cancelled", [&] { run_endless(source, &cancel); });
+    }
+  }
+}
+
+TEST_P(Process, ARequestHoldsUntilItIsReset) {
+  const auto one = kernel("kernel k() -> i64 { return 1 }").typed<std::int64_t()>();
+  Cancel cancel;
+  cancel.request();
+  expect_error(LW_ERROR_CANCELLED, "cancelled", [&] { one.cancellable(cancel); });
+  cancel.reset();
+  EXPECT_EQ(one.cancellable(cancel), 1);
+}
+
+TEST_P(Process, TimeoutsWorkInAForkedChild) {
+  options.timeout_ms(5);
+  const auto timed_out = [&] {
+    return error_of([&] { run_endless(kEndless[0], nullptr); }).kind() == LW_ERROR_TIMEOUT;
+  };
+  ASSERT_TRUE(timed_out());
+  EXPECT_EXIT(std::_Exit(timed_out() ? 0 : 1), ::testing::ExitedWithCode(0), "");
+}
+
+TEST_P(Process, ScratchMemoryIsLimited) {
+  const char* source =
+      "kernel k(n: i64) -> i64 { var s = 0; for r in 0..9 { var t: i64[n]; t[r] = r; s += t[n / 900] }; return s }";
+  options.set("scratch-limit", "8000");
+  const auto k = kernel(source).typed<std::int64_t(std::int64_t)>();
+  EXPECT_EQ(k(1000), 1);
+  expect_error(LW_ERROR_MEMORY, "8000 bytes", [&] { k(1001); });
+  options.set("scratch-limit", "0");
+  expect_error(LW_ERROR_MEMORY, "`t`", [&] { kernel(source).typed<std::int64_t(std::int64_t)>()(INT64_MAX); });
+}
+
+TEST_P(Process, CompilingIgnoresTheFloatingPointMode) {
+  std::fesetround(FE_DOWNWARD);
+  const auto tenth = check("kernel k() -> f32 { return 0.1 }", options).kernel("k").typed<float()>();
+  const float value = tenth();
+  const int mode_after = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(value, 0.1F);
+  EXPECT_EQ(mode_after, FE_DOWNWARD);
+}
+
+TEST_P(Process, EveryFailedAllocationIsAnError) {
+  options.set("verify", "false");
+  lw_module* module = nullptr;
+  long failures = 0;
+  for (; module == nullptr; ++failures) {
+    failing_allocation = allocations + failures;
+    lw_error* error = lw_compile(kDouble.data(), kDouble.size(), options.get(), &module);
+    failing_allocation = -1;
+    if (error != nullptr) {
+      ASSERT_EQ(Error(error).kind(), LW_ERROR_MEMORY) << "allocation " << failures;
+    }
+  }
+  EXPECT_GT(failures, 5);
+  Integers y(1);
+  Module(module).kernel("k").typed<void(In, Out)>()(Integers{4}, y);
+  EXPECT_THAT(y, ElementsAre(8));
+}
+
+LW_ON_EVERY_TARGET(Process);
+
+TEST(MachineCode, CallsAllocateNothing) {
+  if (host_target() == "interp") GTEST_SKIP() << "this CPU runs no machine code";
+  const auto twice = compile(kDouble).kernel("k").typed<void(In, Out)>();
+  Integers x(8, 1);
+  Integers y(8);
+  twice(x, x);
+  const long before = allocations;
+  twice(x, y);
+  twice(y, y);
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(y, Integers(8, 8));
+}
+
+/// Restricts this process as a hardened service would be.
+void forbid_executable_memory() {
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 1, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mmap, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog filter{std::size(rules), rules};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+}
+
+TEST(MachineCode, AutoInterpretsWhereExecutableMemoryIsForbidden) {
+  if (host_target() == "interp") GTEST_SKIP() << "this CPU runs no machine code";
+  if (prctl(PR_GET_SECCOMP) < 0) GTEST_SKIP() << "this system has no seccomp";
+  const auto in_child = [] {
+    const Module earlier = compile(kDouble);
+    forbid_executable_memory();
+    for (const Module& module : {earlier, compile(kDouble)}) {
+      Integers x{1, 2, 3, 4};
+      module.kernel("k").typed<void(View<std::int64_t>, Out)>()({&x[3], {2}, {-1}}, Out(x).first(2));
+      EXPECT_THAT(x, ElementsAre(8, 6, 3, 4));
+      EXPECT_EQ(module.target(), "interp");
+    }
+    expect_error(LW_ERROR_TARGET, "executable memory", [] { compile(kDouble, Options().target("avx2")); });
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  EXPECT_EXIT(in_child(), ::testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace lanewise::testing
