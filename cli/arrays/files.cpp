@@ -1,0 +1,74 @@
+#include "cli/arrays/files.h"
+
+#include <unistd.h>
+
+#include "cli/arrays/list.h"
+#include "cli/arrays/npy.h"
+#include "cli/arrays/number.h"
+#include "cli/io/error.h"
+#include "cli/io/text.h"
+
+namespace lanewise::cli {
+namespace {
+
+bool exists(const std::string& path) { return path == "-" || access(path.c_str(), F_OK) == 0; }
+
+bool has_ending(std::string_view path, std::string_view ending) {
+  return path.size() >= ending.size() && equal_ignoring_case(path.substr(path.size() - ending.size()), ending);
+}
+
+/// The length of the path in PATH:COLUMN. Either part may hold colons, so the longest path that exists wins.
+std::size_t path_length(const std::string& text) {
+  for (std::size_t end = text.size(); end != 0 && end != std::string::npos; end = text.rfind(':', end - 1)) {
+    if (exists(text.substr(0, end))) return end;
+  }
+  return std::min(text.rfind(':'), text.size());
+}
+
+Value read_file(const Buffer& file, const std::string& path, const TableRequest& request) {
+  if (has_ending(path, ".npz")) throw Failure("this is an archive; unzip it, and name one of its .npy files");
+  if (!has_ending(path, ".npy") && !is_npy(file.bytes())) return {read_table(file.bytes(), request), Origin::table};
+  if (!request.column.empty()) throw Failure("a .npy file has no named columns");
+  return {read_npy(file), Origin::npy};
+}
+
+std::optional<char> delimiter_for(const std::string& path, int rank) {
+  if (has_ending(path, ".npy")) return std::nullopt;
+  if (!has_ending(path, ".csv") && !has_ending(path, ".tsv")) {
+    throw UsageError("the output " + quote(path) + " must end in .npy, .csv or .tsv");
+  }
+  if (rank > 2)
+    throw Failure(path + ": a table cannot hold " + std::to_string(rank) + " dimensions; write a .npy file");
+  return has_ending(path, ".tsv") ? '\t' : ',';
+}
+
+}  // namespace
+
+Value read_value(const std::string& text, TableRequest request) {
+  const std::string path = text.substr(0, path_length(text));
+  const bool is_meant_as_literal = request.rank == 0 || trim(text).starts_with('[') || text.empty();
+  const bool is_file = exists(path) || has_ending(path, ".npy") || has_ending(path, ".csv");
+  if (is_number(trim(text)) || (is_meant_as_literal && !is_file)) {
+    return {read_list(text, request.type), Origin::command_line};
+  }
+  request.column = text.substr(std::min(path.size() + 1, text.size()));
+  const Buffer file = Buffer::read(path);
+  try {
+    return read_file(file, path, request);
+  } catch (const Failure& failure) {
+    throw Failure(path + ": " + failure.what());
+  }
+}
+
+ArrayFile::ArrayFile(const std::string& path, int rank) : delimiter_(delimiter_for(path, rank)), file_(path) {}
+
+void ArrayFile::write(const Array& array) {
+  if (delimiter_) {
+    write_table(array, *delimiter_, file_);
+  } else {
+    write_npy(array, file_);
+  }
+  file_.close();
+}
+
+}  // namespace lanewise::cli

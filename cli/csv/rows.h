@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+namespace lanewise::cli {
+
+/// A row that is not blank.
+struct Row {
+  std::size_t number;  // From 1, counting blank rows, as a spreadsheet shows it.
+  std::span<const std::string_view> cells;
+
+  /// The number of cells up to the last that is not empty.
+  std::size_t width() const {
+    std::size_t width = cells.size();
+    while (width > 0 && cells[width - 1].empty()) --width;
+    return width;
+  }
+};
+
+/// Splits delimited text into unquoted, trimmed cells. A run of spaces counts as one delimiter. Fails on bad quoting.
+void for_each_row(std::string_view text, char delimiter, const std::function<void(const Row&)>& visit);
+
+}  // namespace lanewise::cli

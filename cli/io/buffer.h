@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace lanewise::cli {
+
+/// Writable bytes. Copies share them.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  /// Zero-filled pages, which cost no memory until they are touched.
+  static Buffer zeros(std::size_t size);
+  static Buffer copy_of(std::string_view bytes);
+  /// A file's contents, or standard input's for "-". A regular file is mapped privately, so writes never reach it.
+  static Buffer read(const std::string& path);
+
+  char* data() const { return data_.get(); }
+  std::size_t size() const { return size_; }
+  std::string_view bytes() const { return {data(), size_}; }
+  Buffer slice(std::size_t offset, std::size_t size) const;
+
+ private:
+  Buffer(std::shared_ptr<char> data, std::size_t size) : data_(std::move(data)), size_(size) {}
+  static Buffer own_mapping(void* pages, std::size_t size);
+
+  std::shared_ptr<char> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace lanewise::cli

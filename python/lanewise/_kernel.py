@@ -1,0 +1,174 @@
+"""Compiled modules and their kernels."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core
+from ._arrays import DTYPES
+from ._errors import CompileWarning
+from ._options import Option, Options, build_options
+
+Bindings = tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    dtype: np.dtype[Any]
+    dimensions: tuple[str, ...]
+    """As written, such as ("n - 2",). Empty for a scalar."""
+    mode: str
+    """One of "in", "mut" and "out"."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    """What the compiler did with one loop or array statement."""
+
+    line: int
+    vectorized: bool
+    lanes: int
+    unroll: int
+    reason: str
+    advice: str
+    trip_count: str
+    culprit_lines: tuple[int, ...]
+    details: tuple[str, ...]
+
+    def __str__(self) -> str:
+        verdict = f"vectorized, {self.lanes} lanes" if self.vectorized else "scalar"
+        notes = filter(None, (self.reason, *self.details, self.advice and f"help: {self.advice}"))
+        return "\n  ".join((f"line {self.line}: {verdict}", *notes))
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """All that it takes to compile a module again, on any machine."""
+
+    source: str
+    options: Options
+    functions: tuple[tuple[str, Any], ...]
+
+
+class Kernel(_core.Kernel):
+    """A compiled kernel. Call it with positional or keyword arguments, leaving out any `out` array to have it made.
+
+    A call returns the results and then the `out` arrays: None if there are none, and a tuple if there are several.
+    """
+
+    __module__ = "lanewise"
+
+    def __init__(
+        self, compiled: _core.Kernel, recipe: _Recipe, bindings: Bindings = (), cancel: _core.Cancel | None = None
+    ) -> None:
+        super().__init__(compiled, cancel)
+        self.__name__ = self.name
+        self._recipe = recipe
+        self._bindings = bindings
+        self._cancel = cancel
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(
+            Parameter(name, DTYPES[type_number], tuple(dimensions), ("in", "mut", "out")[mode])
+            for name, type_number, dimensions, mode in self._parameters()
+        )
+
+    def explain(self) -> list[Loop]:
+        """How each loop and array statement was vectorized, or why it was not."""
+        return [Loop(*fields) for fields in self._loops()]
+
+    def emit(self, stage: Literal["ssa", "analysis", "vplan", "dot", "asm"]) -> str:
+        """A stage of the compiler's work, as text."""
+        return self._emit(stage)
+
+    def asm(self) -> str:
+        """The machine code for dense arrays, as assembly."""
+        return self._emit("asm")
+
+    def specialize(self, /, **values: float) -> Kernel:
+        """Compile again with scalar parameters or dimensions fixed. The signature stays the same."""
+        bindings = (*self._bindings, *values.items())
+        return Kernel(self._specialize(values), self._recipe, bindings, self._cancel)
+
+    def cancellable(self, cancel: _core.Cancel) -> Kernel:
+        """The same kernel, whose calls fail once `cancel.request()` is called from any thread."""
+        return Kernel(self, self._recipe, self._bindings, cancel)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore_kernel, (self._recipe, self.name, self._bindings)
+
+    def __repr__(self) -> str:
+        return f"<lanewise.Kernel {self.signature}>"
+
+
+class Module:
+    """The kernels of one source text, as attributes or by `module["name"]`."""
+
+    __module__ = "lanewise"
+
+    def __init__(self, recipe: _Recipe) -> None:
+        self.__recipe = recipe
+        self.__compiled = _core.compile(recipe.source, build_options(recipe.options, recipe.functions))
+        self.__kernels = {kernel.name: Kernel(kernel, recipe) for kernel in self.__compiled.kernels()}
+        vars(self).update(self.__kernels)
+
+    # These are cached properties so that a kernel of the same name hides them.
+    @functools.cached_property
+    def target(self) -> str:
+        """The target in use, never "auto"."""
+        return self.__compiled.target
+
+    @functools.cached_property
+    def source(self) -> str:
+        return self.__recipe.source
+
+    def _warn(self) -> None:
+        for report in self.__compiled.warnings():
+            warnings.warn(report.rstrip(), CompileWarning, stacklevel=3)
+
+    def __getattr__(self, name: str) -> Kernel:
+        raise AttributeError(f"there is no kernel '{name}' in {self!r}" if vars(self) else name)
+
+    def __getitem__(self, name: str) -> Kernel:
+        return self.__kernels[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__kernels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore_module, (self.__recipe,)
+
+    def __repr__(self) -> str:
+        return f"<lanewise.Module of {', '.join(self) or 'no kernels'}>"
+
+
+def compile(source: str, *, functions: Mapping[str, Any] | None = None, **options: Option) -> Module:
+    """Compile every kernel in `source`, or raise `Error`.
+
+    The options are those of the command line, with `_` for `-`: `target`, `threads`, `verify`, `timeout_ms` and more.
+    `functions` gives a ctypes function for each `extern fn`.
+    """
+    if not isinstance(source, str):
+        raise TypeError(f"the source must be a str, not {type(source).__name__}; read a file with Path.read_text()")
+    module = Module(_Recipe(source, tuple(sorted(options.items())), tuple((functions or {}).items())))
+    module._warn()
+    return module
+
+
+# A worker unpickles the same kernel for each task, and compiles it once.
+@functools.lru_cache(maxsize=128)
+def _restore_module(recipe: _Recipe) -> Module:
+    return Module(recipe)
+
+
+def _restore_kernel(recipe: _Recipe, name: str, bindings: Bindings) -> Kernel:
+    kernel = _restore_module(recipe)[name]
+    return kernel.specialize(**dict(bindings)) if bindings else kernel

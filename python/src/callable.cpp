@@ -1,0 +1,134 @@
+#include "callable.h"
+
+#include <algorithm>
+
+#include "interrupt.h"
+
+namespace lanewise::python {
+namespace {
+
+/// An array that stays off the heap at usual sizes, since a short call has no time for allocation.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(std::size_t size)
+      : items_(size <= kLocalSize ? reinterpret_cast<T*>(local_) : std::allocator<T>().allocate(size), size) {
+    std::uninitialized_default_construct(items_.begin(), items_.end());
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::destroy(items_.begin(), items_.end());
+    if (items_.size() > kLocalSize) std::allocator<T>().deallocate(items_.data(), items_.size());
+  }
+
+  T& operator[](std::size_t index) { return items_[index]; }
+  std::span<T> all() { return items_; }
+
+ private:
+  static constexpr std::size_t kLocalSize = 12;
+
+  alignas(T) std::byte local_[kLocalSize * sizeof(T)];
+  std::span<T> items_;
+};
+
+void raise_pending_signals() {
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+}  // namespace
+
+struct Callable::Slot {
+  PyObject* given = nullptr;
+  Argument argument;
+};
+
+Callable::Callable(Kernel kernel, nb::object cancel)
+    : kernel_(std::move(kernel)),
+      cancel_owner_(std::move(cancel)),
+      cancel_(cancel_owner_.is_none() ? nullptr : nb::cast<const Cancel*>(cancel_owner_)),
+      parameters_(kernel_.parameters()),
+      result_types_(kernel_.result_types()),
+      return_count_(result_types_.size() + std::ranges::count(parameters_, LW_MODE_OUT, &lw_parameter::mode)) {}
+
+nb::object Callable::call(PyObject* args, PyObject* keywords) const {
+  const std::size_t count = parameters_.size();
+  Scratch<Slot> slots(count);
+  match_arguments(args, keywords, slots.all());
+
+  Scratch<lw_value> values(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const lw_parameter& parameter = parameters_[i];
+    if (parameter.mode == LW_MODE_OUT && (!slots[i].given || slots[i].given == Py_None)) {
+      values[i] = {.type = parameter.type, .rank = parameter.rank};
+    } else if (slots[i].given) {
+      values[i] = slots[i].argument.read(slots[i].given, parameter);
+    } else {
+      throw misuse("missing argument '" + std::string(parameter.name) + "'");
+    }
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    if (parameters_[i].mode != LW_MODE_OUT || values[i].shape) continue;
+    std::int64_t shape[LW_MAX_RANK];
+    throw_if(lw_kernel_output_shape(kernel_.get(), values.all().data(), count, i, shape));
+    values[i] = slots[i].argument.allocate(parameters_[i], shape);
+  }
+
+  Scratch<Scalar> scalars(result_types_.size());
+  Scratch<lw_value> results(result_types_.size());
+  for (std::size_t i = 0; i < result_types_.size(); ++i) results[i] = {scalars[i].bytes, result_types_[i]};
+  run(values.all(), results.all());
+  if (return_count_ == 0) return nb::none();
+
+  Scratch<nb::object> returned(return_count_);
+  std::size_t filled = 0;
+  for (; filled < result_types_.size(); ++filled) returned[filled] = to_python(scalars[filled], result_types_[filled]);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (parameters_[i].mode == LW_MODE_OUT) returned[filled++] = nb::borrow(slots[i].argument.object());
+  }
+  if (return_count_ == 1) return std::move(returned[0]);
+  nb::list list;
+  for (const nb::object& each : returned.all()) list.append(each);
+  return nb::tuple(list);
+}
+
+void Callable::match_arguments(PyObject* args, PyObject* keywords, std::span<Slot> slots) const {
+  const auto positional = static_cast<std::size_t>(PyTuple_GET_SIZE(args));
+  if (positional > slots.size()) throw misuse("too many arguments (" + std::to_string(positional) + ")");
+  for (std::size_t i = 0; i < positional; ++i) slots[i].given = PyTuple_GET_ITEM(args, i);
+  if (!keywords) return;
+
+  PyObject* name = nullptr;
+  PyObject* value = nullptr;
+  for (Py_ssize_t position = 0; PyDict_Next(keywords, &position, &name, &value);) {
+    const std::size_t index = parameter_named(name);
+    if (slots[index].given) throw misuse("argument '" + std::string(parameters_[index].name) + "' is given twice");
+    slots[index].given = value;
+  }
+}
+
+std::size_t Callable::parameter_named(PyObject* name) const {
+  const char* text = PyUnicode_AsUTF8(name);
+  if (!text) throw nb::python_error();
+  const auto found = std::ranges::find(parameters_, std::string_view(text), &lw_parameter::name);
+  if (found == parameters_.end()) throw misuse("there is no parameter '" + std::string(text) + "'");
+  return found - parameters_.begin();
+}
+
+void Callable::run(std::span<const lw_value> args, std::span<const lw_value> results) const {
+  try {
+    const InterruptScope interrupts(cancel_);
+    raise_pending_signals();  // One that came just before the scope would otherwise wait for the kernel.
+    const nb::gil_scoped_release unlocked;
+    kernel_.call(args, results, interrupts.cancel());
+  } catch (const Error& error) {
+    if (error.kind() == LW_ERROR_CANCELLED) raise_pending_signals();
+    throw;
+  }
+}
+
+Error Callable::misuse(const std::string& problem) const {
+  return {LW_ERROR_ARGUMENT, problem + " in a call of " + kernel_.signature().text};
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,167 @@
+// The extension module lanewise._core. What needs no speed is written in Python, on top of it.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "callable.h"
+#include "interrupt.h"
+
+namespace lanewise::python {
+namespace {
+
+using namespace nb::literals;
+
+/// A name, a type, a rank, and the literal that stands for it, if any.
+using Operand = std::tuple<std::string, std::int32_t, std::int32_t, std::optional<std::string>>;
+
+/// A message may quote source text that was cut inside a character.
+nb::object decode(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+void set_python_error(const Error& error) {
+  const nb::object make = nb::module_::import_("lanewise._errors").attr("from_library");
+  const nb::object exception =
+      make(static_cast<int>(error.kind()), decode(error.what()), error.line(), error.column(), decode(error.report()));
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+}
+
+void translate_error(const std::exception_ptr& exception, void*) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    set_python_error(error);
+  }
+}
+
+/// A type slot rather than a bound method, which would cost as much again as a short call.
+PyObject* call_kernel(PyObject* self, PyObject* args, PyObject* keywords) {
+  try {
+    if (!nb::inst_ready(self)) throw Error(LW_ERROR_USAGE, "the kernel has not been initialised");
+    return nb::inst_ptr<Callable>(self)->call(args, keywords).release().ptr();
+  } catch (const Error& error) {
+    set_python_error(error);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+nb::list describe_parameters(const Callable& self) {
+  nb::list parameters;
+  for (const lw_parameter& each : self.kernel().parameters()) {
+    const std::vector<std::string> dimensions(each.dimensions, each.dimensions + each.rank);
+    parameters.append(nb::make_tuple(each.name, each.type, dimensions, each.mode));
+  }
+  return parameters;
+}
+
+nb::list describe_loops(const Callable& self) {
+  nb::list loops;
+  for (const lw_remark& remark : self.kernel().explain()) {
+    const std::vector<std::uint32_t> culprits(remark.culprit_lines, remark.culprit_lines + remark.culprit_line_count);
+    const std::vector<std::string> details(remark.details, remark.details + remark.detail_count);
+    loops.append(nb::make_tuple(remark.line, remark.vectorized != 0, remark.lanes, remark.unroll, remark.reason,
+                                remark.advice, remark.trip_count, nb::tuple(nb::cast(culprits)),
+                                nb::tuple(nb::cast(details))));
+  }
+  return loops;
+}
+
+Callable specialize(const Callable& self, const std::map<std::string, nb::object>& values) {
+  const std::span<const lw_parameter> parameters = self.kernel().parameters();
+  std::vector<Scalar> scalars;
+  scalars.reserve(values.size());
+  std::vector<lw_binding> bindings;
+  for (const auto& [name, value] : values) {
+    const auto parameter = std::ranges::find(parameters, name, &lw_parameter::name);
+    const std::int32_t type = parameter == parameters.end() ? LW_I64 : parameter->type;  // Dimensions are i64.
+    scalars.push_back(read_scalar(value, name.c_str(), type));
+    bindings.push_back({name.c_str(), {scalars.back().bytes, type}});
+  }
+  lw_module* module = nullptr;
+  throw_if(lw_kernel_specialize(self.kernel().get(), bindings.data(), bindings.size(), &module));
+  return Callable(Module(module).kernels().front());
+}
+
+Callable compile_operands(std::string_view expression, const std::vector<Operand>& operands, const Options& options) {
+  std::vector<lw_operand> described;
+  for (const auto& [name, type, rank, literal] : operands) {
+    described.push_back({name.c_str(), type, rank, literal ? literal->c_str() : nullptr});
+  }
+  return Callable(compile_expression(expression, described, options));
+}
+
+void add_function(Options& options, const std::string& name, std::uintptr_t address, std::int32_t result,
+                  const std::vector<std::int32_t>& parameters) {
+  throw_if(lw_options_add_function(options.get(), name.c_str(), reinterpret_cast<lw_function>(address), result,
+                                   parameters.data(), parameters.size()));
+}
+
+nb::list kernels_of(const Module& module) {
+  nb::list kernels;
+  for (const Kernel& kernel : module.kernels()) kernels.append(Callable(kernel));
+  return kernels;
+}
+
+nb::list warnings_of(const Module& module) {
+  nb::list reports;
+  for (const lw_diagnostic& warning : module.warnings()) reports.append(decode(warning.report));
+  return reports;
+}
+
+void bind_kernel(nb::module_& module) {
+  static const PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(call_kernel)}, {0, nullptr}};
+  const auto copy = [](Callable* self, const Callable& other, nb::object cancel) {
+    new (self) Callable(other.kernel(), std::move(cancel));
+  };
+  nb::class_<Callable>(module, "Kernel", nb::type_slots(slots))
+      .def("__init__", copy, "kernel"_a, "cancel"_a.none())
+      .def_prop_ro("name", [](const Callable& self) { return self.kernel().name(); })
+      .def_prop_ro("signature", [](const Callable& self) { return self.kernel().signature().text; })
+      .def("_parameters", describe_parameters)
+      .def("_loops", describe_loops)
+      .def("_emit", [](const Callable& self, const std::string& stage) { return self.kernel().emit(stage).text; })
+      .def("_specialize", specialize);
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  import_numpy();
+  prepare_for_interrupts(
+      nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
+  nb::register_exception_translator(translate_error);
+  nb::set_leak_warnings(false);  // Caches and other libraries' globals rightly hold kernels until exit.
+
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def("set", [](Options& self, const std::string& name, const std::string& value) { self.set(name, value); })
+      .def("add_function", add_function);
+  nb::class_<Cancel>(module, "Cancel", "A request to stop, which any thread may make. See Kernel.cancellable.")
+      .def(nb::init<>())
+      .def("request", &Cancel::request, "Fail the calls that use this token, now and until it is reset.")
+      .def("reset", &Cancel::reset);
+  nb::class_<Module>(module, "Module")
+      .def_prop_ro("target", &Module::target)
+      .def("kernels", kernels_of)
+      .def("warnings", warnings_of);
+  bind_kernel(module);
+
+  module.def("compile", &compile, nb::call_guard<nb::gil_scoped_release>());
+  module.def("compile_expression", compile_operands);
+  module.def("version", &version);
+  module.def("host_target", &host_target, "What the target 'auto' means on this CPU.");
+  module.def("host_supports", &host_supports, "target"_a, "Whether this CPU runs the target.");
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,185 @@
+// NumPy arrays are read through NumPy's C API, which costs a tenth of what DLPack or the buffer protocol does.
+#include "values.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+namespace lanewise::python {
+namespace {
+
+static_assert(std::is_same_v<npy_intp, std::int64_t>);
+
+struct ElementType {
+  int numpy_number;
+  char numpy_kind;
+  int size;
+  nb::dlpack::dtype_code dlpack_code;
+  const char* numpy_name;
+};
+
+using Code = nb::dlpack::dtype_code;
+
+/// In the order of lw_type.
+constexpr ElementType kElementTypes[] = {
+    {NPY_BOOL, 'b', 1, Code::Bool, "bool"},        {NPY_INT8, 'i', 1, Code::Int, "int8"},
+    {NPY_INT16, 'i', 2, Code::Int, "int16"},       {NPY_INT32, 'i', 4, Code::Int, "int32"},
+    {NPY_INT64, 'i', 8, Code::Int, "int64"},       {NPY_UINT8, 'u', 1, Code::UInt, "uint8"},
+    {NPY_UINT16, 'u', 2, Code::UInt, "uint16"},    {NPY_UINT32, 'u', 4, Code::UInt, "uint32"},
+    {NPY_UINT64, 'u', 8, Code::UInt, "uint64"},    {NPY_FLOAT32, 'f', 4, Code::Float, "float32"},
+    {NPY_FLOAT64, 'f', 8, Code::Float, "float64"},
+};
+
+template <class T>
+Scalar pack(T value) {
+  Scalar scalar{};
+  std::memcpy(scalar.bytes, &value, sizeof value);
+  return scalar;
+}
+
+template <class T>
+nb::object unpack(const Scalar& scalar) {
+  T value;
+  std::memcpy(&value, scalar.bytes, sizeof value);
+  return nb::cast(value);
+}
+
+Error wrong_scalar(nb::handle object, const char* name, std::int32_t type) {
+  PyErr_Clear();
+  const std::string given = PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())
+                                ? nb::repr(object).c_str()
+                                : std::string("a value of type ") + Py_TYPE(object.ptr())->tp_name;
+  return argument_error(name, std::string("is a scalar of type ") + lw_type_name(type) + ", and cannot be " + given);
+}
+
+Scalar read_float(nb::handle object, const char* name, std::int32_t type) {
+  const double value = PyFloat_AsDouble(object.ptr());
+  const bool overflows = type == LW_F32 && std::isinf(static_cast<float>(value)) && !std::isinf(value);
+  if (overflows || (value == -1 && PyErr_Occurred())) throw wrong_scalar(object, name, type);
+  return type == LW_F32 ? pack(static_cast<float>(value)) : pack(value);
+}
+
+/// The low bytes of a 64-bit integer are the narrower one, on a little-endian CPU.
+Scalar read_integer(nb::handle object, const char* name, std::int32_t type) {
+  if (PyArray_IsScalar(object.ptr(), Bool)) return pack<std::uint64_t>(PyObject_IsTrue(object.ptr()));
+  const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+  if (!integer.is_valid()) throw wrong_scalar(object, name, type);
+  const int unused_bits = type == LW_BOOL ? 63 : 64 - 8 * kElementTypes[type].size;
+  if (kElementTypes[type].numpy_kind == 'i') {
+    const std::int64_t value = PyLong_AsLongLong(integer.ptr());
+    const std::int64_t largest = std::numeric_limits<std::int64_t>::max() >> unused_bits;
+    if (value <= largest && value >= -largest - 1 && !PyErr_Occurred()) return pack(value);
+  } else {
+    const std::uint64_t value = PyLong_AsUnsignedLongLong(integer.ptr());
+    if (value <= std::numeric_limits<std::uint64_t>::max() >> unused_bits && !PyErr_Occurred()) return pack(value);
+  }
+  throw wrong_scalar(object, name, type);
+}
+
+Error wrong_dtype(const lw_parameter& parameter, const std::string& given) {
+  const std::string wanted = kElementTypes[parameter.type].numpy_name;
+  return argument_error(parameter.name, "needs dtype " + wanted + " (" + lw_type_name(parameter.type) + ")" + given +
+                                            "; convert it with .astype('" + wanted + "')");
+}
+
+Error read_only(const lw_parameter& parameter) {
+  return argument_error(parameter.name, "is written by the kernel, but the array is read-only");
+}
+
+void check_rank(const lw_parameter& parameter, int rank) {
+  if (rank == parameter.rank) return;
+  throw argument_error(parameter.name,
+                       "needs rank " + std::to_string(parameter.rank) + ", but has rank " + std::to_string(rank));
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+}
+
+Error argument_error(const char* name, const std::string& problem) {
+  return {LW_ERROR_ARGUMENT, "argument '" + std::string(name) + "' " + problem};
+}
+
+Scalar read_scalar(nb::handle object, const char* name, std::int32_t type) {
+  return type == LW_F32 || type == LW_F64 ? read_float(object, name, type) : read_integer(object, name, type);
+}
+
+nb::object to_python(const Scalar& scalar, std::int32_t type) {
+  switch (type) {
+    case LW_BOOL: return nb::bool_(scalar.bytes[0] != 0);
+    case LW_I8: return unpack<std::int8_t>(scalar);
+    case LW_I16: return unpack<std::int16_t>(scalar);
+    case LW_I32: return unpack<std::int32_t>(scalar);
+    case LW_I64: return unpack<std::int64_t>(scalar);
+    case LW_U8: return unpack<std::uint8_t>(scalar);
+    case LW_U16: return unpack<std::uint16_t>(scalar);
+    case LW_U32: return unpack<std::uint32_t>(scalar);
+    case LW_U64: return unpack<std::uint64_t>(scalar);
+    case LW_F32: return unpack<float>(scalar);
+    default: return unpack<double>(scalar);
+  }
+}
+
+lw_value Argument::read(nb::handle object, const lw_parameter& parameter) {
+  if (parameter.rank == 0) {
+    scalar_ = read_scalar(object, parameter.name, parameter.type);
+    return {scalar_.bytes, parameter.type, 0, nullptr, nullptr};
+  }
+  object_ = nb::borrow(object);
+  if (PyArray_CheckExact(object.ptr())) return read_numpy(object, parameter);
+  if (!PyArray_Check(object.ptr()) && import_tensor(object, parameter)) return read_tensor(parameter);
+
+  const nb::object as_array = nb::module_::import_("lanewise._arrays").attr("as_argument");
+  object_ = as_array(object, parameter.name, kElementTypes[parameter.type].numpy_name, parameter.mode != LW_MODE_IN);
+  return read_numpy(object_, parameter);
+}
+
+lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* shape) {
+  object_ = nb::steal(PyArray_ZEROS(parameter.rank, shape, kElementTypes[parameter.type].numpy_number, 0));
+  if (!object_.is_valid()) throw nb::python_error();
+  return read_numpy(object_, parameter);
+}
+
+lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) {
+  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
+  const ElementType& element = kElementTypes[parameter.type];
+  if (PyArray_DESCR(array)->kind != element.numpy_kind || PyArray_ITEMSIZE(array) != element.size ||
+      !PyArray_ISNOTSWAPPED(array)) {
+    throw wrong_dtype(parameter, std::string(", but has dtype ") + nb::str(object.attr("dtype")).c_str());
+  }
+  check_rank(parameter, PyArray_NDIM(array));
+  if (parameter.mode != LW_MODE_IN && !PyArray_ISWRITEABLE(array)) throw read_only(parameter);
+  if (!PyArray_ISALIGNED(array)) throw argument_error(parameter.name, "is not aligned to its dtype; pass a .copy()");
+
+  const bool is_dense = PyArray_IS_C_CONTIGUOUS(array);
+  for (int axis = 0; axis < parameter.rank; ++axis) {
+    shape_[axis] = PyArray_DIM(array, axis);
+    if (!is_dense) strides_[axis] = PyArray_STRIDE(array, axis) / element.size;
+  }
+  return {PyArray_DATA(array), parameter.type, parameter.rank, shape_, is_dense ? nullptr : strides_};
+}
+
+bool Argument::import_tensor(nb::handle object, const lw_parameter& parameter) {
+  if (!nb::try_cast(object, tensor_, false)) return false;
+  nb::ndarray<nb::device::cpu> writable;
+  if (parameter.mode != LW_MODE_IN && !nb::try_cast(object, writable, false)) throw read_only(parameter);
+  return true;
+}
+
+lw_value Argument::read_tensor(const lw_parameter& parameter) {
+  const ElementType& element = kElementTypes[parameter.type];
+  const nb::dlpack::dtype dtype = tensor_.dtype();
+  if (static_cast<Code>(dtype.code) != element.dlpack_code || dtype.bits != 8 * element.size || dtype.lanes != 1) {
+    throw wrong_dtype(parameter, "");
+  }
+  check_rank(parameter, static_cast<int>(tensor_.ndim()));
+  return {const_cast<void*>(tensor_.data()), parameter.type, parameter.rank, tensor_.shape_ptr(), tensor_.stride_ptr()};
+}
+
+}  // namespace lanewise::python
