@@ -1,0 +1,90 @@
+#include "differential/compare.h"
+
+#include "differential/isolation.h"
+#include "differential/trial.h"
+
+namespace lanewise::differential {
+namespace {
+
+double host_scale(double x, std::int32_t k) { return x * k + 1; }
+
+Settings data_ranges(const std::string& source) {
+  constexpr std::string_view kPrefix = "# DATA:";
+  Settings ranges;
+  for (const std::string& line : split(source, '\n')) {
+    if (line.starts_with(kPrefix)) ranges.merge(parse_settings(line.substr(kPrefix.size())));
+  }
+  return ranges;
+}
+
+class Comparer {
+ public:
+  Comparer(const std::string& source, const std::vector<Settings>& configurations)
+      : source_(source), configurations_(configurations), ranges_(data_ranges(source)) {}
+
+  Comparison run(const std::vector<Settings>& trials, int patience_ms) {
+    try {
+      begin("checking", {}, {});
+      const Module reference = compile(source_, make_options({{"target", "interp"}}).timeout_ms(patience_ms));
+      for (const Settings& configuration : configurations_) {
+        begin("compiling", configuration, trials.front());
+        modules_.push_back(compile(source_, make_options(configuration)));
+      }
+      for (const Kernel& kernel : reference.kernels()) {
+        for (const Settings& trial : trials) {
+          if (result_.fault.empty()) compare(kernel, trial);
+        }
+      }
+    } catch (const Error& error) {
+      result_.fault = (error.kind() == LW_ERROR_PROGRAM ? "rejected: " : "") + std::string(error.what());
+    }
+    return result_;
+  }
+
+ private:
+  void begin(const std::string& activity, const Settings& configuration, const Settings& trial) {
+    result_.settings = configuration;
+    result_.settings.insert(trial.begin(), trial.end());
+    begin_step(activity + ":" + to_string(result_.settings));
+  }
+
+  void compare(const Kernel& reference, const Settings& settings) {
+    begin("interpreting", {}, settings);
+    Trial trial(reference, settings, ranges_);
+    const std::optional<Error>& error = trial.reference_error();
+    if (error && error->kind() == LW_ERROR_INTERNAL) throw Error(*error);
+    if (error && error->kind() == LW_ERROR_TIMEOUT) {
+      ++result_.timed_out;
+      return;
+    }
+    ++(error ? result_.failed : result_.succeeded);
+    for (std::size_t k = 0; k < modules_.size() && result_.fault.empty(); ++k) {
+      begin("calling", configurations_[k], trial.settings());
+      result_.fault = trial.compare(modules_[k].kernel(std::string(reference.name())));
+    }
+  }
+
+  const std::string& source_;
+  const std::vector<Settings>& configurations_;
+  Settings ranges_;
+  std::vector<Module> modules_;
+  Comparison result_;
+};
+
+}  // namespace
+
+Options make_options(const Settings& settings) {
+  Options options;
+  options.set("verify", "true").add_function("host_scale", host_scale);
+  for (const auto& [name, value] : settings) {
+    if (is_option(name)) options.set(name, value);
+  }
+  return options;
+}
+
+Comparison compare_with_interpreter(const std::string& source, const std::vector<Settings>& configurations,
+                                    const std::vector<Settings>& trials, int patience_ms) {
+  return Comparer(source, configurations).run(trials, patience_ms);
+}
+
+}  // namespace lanewise::differential

@@ -1,0 +1,134 @@
+#include "differential/data.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <limits>
+
+#include "lanewise/lanewise.h"
+
+namespace lanewise::differential {
+namespace {
+
+bool is_signed(std::int32_t type) { return type >= LW_I8 && type <= LW_I64; }
+
+std::uint64_t read_bits(std::int32_t type, const std::byte* element) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, element, lw_type_size(type));
+  return bits;
+}
+
+double read_real(std::int32_t type, const std::byte* element) {
+  const std::uint64_t bits = read_bits(type, element);
+  return type == LW_F32 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
+}
+
+}  // namespace
+
+bool is_float(std::int32_t type) { return type == LW_F32 || type == LW_F64; }
+
+DataStream::DataStream(Random random, std::int32_t type, std::optional<Range> range)
+    : random_(random), type_(type), size_(lw_type_size(type)), range_(range) {
+  using enum Values;
+  using enum Order;
+  values_ = random_.pick({Tiny, Small, Small, Medium, Medium, AnyBits, AnyBits, Edges});
+  order_ = random_.pick({Independent, Independent, Independent, Independent, Independent, Runs, Outliers, Ramp});
+  usual_ = draw();
+  ramp_ = range_ ? range_->first : random_.between(-40, 40);
+  slope_ = range_ ? 1 : random_.pick({-1, 1});
+}
+
+std::uint64_t DataStream::from_real(double value) const {
+  return type_ == LW_F32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                         : std::bit_cast<std::uint64_t>(value);
+}
+
+std::uint64_t DataStream::from_integer(std::int64_t value) const {
+  return is_float(type_) ? from_real(static_cast<double>(value)) : static_cast<std::uint64_t>(value);
+}
+
+std::uint64_t DataStream::edge() {
+  if (!is_float(type_)) {
+    const auto top = static_cast<std::int64_t>(size_ * 8 - 1);
+    const std::uint64_t power = std::uint64_t{1} << (random_.percent(50) ? top : random_.between(0, top));
+    return random_.pick<std::uint64_t>({0, power, power, 0 - power}) + random_.between(-1, 1);
+  }
+  using Limits = std::numeric_limits<float>;
+  const double magnitude = random_.pick<double>({0,
+                                                 0,
+                                                 0,
+                                                 0.5,
+                                                 1,
+                                                 1.5,
+                                                 2.5,
+                                                 127.5,
+                                                 256,
+                                                 32768,
+                                                 0x1p23,
+                                                 0x1p31,
+                                                 0x1p32,
+                                                 0x1p52,
+                                                 0x1p63,
+                                                 0x1p64,
+                                                 5e-324,
+                                                 Limits::denorm_min(),
+                                                 Limits::max(),
+                                                 Limits::infinity(),
+                                                 Limits::quiet_NaN(),
+                                                 Limits::quiet_NaN()});
+  const bool has_neighbours = magnitude >= 0.5 && magnitude < Limits::max();
+  return from_real(random_.percent(50) ? magnitude : -magnitude) + (has_neighbours ? random_.between(-1, 1) : 0);
+}
+
+std::uint64_t DataStream::draw() {
+  if (range_) return from_integer(random_.between(range_->first, std::max(range_->first, range_->end - 1)));
+  // Any byte but 0 is true.
+  if (type_ == LW_BOOL) return random_.percent(50) ? 0 : random_.pick({1, 1, 1, 2, 0x80, 0xFF});
+  const std::int64_t sign = is_signed(type_) || is_float(type_) ? -1 : 0;
+  switch (values_) {
+    case Values::Tiny: return from_integer(random_.between(2 * sign, 2));
+    case Values::Small: return random_.percent(2) ? edge() : from_integer(random_.between(20 * sign, 20));
+    case Values::Medium: {
+      const std::int64_t value = random_.between(40'000 * sign, 40'000);
+      return is_float(type_) ? from_real(static_cast<double>(value) / 9973) : from_integer(value);
+    }
+    case Values::AnyBits: return random_.bits();
+    default: return edge();
+  }
+}
+
+void DataStream::write_next(std::byte* element) {
+  std::uint64_t bits = usual_;
+  if (order_ == Order::Ramp) {
+    bits = from_integer(ramp_);
+    ramp_ += slope_ * random_.between(0, 2);
+    if (range_ && ramp_ >= range_->end) ramp_ = range_->first;
+  } else if (order_ == Order::Independent || random_.percent(order_ == Order::Runs ? 10 : 3)) {
+    bits = draw();
+    if (order_ == Order::Runs) usual_ = bits;
+  }
+  std::memcpy(element, &bits, size_);
+}
+
+bool same_element(std::int32_t type, const std::byte* a, const std::byte* b, bool ignore_zero_sign) {
+  if (read_bits(type, a) == read_bits(type, b)) return true;
+  if (!is_float(type)) return false;
+  const double x = read_real(type, a);
+  const double y = read_real(type, b);
+  return (std::isnan(x) && std::isnan(y)) || (ignore_zero_sign && x == y);
+}
+
+std::string element_text(std::int32_t type, const std::byte* element) {
+  if (is_float(type)) {
+    char text[32];
+    std::snprintf(text, sizeof text, type == LW_F32 ? "%.9g" : "%.17g", read_real(type, element));
+    return text;
+  }
+  const std::uint64_t bits = read_bits(type, element);
+  const std::size_t unused = 64 - 8 * lw_type_size(type);
+  return is_signed(type) ? std::to_string(static_cast<std::int64_t>(bits << unused) >> unused) : std::to_string(bits);
+}
+
+}  // namespace lanewise::differential
