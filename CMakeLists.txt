@@ -9,6 +9,7 @@ option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_CLI "Build the lanewise command" OFF)
 option(LANEWISE_PYTHON "Build the Python module" OFF)
+option(LANEWISE_FUZZERS "Build the libFuzzer targets; see the asan preset" OFF)
 option(LANEWISE_INSTALL "Install the libraries, headers and package files" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
 
