@@ -1,0 +1,73 @@
+"""check, compile and explain."""
+
+from pathlib import Path
+
+import pytest
+
+TWO_LOOPS = """kernel k(x: u32[n], y: mut u32[n]) {
+  y = x + 1  # <script>alert("&")</script>
+  for i in 1..n {
+    y[i] = y[i - 1] * y[i - 1] + x[i]
+  }
+}
+"""
+
+
+def test_check_reports_every_error_with_a_caret(lanewise):
+    assert lanewise("check", "saxpy.lw").stderr == ""
+    Path("bad.lw").write_text("kernel k(total: i32) {\n  let a = totl\n  let b: bool = 1.5\n}\n")
+    report = lanewise.error("check", "bad.lw")
+    assert "bad.lw:2:11: error:" in report
+    assert "`total`" in report
+    assert "bad.lw:3:" in report
+    assert report.count("^") == 2
+
+
+def test_a_warning_is_no_failure(lanewise):
+    assert "<stdin>:1:" in lanewise("check", "-", input="kernel k() -> f32 { return f32(1 / 3) }").stderr
+
+
+@pytest.mark.parametrize(
+    ("stage", "text"), [("ssa", "fmul"), ("analysis", "loop"), ("vplan", "fmul"), ("dot", "digraph"), ("asm", "vmulps")]
+)
+def test_every_stage_prints(lanewise, stage, text):
+    assert text in lanewise("compile", "saxpy.lw", "--emit", stage, "--target", "avx2").stdout
+
+
+@pytest.mark.parametrize("target", ["scalar", "avx2", "avx512"])
+@pytest.mark.parametrize("example", ["saxpy", "drawdown", "heat", "mandelbrot", "trips"])
+def test_verifying_changes_no_code(lanewise, example, target):
+    words = ("compile", f"{example}.lw", "--emit", "asm", "--target", target)
+    assert lanewise(*words).stdout == lanewise(*words, "--verify", "true").stdout
+
+
+def test_explain_as_json(lanewise):
+    statement, loop = lanewise.json("explain", "-", "--target", "avx2", input=TWO_LOOPS)["loops"]
+    assert [statement[key] for key in ("kernel", "line", "vectorized", "lanes")] == ["k", 2, True, 8]
+    assert [loop[key] for key in ("line", "vectorized", "lanes")] == [3, False, 1]
+    assert "`y" in loop["reason"]
+    assert 4 in loop["culprit_lines"]
+
+
+def test_explain_annotates_the_source(lanewise):
+    lines = lanewise("explain", "-", "--target", "avx2", input=TWO_LOOPS).stdout.splitlines()
+    following = {line.split("|")[0].strip(): after for line, after in zip(lines, lines[1:], strict=False)}
+    assert "^ vectorized: 8 lanes" in following["2"]
+    assert "^ scalar" in following["3"]
+    assert "holds back the loop on line 3" in following["4"]
+
+
+def test_the_page_stands_alone_and_keeps_text_as_text(lanewise):
+    lanewise("explain", "-", "--target", "avx2", "--html", "k.html", input=TWO_LOOPS)
+    page = Path("k.html").read_text()
+    assert '&lt;script&gt;alert("&amp;")' in page
+    assert page.count("<script>") == 1
+    assert "src=" not in page
+    assert "href=" not in page
+    panes = page.split('<div class="pane">')[1:]
+    assert len(panes) == 4
+    assert all('data-line="4"' in pane for pane in panes)
+
+
+def test_the_page_never_replaces_the_program(lanewise):
+    assert "overwrite" in lanewise.error("explain", "saxpy.lw", "--html", "./saxpy.lw", status=2)
