@@ -81,6 +81,7 @@ std::string immediate_text(const Function& function, const Inst& inst) {
     case Op::Argument:
     case Op::Result:
     case Op::Fail:
+    case Op::Require:
     case Op::Insert: return " #" + digits(inst.imm);
     default: return inst.imm != 0 ? " #" + digits(inst.imm) : "";
   }

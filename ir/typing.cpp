@@ -136,6 +136,12 @@ class Typing {
       case Op::ClearPartials: return type_.is_void() && takes({kI64});
       case Op::AddPartial: return type_.is_void() && (takes({kI64, kI64, kF32}) || takes({kI64, kI64, kF64}));
       case Op::SumPartials: return type_.is_float() && is_scalar(type_) && takes({kI64});
+      case Op::Active:
+      case Op::AnyLane: return type_ == kBool && takes({kBool});
+      case Op::Leave: return type_.is_void() && takes({kBool});
+      case Op::Require:
+        return type_.is_void() && arg(0) == kBool && arg(1) == kBool && args_.size() <= 2 + kFailureValueCount &&
+               std::ranges::count(args_, kI64) == std::ssize(args_) - 2;
       case Op::Broadcast: return type_.is_vector() && takes({type_.element()});
       case Op::Extract: return is_number_vector(arg(0)) && type_ == arg(0).element() && takes({arg(0), kI64});
       case Op::Insert:

@@ -14,7 +14,11 @@ bool is_lowered_by_planner(const Inst& inst) {
     case Op::Subscript:
     case Op::ClearPartials:
     case Op::AddPartial:
-    case Op::SumPartials: return true;
+    case Op::SumPartials:
+    case Op::Active:
+    case Op::AnyLane:
+    case Op::Leave:
+    case Op::Require: return true;
     default: return false;
   }
 }

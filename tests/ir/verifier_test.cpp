@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "ir/parser.h"
+#include "ir/printer.h"
 
 namespace lanewise::ir {
 namespace {
@@ -96,6 +97,23 @@ TEST(Verifier, RejectsDamagedTables) {
     Function function = sound;
     damage(function);
     EXPECT_THAT(complaint(function, Form::Ssa), HasSubstr(rule));
+  }
+}
+
+TEST(Verifier, KeepsTheOperationsOfPredicatedBodiesOutOfPlans) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"%x = active bool true", "%x = active bool 1:i8"},
+      {"%x = any_lane bool true", "%x = any_lane i8 true"},
+      {"leave true", "leave true, true"},
+      {"require true, false, 1, 2, 3 #0", "require true, false, 1, 2, 3, 4 #0"},
+      {"require true, false #7", "require true, 1 #7"},
+  };
+  for (const auto& [sound, broken] : cases) {
+    const Function function = parse_lines("a:|" + sound + "|return");
+    EXPECT_EQ(complaint(function, Form::Ssa), "") << sound;
+    EXPECT_THAT(print(function), HasSubstr(sound.substr(sound.find(' '))));
+    EXPECT_THAT(complaint(function, Form::Plan), HasSubstr("must have lowered")) << sound;
+    EXPECT_THAT(complaint(parse_lines("a:|" + broken + "|return"), Form::Ssa), HasSubstr("wrong types")) << broken;
   }
 }
 
