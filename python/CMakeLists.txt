@@ -6,7 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 lanewise_configure(_core)
-target_link_libraries(_core PRIVATE lanewise::static Python::NumPy)
+target_link_libraries(_core PRIVATE lanewise::static)
+# First, since Debian links the headers of its own, older NumPy in among those of Python.
+target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # The library's own symbols stay inside, so another copy of it in the process cannot be confused with this one.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

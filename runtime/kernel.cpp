@@ -73,7 +73,8 @@ bool Kernel::has_many_variants() const { return variants_.size() >= kManyVariant
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases) const {
   const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, known, key.interruptible};
   const Compiled& compiled = variants_.add(key, compile(unit, function, variant, phases));
-  if (key.arrays.empty() && !key.interruptible && compiled.code.entry() != nullptr) direct_ = &compiled;
+  const bool is_direct = key.arrays.empty() && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
+  if (is_direct) direct_[key.interruptible] = &compiled;
   return compiled;
 }
 

@@ -36,8 +36,8 @@ class Kernel {
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
-  /// Machine code for dense arrays that do not overlap, if it exists and a call needs nothing else. Otherwise null.
-  const Compiled* direct() const { return direct_.load(std::memory_order_acquire); }
+  /// Machine code for dense arrays that do not overlap, if it exists and a call needs no deadline. Otherwise null.
+  const Compiled* direct(bool interruptible) const { return direct_[interruptible].load(std::memory_order_acquire); }
 
   const Unit& unit;
   const dsl::Function& function;
@@ -52,7 +52,7 @@ class Kernel {
   const Compiled& add_variant(const VariantKey& key, Phases& phases) const;
 
   mutable Variants variants_;
-  mutable std::atomic<const Compiled*> direct_{nullptr};
+  mutable std::atomic<const Compiled*> direct_[2] = {};
 };
 
 /// The values of `kernel` that are known once `bindings` are added. Throws `Error`.

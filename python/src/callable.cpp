@@ -71,7 +71,7 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
     if (parameters_[i].mode != LW_MODE_OUT || values[i].shape) continue;
     std::int64_t shape[LW_MAX_RANK];
     throw_if(lw_kernel_output_shape(kernel_.get(), values.all().data(), count, i, shape));
-    values[i] = slots[i].argument.allocate(parameters_[i], shape);
+    values[i] = slots[i].argument.allocate(parameters_[i], shape, !fills_outputs);
   }
 
   Scratch<Scalar> scalars(result_types_.size());

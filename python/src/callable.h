@@ -15,6 +15,9 @@ class Callable {
 
   const Kernel& kernel() const { return kernel_; }
 
+  /// Whether the kernel is known to write every element of its `out` arrays, so that new ones need no clearing.
+  bool fills_outputs = false;
+
  private:
   struct Slot;
 

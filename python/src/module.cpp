@@ -98,7 +98,9 @@ Callable compile_operands(std::string_view expression, const std::vector<Operand
   for (const auto& [name, type, rank, literal] : operands) {
     described.push_back({name.c_str(), type, rank, literal ? literal->c_str() : nullptr});
   }
-  return Callable(compile_expression(expression, described, options));
+  Callable callable(compile_expression(expression, described, options));
+  callable.fills_outputs = true;
+  return callable;
 }
 
 void add_function(Options& options, const std::string& name, std::uintptr_t address, std::int32_t result,

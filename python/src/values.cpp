@@ -140,8 +140,10 @@ lw_value Argument::read(nb::handle object, const lw_parameter& parameter) {
   return read_numpy(object_, parameter);
 }
 
-lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* shape) {
-  object_ = nb::steal(PyArray_ZEROS(parameter.rank, shape, kElementTypes[parameter.type].numpy_number, 0));
+lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed) {
+  const int type = kElementTypes[parameter.type].numpy_number;
+  object_ =
+      nb::steal(zeroed ? PyArray_ZEROS(parameter.rank, shape, type, 0) : PyArray_EMPTY(parameter.rank, shape, type, 0));
   if (!object_.is_valid()) throw nb::python_error();
   return read_numpy(object_, parameter);
 }
@@ -151,11 +153,16 @@ lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) 
   const ElementType& element = kElementTypes[parameter.type];
   if (PyArray_DESCR(array)->kind != element.numpy_kind || PyArray_ITEMSIZE(array) != element.size ||
       !PyArray_ISNOTSWAPPED(array)) {
-    throw wrong_dtype(parameter, std::string(", but has dtype ") + nb::str(object.attr("dtype")).c_str());
+    throw wrong_dtype(parameter, std::string(", but has dtype ") + nb::str("{}").format(object.attr("dtype")).c_str());
   }
   check_rank(parameter, PyArray_NDIM(array));
   if (parameter.mode != LW_MODE_IN && !PyArray_ISWRITEABLE(array)) throw read_only(parameter);
-  if (!PyArray_ISALIGNED(array)) throw argument_error(parameter.name, "is not aligned to its dtype; pass a .copy()");
+  if (!PyArray_ISALIGNED(array)) {
+    if (parameter.mode != LW_MODE_IN)
+      throw argument_error(parameter.name, "is not aligned to its dtype; pass a .copy()");
+    object_ = object.attr("copy")();  // Arrays that came over a network, as Dask's do, often lie at odd addresses.
+    return read_numpy(object_, parameter);
+  }
 
   const bool is_dense = PyArray_IS_C_CONTIGUOUS(array);
   for (int axis = 0; axis < parameter.rank; ++axis) {
@@ -166,7 +173,7 @@ lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) 
 }
 
 bool Argument::import_tensor(nb::handle object, const lw_parameter& parameter) {
-  if (!nb::try_cast(object, tensor_, false)) return false;
+  if (object.is_none() || !nb::try_cast(object, tensor_, false)) return false;
   nb::ndarray<nb::device::cpu> writable;
   if (parameter.mode != LW_MODE_IN && !nb::try_cast(object, writable, false)) throw read_only(parameter);
   return true;

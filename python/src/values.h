@@ -22,10 +22,9 @@ nb::object to_python(const Scalar& scalar, std::int32_t type);
 /// What an lw_value points to, and what keeps that alive.
 class Argument {
  public:
-  /// A view of `object`, which is copied only if it is a list.
+  /// A view of `object`, which is copied only if it is a list or a misaligned input.
   lw_value read(nb::handle object, const lw_parameter& parameter);
-  /// A new array of zeros.
-  lw_value allocate(const lw_parameter& parameter, const std::int64_t* shape);
+  lw_value allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed);
 
   /// The array that was given or allocated.
   nb::handle object() const { return object_; }

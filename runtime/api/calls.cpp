@@ -28,7 +28,7 @@ inline std::uint64_t place_shape(const lw_value& array, int rank, std::uint64_t*
   return count <= ir::kMaxExtent ? count : 0;
 }
 
-inline bool place_directly(const Kernel& kernel, const lw_value* arg, std::uint64_t* frame) {
+[[gnu::always_inline]] inline bool place_directly(const Kernel& kernel, const lw_value* arg, std::uint64_t* frame) {
   // Arrays that are written fill this from the front, and the others from the back.
   ByteRange ranges[kDirectSlots / 3];
   ByteRange* written_end = std::begin(ranges);
@@ -77,9 +77,30 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
   });
 }
 
+/// A direct call has no deadline, so only cancelling can have stopped it.
 [[gnu::noinline, gnu::cold]] lw_error* failure_of(const Kernel& kernel, const Compiled& compiled, std::uint32_t status,
                                                   const std::uint64_t* frame) {
-  return guard([&] { report(kernel, compiled, status, frame, StopReason::None); });
+  return guard([&] { report(kernel, compiled, status, frame, StopReason::Cancelled); });
+}
+
+[[gnu::always_inline]] inline lw_error* dispatch(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
+                                                 const lw_value* results, size_t result_count, const StopFlag* cancel) {
+  std::uint64_t frame[kDirectSlots];
+  const Compiled* compiled = kernel != nullptr ? kernel->direct(cancel != nullptr) : nullptr;
+  const bool is_direct = compiled != nullptr && kernel->frame_slots <= kDirectSlots &&
+                         arg_count == kernel->parameters.size() && (args != nullptr || arg_count == 0) &&
+                         result_count == kernel->results.size() && (results != nullptr || result_count == 0) &&
+                         place_directly(*kernel, args, frame) && results_fit(*kernel, results) &&
+                         (kernel->known.empty() || find_unexpected_scalar(*kernel, args) < 0) &&
+                         (cancel == nullptr || *cancel == StopReason::None);
+  if (!is_direct) [[unlikely]] {
+    return call_in_general(kernel, args, arg_count, results, result_count, cancel);
+  }
+  frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(cancel);
+  const std::uint32_t status = execute(*kernel, *compiled, frame);
+  if (status != 0) return failure_of(*kernel, *compiled, status, frame);
+  deliver_results(*kernel, frame, results);
+  return nullptr;
 }
 
 }  // namespace
@@ -89,26 +110,12 @@ using namespace lanewise::runtime;
 
 lw_error* lw_call(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
                   size_t result_count) {
-  std::uint64_t frame[kDirectSlots];
-  const Compiled* compiled = kernel != nullptr ? kernel->direct() : nullptr;
-  const bool is_direct = compiled != nullptr && kernel->frame_slots <= kDirectSlots &&
-                         arg_count == kernel->parameters.size() && (args != nullptr || arg_count == 0) &&
-                         result_count == kernel->results.size() && (results != nullptr || result_count == 0) &&
-                         place_directly(*kernel, args, frame) && results_fit(*kernel, results) &&
-                         (kernel->known.empty() || find_unexpected_scalar(*kernel, args) < 0);
-  if (!is_direct) [[unlikely]] {
-    return call_in_general(kernel, args, arg_count, results, result_count, nullptr);
-  }
-  const std::uint32_t status = execute(*kernel, *compiled, frame);
-  if (status != 0) return failure_of(*kernel, *compiled, status, frame);
-  deliver_results(*kernel, frame, results);
-  return nullptr;
+  return dispatch(kernel, args, arg_count, results, result_count, nullptr);
 }
 
 lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
                               size_t result_count, const lw_cancel* cancel) {
-  if (cancel == nullptr) return lw_call(kernel, args, arg_count, results, result_count);
-  return call_in_general(kernel, args, arg_count, results, result_count, &cancel->flag);
+  return dispatch(kernel, args, arg_count, results, result_count, cancel != nullptr ? &cancel->flag : nullptr);
 }
 
 lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,

@@ -37,7 +37,7 @@ namespace {
 
 template <class Fill>
 lw_error* make_module(lw_module** result, Fill fill) {
-  const FloatModeScope mode(kDefaultFloatMode);
+  const DefaultFloatScope mode;
   return guard([&] {
     require(static_cast<const void*>(result), "the place for the module");
     *result = nullptr;

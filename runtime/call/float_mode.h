@@ -2,14 +2,13 @@
 
 #include <xmmintrin.h>
 
+#include <cfenv>
 #include <cstdint>
 
 namespace lanewise::runtime {
 
 /// Rounding, flushing of subnormals, and which exceptions trap.
 using FloatMode = std::uint32_t;
-
-inline constexpr FloatMode kDefaultFloatMode = 0x1F80;
 
 inline FloatMode current_float_mode() { return _mm_getcsr(); }
 
@@ -23,6 +22,21 @@ class FloatModeScope {
 
  private:
   FloatMode previous_;
+};
+
+/// For compiling. It resets the x87 unit too, whose rounding mode the C library follows when it parses numbers.
+class DefaultFloatScope {
+ public:
+  DefaultFloatScope() {
+    std::fegetenv(&previous_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatScope() { std::fesetenv(&previous_); }
+  DefaultFloatScope(const DefaultFloatScope&) = delete;
+  DefaultFloatScope& operator=(const DefaultFloatScope&) = delete;
+
+ private:
+  std::fenv_t previous_;
 };
 
 }  // namespace lanewise::runtime

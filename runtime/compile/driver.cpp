@@ -17,7 +17,7 @@ namespace {
 /// Runs `stages`, and turns the ways in which they refuse a kernel into errors.
 template <class Stages>
 auto drive(const Unit& unit, const dsl::Function& kernel, Stages stages) {
-  const FloatModeScope mode(kDefaultFloatMode);
+  const DefaultFloatScope mode;
   const auto too_large = [&](dsl::Position position, const char* message) {
     return Error(LW_ERROR_PROGRAM, dsl::Diagnostic{.position = position, .message = message}, unit.source);
   };

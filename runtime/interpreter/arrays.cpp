@@ -31,9 +31,12 @@ ArrayRef Machine::array(const Expr& expr) {
     case ExprKind::Current: return current_.array;
     case ExprKind::Index: return subview(expr);
     case ExprKind::Operation:
-    case ExprKind::Call: return elementwise(expr);
-    case ExprKind::Gather: return gather(expr);
-    case ExprKind::RunningSum: return running_sum(expr);
+    case ExprKind::Call: push_values(expr.args); return elementwise(expr);
+    case ExprKind::Gather: {
+      const ArrayRef table = array(expr.arg(0));
+      return gather(expr, *table, *array(expr.arg(1)));
+    }
+    case ExprKind::RunningSum: return running_sum(expr, *array(expr.arg(0)));
     default: throw std::logic_error("the interpreter met an expression that is not an array");
   }
 }
@@ -116,9 +119,8 @@ void Machine::require_same_shape(const Array& a, const Array& b, dsl::Position p
 }
 
 ArrayRef Machine::elementwise(const Expr& expr) {
-  const std::size_t first = stack_.size();
   const std::size_t count = expr.args.size();
-  push_values(expr.args);
+  const std::size_t first = stack_.size() - count;
   const Array* model = nullptr;
   for (const Value& operand : std::span(stack_).subspan(first)) {
     if (!operand.array) continue;
@@ -147,24 +149,21 @@ ArrayRef Machine::elementwise(const Expr& expr) {
   return result;
 }
 
-ArrayRef Machine::gather(const Expr& expr) {
-  const ArrayRef table = array(expr.arg(0));
-  const ArrayRef indices = array(expr.arg(1));
-  ArrayRef result = allocate_like(*indices, expr);
+ArrayRef Machine::gather(const Expr& expr, const Array& table, const Array& indices) {
+  ArrayRef result = allocate_like(indices, expr);
   for_each_index(*result, expr.position, [&](const Extents& index) {
-    const auto chosen = static_cast<std::int64_t>(load(indices->type, indices->at(index)));
-    const Address address = table->data + offset_of(*table, 0, chosen, expr.arg(0));
-    store(expr.type, result->at(index), load(table->type, pointer_to(address)));
+    const auto chosen = static_cast<std::int64_t>(load(indices.type, indices.at(index)));
+    const Address address = table.data + offset_of(table, 0, chosen, expr.arg(0));
+    store(expr.type, result->at(index), load(table.type, pointer_to(address)));
   });
   return result;
 }
 
-ArrayRef Machine::running_sum(const Expr& expr) {
-  const ArrayRef terms = array(expr.arg(0));
-  ArrayRef result = allocate_like(*terms, expr);
+ArrayRef Machine::running_sum(const Expr& expr, const Array& terms) {
+  ArrayRef result = allocate_like(terms, expr);
   Bits total = 0;
   for_each_index(*result, expr.position, [&](const Extents& index) {
-    const Bits term = load(terms->type, terms->at(index));
+    const Bits term = load(terms.type, terms.at(index));
     total = index[0] == 0 ? term : dsl::apply(dsl::Op::Add, expr.type, expr.type, std::array{total, term});
     store(expr.type, result->at(index), total);
   });

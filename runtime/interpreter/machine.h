@@ -83,9 +83,10 @@ class Machine {
   ArrayRef allocate_like(const Array& model, const Expr& expr);
   ArrayRef subview(const Expr& expr);
   void slice(const Expr& view, const Expr& range, Array& result);
-  ArrayRef elementwise(const Expr& expr);
-  ArrayRef gather(const Expr& expr);
-  ArrayRef running_sum(const Expr& expr);
+  /// These have large frames, so they take their operands ready, outside the recursion. The first pops them.
+  [[gnu::noinline]] ArrayRef elementwise(const Expr& expr);
+  [[gnu::noinline]] ArrayRef gather(const Expr& expr, const Array& table, const Array& indices);
+  [[gnu::noinline]] ArrayRef running_sum(const Expr& expr, const Array& terms);
   void assign_array(const Stmt& stmt);
   void copy(const Array& from, const Array& to, dsl::Position position);
   void require_same_shape(const Array& a, const Array& b, dsl::Position position) const;

@@ -101,7 +101,7 @@ LW_API void lw_options_free(lw_options* options);
  * scratch-limit     the bytes of scratch arrays that a call may hold at once; 0 for no limit      0
  * file-name         the name that messages give to the source                                     none
  * perf-map          true, false: name the kernels for `perf`, in /tmp/perf-PID.map                false
- * disable-features  CPU features to do without, separated by commas: vnni, vbmi, vbmi2,       none
+ * disable-features  CPU features to do without, separated by commas: vnni, vbmi, vbmi2,           none
  *                   vpopcntdq, bitalg, avx-vnni
  *
  * For tests and tuning, these overrule the cost model wherever that is legal; 0 and false leave the choice to it:

@@ -1,0 +1,105 @@
+// Programs at and past the stated limits, on a small stack.
+
+#include <pthread.h>
+
+#include "runtime/support.h"
+
+namespace lanewise::testing {
+namespace {
+
+std::string repeated(const std::string& text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+std::string kernel_of(const std::string& body) { return "kernel k(a: i64, x: i64[n]) -> i64 {\n" + body + "\n}\n"; }
+
+/// `f<depth>` calls the function below it `calls` times.
+std::string call_tree(int depth, int calls) {
+  std::string source = "fn f0(a: i64) -> i64 { return a }\n";
+  for (int level = 1; level <= depth; ++level) {
+    const std::string below = " | f" + std::to_string(level - 1) + "(a)";
+    source += "fn f" + std::to_string(level) + "(a: i64) -> i64 { return 0" + repeated(below, calls) + " }\n";
+  }
+  return source + kernel_of("return f" + std::to_string(depth) + "(a)");
+}
+
+/// Each gives a program of about that depth, which returns 1 where a = 1 and x = [1, 1].
+const std::function<std::string(int)> kDeepPrograms[] = {
+    [](int depth) { return kernel_of("return " + repeated("(", depth) + "a" + repeated(")", depth)); },
+    [](int depth) { return kernel_of("return a" + repeated(" * x[0]", depth)); },
+    [](int depth) { return kernel_of("return max(x" + repeated(" * x", depth) + ")"); },
+    [](int depth) { return kernel_of("return " + repeated("x[", depth) + "a" + repeated("]", depth)); },
+    [](int depth) { return kernel_of("return max(" + repeated("x[", depth) + "x" + repeated("]", depth) + ")"); },
+    [](int depth) { return kernel_of("return x" + repeated("[:]", depth) + "[0]"); },
+    [](int depth) { return kernel_of("return " + repeated("- - ", depth) + "a"); },
+    [](int depth) { return kernel_of("return " + repeated("a == 5 ? 0 : ", depth) + "a"); },
+    [](int depth) { return kernel_of(repeated("if a == 5 { return 0 } else ", depth) + "{ return a }"); },
+    [](int depth) {
+      return kernel_of("var t = 0\n" + repeated("for i in 0..a {", depth) + "t += x[i]" + repeated("}", depth) +
+                       "\nreturn t");
+    },
+    [](int depth) {
+      return kernel_of("let t = x\n" + repeated("if a > 0 { let t = t * x\n", depth) + "return max(t)" +
+                       repeated("}", depth) + "\nreturn 0");
+    },
+    [](int depth) { return call_tree(depth, 1); },
+};
+
+void on_small_stack(std::function<void()> action) {
+#if defined(__has_feature) && defined(__clang__)
+  constexpr std::size_t kStackBytes = (__has_feature(address_sanitizer) ? 16384 : 512) << 10;
+#else
+  constexpr std::size_t kStackBytes = 512 << 10;
+#endif
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  const auto run = [](void* function) -> void* {
+    EXPECT_NO_THROW((*static_cast<std::function<void()>*>(function))());
+    return nullptr;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &action), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+class Limits : public OnTarget {
+ protected:
+  /// The greatest depth that the checker takes.
+  static int deepest(const std::function<std::string(int)>& program) {
+    int accepted = 1;
+    for (int refused = 1 << 14; refused - accepted > 1;) {
+      const int depth = (accepted + refused) / 2;
+      const bool is_refused = error_of([&] { check(program(depth)); }).kind() == LW_ERROR_PROGRAM;
+      (is_refused ? refused : accepted) = depth;
+    }
+    return accepted;
+  }
+};
+
+TEST_P(Limits, TheDeepestProgramsRunOnASmallStack) {
+  options.set("verify", "false");
+  on_small_stack([&] {
+    for (const auto& program : kDeepPrograms) {
+      SCOPED_TRACE(program(2));
+      const int depth = deepest(program);
+      EXPECT_GE(depth, 30);
+      EXPECT_EQ((kernel(program(depth)).typed<std::int64_t(std::int64_t, In)>()(1, Integers{1, 1})), 1);
+    }
+  });
+}
+
+LW_ON_EVERY_TARGET(Limits);
+
+TEST(PastTheLimits, RefusalsNameTheLimit) {
+  expect_error(LW_ERROR_PROGRAM, "128", [] { compile(kDeepPrograms[0](100'000)); });
+  expect_error(LW_ERROR_PROGRAM, "250000", [] { compile(call_tree(40, 2)); });
+  expect_error(LW_ERROR_PROGRAM, "4", [] { compile(std::string((4 << 20) + 1, ' ')); });
+  expect_error(LW_ERROR_PROGRAM, "8", [] { compile("kernel k(x: u8[a, b, c, d, e, f, g, h, i]) {}"); });
+}
+
+}  // namespace
+}  // namespace lanewise::testing
