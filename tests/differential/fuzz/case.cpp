@@ -1,0 +1,89 @@
+#include "differential/fuzz/case.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "differential/generator/generator.h"
+#include "differential/isolation.h"
+#include "differential/random.h"
+
+namespace lanewise::fuzz {
+namespace {
+
+using namespace differential;
+
+constexpr int kPatienceMs = 300;
+constexpr int kSecondsPerStep = 2;
+constexpr int kTrials = 4;
+
+Settings choose_options(Random& random, const std::string& target) {
+  Settings options{{"target", target}};
+  const auto sometimes = [&](int chance, const char* name, std::initializer_list<const char*> values) {
+    if (random.percent(chance)) options[name] = random.pick(values);
+  };
+  if (target != "scalar") {
+    sometimes(65, "force-lanes", {"2", "4", "4", "8", "8", "16", "16", "32", "64"});
+    sometimes(50, "force-unroll", {"1", "1", "2", "2", "3", "4", "4", "8"});
+    sometimes(50, "force-depth", {"1", "1", "1", "2", "2", "3"});
+    sometimes(15, "disable-features", {"vnni,avx-vnni", "vbmi", "vbmi2", "vnni,vbmi,vbmi2,vpopcntdq,bitalg,avx-vnni"});
+  }
+  sometimes(6, "threads", {"2", "3", "7"});
+  if (options.contains("threads")) options["force-split"] = "true";
+  sometimes(4, "timeout-ms", {"600000"});  // The code then polls its stop flag.
+  return options;
+}
+
+}  // namespace
+
+Comparison Case::run() const { return compare_with_interpreter(source, configurations, trials, kPatienceMs); }
+
+Case make_case(std::uint64_t seed, const Settings& fixed) {
+  const generator::Program program = generator::generate(seed);
+  Case test{program.source};
+  Random random(seed, "case");
+  for (const char* target : {"avx512", "avx2", random.pick({"avx512", "avx2", "scalar"})}) {
+    if (host_supports(target)) test.configurations.push_back(choose_options(random, target));
+  }
+  for (int k = 0; k < kTrials; ++k) {
+    Settings& trial = test.trials.emplace_back();
+    trial["seed"] = std::to_string(random.between(0, 999'999));
+    // Any other layout costs another compile.
+    trial["layout"] = k > 0 ? "dense" : random.pick({"dense", "dense", "strided", "overlap", "overlap"});
+    if (program.is_quadratic) trial["n"] = std::to_string(random.between(0, 70));
+  }
+  for (const auto& [name, value] : fixed) {
+    for (Settings& settings : is_option(name) ? test.configurations : test.trials) settings[name] = value;
+  }
+  return test;
+}
+
+std::string Finding::kind() const {
+  const bool is_about_data =
+      fault.starts_with("wrong") || fault.starts_with("stray") || fault.find("failure:") != std::string::npos;
+  std::string text = fault.substr(0, is_about_data ? fault.find(':') : std::min(fault.find(", in "), fault.find('\n')));
+  std::erase_if(text, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return text;
+}
+
+std::string Finding::as_file_test() const {
+  return "# " + fault.substr(0, fault.find('\n')) + "\n" + source + "# COMPARE: " + to_string(settings) + "\n";
+}
+
+Case Finding::as_case() const {
+  Case test{source, {{}}, {{}}};
+  for (const auto& setting : settings)
+    (is_option(setting.first) ? test.configurations : test.trials)[0].insert(setting);
+  return test;
+}
+
+Finding examine(const Case& test) {
+  const Outcome outcome = isolate([&] { report(test.run().fault); }, kSecondsPerStep);
+  const std::size_t colon = outcome.step.find(':');
+  Finding finding{test.source, parse_settings(outcome.step.substr(colon + 1)), outcome.report};
+  if (!outcome.death.empty()) finding.fault = outcome.death + " while " + outcome.step.substr(0, colon);
+  finding.settings.emplace("seed", "0");
+  finding.settings.emplace("target", "interp");
+  return finding;
+}
+
+}  // namespace lanewise::fuzz

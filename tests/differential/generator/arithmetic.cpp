@@ -1,0 +1,82 @@
+// Statements that are there for their arithmetic.
+
+#include "differential/generator/accesses.h"
+#include "differential/generator/expressions.h"
+#include "differential/generator/statements.h"
+
+namespace lanewise::generator {
+namespace {
+
+/// A narrow value, widened as users do to be safe.
+Text widened(Draft& draft, const Type& narrow, const Type& wide) {
+  return format("{}({})", {wide, draft.percent(85) ? element(draft, narrow, Use::Read) : expression(draft, narrow, 1)});
+}
+
+Type narrow_type(Draft& draft) { return draft.one_of({"u8", "u8", "u8", "i8", "i16", "i16", "u16"}); }
+
+/// The well-known constant or, now and then, a near miss that must not be taken for it.
+Text about(Draft& draft, int value) { return std::to_string(draft.percent(85) ? value : value + draft.between(-1, 1)); }
+
+Text pixel_formula(Draft& draft, const Type& narrow, const Type& wide, int depth) {
+  const auto input = [&] {
+    if (depth > 0 && draft.percent(25)) return pixel_formula(draft, narrow, wide, depth - 1);
+    return widened(draft, draft.percent(90) ? narrow : narrow_type(draft), wide);
+  };
+  switch (draft.between(0, 9)) {
+    case 0: return format("((({} + {}) + {}) >> {})", {input(), input(), about(draft, 1), about(draft, 1)});
+    case 1: return format("(({} * {}) >> {})", {input(), input(), about(draft, bits_of(narrow))});
+    case 2: return format("((({} * {}) + {}) >> {})", {input(), input(), about(draft, 16384), about(draft, 15)});
+    case 3: return format("abs({} - {})", {input(), input()});
+    case 4: return format("((({} * {}) + {}) / {})", {input(), input(), about(draft, 127), about(draft, 255)});
+    case 5:
+      return format("((({} * {}) + ({} * {})) >> {})",
+                    {input(), draft.number(1, 200), input(), draft.number(1, 200), draft.number(0, 9)});
+    case 6: return format("({} > {} ? {} : {})", {input(), draft.number(0, 300), input(), draft.number(0, 300)});
+    case 7: return format("{}({}, {})", {draft.one_of({"min", "max"}), input(), input()});
+    default: return format("({} {} {})", {input(), draft.one_of({"+", "+", "-", "-", "*", "^", "<<", ">>"}), input()});
+  }
+}
+
+}  // namespace
+
+void local(Draft& draft) {
+  const Variable variable{draft.fresh("v"), draft.any_type()};
+  draft.emit("var {} = {}", {variable.name, expression(draft, variable.type)});
+  draft.scopes.back().variables.push_back(variable);
+  if (draft.percent(40))
+    draft.emit("if {} { {} = {} }", {condition(draft, 0), variable.name, expression(draft, variable.type)});
+  if (draft.percent(50)) observe(draft, variable);
+}
+
+void narrow_arithmetic(Draft& draft) {
+  const Type narrow = narrow_type(draft);
+  const Type wide = draft.one_of({"i32", "i32", "i32", "i32", "u32", "i64"});
+  const Type result = draft.percent(75) ? narrow : narrow_type(draft);
+  Text value = pixel_formula(draft, narrow, wide, 2);
+  if (draft.percent(45)) {
+    const int count = 1 << bits_of(result);
+    const int low = is_signed(result) && is_signed(wide) ? -count / 2 : 0;
+    const char* pattern = draft.random.pick(
+        {"clamp({0}, {1}, {2})", "clamp({0}, {1}, {2})", "min({0}, {2})", "max({0}, {1})", "max(min({0}, {2}), {1})"});
+    value = format(pattern, {value, low == 0 ? "0" : about(draft, low), about(draft, low + count - 1)});
+  }
+  draft.emit("{} = {}{}({})",
+             {element(draft, result, Use::Write), result, draft.percent(15) ? ".saturate" : "", value});
+}
+
+void narrow_reduction(Draft& draft) {
+  const Type narrow = narrow_type(draft);
+  const Type wide = draft.one_of({"i32", "i32", "i32", "u32", "i64", "i16"});
+  const Type total = draft.percent(60) ? wide : draft.one_of({"i64", "i32", "u64"});
+  const char* term = draft.random.pick({"abs({} - {})", "({} * {})", "({} * {})", "{}", "(({0} - {1}) * ({0} - {1}))"});
+  const Text value = format(
+      term, {widened(draft, narrow, wide), widened(draft, draft.percent(60) ? narrow : narrow_type(draft), wide)});
+  draft.emit("{} += {}({})", {carry(draft, total, "s"), total, value});
+}
+
+void divide(Draft& draft) {
+  const Type type = draft.percent(50) ? draft.integer_type() : draft.random.pick(kIntegerTypes);
+  observe(draft, {division(draft, type, draft.between(0, 1)), type});
+}
+
+}  // namespace lanewise::generator

@@ -1,0 +1,121 @@
+#include "differential/generator/generator.h"
+
+#include <algorithm>
+
+#include "differential/generator/expressions.h"
+#include "differential/generator/statements.h"
+#include "differential/text.h"
+
+namespace lanewise::generator {
+namespace {
+
+using differential::join;
+
+/// Repeats are weights.
+constexpr Statement kKinds[] = {
+    store,
+    store,
+    store,
+    update,
+    update,
+    scatter,
+    histogram,
+    compress,
+    compress,
+    expand,
+    channel_group,
+    channel_group,
+    scratch_array,
+    reduction,
+    reduction,
+    reduction,
+    extremum,
+    extremum,
+    last_value,
+    induction,
+    previous_value,
+    previous_value,
+    scan,
+    scan,
+    recurrence,
+    branch,
+    branch,
+    branch,
+    branch,
+    early_exit,
+    early_exit,
+    early_exit,
+    skip_rest,
+    assertion,
+    counted_loop,
+    divergent_loop,
+    divergent_loop,
+    divergent_loop,
+    call,
+    local,
+    local,
+    narrow_arithmetic,
+    narrow_arithmetic,
+    narrow_reduction,
+    divide,
+    array_statement,
+};
+
+void choose_character(Draft& draft) {
+  for (int count = draft.random.pick({1, 1, 2, 2, 3, 5}); count > 0; --count) {
+    draft.types.push_back(draft.one_of({"f32", "f32", "f32", "f64", "f64", "i32", "i32", "i32", "i64", "i64", "u8",
+                                        "u8", "i8", "i16", "u16", "u32", "u64", "bool"}));
+  }
+  draft.statements.push_back(draft.percent(60) ? store : reduction);
+  for (int count = draft.random.pick({1, 1, 2, 2, 3, 3, 4, 6}); count > 0; --count) {
+    draft.statements.push_back(draft.random.pick(kKinds));
+  }
+  draft.is_fast = std::ranges::any_of(draft.types, is_float) && draft.percent(25);
+  draft.may_fail = draft.percent(10);
+  draft.has_odd_accesses = draft.percent(35);
+  draft.has_dependences = draft.percent(25);
+  draft.has_nests = draft.percent(18);
+  draft.has_rare_operations = draft.percent(25);
+  draft.budget = draft.random.pick({2, 3, 4, 6, 8, 14});
+  while (draft.results.size() < 2 && draft.percent(40))
+    draft.results.push_back(draft.percent(50) ? "i64" : draft.any_type());
+}
+
+Text parameter_list(Draft& draft) {
+  // The sizes come first, so that any dimension may use them.
+  std::vector<Text> parameters{draft.percent(90) ? "long: u8[n]" : "n: i64, long: u8[n]", "short: u8[m]"};
+  for (const Array& array : draft.arrays) {
+    std::vector<Text> shape;
+    for (const Dimension& dimension : array.shape) shape.push_back(dimension.text());
+    parameters.push_back(
+        format("{}: {}{}[{}]", {array.name, array.is_written ? "mut " : "", array.type, join(shape, ", ")}));
+  }
+  for (const Variable& scalar : draft.scalars) parameters.push_back(format("{}: {}", {scalar.name, scalar.type}));
+  parameters.insert(parameters.end(), draft.bounded_parameters.begin(), draft.bounded_parameters.end());
+  return join(parameters, ", ");
+}
+
+}  // namespace
+
+Program generate(std::uint64_t seed) {
+  Draft draft(seed);
+  choose_character(draft);
+  do {
+    (draft.percent(90) ? counted_loop : array_statement)(draft);
+  } while (draft.percent(15));
+
+  std::vector<Text> values;
+  for (const Type& type : draft.results) values.push_back(expression(draft, type, 0));
+  if (!values.empty()) draft.emit("return {}", {join(values, ", ")});
+
+  const Text results =
+      values.empty() ? "" : format(values.size() == 1 ? " -> {}" : " -> ({})", {join(draft.results, ", ")});
+  Text source = format("{}kernel k({}){} {\n  {}\n}\n", {draft.is_fast ? "fast " : "", parameter_list(draft), results,
+                                                         join(draft.scopes[0].lines, "\n  ")});
+  for (const Text& item : draft.items) source += item + "\n";
+  if (source.find("host_scale") != Text::npos) source += "extern fn host_scale(x: f64, k: i32) -> f64\n";
+  if (!draft.ranges.empty()) source += "# DATA: " + join(draft.ranges, " ") + "\n";
+  return {source, draft.is_quadratic};
+}
+
+}  // namespace lanewise::generator

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "differential/generator/draft.h"
+
+/// The kinds of statement. Each may stand anywhere in a loop, and they nest and mix freely.
+namespace lanewise::generator {
+
+/// One or more statements of the draft's kinds.
+void statements(Draft& draft);
+/// Declares a variable before a loop around here, mostly the innermost, and observes it after that loop.
+Text carry(Draft& draft, const Type& type, const Text& prefix);
+/// Stores the value somewhere, so that it is not dead.
+void observe(Draft& draft, const Variable& variable);
+
+// memory.cpp
+void store(Draft& draft);
+void update(Draft& draft);
+void scatter(Draft& draft);
+void histogram(Draft& draft);
+void compress(Draft& draft);
+void expand(Draft& draft);
+void channel_group(Draft& draft);
+void scratch_array(Draft& draft);
+
+// carried.cpp
+void reduction(Draft& draft);
+void extremum(Draft& draft);
+void last_value(Draft& draft);
+void induction(Draft& draft);
+void previous_value(Draft& draft);
+void scan(Draft& draft);
+void recurrence(Draft& draft);
+
+// control.cpp
+void branch(Draft& draft);
+void early_exit(Draft& draft);
+void skip_rest(Draft& draft);
+void assertion(Draft& draft);
+/// Also starts a nest.
+void counted_loop(Draft& draft);
+void divergent_loop(Draft& draft);
+void call(Draft& draft);
+
+// arithmetic.cpp
+void local(Draft& draft);
+void narrow_arithmetic(Draft& draft);
+void narrow_reduction(Draft& draft);
+void divide(Draft& draft);
+
+// array_statements.cpp. It stands outside loops too.
+void array_statement(Draft& draft);
+
+}  // namespace lanewise::generator
