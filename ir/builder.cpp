@@ -131,6 +131,11 @@ ValueId Builder::access(Op op, Type type, ArrayId array, std::initializer_list<V
   return emit(inst);
 }
 
+ValueId Builder::emit_before_loop(Inst inst, int depth) {
+  inst.line = line_;
+  return function_.append(loops_[depth].preheader, inst);
+}
+
 ValueId Builder::call(Type result, std::span<const ValueId> address_and_args, std::uint8_t flags) {
   Inst inst = make(function_, Op::Call, result, address_and_args);
   inst.flags = flags;
@@ -210,6 +215,19 @@ bool Builder::start(BlockId id) {
   if (block.predecessors.size() == 1 && source.terminator == Terminator::Branch) {
     learn(source.condition, source.targets[0] == id);
   }
+  return true;
+}
+
+bool Builder::start_or_resume(BlockId id) {
+  Block& block = function_[id];
+  const BlockId last = function_.order.back();
+  Block& previous = function_[last];
+  const bool follows = block.predecessors.size() == 1 && block.predecessors[0] == last;
+  const bool is_alike = (previous.cold || !block.cold) && previous.loop_depth == loops_.size();
+  if (!follows || !is_alike || previous.terminator != Terminator::Jump) return start(id);
+  block.predecessors.clear();
+  previous.terminator = Terminator::None;
+  current_ = last;
   return true;
 }
 

@@ -50,11 +50,15 @@ class Builder {
   ValueId argument(Type type, int slot, std::uint8_t flags = 0);
   /// An operation on `array`.
   ValueId access(Op op, Type type, ArrayId array, std::initializer_list<ValueId> args);
+  /// Puts a load that is safe there before the open loop at `depth`, 0 being the outermost.
+  ValueId emit_before_loop(Inst inst, int depth);
   ValueId call(Type result, std::span<const ValueId> address_and_args, std::uint8_t flags = 0);
 
   BlockId new_block(bool cold = false);
   /// Makes `block` current, and says whether any path leads to it. The previous one must have ended.
   bool start(BlockId block);
+  /// The same, but if only the block that just ended jumps to `block`, that one goes on instead.
+  bool start_or_resume(BlockId block);
   BlockId current() const { return current_; }
   bool reachable() const { return current_ != BlockId::none; }
   /// One input for each predecessor of the block just started. Gives the input itself if all that are not poison agree.

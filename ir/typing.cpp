@@ -153,6 +153,11 @@ class Typing {
       case Op::Any: return type_ == kBool && args_.size() == 1 && arg(0).is_mask();
       case Op::MaskBits: return type_ == kI64 && args_.size() == 1 && arg(0).is_mask();
       case Op::MaskFromBits: return type_.is_mask() && takes({kI64});
+      case Op::MaskSlice:
+        return type_.is_mask() && args_.size() == 1 && arg(0).is_mask() && inst_.imm >= 0 &&
+               inst_.imm % type_.lanes == 0 && inst_.imm + type_.lanes <= arg(0).lanes;
+      case Op::MaskJoin:
+        return type_.is_mask() && arg(0).is_mask() && args_.size() == 2 && all_are(type_.with_lanes(type_.lanes / 2));
       case Op::LanesBelow: return type_.is_mask() && takes({kI64}) && inst_.imm >= 0 && inst_.imm <= kLargestLaneOffset;
       case Op::SumAbsDiff: return type_.element() == kI64 && takes({packed(kI8), packed(kI8)});
       case Op::MulAddPairs: return type_.element() == kI32 && takes({packed(kI16), packed(kI16)});
