@@ -1,0 +1,17 @@
+add_library(bench_workloads STATIC workload.cpp arguments.cpp)
+lanewise_configure(bench_workloads)
+target_compile_definitions(bench_workloads PUBLIC LANEWISE_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
+target_link_libraries(bench_workloads PUBLIC lanewise::lanewise)
+
+add_executable(bench_plans plans.cpp)
+lanewise_configure(bench_plans)
+target_link_libraries(bench_plans PRIVATE bench_workloads)
+
+find_package(benchmark CONFIG QUIET)
+if(NOT benchmark_FOUND)
+  message(STATUS "Google Benchmark is not installed, so bench_kernels is left out")
+  return()
+endif()
+add_executable(bench_kernels main.cpp races.cpp compile_times.cpp)
+lanewise_configure(bench_kernels)
+target_link_libraries(bench_kernels PRIVATE bench_workloads benchmark::benchmark ${CMAKE_DL_LIBS})

@@ -1,0 +1,61 @@
+#include <benchmark/benchmark.h>
+
+#include <map>
+
+#include "lanewise/lanewise.hpp"
+#include "suites.h"
+
+namespace lanewise::bench {
+namespace {
+
+/// The counters are microseconds.
+void time_compiling(benchmark::State& state, const std::string& source, const std::string& target) {
+  Options options;
+  options.target(target);
+  std::map<const char*, double> totals;
+  for ([[maybe_unused]] auto iteration : state) {
+    const Module module = compile(source, options);
+    for (const lw_phase& phase : module.phases()) totals[phase.name] += static_cast<double>(phase.nanoseconds);
+  }
+  for (const auto& [name, nanoseconds] : totals) {
+    state.counters[name] += nanoseconds / 1000 / static_cast<double>(state.iterations());
+  }
+}
+
+/// A kernel in which one piece repeats, each time with its number in place of `#`.
+struct Growing {
+  const char* name;
+  const char* before;
+  const char* piece;
+  const char* after;
+
+  std::string source(int count) const {
+    std::string text = "kernel grown(x: f32[n], y: mut f32[n]) {\n" + std::string(before);
+    for (int k = 1; k <= count; ++k) {
+      for (char letter : std::string_view(piece)) text += letter == '#' ? std::to_string(k) : std::string(1, letter);
+    }
+    return text + after + "}\n";
+  }
+};
+
+constexpr Growing kGrowing[] = {
+    {"statements", "for i in 0..n {\nvar v = x[i]\n", "v = v * x[i] + #\n", "y[i] = v\n}\n"},
+    {"branches", "for i in 0..n {\nvar v = x[i]\n", "if v > # { v = v * 0.5 - x[i] }\n", "y[i] = v\n}\n"},
+    {"accesses", "for i in 0..n - 1000 {\nvar v = x[i]\n", "v += x[i + #]\n", "y[i] = v\n}\n"},
+    {"loops", "", "for i in 0..n { y[i] = y[i] * # + x[i] }\n", ""},
+};
+
+}  // namespace
+
+void register_compile_times(const std::vector<Workload>& workloads, const std::string& target) {
+  const auto add = [&](const std::string& name, const std::string& source) {
+    benchmark::RegisterBenchmark(name.c_str(), time_compiling, source, target)->Unit(benchmark::kMicrosecond);
+  };
+  for (const Workload& workload : workloads) add("compile/" + workload.title(), workload.source);
+  for (const Growing& growing : kGrowing) {
+    for (int count : {10, 100, 1000})
+      add(std::string("scaling/") + growing.name + "/" + std::to_string(count), growing.source(count));
+  }
+}
+
+}  // namespace lanewise::bench

@@ -1,0 +1,50 @@
+#include "workload.h"
+
+#include <fstream>
+#include <set>
+#include <sstream>
+
+namespace lanewise::bench {
+namespace {
+
+Workload parse_heading(const std::string& kind, const std::string& text) {
+  Workload workload{kind};
+  std::istringstream words(text);
+  words >> workload.name;
+  for (std::string word; words >> word;) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) throw std::invalid_argument("expected name=value, not '" + word + "'");
+    workload.settings.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+  }
+  return workload;
+}
+
+}  // namespace
+
+std::vector<Workload> read_workloads(const std::filesystem::path& path) {
+  std::set<std::filesystem::path> files;
+  if (std::filesystem::is_directory(path)) {
+    for (const auto& entry : std::filesystem::directory_iterator(path)) {
+      if (entry.path().extension() == ".lw") files.insert(entry.path());
+    }
+  } else {
+    files.insert(path);
+  }
+
+  std::vector<Workload> workloads;
+  for (const std::filesystem::path& file : files) {
+    std::ifstream stream(file);
+    const std::size_t earlier = workloads.size();
+    for (std::string line; std::getline(stream, line);) {
+      if (line.starts_with("#:")) {
+        workloads.push_back(parse_heading(file.stem(), line.substr(2)));
+      } else if (workloads.size() > earlier) {
+        workloads.back().source += line + "\n";
+      }
+    }
+    if (workloads.size() == earlier) throw std::invalid_argument("cannot read a `#:` line from " + file.string());
+  }
+  return workloads;
+}
+
+}  // namespace lanewise::bench

@@ -1,0 +1,18 @@
+# Runs a program on a target and in the interpreter, and compares. The file tests and the fuzzer stand on it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(differential STATIC ${sources})
+lanewise_configure(differential)
+target_include_directories(differential PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(differential PUBLIC lanewise::lanewise)
+
+file(GLOB sources CONFIGURE_DEPENDS generator/*.cpp)
+add_library(differential_fuzz STATIC ${sources} fuzz/case.cpp fuzz/edits.cpp fuzz/shrink.cpp)
+lanewise_configure(differential_fuzz)
+target_compile_options(differential_fuzz PRIVATE -O1)
+target_link_libraries(differential_fuzz PUBLIC differential)
+
+add_executable(fuzz fuzz/main.cpp)
+lanewise_configure(fuzz)
+target_link_libraries(fuzz PRIVATE differential_fuzz)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_test(NAME fuzz COMMAND fuzz count=1500)
