@@ -36,7 +36,7 @@ def test_code_is_cached_by_expression_and_types():
 
 
 def test_mistakes_are_named():
-    with pytest.raises(lanewise.Error, match="1:5: .*`c`"):
+    with pytest.raises(lanewise.Error, match=r"1:5: .*`c`"):
         lanewise.evaluate("a + c", a=[1])
     with pytest.raises(lanewise.ArgumentError, match="`b`"):
         lanewise.evaluate("a + b", a=[1], b=[1, 2])
