@@ -7,6 +7,10 @@ add_executable(bench_plans plans.cpp)
 lanewise_configure(bench_plans)
 target_link_libraries(bench_plans PRIVATE bench_workloads)
 
+add_executable(bench_embedding embedding.cpp)
+lanewise_configure(bench_embedding)
+target_link_libraries(bench_embedding PRIVATE lanewise::lanewise Threads::Threads)
+
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "Google Benchmark is not installed, so bench_kernels is left out")

@@ -24,10 +24,7 @@ write_basic_package_version_file(lanewise-config-version.cmake COMPATIBILITY Sam
 install(FILES ${PROJECT_BINARY_DIR}/lanewise-config.cmake ${PROJECT_BINARY_DIR}/lanewise-config-version.cmake
         DESTINATION ${package_dir})
 
-get_target_property(static_flags lanewise_static INTERFACE_LINK_OPTIONS)
-list(TRANSFORM static_flags REPLACE "^LINKER:" "-Wl,")
-list(APPEND static_flags ${static_libraries})
-list(JOIN static_flags " " static_flags)
+list(JOIN static_libraries " " static_flags)
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/lanewise.pc.in lanewise.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lanewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

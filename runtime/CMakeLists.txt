@@ -27,7 +27,9 @@ add_library(lanewise::lanewise ALIAS lanewise_shared)
 add_library(lanewise::static ALIAS lanewise_static)
 
 get_target_property(asmjit_link_options lanewise_jit INTERFACE_LINK_OPTIONS)
-target_link_options(lanewise_static INTERFACE ${asmjit_link_options})
+# These redirect the host's own `stderr` too, so a program, which does not need them, is spared.
+set(is_shared $<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>)
+target_link_options(lanewise_static INTERFACE "$<${is_shared}:${asmjit_link_options}>")
 # Only lw_* is exported, so a host may have an asmjit of its own. The library's threads outlive a `dlclose`.
 target_link_options(lanewise_shared PRIVATE ${asmjit_link_options} LINKER:--gc-sections LINKER:-z,nodelete
                     LINKER:-Bsymbolic-functions LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

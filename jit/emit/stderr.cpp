@@ -6,6 +6,9 @@
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker chooses these names
 extern "C" {
 [[gnu::visibility("default")]] extern FILE* __real_stderr;
-FILE* __wrap_stderr = __real_stderr;
+FILE* __wrap_stderr = nullptr;
 }
+
+// Before the static initialisers of a host that links us statically, which see the copy too.
+[[gnu::constructor(101)]] static void copy_stderr() { __wrap_stderr = __real_stderr; }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
