@@ -1,4 +1,7 @@
-find_package(GTest REQUIRED)
+set(INSTALL_GTEST OFF)
+FetchContent_Declare(GTest GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG release-1.12.1
+                     GIT_SHALLOW ON FIND_PACKAGE_ARGS CONFIG)
+FetchContent_MakeAvailable(GTest)
 
 # Makes the current folder's sources the program test_<name>, and one CTest test.
 function(lanewise_test name)

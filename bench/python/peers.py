@@ -59,7 +59,9 @@ def contestants(case: Case, size: int, threads: int) -> dict[str, Run]:
         if "result" in named:
             named["result"].fill(0)
         returned = run()
-        np.testing.assert_allclose(named.get("result", returned), expected, rtol=1e-3, atol=1e-4, err_msg=name)
+        np.testing.assert_allclose(
+            np.asarray(named.get("result", returned)), expected, rtol=1e-3, atol=1e-4, err_msg=name
+        )
     return runs
 
 

@@ -15,4 +15,4 @@ if(NOT LANEWISE_TEST_PYTHON)
 endif()
 
 add_test(NAME cli COMMAND ${LANEWISE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(cli PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise_command>)
+set_tests_properties(cli PROPERTIES TIMEOUT 600 ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise_command>)

@@ -1,5 +1,6 @@
 """check, compile and explain."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -51,7 +52,7 @@ def test_explain_as_json(lanewise):
 
 def test_explain_annotates_the_source(lanewise):
     lines = lanewise("explain", "-", "--target", "avx2", input=TWO_LOOPS).stdout.splitlines()
-    following = {line.split("|")[0].strip(): after for line, after in zip(lines, lines[1:], strict=False)}
+    following = {line.split("|")[0].strip(): after for line, after in pairwise(lines)}
     assert "^ vectorized: 8 lanes" in following["2"]
     assert "^ scalar" in following["3"]
     assert "holds back the loop on line 3" in following["4"]
