@@ -29,7 +29,7 @@ export void cube_root(uniform const double x[], uniform double root[], uniform i
     for (uniform int attempt = 0; attempt < 40; attempt++) {
       const double change = (r * r * r - cube) / (3 * r * r);
       r -= change;
-      if (abs(change) < 1d - 9) break;
+      if (abs(change) < 1.0d-9) break;
     }
     root[i] = r;
   }

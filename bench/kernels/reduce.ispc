@@ -12,7 +12,7 @@ export void loudest(uniform const float x[], uniform int64 n, uniform int64 at_r
 
 export void cheapest_in_stock(uniform const double price[], uniform const int stock[], uniform int64 n,
                               uniform double result[]) {
-  double least = 1d300;
+  double least = 1.0d300;
   foreach (i = 0 ... (uniform int) n) least = select(and(stock[i] > 0, price[i] < least), price[i], least);
   result[0] = reduce_min(least);
 }

@@ -18,8 +18,8 @@ C_VARIANTS = {
     "avx2": {"256": ["-march=x86-64-v3"]},
 }
 ISPC_VARIANTS = {
-    "avx512": ["avx512skx-x16", "avx512skx-x32", "avx512skx-x64"],
-    "avx2": ["avx2-i32x8", "avx2-i32x16"],
+    "avx512": ["avx512skx-i32x8", "avx512skx-i32x16", "avx512skx-i16x32", "avx512skx-i8x64"],
+    "avx2": ["avx2-i32x8", "avx2-i32x16", "avx2-i8x32"],
 }
 
 
@@ -52,10 +52,13 @@ def build_library(compiler: Compiler, flags: list[str], library: Path) -> None:
     objects = []
     for source in sorted(KERNELS.glob("*.ispc" if compiler.family == "ispc" else "*.c")):
         objects.append(library.with_name(f"{source.stem}.o"))
-        mode = ["--pic", "--woff"] if compiler.family == "ispc" else ["-fPIC", "-c"]
+        mode = ["--pic", "--woff"] if compiler.family == "ispc" else ["-fPIC", "-w", "-c"]
         subprocess.run([compiler.path, "-O3", *mode, *flags, source, "-o", objects[-1]], check=True)
-    # Linked without -ffast-math, which would flush subnormals in the whole process.
-    subprocess.run(["cc", "-shared", *objects, "-lmvec", "-lm", "-o", library], check=True)
+    # Linked without -ffast-math, which would flush subnormals in the whole process. Some ISPC releases put the same
+    # helper into every object.
+    subprocess.run(
+        ["cc", "-shared", "-Wl,--allow-multiple-definition", *objects, "-lmvec", "-lm", "-o", library], check=True
+    )
 
 
 def variants(compiler: Compiler, target: str) -> dict[str, tuple[list[str], list[str]]]:

@@ -16,3 +16,5 @@ lanewise_configure(fuzz)
 target_link_libraries(fuzz PRIVATE differential_fuzz)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME fuzz COMMAND fuzz count=1500)
+
+add_subdirectory(harness)

@@ -1,0 +1,1 @@
+lanewise_test(harness differential_fuzz)

@@ -1,0 +1,91 @@
+// The comparison, the isolation and the shrinker must themselves be able to fail.
+
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "differential/fuzz/shrink.h"
+#include "differential/generator/generator.h"
+#include "differential/guarded_memory.h"
+#include "differential/isolation.h"
+#include "differential/trial.h"
+
+namespace lanewise::differential {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+Kernel interpreted(const std::string& body) {
+  const std::string source = "kernel k(x: f32[n], y: mut f32[n]) {\n" + body + "\n}";
+  return compile(source, make_options({{"target", "interp"}})).kernel("k");
+}
+
+std::string difference(const std::string& reference, const std::string& other) {
+  return Trial(interpreted(reference), {{"seed", "1"}, {"n", "9"}, {"layout", "dense"}}, {})
+      .compare(interpreted(other));
+}
+
+TEST(Trial, TellsEachKindOfDifference) {
+  EXPECT_EQ(difference("y = x", "for i in 0..n { y[i] = x[i] }"), "");
+  EXPECT_EQ(difference("y = nan", "y = -nan"), "");
+  EXPECT_EQ(difference("y = 1", "y = 1; y[8] = 2"), "wrong value: y at 8 is 2, not 1");
+  EXPECT_THAT(difference("y = 0.0", "y = -0.0"), StartsWith("wrong value"));
+  EXPECT_THAT(difference("y[9] = 1", "y[8] = 1"), StartsWith("missed failure"));
+  EXPECT_THAT(difference("y[8] = 1", "y[9] = 1"), StartsWith("false failure"));
+}
+
+TEST(Isolation, SurvivesAReadPastAGuardedArea) {
+  const auto work = [] {
+    report("so far");
+    begin_step("reading");
+    const std::span<std::byte> area = guarded::area(0, 100);
+    report(std::to_string(*reinterpret_cast<volatile char*>(area.data() + area.size())));
+  };
+  const Outcome outcome = isolate(work, 5);
+  EXPECT_EQ(outcome.report, "so far");
+  EXPECT_EQ(outcome.step, "reading");
+  EXPECT_NE(outcome.death, "");
+}
+
+TEST(Isolation, EndsAHang) {
+  const auto work = [] {
+    while (true) std::raise(0);
+  };
+  EXPECT_EQ(isolate(work, 1).death, "hang");
+}
+
+TEST(Generator, GivesOneProgramForEachSeed) {
+  EXPECT_EQ(generator::generate(7).source, generator::generate(7).source);
+  EXPECT_NE(generator::generate(7).source, generator::generate(8).source);
+}
+
+TEST(Shrinker, KeepsOnlyWhatTheFaultNeeds) {
+  const auto judge = [](const fuzz::Case& test) {
+    fuzz::Finding finding;
+    try {
+      check(test.source);
+      if (test.source.find("popcount") != std::string::npos) finding.fault = "wrong value: y";
+    } catch (const Error&) {
+      finding.fault = "rejected";
+    }
+    return finding;
+  };
+  const char* source = R"(kernel k(x: i32[n], y: mut i32[n], a: i32) {
+  var s: i32 = 0
+  for i in 0..n {
+    s += x[i]
+    if (x[i] > a) {
+      y[i] = (min(popcount(x[i]), s) + a)
+    }
+  }
+}
+)";
+  const fuzz::Finding small =
+      fuzz::shrink({source, {{"target", "avx2"}, {"threads", "2"}}, "wrong value: y"}, judge, 60);
+  EXPECT_EQ(small.source, "kernel k(y: mut i32[n]) {\n  for i in 0..n {\n    y[i] = popcount(1)\n  }\n}\n");
+  EXPECT_THAT(small.as_file_test(), HasSubstr("# COMPARE: target=scalar\n"));
+}
+
+}  // namespace
+}  // namespace lanewise::differential
