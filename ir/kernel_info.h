@@ -38,6 +38,7 @@ struct KernelInfo {
   Table<ArrayId, Array> arrays;
   std::vector<SourceLoop> loops;
   std::vector<std::string> variables;  // The names that phis carry, for remarks.
+  std::vector<std::string> slots;      // The names of the scalars and dimensions in the frame, likewise; or empty.
 };
 
 }  // namespace lanewise::ir

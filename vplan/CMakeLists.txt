@@ -1,0 +1,1 @@
+lanewise_stage(vplan USES ir analysis)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analysis/ranges.h"
+#include "ir/builder.h"
+#include "vplan/target.h"
+
+namespace lanewise::vplan {
+
+struct DivisionFacts {
+  /// Of each lane, read as a signed integer of its type.
+  analysis::Interval dividend;
+  analysis::Interval divisor;
+  /// The divisor as one scalar, if all lanes share it and it is the same throughout the innermost open loop.
+  ir::ValueId invariant_divisor = ir::ValueId::none;
+};
+
+/// Emits `sdiv`, `udiv`, `srem` or `urem`, on scalars or vectors, as operations that `target` supports. It keeps their
+/// meaning for every divisor, zero included, and adds no blocks.
+ir::ValueId lower_division(ir::Builder& builder, ir::Op op, ir::ValueId dividend, ir::ValueId divisor,
+                           const DivisionFacts& facts, const Target& target);
+
+}  // namespace lanewise::vplan

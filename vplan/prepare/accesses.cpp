@@ -1,0 +1,133 @@
+#include "vplan/prepare/accesses.h"
+
+namespace lanewise::vplan {
+
+using analysis::LoopId;
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+constexpr std::size_t kMostAccesses = 96;
+constexpr std::size_t kMostPromotions = 16;
+constexpr int kLongestForwarding = 3;
+
+/// Whether `other`, whenever it runs, names another element than `fixed`.
+bool never_meet(const analysis::Analyses& analyses, const analysis::Prover& prover, ValueId fixed, ValueId other) {
+  const ir::Function& function = analyses.function;
+  if (!is_plain_access(function[other]) || function.info->arrays[function[other].array].overlaps) return false;
+  const ir::BlockId block = function[other].block;
+  ValueId x = function[fixed].args[1];
+  ValueId y = function[other].args[1];
+  for (; function[x].op == Op::Subscript && function[y].op == Op::Subscript;
+       x = function[x].args[0], y = function[y].args[0]) {
+    const ValueId a = function[x].args[1];
+    const ValueId b = function[y].args[1];
+    if (a == b) continue;
+    const auto offset = (analyses.evolution.polynomial(a) - analyses.evolution.polynomial(b)).as_constant();
+    if (offset ? *offset != 0 : prover.less(a, b, false, block) || prover.less(b, a, false, block)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+LoopAccesses::LoopAccesses(const analysis::Analyses& analyses)
+    : function_(analyses.function), loops_(analyses.loops.all().size()), is_read_(function_.info->arrays.size()) {
+  for (ir::BlockId block : function_.order) {
+    for (ValueId value : function_.insts_of(block)) {
+      if (function_[value].array == ir::ArrayId::none) continue;
+      const ir::ArrayId storage = storage_of(value);
+      const bool is_write = ir::has(function_[value].op, ir::kWrites);
+      if (!is_write) is_read_[storage] = 1;
+      for (LoopId loop = analyses.loops.innermost(block); loop != LoopId::none; loop = analyses.loops[loop].parent) {
+        loops_[loop].accesses.push_back(value);
+        if (is_write && !writes(loop, storage)) loops_[loop].written.push_back(storage);
+      }
+    }
+  }
+}
+
+bool is_plain_access(const ir::Inst& inst) {
+  return (inst.op == Op::Load && inst.arg_count == 2) || (inst.op == Op::Store && inst.arg_count == 3);
+}
+
+std::optional<std::int64_t> constant_stride(const analysis::Analyses& analyses, ValueId index, LoopId loop) {
+  const analysis::ScalarEvolution& evolution = analyses.evolution;
+  const auto is_invariant = [&](ValueId factor) {
+    return factor == ValueId::none || evolution.is_invariant(factor, loop);
+  };
+  analysis::Polynomial stride;
+  for (const analysis::Term& term : evolution.polynomial(index).terms) {
+    if (std::ranges::all_of(term.factors, is_invariant)) continue;
+    const ValueId atom = term.factors[0];
+    if (!term.is_linear() || evolution.carrier(atom) == LoopId::none) return std::nullopt;
+    const auto induction = evolution.induction(atom);
+    if (!induction) return std::nullopt;
+    if (evolution.carrier(atom) == loop)
+      stride.add(induction->step, term.coefficient);
+    else if (!evolution.is_invariant(induction->start, loop))
+      return std::nullopt;
+  }
+  return stride.wrapped ? std::nullopt : stride.as_constant();
+}
+
+std::vector<PromotedElement> find_promotions(const analysis::Analyses& analyses, const analysis::Prover& prover,
+                                             const LoopAccesses& accesses, LoopId loop) {
+  const ir::Function& function = analyses.function;
+  std::vector<PromotedElement> promotions;
+  if (accesses.of(loop).size() > kMostAccesses) return promotions;
+  ir::Values seen;
+  for (ValueId store : accesses.of(loop)) {
+    const ir::Inst& inst = function[store];
+    if (inst.op != Op::Store || !is_plain_access(inst) || seen.contains(store)) continue;
+    if (!analyses.evolution.is_invariant(inst.args[0], loop) || !analyses.evolution.is_invariant(inst.args[1], loop)) {
+      continue;
+    }
+    PromotedElement element;
+    bool is_alone = true;
+    for (ValueId other : accesses.of(loop)) {
+      if (accesses.storage_of(other) != accesses.storage_of(store)) continue;
+      const ir::Inst& access = function[other];
+      if (is_plain_access(access) && access.args[0] == inst.args[0] && access.args[1] == inst.args[1]) {
+        element.accesses.push_back(other);
+      } else {
+        is_alone = is_alone && never_meet(analyses, prover, store, other);
+      }
+    }
+    seen.append(element.accesses);
+    if (is_alone && promotions.size() < kMostPromotions) promotions.push_back(std::move(element));
+  }
+  return promotions;
+}
+
+ir::SmallVector<ForwardedLoad> find_forwarded_loads(const analysis::Analyses& analyses, const LoopAccesses& accesses,
+                                                    LoopId loop) {
+  const ir::Function& function = analyses.function;
+  ir::SmallVector<ForwardedLoad> found;
+  if (!analyses.loops[loop].children.empty() || accesses.of(loop).size() > kMostAccesses) return found;
+  for (ValueId load : accesses.of(loop)) {
+    const ir::Inst& read = function[load];
+    if (read.op != Op::Load || !is_plain_access(read) || !analyses.evolution.is_invariant(read.args[0], loop)) continue;
+    ir::Values stores;
+    for (ValueId other : accesses.of(loop)) {
+      const bool is_write = ir::has(function[other].op, ir::kWrites);
+      if (is_write && accesses.storage_of(other) == accesses.storage_of(load)) stores.push_back(other);
+    }
+    if (stores.size() != 1) continue;
+    const ir::Inst& write = function[stores[0]];
+    if (!is_plain_access(write) || write.args[0] != read.args[0] || write.args[1] == read.args[1]) continue;
+    if (!analyses.always_runs(write.block, loop)) continue;
+
+    const auto& evolution = analyses.evolution;
+    const auto lag = (evolution.polynomial(write.args[1]) - evolution.polynomial(read.args[1])).as_constant();
+    const std::int64_t stride = constant_stride(analyses, write.args[1], loop).value_or(0);
+    if (stride == 0 || stride < -INT32_MAX || stride > INT32_MAX) continue;
+    for (int distance = 1; distance <= kLongestForwarding; ++distance) {
+      if (lag == distance * stride) found.push_back({load, stores[0], distance});
+    }
+  }
+  return found;
+}
+
+}  // namespace lanewise::vplan
