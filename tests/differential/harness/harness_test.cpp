@@ -84,7 +84,7 @@ TEST(Shrinker, KeepsOnlyWhatTheFaultNeeds) {
   const fuzz::Finding small =
       fuzz::shrink({source, {{"target", "avx2"}, {"threads", "2"}}, "wrong value: y"}, judge, 60);
   EXPECT_EQ(small.source, "kernel k(y: mut i32[n]) {\n  for i in 0..n {\n    y[i] = popcount(1)\n  }\n}\n");
-  EXPECT_THAT(small.as_file_test(), HasSubstr("# COMPARE: target=scalar\n"));
+  EXPECT_THAT(small.as_file_test(), HasSubstr("# COMPARE: layout=dense target=scalar\n"));
 }
 
 }  // namespace
