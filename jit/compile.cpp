@@ -1,0 +1,34 @@
+#include "jit/compile.h"
+
+#include "jit/allocate/allocate.h"
+#include "jit/allocate/checker.h"
+#include "jit/emit/emit.h"
+#include "jit/improve/combine.h"
+#include "jit/select/select.h"
+
+namespace lanewise::jit {
+namespace {
+
+Function prepare(const ir::Function& function, const Target& target, const Options& options) {
+  Function machine = select_instructions(function, target);
+  combine(machine);
+  allocate_registers(machine);
+  if (options.verify) check_allocation(machine);
+  return machine;
+}
+
+}  // namespace
+
+Code compile(const ir::Function& function, const Target& target, const Options& options) {
+  Assembler assembler(target.is_avx512(), options.verify, nullptr);
+  return Code(emit_function(prepare(function, target, options), assembler));
+}
+
+std::vector<AssemblyLine> assembly(const ir::Function& function, const Target& target, const Options& options) {
+  std::vector<AssemblyLine> lines;
+  Assembler assembler(target.is_avx512(), options.verify, &lines);
+  emit_function(prepare(function, target, options), assembler);
+  return lines;
+}
+
+}  // namespace lanewise::jit
