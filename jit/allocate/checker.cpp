@@ -164,7 +164,8 @@ class Checker {
     check_register(reg, value);
     if (clobbers(inst) != 0 && reg != fixed_result(inst, info.bank)) fail("a result is out of place");
     overwrite(reg, 0);
-    std::erase_if(facts_, [&](const Fact& fact) { return fact.value == value || last_needed_[fact.value] < position_; });
+    std::erase_if(facts_,
+                  [&](const Fact& fact) { return fact.value == value || last_needed_[fact.value] < position_; });
     facts_.push_back({reg, value, info.bytes});
   }
 

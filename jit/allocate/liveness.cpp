@@ -127,9 +127,9 @@ void Liveness::scan(std::uint32_t id) {
     for (const int slot : SetBits(last_in_block & ~1U)) {
       Facts& facts = facts_[inst.values[slot]];
       if (facts.seen_in != id && (dying >> slot & 1) != 0) {
- revive(inst.values[slot]);
- facts.last_use = position;
-}
+        revive(inst.values[slot]);
+        facts.last_use = position;
+      }
       facts.seen_in = id;
     }
     if (inst.has(kDef)) {

@@ -68,7 +68,8 @@ class Thrower final : public asmjit::ErrorHandler {
 
 class Lister final : public asmjit::Logger {
  public:
-  Lister(std::vector<AssemblyLine>* lines, const std::uint32_t& source_line) : lines_(lines), source_line_(source_line) {
+  Lister(std::vector<AssemblyLine>* lines, const std::uint32_t& source_line)
+      : lines_(lines), source_line_(source_line) {
     setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
   }
 
@@ -131,7 +132,8 @@ void Assembler::emit(Opcode opcode, std::span<const Operand> operands, Modifiers
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const Operand& operand = operands[k];
     if (operand.kind == Operand::Kind::Register) {
-      encoded[k] = register_operand(operand.reg, has(opcode, kNames32) ? std::max<int>(4, operand.bytes) : operand.bytes);
+      encoded[k] =
+          register_operand(operand.reg, has(opcode, kNames32) ? std::max<int>(4, operand.bytes) : operand.bytes);
     } else if (operand.kind == Operand::Kind::Memory) {
       encoded[k] = memory_operand(operand, state_->data);
     } else {
@@ -153,7 +155,8 @@ void Assembler::emit(Opcode opcode, std::span<const Operand> operands, Modifiers
   // asmjit turns to EVEX without a word when VEX has no such form.
   constexpr std::uint8_t kEvexPrefix = 0x62;
   if (verify_ && !has_evex_ && assembler.bufferData()[start] == kEvexPrefix) {
-    throw ir::VerifyError("an AVX-512 instruction in AVX2 code, with opcode " + std::to_string(static_cast<int>(opcode)));
+    throw ir::VerifyError("an AVX-512 instruction in AVX2 code, with opcode " +
+                          std::to_string(static_cast<int>(opcode)));
   }
 }
 

@@ -42,7 +42,8 @@ struct Modifiers {
   bool zeroes = false;
 };
 
-/// Encodes instructions. The only part of lanewise that knows asmjit. Throws `ir::VerifyError` for what has no encoding.
+/// Encodes instructions. The only part of lanewise that knows asmjit. Throws `ir::VerifyError` for what has no
+/// encoding.
 class Assembler {
  public:
   /// If there is a `listing`, each label and instruction is added to it.

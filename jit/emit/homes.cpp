@@ -57,8 +57,10 @@ Operand Homes::operand(Value value, int bytes, Opcode user) {
   }
   if (bytes <= 8) return Operand::in_data(pool(value, false), bytes);
   const int lane = lane_bytes(user);
-  const bool repeats_each_lane = lane == 8 || (lane == 4 && std::rotl<std::uint64_t>(info.bits, 32) == std::uint64_t(info.bits));
-  if (!function_.has_evex || !has(user, kBroadcasts) || !repeats_each_lane) return Operand::in_data(pool(value, true), bytes);
+  const bool repeats_each_lane =
+      lane == 8 || (lane == 4 && std::rotl<std::uint64_t>(info.bits, 32) == std::uint64_t(info.bits));
+  if (!function_.has_evex || !has(user, kBroadcasts) || !repeats_each_lane)
+    return Operand::in_data(pool(value, true), bytes);
   Operand one_lane = Operand::in_data(pool(value, false), lane);
   one_lane.copies = static_cast<std::uint8_t>(bytes / lane);
   return one_lane;

@@ -28,7 +28,8 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
   for (const Loop& loop : function.loops) {
     const Block& header = function.blocks[loop.header];
     std::uint32_t top = loop.header;
-    const bool ends_in_jump = blocks[loop.latch].target == loop.latch || function.blocks[loop.latch].predecessors.size() > 1;
+    const bool ends_in_jump =
+        blocks[loop.latch].target == loop.latch || function.blocks[loop.latch].predecessors.size() > 1;
     if (ends_in_jump && header.successors.size() == 2 && header.end - header.begin <= kLongestRepeatedHeader) {
       const bool stays_if_true = loop.contains(header.successors[0]);
       const std::uint32_t exit = header.successors[stays_if_true ? 1 : 0];

@@ -22,7 +22,8 @@ StackFrame::StackFrame(const Function& function, Assembler& assembler)
 
 void StackFrame::enter() const {
   for (const Register reg : SetBits(saved_)) assembler_.emit(Opcode::Push, {whole(reg)});
-  if (function_.frame_register() != kRdi) assembler_.emit(Opcode::Mov, {whole(function_.frame_register()), whole(kRdi)});
+  if (function_.frame_register() != kRdi)
+    assembler_.emit(Opcode::Mov, {whole(function_.frame_register()), whole(kRdi)});
   if (realigns_) assembler_.emit(Opcode::Mov, {whole(kRax), whole(kRsp)});
   // Touching each page in turn keeps a large frame from stepping over the stack's guard.
   constexpr std::int32_t kPage = 4096;

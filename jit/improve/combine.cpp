@@ -120,7 +120,8 @@ class Combiner {
       return;
     }
     if (!truth_table(inst)) return;
-    for (bool merged = true; merged;) merged = merge_logic(inst, kTied) || merge_logic(inst, kA) || merge_logic(inst, kB);
+    for (bool merged = true; merged;)
+      merged = merge_logic(inst, kTied) || merge_logic(inst, kA) || merge_logic(inst, kB);
   }
 
   void merge_and(Inst& inst) {
@@ -177,7 +178,8 @@ class Combiner {
 
   int truth_of(Value value, LogicInputs& inputs) const {
     if (is_constant(value, -1)) return 0xFF;
-    const auto place = std::find(inputs.values.begin(), inputs.values.begin() + inputs.count, value) - inputs.values.begin();
+    const auto place =
+        std::find(inputs.values.begin(), inputs.values.begin() + inputs.count, value) - inputs.values.begin();
     if (place == std::ssize(inputs.values)) {
       inputs.fit = false;
       return 0;

@@ -127,7 +127,8 @@ class FlowBuilder {
         block.predecessors.push_back(nodes_[previous].block);
         has_hot_way_in |= previous != node.latch && !from.cold;
       }
-      const ir::Block& source = function_[node.source.is_edge ? nodes_[node.successors[0]].source.block : node.source.block];
+      const ir::Block& source =
+          function_[node.source.is_edge ? nodes_[node.successors[0]].source.block : node.source.block];
       const bool is_marked = source.cold || source.terminator == ir::Terminator::Fail;
       block.cold = node.block != 0 && (is_marked || !has_hot_way_in);
     }

@@ -33,19 +33,22 @@ Value to_vector(Builder& builder, Type element, Value scalar) {
 /// Looks up in registers of one size, with an instruction that can index `part_bytes` of table.
 class TableReader {
  public:
-  TableReader(Builder& builder, Arithmetic lanes, Value indices) : builder_(builder), lanes_(lanes), indices_(indices) {}
+  TableReader(Builder& builder, Arithmetic lanes, Value indices)
+      : builder_(builder), lanes_(lanes), indices_(indices) {}
 
   /// The indices are below the number of lanes in all the `parts`.
   Value read(Opcode opcode, std::span<const Value> parts, int lanes_per_part) const {
     if (parts.size() == 1) {
-      return opcode == Opcode::Vpshufb ? lanes_.inst(opcode, parts[0], indices_) : lanes_.inst(opcode, indices_, parts[0]);
+      return opcode == Opcode::Vpshufb ? lanes_.inst(opcode, parts[0], indices_)
+                                       : lanes_.inst(opcode, indices_, parts[0]);
     }
     const std::size_t half = parts.size() / 2;
     const Value low = read(opcode, parts.first(half), lanes_per_part);
     const Value high = read(opcode, parts.last(half), lanes_per_part);
     const int bit = log2_of(static_cast<int>(half) * lanes_per_part);
     if (builder_.is_avx512()) {
-      return lanes_.blend(lanes_.compare(Op::Ne, lanes_.apply(Op::And, indices_, 1 << bit), lanes_.constant(0)), high, low);
+      return lanes_.blend(lanes_.compare(Op::Ne, lanes_.apply(Op::And, indices_, 1 << bit), lanes_.constant(0)), high,
+                          low);
     }
     // A variable blend reads only the sign of each lane.
     const int width = lanes_.width();
@@ -100,7 +103,8 @@ Value extract(Builder& builder, Type type, Value vector, Value lane) {
     return load(builder, element, buffer);
   }
   const auto index = static_cast<std::uint8_t>(*known & (type.lanes - 1));
-  if (element.is_float()) return shuffle(builder, {.grain = element.bytes(), .count = 1, .lanes = {index}}, vector, vector);
+  if (element.is_float())
+    return shuffle(builder, {.grain = element.bytes(), .count = 1, .lanes = {index}}, vector, vector);
   const int per_block = 16 / element.bytes();
   const Value block = extract_part(builder, vector, vector_width(type), 16, index / per_block);
   const int width = general_width(element);
@@ -117,12 +121,14 @@ Value insert(Builder& builder, Type type, Value vector, Value scalar, int lane) 
   }
   Pattern pattern{.grain = element.bytes(), .count = type.lanes};
   for (int k = 0; k < type.lanes; ++k) pattern.lanes[k] = k == lane ? Pattern::kSecond + k : k;
-  return shuffle(builder, pattern, vector, lane == 0 ? to_vector(builder, element, scalar) : broadcast(builder, type, scalar));
+  return shuffle(builder, pattern, vector,
+                 lane == 0 ? to_vector(builder, element, scalar) : broadcast(builder, type, scalar));
 }
 
 Value lookup(Builder& builder, Type type, Value indices, Type table_type, std::span<const Value> tables) {
   const int lane_bytes = type.lane_bytes();
-  const bool has_instruction = builder.is_avx512() ? lane_bytes > 1 || builder.target().has(Feature::Vbmi) : lane_bytes >= 4;
+  const bool has_instruction =
+      builder.is_avx512() ? lane_bytes > 1 || builder.target().has(Feature::Vbmi) : lane_bytes >= 4;
   const int smallest = !has_instruction ? 16 : lane_bytes >= 4 ? 32 : 16;
   const int width = std::max({smallest, type.bytes(), has_instruction ? table_type.bytes() : 0});
   if (tables.size() == 2 && 2 * table_type.bytes() <= (has_instruction ? width : 16)) {
@@ -143,7 +149,8 @@ Value lookup(Builder& builder, Type type, Value indices, Type table_type, std::s
   if (table_type.bytes() < width) indices = lanes.apply(Op::And, indices, last_index);
   if (builder.is_avx512()) {
     if (tables.size() == 1) return lanes.inst(for_lanes(Opcode::Vpermb, type), indices, tables[0]);
-    const Inst inst = Inst(for_lanes(Opcode::Vpermi2b, type)).tied(indices, width).a(tables[0], width).b(tables[1], width);
+    const Inst inst =
+        Inst(for_lanes(Opcode::Vpermi2b, type)).tied(indices, width).a(tables[0], width).b(tables[1], width);
     return builder.vector(inst, width);
   }
   const Arithmetic words = lanes.as(ir::kI32);

@@ -5,6 +5,7 @@
 #include "jit/select/conversions.h"
 #include "jit/select/lanes.h"
 #include "jit/select/scalars.h"
+#include "jit/select/shuffles.h"
 
 namespace lanewise::jit {
 namespace {
@@ -12,9 +13,7 @@ namespace {
 Opcode for_mask(Opcode first, int lanes) { return for_lanes(first, std::max(1, lanes / 8)); }
 Type lane_type(Mask mask) { return ir::integer_type(8 * mask.lane_bytes).with_lanes(std::max(2, mask.lanes)); }
 std::int64_t low_bits(int count) { return static_cast<std::int64_t>(~std::uint64_t{0} >> (64 - count)); }
-bool is_constant(const Builder& builder, Mask mask) {
-  return builder.function().values[mask.value].home != Home::Slot;
-}
+bool is_constant(const Builder& builder, Mask mask) { return builder.function().values[mask.value].home != Home::Slot; }
 
 Mask to_mask_register(Builder& builder, int lanes, Value bits) {
   if (const auto known = builder.constant(bits, ir::kI64)) return {builder.mask_constant(*known), lanes};
@@ -96,6 +95,41 @@ Mask mask_select(Builder& builder, Mask condition, Mask if_true, Mask if_false) 
   return mask_logic(builder, Op::Or, chosen, others);
 }
 
+Mask mask_slice(Builder& builder, Mask mask, int first, int lanes) {
+  if (first == 0) return {mask.value, lanes, mask.lane_bytes};
+  if (builder.is_avx512()) {
+    return {builder.mask(Inst(for_mask(Opcode::Kshiftrb, mask.lanes)).a(mask.value, 8).with_imm(first)), lanes};
+  }
+  if (const Value inverse = complemented(builder, mask.value); inverse != Value::none) {
+    return mask_not(builder, mask_slice(builder, {inverse, mask.lanes, mask.lane_bytes}, first, lanes));
+  }
+  Pattern pattern{.grain = mask.lane_bytes, .count = lanes};
+  for (int lane = 0; lane < lanes; ++lane) pattern.lanes[lane] = static_cast<std::uint8_t>(first + lane);
+  return {shuffle(builder, pattern, mask.value, mask.value), lanes, mask.lane_bytes};
+}
+
+Mask mask_join(Builder& builder, Mask low, Mask high) {
+  const int lanes = 2 * low.lanes;
+  if (builder.is_avx512()) {
+    if (low.lanes >= 8) {
+      return {builder.mask(Inst(for_mask(Opcode::Kunpckbw, low.lanes)).a(high.value, 8).b(low.value, 8)), lanes};
+    }
+    const Mask raised{builder.mask(Inst(Opcode::Kshiftlb).a(high.value, 8).with_imm(low.lanes)), lanes};
+    const Mask own = mask_logic(builder, Op::And, low, {builder.mask_constant(low_bits(low.lanes)), lanes});
+    return mask_logic(builder, Op::Or, raised, own);
+  }
+  const int lane_bytes = std::max(low.lane_bytes, high.lane_bytes);
+  low = with_lane_bytes(builder, low, lane_bytes);
+  high = with_lane_bytes(builder, high, lane_bytes);
+  const int bytes = lane_type(low).bytes();
+  if (bytes < 32) {
+    const Pattern both{.grain = bytes, .count = 2, .lanes = {0, Pattern::kSecond}};
+    return {shuffle(builder, both, low.value, high.value), lanes, lane_bytes};
+  }
+  const Value packed = Arithmetic(builder, lane_type(low)).inst(Opcode::Vpacksswb, low.value, high.value);
+  return {shuffle(builder, {.grain = 8, .count = 4, .lanes = {0, 2, 1, 3}}, packed, packed), lanes, lane_bytes / 2};
+}
+
 Mask broadcast_mask(Builder& builder, int lanes, int lane_bytes, Value truth) {
   const Value all_bits = extend_scalar(builder, ir::kBool, truth, true);
   if (builder.is_avx512()) return to_mask_register(builder, lanes, all_bits);
@@ -125,7 +159,8 @@ Mask lanes_below(Builder& builder, int lanes, int lane_bytes, int first, Value l
     limit = scalar.apply(Op::SMin, limit, lanes);
     first = 0;
     if (lanes > kWidestForWords) {
-      return to_mask_register(builder, lanes, builder.general(Inst(Opcode::Bzhi).a(builder.number(-1), 8).b(limit, 8), 8));
+      return to_mask_register(builder, lanes,
+                              builder.general(Inst(Opcode::Bzhi).a(builder.number(-1), 8).b(limit, 8), 8));
     }
   }
   const Arithmetic arithmetic(builder, lane_type({limit, lanes, lane_bytes}));
@@ -158,7 +193,8 @@ Condition test_any(Builder& builder, Mask mask) {
     // The carry says that all lanes are on.
     Value x = inverse == Value::none ? mask.value : inverse;
     Value y = x;
-    if (const Inst* either = builder.definition(x); either != nullptr && either->opcode == for_mask(Opcode::Korb, mask.lanes)) {
+    if (const Inst* either = builder.definition(x);
+        either != nullptr && either->opcode == for_mask(Opcode::Korb, mask.lanes)) {
       x = either->values[kA];
       y = either->values[kB];
     }
@@ -167,7 +203,8 @@ Condition test_any(Builder& builder, Mask mask) {
   }
   const Value all = builder.number(low_bits(mask.lane_bytes == 2 ? 2 * mask.lanes : mask.lanes));
   if (lane_type(mask).bytes() < 16) return test_bits(builder, ir::kI32, sign_bits(builder, mask), all);
-  if (inverse == Value::none) return compare_scalars(builder, Op::Ne, ir::kI32, sign_bits(builder, mask), builder.number(0));
+  if (inverse == Value::none)
+    return compare_scalars(builder, Op::Ne, ir::kI32, sign_bits(builder, mask), builder.number(0));
   return compare_scalars(builder, Op::Ne, ir::kI32, sign_bits(builder, {inverse, mask.lanes, mask.lane_bytes}), all);
 }
 
@@ -188,7 +225,8 @@ Mask Arithmetic::compare(Op op, Value x, Value y) const {
 
   if ((op == Op::Eq || op == Op::Ne) && builder_.is_constant(y, 0)) {
     y = x;
-    if (const Inst* both = builder_.definition(x); both != nullptr && is_among(both->opcode, Opcode::Vpandd, Opcode::Vpandq)) {
+    if (const Inst* both = builder_.definition(x);
+        both != nullptr && is_among(both->opcode, Opcode::Vpandd, Opcode::Vpandq)) {
       x = both->values[kA];
       y = both->values[kB];
     }
@@ -202,7 +240,9 @@ Mask Arithmetic::compare(Op op, Value x, Value y) const {
 /// AVX2 has only "equal" and "signed greater".
 Mask Arithmetic::compare_into_vector(Op op, Value x, Value y) const {
   const auto made = [&](Value value) { return Mask{value, type_.lanes, type_.lane_bytes()}; };
-  const auto opposite = [&](Op other, Value a, Value b) { return mask_not(builder_, compare_into_vector(other, a, b)); };
+  const auto opposite = [&](Op other, Value a, Value b) {
+    return mask_not(builder_, compare_into_vector(other, a, b));
+  };
   const auto left = builder_.constant(x, type_);
   const auto right = builder_.constant(y, type_);
   switch (op) {

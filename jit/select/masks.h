@@ -17,6 +17,8 @@ Mask mask_not(Builder& builder, Mask mask);
 /// `op` is `And`, `Or` or `Xor`.
 Mask mask_logic(Builder& builder, Op op, Mask x, Mask y);
 Mask mask_select(Builder& builder, Mask condition, Mask if_true, Mask if_false);
+Mask mask_slice(Builder& builder, Mask mask, int first, int lanes);
+Mask mask_join(Builder& builder, Mask low, Mask high);
 
 Mask broadcast_mask(Builder& builder, int lanes, int lane_bytes, Value truth);
 Mask mask_from_bits(Builder& builder, int lanes, int lane_bytes, Value bits);

@@ -51,7 +51,8 @@ Value gather_by_loads(Builder& builder, Type type, const LaneAddresses& addresse
     const Address address = addresses[first_lane + lane];
     const bool starts_afresh = lane == 0 && bytes >= 4;
     vector = builder.vector(starts_afresh ? Inst(for_lanes(Opcode::Vmovd, bytes)).at(kA, address, bytes)
-                                          : Inst(insertion).a(vector, 16).at(kB, address, bytes).with_imm(lane), 16);
+                                          : Inst(insertion).a(vector, 16).at(kB, address, bytes).with_imm(lane),
+                            16);
   }
   return vector;
 }
@@ -140,7 +141,8 @@ Value gather(Builder& builder, Type type, const Scattered& lanes) {
   // A cleared destination waits for nothing, and cannot share the register of the indices.
   const Value cleared = builder.vector(Inst(Opcode::Fresh).with_imm(0), access.width);
   Inst inst = Inst(access.opcode).tied(cleared, access.width).at(kA, access.address, 0);
-  return builder.vector(builder.is_avx512() ? inst.masked(access.mask) : inst.b(access.mask, access.width), access.width);
+  return builder.vector(builder.is_avx512() ? inst.masked(access.mask) : inst.b(access.mask, access.width),
+                        access.width);
 }
 
 void scatter(Builder& builder, Type type, const Scattered& lanes, Value values) {

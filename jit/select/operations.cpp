@@ -13,7 +13,9 @@
 namespace lanewise::jit {
 namespace {
 
-Address frame_slot(std::int64_t slot) { return {.segment = Segment::Frame, .offset = static_cast<std::int32_t>(8 * slot)}; }
+Address frame_slot(std::int64_t slot) {
+  return {.segment = Segment::Frame, .offset = static_cast<std::int32_t>(8 * slot)};
+}
 
 }  // namespace
 
@@ -37,13 +39,19 @@ Mask Selector::select_mask(const ir::Inst& inst) {
   switch (inst.op) {
     case Op::Not: return mask_not(builder_, mask(args[0]));
     case Op::Select: {
-      const Mask condition = type_of(args[0]).is_vector() ? mask(args[0]) : broadcast_mask(builder_, lanes, lane_bytes, value(args[0]));
+      const Mask condition =
+          type_of(args[0]).is_vector() ? mask(args[0]) : broadcast_mask(builder_, lanes, lane_bytes, value(args[0]));
       const Mask if_true = mask(args[1]);
       return mask_select(builder_, condition, if_true, mask(args[2]));
     }
     case Op::Broadcast: return broadcast_mask(builder_, lanes, lane_bytes, value(args[0]));
     case Op::MaskFromBits: return mask_from_bits(builder_, lanes, lane_bytes, value(args[0]));
     case Op::LanesBelow: return lanes_below(builder_, lanes, lane_bytes, static_cast<int>(inst.imm), value(args[0]));
+    case Op::MaskSlice: return mask_slice(builder_, mask(args[0]), static_cast<int>(inst.imm), lanes);
+    case Op::MaskJoin: {
+      const Mask low = mask(args[0]);
+      return mask_join(builder_, low, mask(args[1]));
+    }
     case Op::And:
     case Op::Or:
     case Op::Xor: {
@@ -68,7 +76,8 @@ Value Selector::select_value(const ir::Inst& inst) {
       store(builder_, result.is_bool() ? ir::kI8 : result, frame_slot(inst.imm), value(args[0]));
       return Value::none;
     }
-    case Op::Scratch: return builder_.new_value(Bank::General, 8, Home::StackAddress, machine_.reserve_stack(inst.imm, 64));
+    case Op::Scratch:
+      return builder_.new_value(Bank::General, 8, Home::StackAddress, machine_.reserve_stack(inst.imm, 64));
     case Op::Fail:
       for (int k = 0; k < inst.arg_count; ++k) {
         store(builder_, ir::kI64, frame_slot(ir::frame::kFailureValues + k), value(args[k]));
@@ -100,7 +109,8 @@ Value Selector::select_value(const ir::Inst& inst) {
     case Op::MulAddPairs: return on_registers(Opcode::Vpmaddwd);
     case Op::DotBytes: {
       const int width = vector_width(type);
-      const Inst dot = Inst(Opcode::Vpdpbusd).tied(value(args[0]), width).a(value(args[1]), width).b(value(args[2]), width);
+      const Inst dot =
+          Inst(Opcode::Vpdpbusd).tied(value(args[0]), width).a(value(args[1]), width).b(value(args[2]), width);
       return builder_.vector(dot, width);
     }
     default: return select_arithmetic(inst);
@@ -109,7 +119,8 @@ Value Selector::select_value(const ir::Inst& inst) {
 
 Value Selector::select_arithmetic(const ir::Inst& inst) {
   const ir::Signature signature = ir::info(inst.op).signature;
-  if (signature == ir::Signature::Special) throw std::logic_error("the planner left an operation that it should have lowered");
+  if (signature == ir::Signature::Special)
+    throw std::logic_error("the planner left an operation that it should have lowered");
   if (ir::is_comparison(inst.op)) return bool_from(builder_, evaluate_into_flags(inst));
 
   const Arithmetic arithmetic(builder_, inst.type);
@@ -143,7 +154,8 @@ Value Selector::select_fma(const ir::Inst& inst) {
     is_negated[k] = operand.op == Op::FNeg;
     operands[k] = value(is_negated[k] ? operand.args[0] : inst.args[k]);
   }
-  constexpr Opcode kBySigns[2][2] = {{Opcode::Vfmadd132ps, Opcode::Vfmsub132ps}, {Opcode::Vfnmadd132ps, Opcode::Vfnmsub132ps}};
+  constexpr Opcode kBySigns[2][2] = {{Opcode::Vfmadd132ps, Opcode::Vfmsub132ps},
+                                     {Opcode::Vfnmadd132ps, Opcode::Vfnmsub132ps}};
   const Opcode family = kBySigns[is_negated[0] != is_negated[1]][is_negated[2]];
   return Arithmetic(builder_, inst.type).fused(family, operands[0], operands[1], operands[2]);
 }
@@ -179,7 +191,8 @@ Value Selector::select_shuffle(const ir::Inst& inst) {
   const int source_lanes = type_of(inst.args[0]).lanes;
   Pattern pattern{.grain = inst.type.lane_bytes(), .count = inst.type.lanes};
   std::copy_n(function_.data.begin() + inst.imm, pattern.count, pattern.lanes.begin());
-  pattern = pattern.mapped([&](int lane, int) { return lane < source_lanes ? lane : Pattern::kSecond + lane - source_lanes; });
+  pattern = pattern.mapped(
+      [&](int lane, int) { return lane < source_lanes ? lane : Pattern::kSecond + lane - source_lanes; });
 
   // Either end may be a scalar.
   const auto in_vector = [&](ValueId id) {

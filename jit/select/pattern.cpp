@@ -7,7 +7,9 @@ namespace lanewise::jit {
 using ir::kAnyLane;
 using ir::kZeroLane;
 
-bool Pattern::has_zeros() const { return std::find(lanes.begin(), lanes.begin() + count, kZeroLane) != lanes.begin() + count; }
+bool Pattern::has_zeros() const {
+  return std::find(lanes.begin(), lanes.begin() + count, kZeroLane) != lanes.begin() + count;
+}
 
 bool Pattern::stays_in_blocks() const {
   for (int k = 0; k < count; ++k) {

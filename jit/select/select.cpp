@@ -182,6 +182,7 @@ void Selector::make_phis(std::uint32_t id) {
 int Selector::likely_lane_bytes(ValueId mask, int depth) const {
   const ir::Inst& inst = function_[mask];
   if (ir::is_comparison(inst.op)) return type_of(inst.args[0]).lane_bytes();
+  if (inst.op == Op::MaskJoin) return 0;
   int widest = 0;
   for (const ValueId arg : function_.args(inst)) {
     if (depth > 0 && type_of(arg).is_mask()) widest = std::max(widest, likely_lane_bytes(arg, depth - 1));
@@ -217,7 +218,8 @@ Value Selector::make_constant(const ir::Inst& inst) {
     case Op::Const:
       if (inst.type.is_mask()) return constant_mask(builder_, inst.type.lanes, inst.imm != 0).value;
       return Arithmetic(builder_, inst.type).constant(inst.imm);
-    case Op::ConstVector: return builder_.bytes_constant(std::span(function_.data).subspan(inst.imm, inst.type.bytes()));
+    case Op::ConstVector:
+      return builder_.bytes_constant(std::span(function_.data).subspan(inst.imm, inst.type.bytes()));
     case Op::DataAddress:
       if (data_offset_ < 0) data_offset_ = builder_.add_data(function_.data, 64);
       return builder_.homed(Bank::General, 8, Home::DataAddress, data_offset_ + inst.imm);

@@ -33,7 +33,9 @@ int window_start(const Pattern& pattern) {
     const int lane = pattern.lanes[k];
     if (!Pattern::is_source(lane)) continue;
     const int start = Pattern::position(lane) + (Pattern::is_second(lane) ? pattern.count : 0) - k;
-    const auto expected = [&](int n) { return start + n < pattern.count ? start + n : kSecond + start + n - pattern.count; };
+    const auto expected = [&](int n) {
+      return start + n < pattern.count ? start + n : kSecond + start + n - pattern.count;
+    };
     return start > 0 && start < pattern.count && pattern.matches(expected) ? start : 0;
   }
   return 0;
@@ -87,11 +89,13 @@ class Shuffler {
     }
     if (builder_.is_avx512() && (pattern_.grain > 1 || builder_.target().has(Feature::Vbmi))) {
       const Pattern fine = pattern_.refined(8);
-      const Inst inst = Inst(for_lanes(Opcode::Vpermt2b, fine.grain)).tied(a_, width_).a(indices(fine), width_).b(b_, width_);
+      const Inst inst =
+          Inst(for_lanes(Opcode::Vpermt2b, fine.grain)).tied(a_, width_).a(indices(fine), width_).b(b_, width_);
       return clear_zeros(emit(inst));
     }
     if (width_ == 32 && !builder_.is_avx512() && !pattern_.stays_in_blocks()) {
-      for (const auto split : {&Shuffler::by_reordering_quarters, &Shuffler::by_halves, &Shuffler::by_gathering_blocks}) {
+      for (const auto split :
+           {&Shuffler::by_reordering_quarters, &Shuffler::by_halves, &Shuffler::by_gathering_blocks}) {
         if (const Value value = (this->*split)(); value != kNoMatch) return value;
       }
     }
@@ -160,7 +164,8 @@ class Shuffler {
       const Value zero = lanes_of(4).constant(0);
       const Pattern window = zeros_from_second(fine);
       if (const Value value = Shuffler(builder_, window, a_, zero).as_window(); value != kNoMatch) return value;
-      if (const Value value = Shuffler(builder_, window.swapped(), zero, a_).as_window(); value != kNoMatch) return value;
+      if (const Value value = Shuffler(builder_, window.swapped(), zero, a_).as_window(); value != kNoMatch)
+        return value;
     }
     if (fine.grain == 1 && !builder_.target().has(Feature::Vbmi)) return by_moving_words();
     if (!fine.has_zeros()) return permute(a_);
@@ -193,7 +198,8 @@ class Shuffler {
       return emit(binary(Opcode::Vpblendw, a_, b_).with_imm((bits | bits >> 8) & 0xFF));
     }
     const auto all_or_none = [&](int k) { return -(bits >> k & 1); };
-    const Value mask = builder_.is_avx512() ? builder_.mask_constant(bits) : builder_.lanes_constant(fine.grain, width_, all_or_none);
+    const Value mask =
+        builder_.is_avx512() ? builder_.mask_constant(bits) : builder_.lanes_constant(fine.grain, width_, all_or_none);
     return lanes_of(fine.grain).blend({mask, fine.count, fine.grain}, b_, a_);
   }
 
@@ -203,7 +209,8 @@ class Shuffler {
       const Pattern parts = pattern_.refined(part);
       for (int place = 0; place < parts.count; ++place) {
         if (!parts.matches([&](int k) { return k == place ? kSecond : k; })) continue;
-        return emit(Inst(part == 16 ? Opcode::Vinserti128 : Opcode::Vinserti64x4).a(a_, width_).b(b_, part).with_imm(place));
+        return emit(
+            Inst(part == 16 ? Opcode::Vinserti128 : Opcode::Vinserti64x4).a(a_, width_).b(b_, part).with_imm(place));
       }
     }
     return kNoMatch;
@@ -216,7 +223,8 @@ class Shuffler {
       if (!block->matches([&](int k) { return k % 2 * kSecond + start + k / 2; })) continue;
       return emit(binary(for_lanes(start == 0 ? Opcode::Vpunpcklbw : Opcode::Vpunpckhbw, block->grain), a_, b_));
     }
-    if (const int start = window_start(*block)) return emit(binary(Opcode::Vpalignr, b_, a_).with_imm(start * block->grain));
+    if (const int start = window_start(*block))
+      return emit(binary(Opcode::Vpalignr, b_, a_).with_imm(start * block->grain));
     if (block->grain < 4 || !takes_halves_in_turn(*block)) return kNoMatch;
     return emit(binary(Opcode::Vshufps, a_, b_).with_imm(selector(block->refined(4))));
   }
@@ -305,8 +313,11 @@ class Shuffler {
     const Pattern rest = fine.mapped([&](int lane, int k) {
       const int half = k / per_block;
       const bool is_zero = shifts_zeros_in && Pattern::is_second(lane);
-      const auto block = static_cast<std::uint8_t>(is_zero ? kZeroLane : (lane & kSecond) + Pattern::position(lane) / per_block);
-      const auto accepts = [&](int which) { return gathered[which].lanes[half] == kAnyLane || gathered[which].lanes[half] == block; };
+      const auto block =
+          static_cast<std::uint8_t>(is_zero ? kZeroLane : (lane & kSecond) + Pattern::position(lane) / per_block);
+      const auto accepts = [&](int which) {
+        return gathered[which].lanes[half] == kAnyLane || gathered[which].lanes[half] == block;
+      };
       const int which = accepts(0) ? 0 : 1;
       fits &= accepts(which);
       gathered[which].lanes[half] = block;
@@ -321,7 +332,8 @@ class Shuffler {
     const bool blends = pattern_.grain >= 4 && !pattern_.has_zeros();
     const auto part = [&](bool second) {
       const int other = blends ? kAnyLane : kZeroLane;
-      const Pattern own = pattern_.mapped([&](int lane, int) { return Pattern::is_second(lane) == second ? lane : other; });
+      const Pattern own =
+          pattern_.mapped([&](int lane, int) { return Pattern::is_second(lane) == second ? lane : other; });
       return shuffle(builder_, own, a_, b_);
     };
     const Value first = part(false);
@@ -374,7 +386,8 @@ Value shuffle(Builder& builder, Pattern pattern, Value first, Value second) {
     const Pattern rest = pattern.mapped([&](int lane, int) { return (lane & kSecond) + lane % lanes; });
     if (!builder.is_avx512() || pattern.grain == 1 || (has_one_source && rest.matches([](int k) { return k; }))) {
       for (int which = 0; which < (has_one_source ? 1 : 2); ++which) {
-        sources[which] = extract_part(builder, sources[which], width, result_width, reaches[which].begin / result_width);
+        sources[which] =
+            extract_part(builder, sources[which], width, result_width, reaches[which].begin / result_width);
       }
       return shuffle(builder, rest, sources[0], sources[1]);
     }
