@@ -52,6 +52,9 @@ struct LoweredKernel {
   bool calls_helpers = false;              // Otherwise the slots of helpers and externs are not read.
 };
 
+/// Instructions, blocks and phi inputs in one kernel.
+inline constexpr std::size_t kMaxLoweredSize = 500'000;
+
 /// A kernel whose SSA form would be too large, though its tree is within the limits.
 struct LimitError : std::runtime_error {
   LimitError(dsl::Position where, const char* message) : std::runtime_error(message), position(where) {}

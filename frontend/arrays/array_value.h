@@ -1,0 +1,39 @@
+#pragma once
+
+#include "frontend/arrays/view.h"
+
+namespace lanewise::frontend {
+
+/// An array expression whose scalars and shapes have been evaluated and checked, but whose elements have not.
+/// Whoever consumes it computes them in a loop of its own, which is how expressions fuse.
+struct ArrayValue {
+  enum class Kind : std::uint8_t {
+    Stored,      // `view`
+    Broadcast,   // `scalar`; it has no shape
+    Mapped,      // `expr`, an operation or a call, on the `operands`
+    Gathered,    // `view`, whose length is `scalar`, at the one operand's indices
+    RunningSum,  // Of the one operand
+  };
+
+  Kind kind = Kind::Stored;
+  dsl::Type type = dsl::Type::Void;
+  std::uint32_t id = 0;  // Larger than those of its operands.
+  const dsl::Expr* expr = nullptr;
+  ValueId scalar = ValueId::none;
+  View view;  // Its shape is the value's, whatever the kind.
+  ir::SmallVector<const ArrayValue*, 3> operands;
+
+  // These take in the operands too.
+  bool may_fail = false;       // Then every element must be computed, used or not.
+  bool is_sequential = false;  // Its elements can only be computed first to last.
+  std::uint32_t cost = 0;      // Roughly, instructions for one element.
+
+  const Shape& shape() const { return view.shape; }
+};
+
+using ArrayValues = ir::SmallVector<const ArrayValue*, 8>;
+
+/// The value and all that it is computed from, each once, operands first.
+ArrayValues parts_of(const ArrayValue& value);
+
+}  // namespace lanewise::frontend

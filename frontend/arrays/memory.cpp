@@ -1,0 +1,196 @@
+#include "frontend/arrays/memory.h"
+
+#include <cstring>
+
+#include "frontend/emit/control.h"
+#include "frontend/frame_layout.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using ir::Op;
+
+constexpr std::int64_t kLargestOnStack = 4096;
+constexpr std::int64_t kStackBudget = 16384;
+constexpr std::size_t kMostKnownElements = 32;
+
+}  // namespace
+
+ArrayId Memory::add(std::string_view name, dsl::Position position, Buffer buffer) {
+  if (buffers_.size() == ir::index_of(ArrayId::none)) {
+    throw LimitError(position, "this kernel has too many arrays once its calls are expanded");
+  }
+  const ir::Type element = type_in_memory(buffer.type);
+  const ArrayId array = buffers_.add({std::move(buffer)});
+  emit_.info().arrays.add({std::string(name), element, array});
+  return array;
+}
+
+Shape Memory::dense_strides(const Shape& extents) {
+  Shape strides(extents.size(), emit_.i64(1));
+  for (std::size_t axis = extents.size() - 1; axis > 0; --axis) {
+    strides[axis - 1] = emit_.binary(Op::Mul, strides[axis], extents[axis]);
+  }
+  return strides;
+}
+
+ValueId Memory::element_count(const Shape& shape) {
+  ValueId count = shape.back();
+  for (std::size_t axis = shape.size() - 1; axis-- > 0;) count = emit_.binary(Op::Mul, count, shape[axis]);
+  return count;
+}
+
+ArrayId Memory::add_parameter(const dsl::Symbol& symbol, int slot, const Shape& extents, const ArrayVariant& variant,
+                              ArrayId shares_with) {
+  Buffer buffer{symbol.type, emit_.argument(ir::kI64, slot), extents, dense_strides(extents)};
+  buffer.is_dense = variant.layout == Layout::Dense;
+  const int given_strides = buffer.is_dense ? 0 : symbol.rank - (variant.layout == Layout::UnitStride ? 1 : 0);
+  for (int axis = 0; axis < given_strides; ++axis) {
+    buffer.strides[axis] = emit_.argument(ir::kI64, slot + 1 + symbol.rank + axis);
+  }
+
+  const ArrayId array = add(symbol.name, symbol.position, std::move(buffer));
+  ir::Array& info = emit_.info().arrays[array];
+  if (shares_with != ArrayId::none) info.storage = shares_with;
+  info.overlaps = variant.overlaps;
+  buffers_[info.storage].is_written |= symbol.writable;
+  return array;
+}
+
+ArrayId Memory::table(const dsl::Table& table) {
+  const auto [entry, is_new] = tables_.try_emplace(&table);
+  if (is_new) {
+    constexpr std::size_t kAlignment = 64;
+    const ValueId base = emit_.op(Op::DataAddress, ir::kI64, {}, emit_.function().add_data(table.bytes, kAlignment));
+    entry->second = add(table.name, {}, {table.type, base, {emit_.i64(table.length)}, {emit_.i64(1)}, true, &table});
+  }
+  return entry->second;
+}
+
+std::optional<std::int64_t> Memory::bytes_on_stack(dsl::Type type, const Shape& extents) const {
+  std::int64_t bytes = dsl::size_of(type);
+  for (ValueId extent : extents) {
+    const std::int64_t length = emit_.known(extent).value_or(0);
+    if (length <= 0 || length > kLargestOnStack / bytes) return std::nullopt;
+    bytes *= length;
+  }
+  return stack_bytes_ + bytes <= kStackBudget ? std::optional(bytes) : std::nullopt;
+}
+
+ValueId Memory::allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site) {
+  // The count saturates just past the limit, so that a later extent of 0 still empties it.
+  const ValueId too_many = emit_.i64(ir::kMaxExtent + 1);
+  ValueId count = extents[0];
+  ValueId largest = extents[0];
+  for (ValueId extent : std::span(extents).subspan(1)) {
+    const ValueId overflows = emit_.binary(Op::Ne, emit_.binary(Op::UMulHi, count, extent), 0);
+    count = emit_.select(overflows, too_many, emit_.binary(Op::Mul, count, extent));
+    largest = emit_.binary(Op::UMax, largest, extent);
+  }
+  emit_.require(emit_.binary(Op::ULt, emit_.binary(Op::UMax, count, largest), too_many), site);
+
+  const Values args{emit_.argument(ir::kI64, ir::frame::kContext), emit_.binary(Op::Mul, count, dsl::size_of(type)),
+                    emit_.i64(zeroed ? 1 : 0)};
+  const ValueId base = emit_.call_slot(helper::kAllocate, ir::kI64, args);
+  emit_.require(emit_.binary(Op::Ne, base, 0), site);
+  held_.push_back(base);
+  return base;
+}
+
+ArrayId Memory::allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name,
+                         dsl::Position position) {
+  const std::optional<std::int64_t> bytes = bytes_on_stack(type, extents);
+  stack_bytes_ += bytes.value_or(0);
+  const ValueId base = bytes ? emit_.op(Op::Scratch, ir::kI64, {}, *bytes)
+                             : allocate_on_heap(type, extents, zeroed, {dsl::FailureKind::OutOfMemory, position, name});
+  const ArrayId array = add(name.empty() ? "temporary" : name, position, {type, base, extents, dense_strides(extents)});
+  buffers_[array].is_written = true;
+  if (bytes && zeroed) clear(array, position);
+  return array;
+}
+
+std::pair<ArrayId, ValueId> Memory::allocate_partials(dsl::Type type, dsl::Position position) {
+  const ValueId base = emit_.op(Op::Scratch, ir::kI64, {}, ir::kPartialSumBytes);
+  return {add("sum", position, {type, base}), base};
+}
+
+void Memory::clear(ArrayId array, dsl::Position position) {
+  LoopNest nest(emit_, position);
+  Shape subscripts;
+  for (ValueId extent : (*this)[array].extents) subscripts.push_back(nest.open_hidden(extent));
+  store(address(array, subscripts), emit_.constant(type_in_registers((*this)[array].type), 0));
+  nest.close_all();
+  forget_written();
+}
+
+void Memory::release_on_this_path(std::size_t mark) {
+  for (std::size_t k = held_.size(); k-- > mark && emit_.reachable();) {
+    emit_.call_slot(helper::kRelease, ir::kVoid, Values{emit_.argument(ir::kI64, ir::frame::kContext), held_[k]});
+  }
+}
+
+void Memory::release(std::size_t mark) {
+  release_on_this_path(mark);
+  held_.resize(mark);
+}
+
+Address Memory::address(ArrayId array, std::span<const ValueId> subscripts) {
+  const Buffer& buffer = (*this)[array];
+  ValueId index = emit_.i64(0);
+  for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
+    index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], buffer.strides[axis], buffer.extents[axis]});
+  }
+  return {array, index};
+}
+
+Address Memory::flat_address(ArrayId array, ValueId index) {
+  const ValueId count = element_count((*this)[array].extents);
+  return {array, emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count})};
+}
+
+/// None unless the element is a known one of a table.
+ValueId Memory::table_element(Address address) {
+  const dsl::Table* table = (*this)[address.array].table;
+  if (table == nullptr) return ValueId::none;
+  const std::int64_t index = emit_.known(emit_[address.index].args[1]).value_or(-1);
+  if (index < 0 || index >= table->length) return ValueId::none;
+  const int size = dsl::size_of(table->type);
+  std::int64_t bits = 0;
+  std::memcpy(&bits, &table->bytes[index * size], size);
+  return emit_.constant(type_in_registers(table->type), bits);
+}
+
+void Memory::remember(Address address, ValueId value) {
+  auto& known = buffers_[storage_of(address.array)].known;
+  if (known.size() == kMostKnownElements) known.clear();
+  known.push_back({address, value, emit_.current(), era_});
+}
+
+ValueId Memory::load(Address address) {
+  const Buffer& buffer = (*this)[address.array];
+  if (!emit_.reachable()) return emit_.poison(type_in_registers(buffer.type));
+  if (const ValueId constant = table_element(address); constant != ValueId::none) return constant;
+
+  const Entry& group = buffers_[storage_of(address.array)];
+  for (const KnownElement& known : group.known) {
+    const bool is_same = known.address.array == address.array && known.address.index == address.index;
+    if (is_same && (known.era == era_ || !group.is_written) && emit_.dominates(known.block, emit_.current())) {
+      return known.value;
+    }
+  }
+  ValueId value = emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
+  if (buffer.type == dsl::Type::Bool) value = emit_.binary(Op::Ne, value, 0);
+  remember(address, value);
+  return value;
+}
+
+void Memory::store(Address address, ValueId value) {
+  if (!emit_.reachable()) return;
+  const Buffer& buffer = (*this)[address.array];
+  const ValueId stored = buffer.type == dsl::Type::Bool ? emit_.convert(Op::ZExt, ir::kI8, value) : value;
+  emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored});
+  buffers_[storage_of(address.array)].known.clear();
+  remember(address, value);
+}
+
+}  // namespace lanewise::frontend

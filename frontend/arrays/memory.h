@@ -1,0 +1,96 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "frontend/emit/emitter.h"
+
+namespace lanewise::frontend {
+
+using ir::ArrayId;
+using Shape = ir::SmallVector<ValueId, 4>;
+
+/// A whole array: a parameter, a table or scratch memory.
+struct Buffer {
+  dsl::Type type = dsl::Type::Void;
+  ValueId base = ValueId::none;
+  Shape extents;
+  Shape strides;  // In elements.
+  bool is_dense = true;
+  const dsl::Table* table = nullptr;
+};
+
+/// One element of a buffer.
+struct Address {
+  ArrayId array = ArrayId::none;
+  ValueId index = ValueId::none;  // A chain of `subscript`s.
+};
+
+/// A kernel's buffers: making and releasing them, and reading and writing their elements.
+/// An element whose value is at hand is not read again.
+class Memory {
+ public:
+  explicit Memory(Emitter& emitter) : emit_(emitter) {}
+
+  const Buffer& operator[](ArrayId array) const { return buffers_[array].buffer; }
+  /// Arrays with different storage share no written byte.
+  ArrayId storage_of(ArrayId array) const { return emit_.info().arrays[array].storage; }
+
+  /// The array at `slot` of the frame. `shares_with` is the first array of its group, or none.
+  ArrayId add_parameter(const dsl::Symbol& symbol, int slot, const Shape& extents, const ArrayVariant& variant,
+                        ArrayId shares_with);
+  ArrayId table(const dsl::Table& table);
+  /// Dense scratch memory, on the stack if it is small. The extents are not negative.
+  ArrayId allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name, dsl::Position position);
+  /// The partial sums of a float `sum`: their array and its base.
+  std::pair<ArrayId, ValueId> allocate_partials(dsl::Type type, dsl::Position position);
+
+  /// How many heap blocks are held, as a mark for the next two.
+  std::size_t held() const { return held_.size(); }
+  /// Releases those past `mark` on a path that jumps out of their scope.
+  void release_on_this_path(std::size_t mark);
+  /// Releases them as their scope ends.
+  void release(std::size_t mark);
+
+  /// One subscript for each dimension.
+  Address address(ArrayId array, std::span<const ValueId> subscripts);
+  /// Element `index` of a dense buffer, counted in row-major order.
+  Address flat_address(ArrayId array, ValueId index);
+  ValueId element_count(const Shape& shape);
+
+  ValueId load(Address address);
+  void store(Address address, ValueId value);
+  /// Call where a loop starts and ends: its stores may have run before what was emitted ahead of them.
+  void forget_written() { ++era_; }
+
+ private:
+  struct KnownElement {
+    Address address;
+    ValueId value;
+    ir::BlockId block;  // Of the access.
+    std::uint32_t era;
+  };
+  struct Entry {
+    Buffer buffer;
+    // These two count only on the first array of a group.
+    bool is_written = false;
+    ir::SmallVector<KnownElement, 4> known;
+  };
+
+  ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
+  Shape dense_strides(const Shape& extents);
+  std::optional<std::int64_t> bytes_on_stack(dsl::Type type, const Shape& extents) const;
+  ValueId allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site);
+  void clear(ArrayId array, dsl::Position position);
+  ValueId table_element(Address address);
+  void remember(Address address, ValueId value);
+
+  Emitter& emit_;
+  ir::Table<ArrayId, Entry> buffers_;
+  std::unordered_map<const dsl::Table*, ArrayId> tables_;
+  Values held_;
+  std::int64_t stack_bytes_ = 0;
+  std::uint32_t era_ = 0;
+};
+
+}  // namespace lanewise::frontend

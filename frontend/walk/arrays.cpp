@@ -1,0 +1,163 @@
+// Array expressions, as far as their shapes: no element is touched here.
+
+#include <stdexcept>
+
+#include "frontend/emit/operations.h"
+#include "frontend/walk/lowerer.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using dsl::ExprKind;
+using ir::Op;
+using Kind = ArrayValue::Kind;
+
+constexpr std::uint32_t kCostOfSlowOperation = 16;
+constexpr std::uint32_t kHighestCost = 1 << 16;
+
+std::uint32_t own_cost(const Expr& expr) {
+  if (expr.kind == ExprKind::Call && expr.callee->kind != dsl::FunctionKind::Extern) return expr.callee->size;
+  if (expr.kind != ExprKind::Operation) return kCostOfSlowOperation;
+  const bool divides = expr.op == dsl::Op::Divide || expr.op == dsl::Op::Remainder || expr.op == dsl::Op::DivFloor ||
+                       expr.op == dsl::Op::ModFloor;
+  return divides || expr.op == dsl::Op::Sqrt ? kCostOfSlowOperation : 1;
+}
+
+struct Slice {
+  ValueId start = ValueId::none;
+  ValueId stop = ValueId::none;
+  ValueId step = ValueId::none;
+};
+
+/// Fills in omitted bounds, checks the slice and gives its length.
+[[gnu::noinline]] ValueId resolve(Emitter& emit, Slice& slice, ValueId length, const Expr& view) {
+  const ValueId zero = emit.i64(0);
+  const ValueId minus_one = emit.i64(-1);
+  const ValueId last = emit.binary(Op::Sub, length, 1);
+  const ValueId backwards = emit.binary(Op::SLt, slice.step, zero);
+  if (slice.start == ValueId::none) slice.start = emit.select(backwards, last, zero);
+  if (slice.stop == ValueId::none) slice.stop = emit.select(backwards, minus_one, length);
+
+  // Either way round, the elements lie in low..high, which must lie in 0..length.
+  const ValueId low = emit.select(backwards, emit.binary(Op::Add, slice.stop, 1), slice.start);
+  const ValueId high = emit.select(backwards, emit.binary(Op::Add, slice.start, 1), slice.stop);
+  const dsl::FailureSite site{FailureKind::SliceOutOfRange, view.position, dsl::name_of(view)};
+  emit.require(emit.binary(Op::ULe, high, length), site, {slice.start, slice.stop, length});
+  emit.require(emit.binary(Op::ULe, low, high), site, {slice.start, slice.stop, length});
+  const ValueId span = emit.binary(Op::Sub, high, low);
+  const ValueId stride = emit.unary(Op::Abs, slice.step);
+  return emit.binary(Op::UDiv, emit.binary(Op::Add, span, emit.binary(Op::Sub, stride, 1)), stride);
+}
+
+}  // namespace
+
+const ArrayValue& Lowerer::array(const Expr& expr) {
+  switch (expr.kind) {
+    case ExprKind::Variable: return *slot(*expr.symbol).array;
+    case ExprKind::Table: return whole(memory_.table(*expr.table));
+    case ExprKind::Current: return *current_.array;
+    case ExprKind::Index: return subview(expr);
+    case ExprKind::Operation:
+    case ExprKind::Call:
+    case ExprKind::Gather:
+    case ExprKind::RunningSum: return computed(expr);
+    default: throw std::logic_error("lowering met an expression that is not an array");
+  }
+}
+
+[[gnu::noinline]] ArrayValue& Lowerer::new_array(Kind kind, dsl::Type type) {
+  const auto id = static_cast<std::uint32_t>(arrays_.size());
+  return arrays_.emplace_back(ArrayValue{.kind = kind, .type = type, .id = id});
+}
+
+[[gnu::noinline]] const ArrayValue& Lowerer::whole(ArrayId buffer) {
+  ArrayValue& value = new_array(Kind::Stored, memory_[buffer].type);
+  value.view = whole_view(emit_, memory_, buffer);
+  return value;
+}
+
+const ArrayValue& Lowerer::broadcast(const Expr& expr) {
+  ArrayValue& value = new_array(Kind::Broadcast, expr.type);
+  value.scalar = scalar(expr);
+  return value;
+}
+
+[[gnu::noinline]] const ArrayValue& Lowerer::subview(const Expr& expr) {
+  const View& outer = array(expr.arg(0)).view;
+  ArrayValue& result = new_array(Kind::Stored, expr.type);
+  View& view = result.view;
+  view.array = outer.array;
+  view.axes = outer.axes;
+  std::size_t taken = 0;
+  for (View::Axis& axis : view.axes) {
+    if (!axis.moves()) continue;
+    const ValueId length = outer.shape[taken++];
+    if (taken >= expr.args.size()) {
+      view.shape.push_back(length);
+    } else if (expr.arg(taken).kind == ExprKind::Slice) {
+      slice(expr, expr.arg(taken), length, axis, view.shape);
+    } else {
+      const ValueId index = scalar(expr.arg(taken));
+      require_index(index, length, expr);
+      axis = {subscript_along(emit_, axis, index)};
+    }
+  }
+  return result;
+}
+
+/// Narrows `axis`, and appends its new length to `shape`.
+void Lowerer::slice(const Expr& view, const Expr& range, ValueId length, View::Axis& axis, Shape& shape) {
+  const auto part = [&](int k) {
+    return range.arg(k).kind == ExprKind::Omitted ? ValueId::none : scalar(range.arg(k));
+  };
+  Slice slice{part(0), part(1), part(2)};
+  if (slice.step == ValueId::none) slice.step = emit_.i64(1);
+  emit_.require(emit_.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
+  shape.push_back(resolve(emit_, slice, length, view));
+  axis = {subscript_along(emit_, axis, slice.start), emit_.binary(Op::Mul, axis.step, slice.step)};
+}
+
+[[gnu::noinline]] const ArrayValue& Lowerer::computed(const Expr& expr) {
+  ir::SmallVector<const ArrayValue*, 3> operands;
+  for (const Expr* arg : expr.args) operands.push_back(arg->rank == 0 ? &broadcast(*arg) : &array(*arg));
+
+  ArrayValue& value = new_array(expr.kind == ExprKind::RunningSum ? Kind::RunningSum : Kind::Mapped, expr.type);
+  value.expr = &expr;
+  value.operands = operands;
+  if (expr.kind == ExprKind::Gather) {
+    value.kind = Kind::Gathered;
+    value.view = operands[0]->view;
+    value.scalar = value.view.shape[0];
+    value.view.shape.clear();
+    value.operands = {operands[1]};
+  }
+  summarize(value);
+  return facts_.array_usage(active_->function).writes_within_expressions ? stored(value) : value;
+}
+
+/// Works out what `value` takes over from its operands.
+[[gnu::noinline]] void Lowerer::summarize(ArrayValue& value) {
+  const Expr& expr = *value.expr;
+  value.cost = own_cost(expr);
+  value.is_sequential = value.kind == Kind::RunningSum;
+  value.may_fail = value.kind == Kind::Gathered || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr)) ||
+                   (expr.kind == ExprKind::Call && !facts_.always_returns(*expr.callee));
+  for (const ArrayValue* operand : value.operands) {
+    value.cost = std::min(value.cost + operand->cost, kHighestCost);
+    value.is_sequential |= operand->is_sequential;
+    value.may_fail |= operand->may_fail;
+    unify_shapes(value.view.shape, operand->shape(), expr.position);
+  }
+}
+
+/// Checks that the two are equal, and keeps whichever sizes are constants. An empty shape fits any.
+void Lowerer::unify_shapes(Shape& shape, const Shape& other, dsl::Position position) {
+  if (shape.empty()) shape = other;
+  for (std::size_t axis = 0; axis < other.size(); ++axis) {
+    emit_.require(emit_.binary(Op::Eq, shape[axis], other[axis]), {FailureKind::ShapeMismatch, position},
+                  {shape[axis], other[axis], emit_.i64(static_cast<std::int64_t>(axis))});
+    if (emit_.known(other[axis])) shape[axis] = other[axis];
+  }
+}
+
+}  // namespace lanewise::frontend

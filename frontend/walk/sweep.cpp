@@ -1,0 +1,92 @@
+#include "frontend/walk/sweep.h"
+
+#include "frontend/emit/operations.h"
+
+namespace lanewise::frontend {
+
+using ir::Op;
+using Kind = ArrayValue::Kind;
+
+Sweep::Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId> accumulators)
+    : lowerer_(lowerer),
+      emit_(lowerer.emit_),
+      parts_(parts_of(value)),
+      nest_(emit_, lowerer.position()),
+      first_total_(accumulators.size()) {
+  lowerer.memory_.forget_written();
+  nest_.carried.append(accumulators);
+  for (const ArrayValue* part : parts_) {
+    if (part->kind != Kind::RunningSum) continue;
+    // Adding -0 changes no float, not even a zero.
+    const ir::Type type = type_in_registers(part->type);
+    nest_.carried.push_back(type.is_float() ? emit_.float_constant(type, -0.0) : emit_.constant(type, 0));
+  }
+}
+
+ValueId Sweep::rows_of(const Shape& shape) {
+  ValueId rows = shape[0];
+  for (ValueId size : std::span(shape).subspan(1)) {
+    const ValueId is_empty = emit_.binary(Op::Eq, size, 0);
+    rows = emit_.select(is_empty, emit_.i64(0), rows);
+  }
+  return rows;
+}
+
+void Sweep::open(const Shape& shape, const View* target, bool backwards) {
+  const auto flattens = [&](const ArrayValue* part) { return part->kind != Kind::Stored || is_flat(part->view); };
+  is_flattened_ = shape.size() > 1 && (target == nullptr || is_flat(*target)) && std::ranges::all_of(parts_, flattens);
+  Shape counts = is_flattened_ ? Shape{lowerer_.memory_.element_count(shape)} : shape;
+  counts[0] = rows_of(counts);
+
+  indices_.clear();
+  for (ValueId count : counts) {
+    const ValueId counter = nest_.open(count);
+    indices_.push_back(backwards ? emit_.binary(Op::Sub, emit_.binary(Op::Sub, count, 1), counter) : counter);
+  }
+}
+
+void Sweep::close() {
+  nest_.close_all();
+  lowerer_.memory_.forget_written();
+}
+
+Address Sweep::address_in(const View& view) {
+  if (is_flattened_) return lowerer_.memory_.flat_address(view.array, indices_[0]);
+  return frontend::address_in(emit_, lowerer_.memory_, view, indices_);
+}
+
+ValueId Sweep::element() {
+  Values elements;
+  std::size_t next_total = first_total_;
+  for (const ArrayValue* part : parts_) {
+    Values operands;
+    for (const ArrayValue* operand : part->operands) {
+      const auto* found = std::ranges::lower_bound(parts_, operand->id, {}, &ArrayValue::id);
+      operands.push_back(elements[found - parts_.begin()]);
+    }
+    if (part->kind == Kind::RunningSum) {
+      ValueId& total = nest_.carried[next_total++];
+      total = emit_add(emit_, total, operands[0]);
+      elements.push_back(total);
+    } else {
+      elements.push_back(compute(*part, operands));
+    }
+  }
+  return elements.back();
+}
+
+ValueId Sweep::compute(const ArrayValue& part, std::span<const ValueId> operands) {
+  Memory& memory = lowerer_.memory_;
+  if (part.kind == Kind::Broadcast) return part.scalar;
+  if (part.kind == Kind::Stored) return memory.load(address_in(part.view));
+  if (part.kind == Kind::Gathered) {
+    lowerer_.require_index(operands[0], part.scalar, part.expr->arg(0));
+    return memory.load(frontend::address_in(emit_, memory, part.view, operands));
+  }
+  if (part.expr->kind == dsl::ExprKind::Operation) return emit_operation(emit_, *part.expr, operands);
+  for (ValueId operand : operands) lowerer_.stack_.push_back({operand});
+  lowerer_.invoke(*part.expr->callee);
+  return lowerer_.pop();
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "frontend/walk/lowerer.h"
+
+namespace lanewise::frontend {
+
+/// One pass over the elements of an array value: its loops, and the code for an element.
+class Sweep {
+ public:
+  /// `accumulators` are the initial values of what the consumer carries round the loops.
+  Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId> accumulators = {});
+
+  ValueId& accumulator(std::size_t index) { return nest_.carried[index]; }
+
+  /// Opens loops over all of `shape`: just one where the value's arrays and `target` are whole and dense.
+  void open(const Shape& shape, const View* target = nullptr, bool backwards = false);
+  /// For a consumer that arranges the loops itself, and then says where they are by `move_to`.
+  LoopNest& nest() { return nest_; }
+  void move_to(std::span<const ValueId> indices) { indices_ = Shape(indices); }
+  /// The outermost size, or 0 if an inner one is, so that no loop spins over nothing.
+  ValueId rows_of(const Shape& shape);
+
+  ValueId index() const { return indices_[0]; }
+  Address address_in(const View& view);
+  ValueId element();
+  void close();
+
+ private:
+  bool is_flat(const View& view) const { return view.is_whole && lowerer_.memory_[view.array].is_dense; }
+  ValueId compute(const ArrayValue& part, std::span<const ValueId> operands);
+
+  Lowerer& lowerer_;
+  Emitter& emit_;
+  ArrayValues parts_;
+  LoopNest nest_;
+  std::size_t first_total_;  // Running sums are carried after the accumulators.
+  Shape indices_;
+  bool is_flattened_ = false;
+};
+
+}  // namespace lanewise::frontend
