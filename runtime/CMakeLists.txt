@@ -1,7 +1,4 @@
-set(stages dsl ir frontend analysis jit)
-if(TARGET lanewise_vplan)
-  list(APPEND stages vplan)
-endif()
+set(stages dsl ir frontend analysis vplan jit)
 lanewise_stage(runtime USES ${stages})
 target_include_directories(lanewise_runtime PUBLIC include)
 target_link_libraries(lanewise_runtime PRIVATE TBB::tbb Threads::Threads)
