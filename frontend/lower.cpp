@@ -4,6 +4,20 @@
 #include "frontend/walk/lowerer.h"
 
 namespace lanewise::frontend {
+namespace {
+
+std::vector<std::string> slot_names(const dsl::Function& kernel, const FrameLayout& layout) {
+  std::vector<std::string> names(layout.results);
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const dsl::Parameter& parameter = kernel.parameters[i];
+    int slot = layout.parameters[i];
+    names[slot] = parameter.symbol->name;
+    for (const dsl::Dimension& dimension : parameter.dimensions) names[++slot] = dimension.text;
+  }
+  return names;
+}
+
+}  // namespace
 
 Lowerer::Lowerer(LoweredKernel& result, const dsl::Function& kernel, const Variant& variant)
     : kernel_(kernel), variant_(variant), emit_(result, kernel, variant.interruptible), memory_(emit_) {
@@ -14,6 +28,7 @@ Lowerer::Lowerer(LoweredKernel& result, const dsl::Function& kernel, const Varia
 void Lowerer::run() {
   const FrameLayout layout = lay_out_frame(kernel_);
   externs_slot_ = layout.externs;
+  emit_.info().slots = slot_names(kernel_, layout);
   Activation activation{.function = kernel_, .first_slot = 0, .held = 0, .exit = Merge(emit_)};
   active_ = &activation;
   slots_.resize(kernel_.symbol_count);

@@ -1,7 +1,5 @@
 #include "frontend/arrays/memory.h"
 
-#include <cstring>
-
 #include "frontend/emit/control.h"
 #include "frontend/frame_layout.h"
 
@@ -12,7 +10,6 @@ using ir::Op;
 
 constexpr std::int64_t kLargestOnStack = 4096;
 constexpr std::int64_t kStackBudget = 16384;
-constexpr std::size_t kMostKnownElements = 32;
 
 }  // namespace
 
@@ -21,7 +18,7 @@ ArrayId Memory::add(std::string_view name, dsl::Position position, Buffer buffer
     throw LimitError(position, "this kernel has too many arrays once its calls are expanded");
   }
   const ir::Type element = type_in_memory(buffer.type);
-  const ArrayId array = buffers_.add({std::move(buffer)});
+  const ArrayId array = buffers_.add(std::move(buffer));
   emit_.info().arrays.add({std::string(name), element, array});
   return array;
 }
@@ -53,7 +50,6 @@ ArrayId Memory::add_parameter(const dsl::Symbol& symbol, int slot, const Shape& 
   ir::Array& info = emit_.info().arrays[array];
   if (shares_with != ArrayId::none) info.storage = shares_with;
   info.overlaps = variant.overlaps;
-  buffers_[info.storage].is_written |= symbol.writable;
   return array;
 }
 
@@ -62,7 +58,7 @@ ArrayId Memory::table(const dsl::Table& table) {
   if (is_new) {
     constexpr std::size_t kAlignment = 64;
     const ValueId base = emit_.op(Op::DataAddress, ir::kI64, {}, emit_.function().add_data(table.bytes, kAlignment));
-    entry->second = add(table.name, {}, {table.type, base, {emit_.i64(table.length)}, {emit_.i64(1)}, true, &table});
+    entry->second = add(table.name, {}, {table.type, base, {emit_.i64(table.length)}, {emit_.i64(1)}});
   }
   return entry->second;
 }
@@ -104,7 +100,6 @@ ArrayId Memory::allocate(dsl::Type type, const Shape& extents, bool zeroed, std:
   const ValueId base = bytes ? emit_.op(Op::Scratch, ir::kI64, {}, *bytes)
                              : allocate_on_heap(type, extents, zeroed, {dsl::FailureKind::OutOfMemory, position, name});
   const ArrayId array = add(name.empty() ? "temporary" : name, position, {type, base, extents, dense_strides(extents)});
-  buffers_[array].is_written = true;
   if (bytes && zeroed) clear(array, position);
   return array;
 }
@@ -120,7 +115,6 @@ void Memory::clear(ArrayId array, dsl::Position position) {
   for (ValueId extent : (*this)[array].extents) subscripts.push_back(nest.open_hidden(extent));
   store(address(array, subscripts), emit_.constant(type_in_registers((*this)[array].type), 0));
   nest.close_all();
-  forget_written();
 }
 
 void Memory::release_on_this_path(std::size_t mark) {
@@ -148,49 +142,17 @@ Address Memory::flat_address(ArrayId array, ValueId index) {
   return {array, emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count})};
 }
 
-/// None unless the element is a known one of a table.
-ValueId Memory::table_element(Address address) {
-  const dsl::Table* table = (*this)[address.array].table;
-  if (table == nullptr) return ValueId::none;
-  const std::int64_t index = emit_.known(emit_[address.index].args[1]).value_or(-1);
-  if (index < 0 || index >= table->length) return ValueId::none;
-  const int size = dsl::size_of(table->type);
-  std::int64_t bits = 0;
-  std::memcpy(&bits, &table->bytes[index * size], size);
-  return emit_.constant(type_in_registers(table->type), bits);
-}
-
-void Memory::remember(Address address, ValueId value) {
-  auto& known = buffers_[storage_of(address.array)].known;
-  if (known.size() == kMostKnownElements) known.clear();
-  known.push_back({address, value, emit_.current(), era_});
-}
-
 ValueId Memory::load(Address address) {
   const Buffer& buffer = (*this)[address.array];
-  if (!emit_.reachable()) return emit_.poison(type_in_registers(buffer.type));
-  if (const ValueId constant = table_element(address); constant != ValueId::none) return constant;
-
-  const Entry& group = buffers_[storage_of(address.array)];
-  for (const KnownElement& known : group.known) {
-    const bool is_same = known.address.array == address.array && known.address.index == address.index;
-    if (is_same && (known.era == era_ || !group.is_written) && emit_.dominates(known.block, emit_.current())) {
-      return known.value;
-    }
-  }
-  ValueId value = emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
-  if (buffer.type == dsl::Type::Bool) value = emit_.binary(Op::Ne, value, 0);
-  remember(address, value);
-  return value;
+  const ValueId value =
+      emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
+  return buffer.type == dsl::Type::Bool ? emit_.binary(Op::Ne, value, 0) : value;
 }
 
 void Memory::store(Address address, ValueId value) {
-  if (!emit_.reachable()) return;
   const Buffer& buffer = (*this)[address.array];
   const ValueId stored = buffer.type == dsl::Type::Bool ? emit_.convert(Op::ZExt, ir::kI8, value) : value;
   emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored});
-  buffers_[storage_of(address.array)].known.clear();
-  remember(address, value);
 }
 
 }  // namespace lanewise::frontend

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <unordered_map>
-#include <vector>
+#include <utility>
 
 #include "frontend/emit/emitter.h"
 
@@ -17,7 +17,6 @@ struct Buffer {
   Shape extents;
   Shape strides;  // In elements.
   bool is_dense = true;
-  const dsl::Table* table = nullptr;
 };
 
 /// One element of a buffer.
@@ -27,12 +26,11 @@ struct Address {
 };
 
 /// A kernel's buffers: making and releasing them, and reading and writing their elements.
-/// An element whose value is at hand is not read again.
 class Memory {
  public:
   explicit Memory(Emitter& emitter) : emit_(emitter) {}
 
-  const Buffer& operator[](ArrayId array) const { return buffers_[array].buffer; }
+  const Buffer& operator[](ArrayId array) const { return buffers_[array]; }
   /// Arrays with different storage share no written byte.
   ArrayId storage_of(ArrayId array) const { return emit_.info().arrays[array].storage; }
 
@@ -60,37 +58,19 @@ class Memory {
 
   ValueId load(Address address);
   void store(Address address, ValueId value);
-  /// Call where a loop starts and ends: its stores may have run before what was emitted ahead of them.
-  void forget_written() { ++era_; }
 
  private:
-  struct KnownElement {
-    Address address;
-    ValueId value;
-    ir::BlockId block;  // Of the access.
-    std::uint32_t era;
-  };
-  struct Entry {
-    Buffer buffer;
-    // These two count only on the first array of a group.
-    bool is_written = false;
-    ir::SmallVector<KnownElement, 4> known;
-  };
-
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
   Shape dense_strides(const Shape& extents);
   std::optional<std::int64_t> bytes_on_stack(dsl::Type type, const Shape& extents) const;
   ValueId allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site);
   void clear(ArrayId array, dsl::Position position);
-  ValueId table_element(Address address);
-  void remember(Address address, ValueId value);
 
   Emitter& emit_;
-  ir::Table<ArrayId, Entry> buffers_;
+  ir::Table<ArrayId, Buffer> buffers_;
   std::unordered_map<const dsl::Table*, ArrayId> tables_;
   Values held_;
   std::int64_t stack_bytes_ = 0;
-  std::uint32_t era_ = 0;
 };
 
 }  // namespace lanewise::frontend

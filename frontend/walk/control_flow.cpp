@@ -90,7 +90,6 @@ void Lowerer::branch_on(const Expr& condition, ir::BlockId if_true, ir::BlockId 
 
 [[gnu::noinline]] Lowerer::OpenLoop Lowerer::begin_loop(const Stmt& stmt) {
   OpenLoop loop{.carried = carried_by(stmt), .exit = Merge(emit_), .next = Merge(emit_), .held = memory_.held()};
-  memory_.forget_written();
   emit_.begin_loop(active_->function.in_prelude ? -1 : emit_.source_loop(stmt.position, false));
   loop.phis = values_of(loop.carried);
   for (std::size_t k = 0; k < loop.phis.size(); ++k) loop.phis[k] = emit_.loop_phi(loop.phis[k], loop.carried.names[k]);
@@ -113,7 +112,6 @@ void Lowerer::run_iteration(const Stmt& stmt, OpenLoop& loop) {
 void Lowerer::end_loop(OpenLoop& loop) {
   for (std::size_t k = 0; k < loop.phis.size(); ++k) emit_.set_next(loop.phis[k], slots_[loop.carried.slots[k]].value);
   emit_.end_loop();
-  memory_.forget_written();
   start_merge(loop.exit, loop.carried);
 }
 

@@ -13,7 +13,6 @@ Sweep::Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId>
       parts_(parts_of(value)),
       nest_(emit_, lowerer.position()),
       first_total_(accumulators.size()) {
-  lowerer.memory_.forget_written();
   nest_.carried.append(accumulators);
   for (const ArrayValue* part : parts_) {
     if (part->kind != Kind::RunningSum) continue;
@@ -43,11 +42,6 @@ void Sweep::open(const Shape& shape, const View* target, bool backwards) {
     const ValueId counter = nest_.open(count);
     indices_.push_back(backwards ? emit_.binary(Op::Sub, emit_.binary(Op::Sub, count, 1), counter) : counter);
   }
-}
-
-void Sweep::close() {
-  nest_.close_all();
-  lowerer_.memory_.forget_written();
 }
 
 Address Sweep::address_in(const View& view) {

@@ -23,7 +23,7 @@ class Sweep {
   ValueId index() const { return indices_[0]; }
   Address address_in(const View& view);
   ValueId element();
-  void close();
+  void close() { nest_.close_all(); }
 
  private:
   bool is_flat(const View& view) const { return view.is_whole && lowerer_.memory_[view.array].is_dense; }
