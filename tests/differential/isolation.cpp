@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <system_error>
 
@@ -42,7 +43,7 @@ void require(bool succeeded, const char* call) {
     status = 1;
   }
   std::fflush(nullptr);
-  _exit(status);
+  std::exit(status);  // Not _exit, which would lose coverage counts.
 }
 
 }  // namespace

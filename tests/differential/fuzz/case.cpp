@@ -29,7 +29,7 @@ Settings choose_options(Random& random, const std::string& target) {
   }
   sometimes(6, "threads", {"2", "3", "7"});
   if (options.contains("threads")) options["force-split"] = "true";
-  sometimes(4, "timeout-ms", {"600000"});  // The code then polls its stop flag.
+  sometimes(10, "timeout-ms", {"600000"});  // The code then polls its stop flag.
   return options;
 }
 

@@ -94,6 +94,7 @@ std::vector<Dimension> new_shape(Draft& draft) {
     std::vector<Dimension> shape{{loops[loops.size() - 2].extent, 1, padding}, {loops.back().extent, 1, padding}};
     if (loops.size() > 2 && draft.percent(60)) shape[draft.between(0, 1)].extent = loops.front().extent;
     if (draft.percent(40)) std::swap(shape[0], shape[1]);
+    if (draft.has_odd_accesses && draft.percent(25)) shape.push_back({draft.number(2, 4)});
     return shape;
   }
   if (!draft.has_odd_accesses || draft.percent(55)) return {{extent, 1, padding}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "differential/generator/accesses.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
 #include "differential/text.h"
@@ -38,6 +39,10 @@ Text choose_range(Draft& draft, Loop& loop) {
     if (outer.extent != loop.extent || draft.percent(40)) continue;
     return format(draft.random.pick({"0..{0}", "0..{0} + 1", "{0}..{1}", "{0} + 1..{1}"}), {outer.index, loop.extent});
   }
+  if (draft.may_fail && draft.percent(25)) {
+    return format("{}..{} + {}",
+                  {draft.bounded_parameter("i64", "-1", "4"), loop.extent, draft.bounded_parameter("i32", "-2", "3")});
+  }
   switch (draft.between(0, 19)) {
     case 0:
     case 1: return format("{} - 1..-1 step -{}", {loop.extent, draft.one_of({"1", "1", "1", "2"})});
@@ -54,21 +59,33 @@ Text choose_range(Draft& draft, Loop& loop) {
   }
 }
 
-/// The index is a variable, which is observed after the loop.
+/// The index is a variable, which is observed after the loop. `more` adds to the condition.
 void while_loop(Draft& draft, Loop loop, const std::function<Text()>& more) {
+  const Variable counter{loop.index, draft.one_of({"i64", "i64", "i64", "i32", "u32"})};
+  const bool descends = is_signed(counter.type) && draft.percent(15);
+  draft.emit("var {0} = {1}({2})", {counter.name, counter.type, descends ? loop.extent + " - 1" : "0"});
   loop.may_continue = false;
-  draft.emit("var {} = 0", {loop.index});
-  const bool tests_inside = draft.percent(25);
-  // The condition may read what the loop's index reaches.
+  loop.index = format("i64({})", {counter.name});
+  const char* bound = descends ? draft.random.pick({"({0} >= 0)", "({0} > 0)"})
+                               : draft.random.pick({"({0} < {1})", "({0} < {1})", "({0} < {1})", "({0} < {2}({1}))",
+                                                    "({0} != {1})", "({0} <= {1} - 1)"});
+  // The rest of the condition may read what the loop's index reaches.
   draft.scopes.push_back({loop});
-  const Text test = format("({} < {}){}", {loop.index, loop.extent, more()});
+  Text test = format(bound, {counter.name, loop.extent, counter.type});
+  // As in strlen, only the data or a failing index ends the loop.
+  if (draft.may_fail && draft.percent(40)) {
+    test = format("({}[{}] != 0)", {array_of(draft, "u8", {{loop.extent}}, Use::Read), counter.name});
+  }
+  test += more();
   draft.scopes.pop_back();
+
+  const bool tests_inside = draft.percent(25);
   run_loop(draft, tests_inside ? "while true" : "while " + test, loop, [&] {
     if (tests_inside) draft.emit("if !({}) { break }", {test});
     if (draft.percent(85)) statements(draft);
-    draft.emit("{} += 1", {loop.index});
+    draft.emit("{} {}= 1", {counter.name, descends ? "-" : "+"});
   });
-  if (draft.percent(70)) observe(draft, {loop.index, "i64"});
+  if (draft.percent(70)) observe(draft, counter);
 }
 
 void return_results(Draft& draft) {

@@ -11,55 +11,52 @@ namespace {
 
 using differential::join;
 
-/// Repeats are weights.
-constexpr Statement kKinds[] = {
-    store,
-    store,
-    store,
-    update,
-    update,
-    scatter,
-    histogram,
-    compress,
-    compress,
-    expand,
-    channel_group,
-    channel_group,
-    scratch_array,
-    reduction,
-    reduction,
-    reduction,
-    extremum,
-    extremum,
-    last_value,
-    induction,
-    previous_value,
-    previous_value,
-    scan,
-    scan,
-    recurrence,
-    branch,
-    branch,
-    branch,
-    branch,
-    early_exit,
-    early_exit,
-    early_exit,
-    skip_rest,
-    assertion,
-    counted_loop,
-    divergent_loop,
-    divergent_loop,
-    divergent_loop,
-    call,
-    local,
-    local,
-    narrow_arithmetic,
-    narrow_arithmetic,
-    narrow_reduction,
-    divide,
-    array_statement,
+struct Kind {
+  Statement write;
+  int weight;
 };
+
+constexpr Kind kKinds[] = {
+    {store, 6},
+    {update, 4},
+    {scatter, 2},
+    {histogram, 2},
+    {compress, 4},
+    {expand, 2},
+    {channel_group, 4},
+    {scratch_array, 2},
+    {walking_subscript, 2},
+    {trailing_subscript, 1},
+    {tested_subscript, 2},
+    {binary_search, 1},
+    {reduction, 6},
+    {extremum, 4},
+    {last_value, 2},
+    {induction, 2},
+    {previous_value, 4},
+    {scan, 4},
+    {recurrence, 2},
+    {branch, 8},
+    {early_exit, 6},
+    {skip_rest, 2},
+    {assertion, 2},
+    {counted_loop, 2},
+    {divergent_loop, 6},
+    {call, 2},
+    {local, 4},
+    {narrow_arithmetic, 4},
+    {narrow_reduction, 2},
+    {divide, 2},
+    {array_statement, 2},
+};
+
+Statement choose_kind(Draft& draft) {
+  constexpr int kHeaviest = std::ranges::max(kKinds, {}, &Kind::weight).weight;
+  while (true) {
+    const Kind kind = draft.random.pick(kKinds);
+    if (draft.between(1, kHeaviest) <= kind.weight) return kind.write;
+  }
+}
 
 void choose_character(Draft& draft) {
   for (int count = draft.random.pick({1, 1, 2, 2, 3, 5}); count > 0; --count) {
@@ -68,7 +65,7 @@ void choose_character(Draft& draft) {
   }
   draft.statements.push_back(draft.percent(60) ? store : reduction);
   for (int count = draft.random.pick({1, 1, 2, 2, 3, 3, 4, 6}); count > 0; --count) {
-    draft.statements.push_back(draft.random.pick(kKinds));
+    draft.statements.push_back(choose_kind(draft));
   }
   draft.is_fast = std::ranges::any_of(draft.types, is_float) && draft.percent(25);
   draft.may_fail = draft.percent(10);

@@ -22,6 +22,12 @@ void expand(Draft& draft);
 void channel_group(Draft& draft);
 void scratch_array(Draft& draft);
 
+// subscripts.cpp
+void walking_subscript(Draft& draft);
+void trailing_subscript(Draft& draft);
+void tested_subscript(Draft& draft);
+void binary_search(Draft& draft);
+
 // carried.cpp
 void reduction(Draft& draft);
 void extremum(Draft& draft);
