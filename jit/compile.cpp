@@ -4,6 +4,7 @@
 #include "jit/allocate/checker.h"
 #include "jit/emit/emit.h"
 #include "jit/improve/combine.h"
+#include "jit/improve/hoist.h"
 #include "jit/select/select.h"
 
 namespace lanewise::jit {
@@ -12,6 +13,7 @@ namespace {
 Function prepare(const ir::Function& function, const Target& target, const Options& options) {
   Function machine = select_instructions(function, target);
   combine(machine);
+  hoist_invariants(machine);
   allocate_registers(machine);
   if (options.verify) check_allocation(machine);
   return machine;

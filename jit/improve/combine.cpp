@@ -36,7 +36,6 @@ class Combiner {
       if (function_.has_evex) sweep(&Combiner::merge_operations);
       sweep(&Combiner::fold_load);
     }
-    close_gaps();
   }
 
  private:
@@ -251,21 +250,6 @@ class Combiner {
     Inst merged = inst;
     merged.broadcasts = !load->is_plain_load;
     replace(inst, merged.at(last, load->address(), inst.bytes[last]));
-  }
-
-  void close_gaps() {
-    std::uint32_t next = 0;
-    for (Block& block : function_.blocks) {
-      const std::uint32_t begin = std::exchange(block.begin, next);
-      for (std::uint32_t position = begin; position < block.end; ++position) {
-        const Inst& inst = function_.insts[position];
-        if (inst.opcode == Opcode::Deleted) continue;
-        if (inst.has(kDef)) function_.values[inst.values[kDef]].definition = next;
-        function_.insts[next++] = inst;
-      }
-      block.end = next;
-    }
-    function_.insts.erase(function_.insts.begin() + next, function_.insts.end());
   }
 
   Function& function_;

@@ -6,7 +6,7 @@ namespace lanewise::jit {
 
 /// Merges an instruction into its only user: loads into memory operands and embedded broadcasts, operations into the
 /// blends that choose them, comparisons into the `and` or `not` of their masks, and logic into `vpternlog`.
-/// Removes whatever is then unused.
+/// Whatever is then unused becomes `Opcode::Deleted`.
 void combine(Function& function);
 
 }  // namespace lanewise::jit

@@ -88,6 +88,15 @@ bool commute(Inst& inst, Slot first, Slot second) {
   return true;
 }
 
+bool computes_same(const Inst& made, const Inst& inst, int bytes) {
+  if (made.opcode != inst.opcode || made.imm != inst.imm || made.has_memory() || inst.has_memory()) return false;
+  if (made.present != (inst.present | 1U << kDef) || made.bytes[kDef] != bytes) return false;
+  for (const int slot : inst.uses()) {
+    if (made.values[slot] != inst.values[slot] || made.bytes[slot] != inst.bytes[slot]) return false;
+  }
+  return true;
+}
+
 Register fixed_result(const Inst& inst, Bank bank) {
   if (bank == Bank::Vector) return kFirstVector;
   return is_among(inst.opcode, Opcode::SignedRemainder, Opcode::UnsignedHighProduct) ? kRdx : kRax;

@@ -99,6 +99,7 @@ struct Inst {
   bool has_imm : 1 = false;
   bool is_plain_load : 1 = false;  // Its result starts with the bytes that it reads.
   bool broadcasts : 1 = false;     // Its memory operand is one lane.
+  bool is_destroyed : 1 = false;   // Its result's one user overwrites it, so it must be made anew each time.
   std::array<Value, kSlotCount> values{};
   std::array<std::uint8_t, kSlotCount> bytes{};  // How much of each operand it touches.
   std::array<Register, kSlotCount> registers{};
@@ -109,6 +110,8 @@ struct Inst {
 
 /// Exchanges two of the operands tied, A and B, if some form of the instruction then gives the same result.
 bool commute(Inst& inst, Slot first, Slot second);
+/// Whether `made` gives the result that `inst` would at a width of `bytes`, reading no memory.
+bool computes_same(const Inst& made, const Inst& inst, int bytes);
 /// The registers that `inst` destroys, whatever its operands.
 inline RegisterSet clobbers(const Inst& inst) {
   if (inst.opcode == Opcode::Call) return ~kCalleeSaved;

@@ -41,11 +41,7 @@ Value Builder::shared_vector(const Inst& inst, int bytes) {
   const std::size_t begin = std::max<std::size_t>(function_.blocks[block_].begin, end - std::min(end, kReach));
   for (std::size_t position = begin; position < end; ++position) {
     const Inst& other = function_.insts[position];
-    if (other.opcode != inst.opcode || other.imm != inst.imm || other.has_memory()) continue;
-    if (other.present != (inst.present | 1U << kDef) || other.bytes[kDef] != bytes) continue;
-    bool is_equal = true;
-    for (const int slot : inst.uses()) is_equal &= other.values[slot] == inst.values[slot];
-    if (is_equal) return other.values[kDef];
+    if (other.opcode == inst.opcode && computes_same(other, inst, bytes)) return other.values[kDef];
   }
   return vector(inst, bytes);
 }

@@ -77,6 +77,7 @@ struct HardwareAccess {
                                                    : exact_mask(builder, type, wanted);
       copy = bank == Bank::Mask ? Inst(Opcode::Kmovw).a(exact, 8) : Inst(Opcode::Vmovaps).a(exact, width);
     }
+    copy.is_destroyed = true;
     mask = bank == Bank::Mask ? builder.mask(copy) : builder.vector(copy, width);
   }
 
@@ -139,7 +140,9 @@ Value gather(Builder& builder, Type type, const Scattered& lanes) {
   }
   const HardwareAccess access(builder, type, lanes, Opcode::Vpgatherdd);
   // A cleared destination waits for nothing, and cannot share the register of the indices.
-  const Value cleared = builder.vector(Inst(Opcode::Fresh).with_imm(0), access.width);
+  Inst clearing = Inst(Opcode::Fresh).with_imm(0);
+  clearing.is_destroyed = true;
+  const Value cleared = builder.vector(clearing, access.width);
   Inst inst = Inst(access.opcode).tied(cleared, access.width).at(kA, access.address, 0);
   return builder.vector(builder.is_avx512() ? inst.masked(access.mask) : inst.b(access.mask, access.width),
                         access.width);
