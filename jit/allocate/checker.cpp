@@ -81,7 +81,9 @@ class Checker {
   }
 
   Place place_of(Register reg, Value value) const {
-    return reg == kAtHome ? kRegisterCount + function_.values[value].bits : reg;
+    if (reg != kAtHome) return reg;
+    const auto& info = function_.values[value];
+    return info.home == Home::Slot ? kRegisterCount + info.bits : kAnywhere;
   }
 
   void check_register(Register reg, Value value) const {
