@@ -20,7 +20,10 @@ inline constexpr int kAllocate = ir::frame::kFirstFree;
 inline constexpr int kRelease = kAllocate + 1;
 inline constexpr int kFmodF32 = kAllocate + 2;  // C's `fmodf`
 inline constexpr int kFmodF64 = kAllocate + 3;  // C's `fmod`
-inline constexpr int kEnd = kAllocate + 4;
+inline constexpr int kPass = kAllocate + 4;     // These three serve the planner's loops that threads share.
+inline constexpr int kShare = kAllocate + 5;
+inline constexpr int kTake = kAllocate + 6;
+inline constexpr int kEnd = kAllocate + 7;
 
 }  // namespace helper
 

@@ -43,6 +43,7 @@ class Copier {
   void go_to(BlockId block, const ir::Values& phi_inputs);
 
   ir::Inst with_mapped_args(ValueId value);
+  void set_copy(ValueId value, ValueId copy) { copies_[value] = copy; }
   /// The block that the header leaves for, if every other way out of the loop fails at once. Only such a loop may be
   /// copied more than once, since later blocks then use no value but the header's.
   std::optional<BlockId> sole_exit(LoopId loop) const;

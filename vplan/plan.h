@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/function.h"
+#include "vplan/threads/sharing.h"
 
 namespace lanewise::vplan {
 
@@ -33,11 +34,11 @@ struct Remark {
   bool vectorized = false;
   int lanes = 1;
   int unroll = 1;
-  std::string reason;                     // What was done, or what prevents it.
-  std::string advice;                     // The change that would help, if there is one.
-  std::string trip_count;                 // Empty if it depends on the data.
+  std::string reason;      // What was done, or what prevents it.
+  std::string advice;      // The change that would help, if there is one.
+  std::string trip_count;  // Empty if it depends on the data.
   std::vector<std::uint32_t> culprit_lines;
-  std::vector<std::string> details;       // Uniform values, gathers, run-time tests, remaining checks.
+  std::vector<std::string> details;  // Uniform values, gathers, run-time tests, remaining checks.
 };
 
 /// A whole kernel, ready to translate: every operation in `code` is one that the target supports.
@@ -48,6 +49,7 @@ struct Plan {
   /// These two are filled only on request. There is a remark for each of `KernelInfo::loops`, in order.
   std::vector<Remark> remarks;
   std::string recipes;
+  std::vector<threads::SharedLoop> shared_loops;
 };
 
 }  // namespace lanewise::vplan

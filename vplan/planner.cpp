@@ -26,9 +26,11 @@ class PlanWriter : public Copier {
 }  // namespace
 
 Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
-  const Prepared prepared = prepare(std::move(ssa), options.verify);
+  Prepared prepared = prepare(std::move(ssa), options.verify);
+  std::vector<threads::SharedLoop> shared_loops;
+  if (options.sharing) shared_loops = threads::share_loops(prepared.function, *options.sharing);
   const analysis::Analyses analyses(prepared.function);
-  Plan plan{.code = empty_like(prepared.function)};
+  Plan plan{.code = empty_like(prepared.function), .shared_loops = std::move(shared_loops)};
   ir::Builder builder(plan.code);
   RegionBuilder regions(plan, builder);
   PlanWriter(analyses, builder, target).copy_function();

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "dsl/text.h"
-#include "runtime/call/scratch.h"
+#include "runtime/call/context.h"
+#include "runtime/call/team.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -12,10 +13,10 @@ namespace {
 namespace helper = frontend::helper;
 
 void* allocate(void* context, std::int64_t bytes, std::int64_t zeroed) {
-  return static_cast<Scratch*>(context)->allocate(bytes, zeroed != 0);
+  return Context::of(context).scratch.allocate(bytes, zeroed != 0);
 }
 
-void release(void* context, void* memory) { static_cast<Scratch*>(context)->release(memory); }
+void release(void* context, void* memory) { Context::of(context).scratch.release(memory); }
 
 template <class Float>
 Float remainder_of(Float a, Float b) {
@@ -38,14 +39,15 @@ bool in_signature(const dsl::Function& kernel, dsl::Position position) {
 
 std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) noexcept {
   ScratchBudget budget(kernel.unit.options.scratch_limit);
-  Scratch scratch(budget);
-  frame[ir::frame::kContext] = address_of(&scratch);
+  Team team(kernel, compiled, frame, budget);
+  Context context{Scratch(budget), &team};
+  frame[ir::frame::kContext] = address_of(&context);
   frame[helper::kAllocate] = address_of<helper::Allocate>(allocate);
   frame[helper::kRelease] = address_of<helper::Release>(release);
   frame[helper::kFmodF32] = address_of(remainder_of<float>);
   frame[helper::kFmodF64] = address_of(remainder_of<double>);
   std::ranges::transform(kernel.unit.externs, frame + kernel.externs_slot, address_of<lw_function>);
-  return compiled.code.entry()(frame);
+  return team.status(compiled.code.entry()(frame));
 }
 
 void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values, StopReason stop) {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "dsl/text.h"
+#include "frontend/frame_layout.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "jit/compile.h"
@@ -42,14 +43,50 @@ vplan::Plan plan_with_remarks(const Unit& unit, ir::Function ssa) {
   return vplan::plan_kernel(std::move(ssa), unit.machine(), options);
 }
 
-jit::Code generate(const Unit& unit, ir::Function ssa, std::string_view name, Phases& phases) {
-  const jit::Target machine = unit.machine();
-  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), machine, unit.options.planning);
-  phases.lap("plan");
-  jit::Code code = jit::compile(plan.code, machine, {.verify = unit.options.planning.verify});
+jit::Code generate(const Unit& unit, const vplan::Plan& plan, std::string_view name) {
+  jit::Code code = jit::compile(plan.code, unit.machine(), {.verify = unit.options.planning.verify});
   if (unit.options.perf_map) name_for_perf(code.bytes(), dsl::concat("lanewise::", name));
-  phases.lap("emit");
   return code;
+}
+
+vplan::Plan plan_for_threads(const Unit& unit, frontend::LoweredKernel& lowered, bool shares) {
+  // Below this many scalar operations, waking threads takes about as long as the vector loop.
+  constexpr std::int64_t kLeastWorkToShare = 1 << 21;
+  vplan::Options options = unit.options.planning;
+  if (shares) {
+    options.sharing = {.pass_slot = frontend::helper::kPass,
+                       .share_slot = frontend::helper::kShare,
+                       .take_slot = frontend::helper::kTake,
+                       .failure_site = std::ssize(lowered.failures),
+                       .least_work = unit.options.force_split ? 1 : kLeastWorkToShare};
+  }
+  return vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
+}
+
+ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const vplan::threads::SharedLoop& shared) {
+  const int kernel_slots = frontend::lay_out_frame(kernel).externs + static_cast<int>(unit.externs.size());
+  ir::Function ssa = vplan::threads::outline(shared, {shared, kernel_slots});
+  if (unit.options.planning.verify) ir::verify(ssa, ir::Form::Ssa);
+  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), unit.options.planning);
+  std::int64_t grain = 1;
+  for (const vplan::Region& region : plan.regions) {
+    if (region.parent == vplan::RegionId::top) grain = std::max(grain, std::int64_t{region.lanes} * region.unroll);
+  }
+  return {generate(unit, plan, kernel.name), grain};
+}
+
+void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant,
+                       std::vector<vplan::Remark>& remarks) {
+  const std::string note = "threads share its iterations when there are enough";
+  const vplan::Plan plan = drive(unit, kernel, [&] {
+    frontend::LoweredKernel lowered = lower(unit, kernel, variant);
+    return plan_for_threads(unit, lowered, true);
+  });
+  for (const vplan::threads::SharedLoop& shared : plan.shared_loops) {
+    if (shared.source_loop < 0) continue;
+    std::vector<std::string>& details = remarks[shared.source_loop].details;
+    if (details.empty() || details.back() != note) details.push_back(note);
+  }
 }
 
 /// Returns only if the unit may be interpreted instead.
@@ -99,13 +136,28 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
     return drive(unit, kernel, [&] {
       frontend::LoweredKernel lowered = lower(unit, kernel, variant);
       phases.lap("lower");
-      return Compiled{generate(unit, std::move(lowered.function), kernel.name, phases), std::move(lowered.failures),
-                      lowered.calls_helpers};
+      vplan::Plan plan = plan_for_threads(unit, lowered, unit.options.threads > 1 || unit.options.force_split);
+      phases.lap("plan");
+      jit::Code code = generate(unit, plan, kernel.name);
+      phases.lap("emit");
+      if (unit.options.planning.verify) {
+        // A call that cannot compile a chunk quietly does without, which would hide a verifier's complaint.
+        for (const vplan::threads::SharedLoop& shared : plan.shared_loops) compile_chunk(unit, kernel, shared);
+      }
+      const bool calls_helpers = lowered.calls_helpers || !plan.shared_loops.empty();
+      return Compiled{std::move(code), std::move(lowered.failures), calls_helpers,
+                      SharedLoops(std::move(plan.shared_loops))};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);
     return {};
   }
+}
+
+const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop) {
+  return compiled.shared_loops.code(loop, [&] {
+    return drive(unit, kernel, [&] { return compile_chunk(unit, kernel, compiled.shared_loops[loop]); });
+  });
 }
 
 Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, std::string_view stage) {
@@ -124,6 +176,7 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
 std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant) {
   std::vector<vplan::Remark> remarks =
       drive(unit, kernel, [&] { return plan_with_remarks(unit, lower(unit, kernel, variant).function).remarks; });
+  note_shared_loops(unit, kernel, variant, remarks);
   for (vplan::Remark& remark : remarks) {
     remark.loop.column = std::max(1U, unit.source.locate({remark.loop.line, remark.loop.column}).column);
     if (unit.target == TargetName::Interp) {

@@ -9,6 +9,7 @@
 #include "frontend/lower.h"
 #include "jit/code.h"
 #include "runtime/compile/phases.h"
+#include "runtime/compile/shared_loops.h"
 #include "runtime/compile/unit.h"
 #include "vplan/plan.h"
 
@@ -20,9 +21,12 @@ struct Compiled {
   jit::Code code;  // Empty where the kernel is to be interpreted.
   std::vector<dsl::FailureSite> failures;
   bool calls_helpers = false;
+  SharedLoops shared_loops;
 };
 
 Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, Phases& phases);
+/// For one of `compiled.shared_loops`. Compiles on first use.
+const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop);
 
 struct Listing {
   std::string text;
