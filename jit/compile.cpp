@@ -5,6 +5,7 @@
 #include "jit/emit/emit.h"
 #include "jit/improve/combine.h"
 #include "jit/improve/hoist.h"
+#include "jit/improve/sink.h"
 #include "jit/select/select.h"
 
 namespace lanewise::jit {
@@ -14,6 +15,7 @@ Function prepare(const ir::Function& function, const Target& target, const Optio
   Function machine = select_instructions(function, target);
   combine(machine);
   hoist_invariants(machine);
+  sink_updates(machine);
   allocate_registers(machine);
   if (options.verify) check_allocation(machine);
   return machine;

@@ -163,6 +163,11 @@ void Allocator::place_phis(std::uint32_t block, RegisterSet avoided, RegisterFil
     file.put(reg, phis[k].value, true);
   };
   const std::uint32_t edge = function_.blocks[block_].edge;
+  // A join that flows into a loop's phi would have to move there sooner or later.
+  for (std::size_t k = 0; k < phis.size() && !function_.is_header(block); ++k) {
+    const Value destination = liveness_.destination(phis[k].value);
+    if (destination != Value::none && function_.values[destination].block < block) place(k, states_[destination].usual);
+  }
   for (std::size_t k = 0; k < phis.size(); ++k) {
     const Register reg = states_[function_.input(phis[k], edge)].reg;
     if (!contains(avoided, reg)) place(k, reg);

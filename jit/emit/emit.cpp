@@ -42,7 +42,7 @@ class Emitter {
       const Inst& inst = function_.insts[position];
       assembler_.set_line(inst.line);
       for (; move != function_.moves.end() && move->before == position; ++move) {
-        homes_.emit(*move, flags_are_live(position));
+        homes_.emit(*move, flags_may_be_live(function_, position));
       }
       if (inst.opcode > Opcode::Fresh) {
         emit_plain(inst);
@@ -50,16 +50,6 @@ class Emitter {
         expand(inst, id);
       }
     }
-  }
-
-  bool flags_are_live(std::uint32_t position) const {
-    constexpr std::uint32_t kReach = 8;  // Further on, assuming that they are costs only a longer encoding.
-    for (const std::uint32_t end = position + kReach; position < end; ++position) {
-      const Opcode opcode = function_.insts[position].opcode;
-      if (has(opcode, kReadsFlags)) return true;
-      if (has(opcode, kSetsFlags) || opcode == Opcode::Jump || opcode == Opcode::Return) return false;
-    }
-    return true;
   }
 
   Operand memory_operand(const Inst& inst) const {

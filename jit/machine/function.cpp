@@ -111,6 +111,16 @@ int compose_truth(int table, const std::array<int, 3>& inputs) {
   return result;
 }
 
+bool flags_may_be_live(const Function& function, std::uint32_t position) {
+  constexpr std::uint32_t kReach = 16;
+  for (const std::uint32_t end = position + kReach; position < end; ++position) {
+    const Opcode opcode = function.insts[position].opcode;
+    if (has(opcode, kReadsFlags)) return true;
+    if (has(opcode, kSetsFlags) || opcode == Opcode::Jump || opcode == Opcode::Return) return false;
+  }
+  return true;
+}
+
 std::int32_t Function::reserve_stack(std::int64_t bytes, int alignment) {
   const std::int32_t start = (stack_bytes + alignment - 1) / alignment * alignment;
   if (bytes > kMaxStackBytes - start) throw std::length_error("the kernel needs more than 1 MiB of stack");

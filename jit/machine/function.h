@@ -192,4 +192,7 @@ struct Function {
   RegisterSet used_registers = 0;
 };
 
+/// Whether the flags might be read from instruction `position` on. It looks only a short way ahead.
+bool flags_may_be_live(const Function& function, std::uint32_t position);
+
 }  // namespace lanewise::jit
