@@ -1,0 +1,5 @@
+# Puts the examples under our warnings and linter. check.sh runs them, against an installed copy.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/embedding examples)
+foreach(example option_pricing query_filter image_pipeline)
+  lanewise_configure(${example})
+endforeach()
