@@ -67,6 +67,7 @@ struct Expr {
   std::uint8_t rank = 0;
   Op op = Op::Add;
   Reduction reduction = Reduction::Sum;
+  bool calls_math = false;  // Anywhere in it, calls expanded.
   std::uint16_t depth = 1;  // As `kMaxDepth` counts it.
   Position position;        // Of the operator, the function's name or the indexed array.
   std::uint32_t size = 1;   // As `kMaxExpandedSize` counts it.
@@ -157,6 +158,7 @@ struct Function {
   FunctionKind kind = FunctionKind::Fn;
   bool fast = false;
   bool in_prelude = false;  // Its positions are not in the user's source.
+  bool calls_math = false;  // As for `Expr`.
   std::span<const Parameter> parameters;
   std::span<const Type> results;
   Block body;

@@ -55,7 +55,10 @@ class FunctionChecker {
   void add(Statements& list, const Stmt& stmt) {
     count(1, 0, stmt.position);
     for (const Exprs exprs : {stmt.places, stmt.values}) {
-      for (const Expr* expr : exprs) count(expr->size, expr->depth, stmt.position);
+      for (const Expr* expr : exprs) {
+        count(expr->size, expr->depth, stmt.position);
+        function_.calls_math |= expr->calls_math;
+      }
     }
     list.push_back(stmt);
   }

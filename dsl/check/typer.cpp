@@ -59,6 +59,7 @@ void Typer::measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth)
   for (const Expr* arg : expr.args) {
     size += arg->size;
     depth = std::max(depth, arg->depth + 1U);
+    expr.calls_math |= arg->calls_math;
   }
   module_.enforce_limits(size, depth, expr.position);
   expr.size = static_cast<std::uint32_t>(size);
@@ -95,6 +96,7 @@ const Expr* Typer::variable(const Symbol& symbol, Position position) {
 const Expr* Typer::call(const Function& callee, int rank, Position position, Exprs args) {
   Expr* expr = make(ExprKind::Call, callee.results.empty() ? Type::Void : callee.results[0], rank, position, args);
   expr->callee = &callee;
+  expr->calls_math |= callee.in_prelude || callee.calls_math;
   measure(*expr, 1 + callee.size, std::max<std::uint32_t>(expr->depth, callee.depth) + kCallDepth);
   return expr;
 }

@@ -209,4 +209,8 @@ bool may_divide_by_zero(const dsl::Expr& operation) {
   return operation.arg(1).kind != dsl::ExprKind::Literal || operation.arg(1).bits == 0;
 }
 
+bool is_plain_arithmetic(const dsl::Expr& operation) {
+  return !may_divide_by_zero(operation) && !(operation.op == Source::Remainder && dsl::is_float(operation.type));
+}
+
 }  // namespace lanewise::frontend

@@ -13,5 +13,7 @@ ValueId emit_add(Emitter& emit, ValueId a, ValueId b);
 
 /// Whether the `ExprKind::Operation` can fail.
 bool may_divide_by_zero(const dsl::Expr& operation);
+/// Whether it needs neither a check nor a call, so that it may run where the program would not run it.
+bool is_plain_arithmetic(const dsl::Expr& operation);
 
 }  // namespace lanewise::frontend

@@ -90,6 +90,7 @@ void Lowerer::branch_on(const Expr& condition, ir::BlockId if_true, ir::BlockId 
 
 [[gnu::noinline]] Lowerer::OpenLoop Lowerer::begin_loop(const Stmt& stmt) {
   OpenLoop loop{.carried = carried_by(stmt), .exit = Merge(emit_), .next = Merge(emit_), .held = memory_.held()};
+  hoist_math_calls(stmt, loop.carried);
   emit_.begin_loop(active_->function.in_prelude ? -1 : emit_.source_loop(stmt.position, false));
   loop.phis = values_of(loop.carried);
   for (std::size_t k = 0; k < loop.phis.size(); ++k) loop.phis[k] = emit_.loop_phi(loop.phis[k], loop.carried.names[k]);

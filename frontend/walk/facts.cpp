@@ -40,15 +40,14 @@ class UsageWalk {
 
  private:
   void walk(const Stmt& stmt) {
-    const auto names_view = [&](const Expr* value) { return stmt.kind == StmtKind::Let && value->is_view(); };
+    const bool names_view = stmt.kind == StmtKind::Let && stmt.values[0]->is_view();
     for (const Expr* place : stmt.places) walk(*place, nullptr);
-    for (const Expr* value : stmt.values) walk(*value, value->rank != 0 && !names_view(value) ? &stmt : nullptr);
+    for (const Expr* value : stmt.values) walk(*value, value->rank != 0 && !names_view ? &stmt : nullptr);
     for (const Expr* place : stmt.places) {
       if (place->rank != 0 || place->kind == ExprKind::Index) write(*place);
     }
-    for (std::size_t k = 0; k < stmt.symbols.size(); ++k) {
-      const dsl::Symbol* symbol = stmt.symbols[k];
-      const dsl::Symbol* root = symbol->rank != 0 && names_view(stmt.values[k]) ? root_of(*stmt.values[k]) : nullptr;
+    for (const dsl::Symbol* symbol : stmt.symbols) {
+      const dsl::Symbol* root = names_view ? root_of(*stmt.values[0]) : nullptr;
       usage_.symbols[symbol->index] = {.root = root, .defined_at = ++time_, .loop_depth = loop_depth_};
     }
     for (const dsl::Block block : stmt.blocks) walk(block);
@@ -110,7 +109,7 @@ bool is_speculatable(const Expr& expr) {
     case ExprKind::Variable:
     case ExprKind::Current: return expr.rank == 0;
     case ExprKind::Operation:
-      if (may_divide_by_zero(expr) || (expr.op == dsl::Op::Remainder && dsl::is_float(expr.type))) return false;
+      if (!is_plain_arithmetic(expr)) return false;
       [[fallthrough]];
     case ExprKind::LogicalAnd:
     case ExprKind::LogicalOr:

@@ -118,6 +118,12 @@ class Lowerer {
   /// Ends the current block. Unless `always_split`, a cheap `&&` or `||` takes a single branch.
   void branch_on(const Expr& condition, ir::BlockId if_true, ir::BlockId if_false, bool always_split = false);
 
+  // invariant_calls.cpp
+  void hoist_math_calls(const Stmt& loop, const Carried& carried);
+  ValueId try_ahead(dsl::Block block);
+  ValueId try_ahead(const Expr& expr);
+  ValueId try_call_ahead(const dsl::Function& callee);
+
   // scalars.cpp
   ValueId scalar(const Expr& expr);
   ValueId operation(const Expr& expr);

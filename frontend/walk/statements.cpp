@@ -49,12 +49,12 @@ void Lowerer::lower(const Stmt& stmt) {
 }
 
 void Lowerer::lower_let(const Stmt& stmt) {
-  if (stmt.symbols.size() == 1 && stmt.symbols[0]->rank != 0) {
+  if (stmt.symbols[0]->rank != 0) {
     name_array(stmt);
     return;
   }
   push_values(stmt.values);
-  for (std::size_t k = stmt.symbols.size(); k-- > 0; stack_.pop_back()) slot(*stmt.symbols[k]) = stack_.back();
+  for (std::size_t k = stmt.symbols.size(); k-- > 0;) slot(*stmt.symbols[k]).value = pop();
 }
 
 [[gnu::noinline]] void Lowerer::lower_scratch(const Stmt& stmt) {

@@ -1,0 +1,1 @@
+lanewise_test(dsl lanewise_dsl)

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <utility>
+
+#include "dsl/limits.h"
+#include "dsl/support.h"
+
+namespace lanewise::dsl {
+namespace {
+
+using Cases = std::initializer_list<std::pair<const char*, const char*>>;
+
+/// One mistake gives one diagnostic.
+void expect_only(const std::string& source, const std::string& severity, const std::string& text) {
+  const std::string found = diagnostics_of(source);
+  EXPECT_THAT(found, HasSubstr(text)) << source;
+  EXPECT_THAT(found, HasSubstr(": " + severity + ": ")) << source;
+  EXPECT_EQ(std::ranges::count(found, '\n'), 1) << source << "\n" << found;
+}
+
+void expect_errors_in_kernel(Cases cases) {
+  for (const auto& [body, text] : cases) expect_only(in_kernel(body), "error", text);
+}
+
+TEST(Errors, InText) {
+  expect_errors_in_kernel({
+      {"y = 1.5f", "numbers take no suffix"},
+      {"let v: u64 = 0x1_0000_0000_0000_0000", "does not fit"},
+      {"let v = 'ab'", "one ASCII character"},
+      {"assert(flag, \"open)", "not closed on its line"},
+      {"// note", "comments start with `#`"},
+      {"let v = 0 < a < 1", "comparisons do not chain"},
+      {"var v = 0; v++", "write `i += 1`"},
+      {"if flag {", "never closed"},
+  });
+}
+
+TEST(Errors, HabitsFromOtherLanguagesGetTheirTranslation) {
+  expect_errors_in_kernel({
+      {"if flag and flag { }", "write `&&`"},
+      {"for i in range(n) { }", "0..n"},
+      {"y = np.sqrt(x)", "no prefix"},
+      {"y = fabs(x)", "write `abs`"},
+      {"var v: float = 0", "`f32`"},
+      {"y = sqr(x)", "`sqrt`"},
+  });
+}
+
+TEST(Errors, InTypes) {
+  expect_errors_in_kernel({
+      {"y[0] = d", "f32("},
+      {"let v: u8 = 256", "does not fit"},
+      {"let v: i32 = 1.5", "is a float"},
+      {"if k { }", "x != 0"},
+      {"y[a] = 0", "expected an integer"},
+      {"let v = sqrt(k)", "works on"},
+      {"let v = min(a, a, a)", "argument"},
+  });
+}
+
+TEST(Errors, InStatements) {
+  expect_errors_in_kernel({
+      {"a = 1", "read-only"},
+      {"x[0] = 1", "read-only"},
+      {"for i in 0..n { i = 1 }", "`i`"},
+      {"let t = x + 1; t[0] = 1", "read-only"},
+      {"let v = 1; let v = 2", "already declared"},
+      {"var v: f32", "needs a value"},
+      {"break", "outside any loop"},
+      {"a + 1", "not used"},
+      {"return; y = z", "`z`"},
+  });
+}
+
+TEST(Errors, InArrayExpressions) {
+  expect_errors_in_kernel({
+      {"y = x + m", "ranks"},
+      {"y[0] = x", "rank"},
+      {"if x > 0 { }", "`any` or `all`"},
+      {"y = x > 0 ? x : 0", "where("},
+      {"y[0] = x[0, 0]", "too many indices"},
+      {"y[0] = a[0]", "cannot be indexed"},
+      {"y[0] = (x + x)[0]", "name it first"},
+      {"y = x[x > 0]", "mask"},
+      {"let v = argmin(m)", "one dimension"},
+  });
+}
+
+TEST(Errors, InItems) {
+  for (const auto& [source, text] : Cases{
+           {"fn f() -> i64 { return g() }\nfn g() -> i64 { return f() }", "recursive"},
+           {"const A = B\nconst B = A", "in terms of itself"},
+           {"fn f() {}\nfn f() {}", "already declared"},
+           {"kernel k(c: bool) -> i64 { if c { return 1 } }", "without a result"},
+           {"kernel k(a: mut f32) {}", "only an array"},
+           {"kernel k(x: f32[1, 1, 1, 1, 1, 1, 1, 1, 1]) {}", "at most 8"},
+           {"extern fn f(x: f32[n]) -> f32", "only scalars"},
+           {"const T: i32[3] = [1, 2]", "its type says `3`"},
+           {"const T: i32[1] = [1 / 0]", "fails"},
+           {"fn f(v: mut f32[n]) {}\nkernel k(x: f32[n]) { f(x) }", "read-only"},
+       }) {
+    expect_only(source, "error", text);
+  }
+}
+
+TEST(Errors, AreAllReportedInSourceOrderUpToALimit) {
+  EXPECT_THAT(diagnostics_of("kernel k() { f(); p = 1 }\nfn f() { q = 1 }"),
+              ::testing::MatchesRegex("1:19: error: [^\n]*\n2:10: error: [^\n]*\n"));
+  std::string body;
+  for (int line = 0; line < 100; ++line) body += "y = z" + std::to_string(line) + "\n";
+  EXPECT_EQ(check(in_kernel(body)).diagnostics.size(), kMaxDiagnostics);
+}
+
+TEST(Warnings, NameTheTrapAndLeaveTheProgramUsable) {
+  for (const auto& [body, text] : Cases{
+           {"let v: i32 = b * b", "may wrap"},
+           {"let v = abs(u - 1)", "abs_diff"},
+           {"y = f32(1 / 3)", "divides integers"},
+           {"var s = 0.0; for i in 0..n { s += x[i] }", "f64 by default"},
+           {"y[0] = x[-1]", "no negative indices"},
+       }) {
+    expect_only(in_kernel(body), "warning", text);
+    EXPECT_TRUE(check(in_kernel(body)).ok) << body;
+  }
+}
+
+TEST(Warnings, SpareCodeThatMeansWhatItSays) {
+  for (const char* body : {
+           "let v: i32 = i32(b) * b",
+           "let v: i32 = b >> 1",
+           "y = f32(1.0 / 3)",
+           "var s: f64 = 0; for i in 0..n { s += x[i] }",
+           "let sum = 1; if flag { let sum = 2.5; y = f32(sum) }",
+       }) {
+    EXPECT_EQ(diagnostics_of(in_kernel(body)), "") << body;
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::dsl

@@ -1,0 +1,1 @@
+lanewise_test(threads lanewise::lanewise)
