@@ -33,18 +33,15 @@ constexpr bool is_unsigned(Type type) { return type >= Type::U8 && type <= Type:
 constexpr bool is_integer(Type type) { return type >= Type::I8 && type <= Type::U64; }
 constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
 
+inline constexpr int kTypeSizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 0, 0, 0, 0};
 /// In bytes.
-constexpr int size_of(Type type) {
-  constexpr int kSizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 0, 0, 0, 0};
-  return kSizes[static_cast<int>(type)];
-}
+constexpr int size_of(Type type) { return kTypeSizes[static_cast<int>(type)]; }
 constexpr int width_of(Type type) { return 8 * size_of(type); }
 
-constexpr std::string_view name_of(Type type) {
-  constexpr std::string_view kNames[] = {"bool", "i8",  "i16", "i32",     "i64",      "u8",      "u16",     "u32",
-                                         "u64",  "f32", "f64", "nothing", "a number", "a float", "an error"};
-  return kNames[static_cast<int>(type)];
-}
+inline constexpr std::string_view kTypeNames[] = {"bool", "i8",      "i16",      "i32",     "i64",
+                                                  "u8",   "u16",     "u32",      "u64",     "f32",
+                                                  "f64",  "nothing", "a number", "a float", "an error"};
+constexpr std::string_view name_of(Type type) { return kTypeNames[static_cast<int>(type)]; }
 
 /// The value of `type` whose low bytes are those of `bits`. Any non-zero byte is a true `bool`.
 constexpr Bits wrap(Type type, Bits bits) {

@@ -11,11 +11,13 @@ namespace {
 constexpr std::size_t kFirstNumberingSize = 256;
 
 std::size_t hash(const Inst& inst) {
-  constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
-  std::uint64_t mixed = static_cast<std::uint64_t>(inst.op) << 16 | inst.type.lanes << 8 | inst.type.bits();
-  mixed = (mixed * kOdd + static_cast<std::uint64_t>(inst.imm)) * kOdd;
-  for (ValueId arg : inst.args) mixed = (std::rotl(mixed, 23) + index_of(arg)) * kOdd;
-  return mixed >> 32;
+  // The products are independent, so that they run side by side.
+  const auto pair = [&](int k) { return std::uint64_t{index_of(inst.args[k + 1])} << 32 | index_of(inst.args[k]); };
+  const std::uint64_t kind = static_cast<std::uint64_t>(inst.op) << 16 | inst.type.lanes << 8 | inst.type.bits();
+  std::uint64_t mixed = pair(0) * 0x9E3779B97F4A7C15 + (pair(2) + kind) * 0xD6E8FEB86659FD93 +
+                        static_cast<std::uint64_t>(inst.imm) * 0xA0761D6478BD642F;
+  mixed ^= mixed >> 32;
+  return mixed * 0x9E3779B97F4A7C15 >> 32;
 }
 
 bool same_value(const Inst& a, const Inst& b) {

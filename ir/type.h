@@ -6,6 +6,7 @@ namespace lanewise::ir {
 
 /// Integers have no sign; operations do. Addresses are `I64`. A `Bool` is never in memory.
 enum class Scalar : std::uint8_t { Void, Bool, I8, I16, I32, I64, F32, F64 };
+inline constexpr std::uint8_t kScalarBits[] = {0, 1, 8, 16, 32, 64, 32, 64};
 
 /// A scalar, or a vector of 2 to 64 lanes (a power of two) that fits one register. A vector of `Bool` is a mask.
 struct Type {
@@ -22,10 +23,7 @@ struct Type {
   constexpr bool is_mask() const { return is_bool() && is_vector(); }
 
   /// The width of one lane.
-  constexpr int bits() const {
-    constexpr int widths[] = {0, 1, 8, 16, 32, 64, 32, 64};
-    return widths[static_cast<int>(scalar)];
-  }
+  constexpr int bits() const { return kScalarBits[static_cast<int>(scalar)]; }
   constexpr int lane_bytes() const { return bits() / 8; }
   constexpr int bytes() const { return lane_bytes() * lanes; }
 

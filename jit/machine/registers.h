@@ -26,10 +26,9 @@ constexpr Bank bank_of(Register reg) {
   if (reg < kFirstVector) return Bank::General;
   return reg < kFirstMask ? Bank::Vector : Bank::Mask;
 }
-constexpr RegisterSet registers_of(Bank bank) {
-  constexpr RegisterSet kSets[] = {0xFFFF, RegisterSet{0xFFFFFFFF} << kFirstVector, RegisterSet{0xFF} << kFirstMask};
-  return kSets[static_cast<int>(bank)];
-}
+inline constexpr RegisterSet kBanks[] = {0xFFFF, RegisterSet{0xFFFFFFFF} << kFirstVector,
+                                         RegisterSet{0xFF} << kFirstMask};
+constexpr RegisterSet registers_of(Bank bank) { return kBanks[static_cast<int>(bank)]; }
 
 /// xmm16 to xmm31, which only EVEX can name.
 inline constexpr RegisterSet kHighVectors = RegisterSet{0xFFFF} << (kFirstVector + 16);
