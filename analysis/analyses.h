@@ -10,12 +10,12 @@ namespace lanewise::analysis {
 
 /// The facts that nearly every pass wants. The function must outlive them and keep its graph.
 struct Analyses {
-  explicit Analyses(const ir::Function& function, std::span<const Interval> arguments = {})
+  explicit Analyses(const ir::Function& function, std::span<const KnownRange> known = {})
       : function(function),
         dominators(function),
         loops(function),
         evolution(function, loops),
-        ranges(function, evolution, arguments),
+        ranges(function, evolution, known),
         trip_counts(function, loops, evolution, ranges) {}
   Analyses(const Analyses&) = delete;
   Analyses& operator=(const Analyses&) = delete;

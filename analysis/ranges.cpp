@@ -70,16 +70,15 @@ Interval Interval::of(ir::Type type) {
   return type.is_integer() ? Interval{ir::signed_min(type), ir::signed_max(type)} : Interval{};
 }
 
-Ranges::Ranges(const ir::Function& function, const ScalarEvolution& evolution, std::span<const Interval> arguments)
+Ranges::Ranges(const ir::Function& function, const ScalarEvolution& evolution, std::span<const KnownRange> known)
     : function_(function), intervals_(function.insts.size()) {
+  for (const KnownRange& range : known) intervals_[range.value] = range.interval;
   for (ir::BlockId block : function.order) {
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
       if (!inst.type.is_integer()) {
         intervals_[value] = Interval::of(inst.type);
-      } else if (inst.op == Op::Argument && !arguments.empty()) {
-        intervals_[value] = arguments[inst.imm];
-      } else {
+      } else if (Interval{}.within(intervals_[value])) {
         intervals_[value] = inst.op == Op::Phi ? of_phi(value, evolution) : of_operation(inst);
       }
     }

@@ -17,11 +17,16 @@ struct Interval {
   bool fits_unsigned(int bits) const { return low >= 0 && (bits >= 63 || high >> bits == 0); }
 };
 
+struct KnownRange {
+  ir::ValueId value;
+  Interval interval;
+};
+
 /// An interval for every integer value, from one walk. It holds on all paths, so also for speculated values.
 class Ranges {
  public:
-  /// `arguments` bounds each `argument` by its slot, where more is known than the instruction says.
-  Ranges(const ir::Function& function, const ScalarEvolution& evolution, std::span<const Interval> arguments = {});
+  /// `known` bounds arguments and phis of which more is known than the function shows.
+  Ranges(const ir::Function& function, const ScalarEvolution& evolution, std::span<const KnownRange> known = {});
 
   Interval operator[](ir::ValueId value) const;
   /// Nothing if the polynomial might leave the range of `I64`, so that it may differ from the value it describes.

@@ -39,8 +39,9 @@ Shape product(Shape a, Shape factor, std::optional<std::int64_t> constant) {
 
 }  // namespace
 
-Shapes::Shapes(const Analyses& analyses, LoopId loop) : analyses_(analyses), function_(analyses.function), loop_(loop) {
-  scan();
+Shapes::Shapes(const Analyses& analyses, LoopId loop, Assume assume)
+    : analyses_(analyses), function_(analyses.function), loop_(loop) {
+  scan(assume);
   // Without inner loops, every input is known before it is read.
   const bool is_innermost = analyses.loops[loop].children.empty();
   while (propagate() && !is_innermost) {
@@ -48,7 +49,7 @@ Shapes::Shapes(const Analyses& analyses, LoopId loop) : analyses_(analyses), fun
   assumed_.erase_if([&](ValueId value) { return facts(value).shape.kind != Kind::Strided; });
 }
 
-void Shapes::scan() {
+void Shapes::scan(Assume assume) {
   std::uint32_t last_value = 0;
   ir::SmallVector<ValueId, 32> subscripts;
   for (BlockId block : analyses_.loops[loop_].blocks) {
@@ -56,7 +57,7 @@ void Shapes::scan() {
       const ir::Inst& inst = function_[value];
       first_value_ = std::min(first_value_, ir::index_of(value));
       last_value = std::max(last_value, ir::index_of(value));
-      if (inst.op == Op::Subscript) subscripts.push_back(inst.args[1]);
+      if (inst.op == Op::Subscript && assume == Assume::InSubscripts) subscripts.push_back(inst.args[1]);
       if (ir::has(inst.op, ir::kWrites) && !writes(inst.array))
         written_.push_back(function_.info->arrays[inst.array].storage);
     }
@@ -179,7 +180,8 @@ Shape Shapes::of_operation(ValueId value) const {
   const auto constant = [&](int k) { return function_.constant(inst.args[k]); };
   if (inst.op == Op::Load)
     return arg(0).is_uniform() && arg(1).is_uniform() && !writes(inst.array) ? kUniform : kVarying;
-  if (inst.op == Op::AnyLane || inst.op == Op::Stopped || inst.op == Op::Scratch) return kUniform;
+  if (inst.op == Op::AnyLane || inst.op == Op::FirstLane || inst.op == Op::Stopped || inst.op == Op::Scratch)
+    return kUniform;
   if (!ir::has(inst.op, ir::kPure)) return kVarying;
 
   Shape shape = kInvariant;
@@ -200,7 +202,10 @@ Shape Shapes::of_operation(ValueId value) const {
     case Op::Subscript: shape = sum(arg(0), product(arg(1), arg(2), constant(2))); break;
     case Op::Select: return arg(0).is_uniform() ? either(arg(1), arg(2)) : kVarying;
     case Op::SExt:
-    case Op::ZExt: return facts(value).is_subscript && shape.affine && shape.stride ? shape : kVarying;
+    case Op::ZExt: {
+      const bool is_assumed = facts(value).is_subscript || (inst.flags & ir::kNoWrap) != 0;
+      return is_assumed && shape.affine && shape.stride ? shape : kVarying;
+    }
     default: return kVarying;
   }
   if (shape.stride) shape.stride = ir::canonical(inst.type, *shape.stride);

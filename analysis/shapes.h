@@ -27,7 +27,10 @@ struct Shape {
 /// inner loop that lanes leave at different times is varying after it. Poison inputs to a phi count for nothing.
 class Shapes {
  public:
-  Shapes(const Analyses& analyses, LoopId loop);
+  /// Which extensions of narrow strided values are taken not to wrap.
+  enum class Assume : std::uint8_t { InSubscripts, WhereFlagged };
+
+  Shapes(const Analyses& analyses, LoopId loop, Assume assume = Assume::InSubscripts);
 
   /// Where `value` is defined.
   Shape operator[](ir::ValueId value) const;
@@ -47,7 +50,7 @@ class Shapes {
     bool is_subscript = false;
   };
 
-  void scan();
+  void scan(Assume assume);
   bool propagate();
   bool splits_lanes(ir::BlockId block, ir::BlockId user) const;
   bool path_diverges(ir::BlockId from, ir::BlockId to, LoopId level) const;

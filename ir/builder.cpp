@@ -262,6 +262,7 @@ void Builder::learn(ValueId condition, bool value) {
 }
 
 std::optional<bool> Builder::outcome(ValueId condition) const {
+  if (!folds_branches_) return std::nullopt;
   if (const auto known = function_.constant(condition)) return *known != 0;
   if (!outcomes_.contains(condition)) return std::nullopt;
   const Outcome& outcome = outcomes_[condition];

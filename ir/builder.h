@@ -25,6 +25,8 @@ class Builder {
   /// Stamped on what is emitted from now on.
   void set_line(std::uint32_t line) { line_ = line; }
   void set_fast(bool fast) { fast_ = fast; }
+  /// While this is off a branch stays one, even if its outcome is known, so that the code after it is reachable.
+  void set_folds_branches(bool folds) { folds_branches_ = folds; }
 
   ValueId constant(Type type, std::int64_t bits);
   ValueId i64(std::int64_t value) { return constant(kI64, value); }
@@ -116,6 +118,7 @@ class Builder {
   BlockId current_ = BlockId::none;
   std::uint32_t line_ = 0;
   bool fast_ = false;
+  bool folds_branches_ = true;
   Table<BlockId, Dominance> dominance_;
   Table<ValueId, Outcome> outcomes_;
   std::vector<OpenLoop> loops_;

@@ -22,6 +22,7 @@ inline constexpr std::uint8_t kFast = 1;       // Float operations: the freedoms
 inline constexpr std::uint8_t kExtent = 2;     // `argument`: lies in 0..kMaxExtent.
 inline constexpr std::uint8_t kPureCall = 4;   // `call`: touches no array, so calls may be reordered.
 inline constexpr std::uint8_t kStreaming = 8;  // `store`: a whole aligned vector that bypasses the cache.
+inline constexpr std::uint8_t kNoWrap = 16;    // An extension in a predicated body: its operand is known not to wrap.
 
 /// An instruction and the value that it defines.
 struct Inst {

@@ -35,6 +35,7 @@ struct SourceLoop {
 /// What the instructions of a kernel refer to, and no pass changes.
 struct KernelInfo {
   std::string name;
+  bool is_fast = false;
   Table<ArrayId, Array> arrays;
   std::vector<SourceLoop> loops;
   std::vector<std::string> variables;  // The names that phis carry, for remarks.

@@ -170,6 +170,8 @@ std::string name_of(const Function& function, ValueId value) {
   }
 }
 
+std::string print_inst(const Function& function, ValueId value) { return inst_text(function, value); }
+
 std::string print_block(const Function& function, BlockId block, std::string_view indent) {
   std::string text = std::string(indent) + name_of(block) + ":";
   if (function[block].cold) text += " cold";

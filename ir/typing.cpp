@@ -138,6 +138,7 @@ class Typing {
       case Op::SumPartials: return type_.is_float() && is_scalar(type_) && takes({kI64});
       case Op::Active:
       case Op::AnyLane: return type_ == kBool && takes({kBool});
+      case Op::FirstLane: return is_number(type_) && takes({type_, kBool});
       case Op::Leave: return type_.is_void() && takes({kBool});
       case Op::Require:
         return type_.is_void() && arg(0) == kBool && arg(1) == kBool && args_.size() <= 2 + kFailureValueCount &&

@@ -17,6 +17,7 @@ bool is_lowered_by_planner(const Inst& inst) {
     case Op::SumPartials:
     case Op::Active:
     case Op::AnyLane:
+    case Op::FirstLane:
     case Op::Leave:
     case Op::Require: return true;
     default: return false;

@@ -155,7 +155,7 @@ void Copier::record_edge(BlockId from, BlockId to) {
   const auto& predecessors = source_[to].predecessors;
   const Values phis = phis_of(source_, to);
   const auto side = phis.empty() ? 0 : std::ranges::find(predecessors, from) - predecessors.begin();
-  for (ValueId phi : phis) pending_[to].inputs.push_back(mapped(source_.args(phi)[side]));
+  for (ValueId phi : phis) pending_[to].inputs.push_back(phi_input(phi, source_.args(phi)[side]));
   pending_[to].inputs.append(variables_);
 }
 
@@ -166,7 +166,7 @@ void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<Bloc
     builder_.set_line(inst.line);
     builder_.set_fast((inst.flags & ir::kFast) != 0);
     if (inst.op == Op::Phi) {
-      copies_[value] = phi_values[phi_count++];
+      copies_[value] = phi_output(value, phi_values[phi_count++]);
     } else if (inst.op == Op::Fail) {
       const ir::Inst failure = with_mapped_args(value);
       builder_.fail(failure.imm, builder_.function().args(failure));

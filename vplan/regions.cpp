@@ -78,6 +78,11 @@ class RegionVerifier {
     if (!holds) throw ir::VerifyError(rule + (", at " + ir::name_of(block)));
   }
 
+  bool returns() const {
+    return std::ranges::any_of(plan_.code.order,
+                               [&](BlockId block) { return plan_.code[block].terminator == ir::Terminator::Return; });
+  }
+
   bool holds(RegionId region, BlockId block) const {
     RegionId inner = plan_.region_of[block];
     while (inner != RegionId::none && inner != region) inner = plan_.regions[inner].parent;
@@ -104,7 +109,9 @@ class RegionVerifier {
     for (RegionId id = plan_.region_of[from]; id != RegionId::none; id = plan_.regions[id].parent) {
       const Region& region = plan_.regions[id];
       if (holds(id, to)) {
-        require(from != region.exit, "a region's exit has a successor in it", from);
+        // A kernel that never returns has no exit; its last block stands in.
+        require(from != region.exit || (id == RegionId::top && !returns()), "a region's exit has a successor in it",
+                from);
         require(to != region.entry, "a region's entry has a predecessor in it", to);
       } else {
         require(from == region.exit, "a region is left other than from its exit", from);

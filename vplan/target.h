@@ -36,8 +36,8 @@ class Target {
   bool vectorizes = true;
   int vector_bytes = 0;
   int vector_registers = 0;
-  int mask_registers = 0;  // 0 where masks take vector registers.
-  float issue_width = 0;   // Instructions per cycle.
+  int mask_registers = 0;        // 0 where masks take vector registers.
+  float issue_width = 0;         // Instructions per cycle.
   std::int64_t cache_bytes = 0;  // Of the last level, past which stores should stream.
 };
 

@@ -20,6 +20,7 @@ Emitter::Emitter(LoweredKernel& kernel, const dsl::Function& source, bool interr
       info_(std::make_shared<ir::KernelInfo>()),
       interruptible_(interruptible) {
   info_->name = source.name;
+  info_->is_fast = source.fast;
   kernel.function.info = info_;
   kernel.failures.reserve(16);
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace lanewise::vplan {
+
+/// For each integer value of a body, how many of its low bits can reach an effect or a later iteration.
+ir::Table<ir::ValueId, std::uint8_t> find_demanded_bits(const ir::Function& function);
+
+/// Whether the low bits of the result depend only on as many low bits of the operands.
+bool keeps_low_bits(const ir::Function& function, const ir::Inst& inst);
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,228 @@
+#include "vplan/body/translator.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+constexpr ValueId kNone = ValueId::none;
+constexpr std::int64_t kLargestPrivateBytes = 1024;
+
+}  // namespace
+
+Translator::Translator(const SourceLoop& source, Body& body, ir::Builder& builder)
+    : source_(source),
+      function_(source.analyses.function),
+      body_(body),
+      builder_(builder),
+      copies_(function_.insts.size(), kNone),
+      last_access_(function_.info->arrays.size(), kNone) {}
+
+ValueId Translator::mapped(ValueId value) {
+  if (copies_[value] != kNone) return copies_[value];
+  const ir::Inst& inst = function_[value];
+  if (inst.op == Op::Const || inst.op == Op::Poison) return copies_[value] = builder_.emit(inst);
+  const ValueId argument = builder_.argument(inst.type, static_cast<int>(body_.inputs.size()));
+  body_.inputs.push_back(value);
+  body_.ranges.push_back({argument, source_.analyses.ranges[value]});
+  return copies_[value] = argument;
+}
+
+Obstacle Translator::translate(ValueId value, ValueId mask, bool is_nested) {
+  ir::Inst inst = function_[value];
+  ir::Values args;
+  for (ValueId arg : function_.args(value)) args.push_back(mapped(arg));
+  if (inst.op == Op::Call) args.push_back(mask);
+  body_.function.set_args(inst, args);
+  builder_.set_line(inst.line);
+  builder_.set_fast((inst.flags & ir::kFast) != 0);
+
+  switch (inst.op) {
+    case Op::Call:
+      if ((inst.flags & ir::kPureCall) == 0) return {Obstacle::Kind::Allocation, value};
+      break;
+    case Op::Scratch:
+      if (inst.imm > kLargestPrivateBytes) return {Obstacle::Kind::Allocation, value};
+      break;
+    case Op::AddPartial:
+      if (is_nested || builder_.function().constant(mask) != 1) return {Obstacle::Kind::InnerSum, value};
+      break;
+    case Op::ClearPartials:
+    case Op::SumPartials: return {Obstacle::Kind::InnerSum, value};
+    case Op::Load:
+    case Op::Store: access(value, inst, mask, is_nested); return {};
+    case Op::SExt:
+    case Op::ZExt:
+    case Op::SToF: copies_[value] = conversion(value, inst); return {};
+    default: break;
+  }
+  if (inst.op == Op::AddPartial) {
+    const analysis::Shape position = source_.shapes[function_[value].args[1]];
+    if (!position.affine || position.stride != 1) return {Obstacle::Kind::InnerSum, value};
+    const int count = ir::kPartialSumBytes / builder_.type_of(args[2]).bytes();
+    body_.limits.push_back({.kind = Limit::Kind::Phase, .first = function_[value].args[1], .bits = count});
+  }
+  copies_[value] = builder_.emit(inst);
+  return {};
+}
+
+ValueId Translator::conversion(ValueId value, ir::Inst inst) {
+  const ValueId operand = function_[value].args[0];
+  const ir::Type from = function_[operand].type;
+  if (source_.shapes.assumed_not_to_wrap().contains(value)) {
+    body_.limits.push_back({Limit::Kind::Fits, operand, kNone, inst.op == Op::SExt, from.bits()});
+    inst.flags |= ir::kNoWrap;
+  }
+  // Counters are 64 bits wide but seldom need to be, and converting 32 bits is several times as quick.
+  const analysis::Shape shape = source_.shapes[operand];
+  if (inst.op == Op::SToF && from == ir::kI64 && shape.affine && shape.stride && std::abs(*shape.stride / 16) == 0) {
+    body_.limits.push_back({Limit::Kind::Fits, operand, kNone, true, ir::kI32.bits()});
+    inst.args[0] = builder_.convert(Op::Narrow, ir::kI32, inst.args[0]);
+  }
+  return builder_.emit(inst);
+}
+
+void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nested) {
+  const ir::Inst& original = function_[value];
+  const int mask_slot = inst.op == Op::Load ? 2 : 3;
+  if (inst.arg_count > mask_slot) mask = builder_.binary(Op::And, mask, inst.args[mask_slot]);
+  const bool has_fixed_base = source_.analyses.evolution.is_invariant(original.args[0], source_.loop);
+  const bool speculable = !is_nested && has_fixed_base && is_speculable(original.args[1]);
+  if (inst.op == Op::Store) merge_with_earlier_store(inst, mask);
+
+  const bool is_masked = builder_.function().constant(mask) != 1 && (inst.op == Op::Store || !speculable);
+  inst.args[mask_slot] = is_masked ? mask : kNone;
+  inst.arg_count = mask_slot + (is_masked ? 1 : 0);
+  inst.imm = std::ssize(body_.accesses);
+  body_.accesses.push_back({value, speculable});
+  copies_[value] = builder_.emit(inst);
+  last_access_[function_.info->arrays[inst.array].storage] = copies_[value];
+}
+
+/// Two stores to one element with nothing between them, as on the two sides of an `if`, become one.
+void Translator::merge_with_earlier_store(ir::Inst& store, ValueId& mask) {
+  const ValueId previous = last_access_[function_.info->arrays[store.array].storage];
+  if (previous == kNone) return;
+  const ir::Inst earlier = builder_[previous];
+  if (earlier.op != Op::Store || earlier.block != builder_.current()) return;
+  if (earlier.args[0] != store.args[0] || earlier.args[1] != store.args[1]) return;
+  store.args[2] = builder_.select(mask, store.args[2], earlier.args[2]);
+  mask = earlier.arg_count > 3 ? builder_.binary(Op::Or, earlier.args[3], mask) : builder_.boolean(true);
+  body_.function[previous].op = Op::Poison;  // No longer an effect, so it goes with the dead code.
+}
+
+bool Translator::is_speculable(ValueId index) const {
+  const analysis::Analyses& analyses = source_.analyses;
+  if (!source_.shapes[index].affine || function_[index].op != Op::Subscript) return false;
+  // What the header's test establishes holds in every lane, if that test is a limit.
+  ir::BlockId start = analyses.loops[source_.loop].header;
+  const ir::Block& header = function_[start];
+  if (header.terminator == ir::Terminator::Branch && !body_.limits.empty() &&
+      body_.limits.contains({Limit::Kind::Exit, header.condition}) &&
+      analyses.loops.contains(source_.loop, header.targets[0])) {
+    start = header.targets[0];
+  }
+  for (; function_[index].op == Op::Subscript; index = function_[index].args[0]) {
+    const ir::Inst& link = function_[index];
+    const auto checks_link = [&](const Limit& limit) {
+      const ir::Inst& test = function_[limit.first];
+      return limit.kind == Limit::Kind::Check && limit.outcome && test.op == Op::ULt && test.args[0] == link.args[1] &&
+             test.args[1] == link.args[3];
+    };
+    if (!std::ranges::any_of(body_.limits, checks_link) &&
+        !source_.prover.in_bounds(link.args[1], link.args[3], start)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Obstacle Translator::require(ValueId condition, ValueId mask, ir::BlockId failing) {
+  for (ValueId value : function_.insts_of(failing)) {
+    const ir::Inst& inst = function_[value];
+    if (inst.op != Op::Fail) {
+      if (!ir::has(inst.op, ir::kPure)) return {Obstacle::Kind::ExitFromInnerLoop, value};
+      translate(value, mask, true);
+      continue;
+    }
+    ir::Values args{condition, mask};
+    for (ValueId arg : function_.args(inst)) args.push_back(mapped(arg));
+    ir::Inst check{.op = Op::Require, .imm = inst.imm};
+    body_.function.set_args(check, args);
+    builder_.set_line(inst.line);
+    builder_.emit(check);
+  }
+  return {};
+}
+
+/// What `sum` adds to `base`, or none if it is not `base` and some additions.
+ValueId Translator::increment(ValueId sum, ValueId base, int depth) {
+  const ir::Inst inst = builder_[sum];
+  if (sum == base) return builder_.constant(inst.type, 0);
+  if (depth == 0 || (inst.op != Op::Add && inst.op != Op::Sub)) return kNone;
+  for (int side = 0; side < (inst.op == Op::Add ? 2 : 1); ++side) {
+    const ValueId rest = increment(inst.args[side], base, depth - 1);
+    if (rest != kNone) return builder_.binary(inst.op, rest, inst.args[1 - side]);
+  }
+  return kNone;
+}
+
+ValueId Translator::blend(ValueId condition, ValueId chosen, ValueId other) {
+  constexpr int kLongestChain = 3;
+  const ir::Type type = builder_.type_of(chosen);
+  ValueId base = chosen;
+  for (int step = 0; step < kLongestChain && type.is_integer() && builder_[base].op != Op::Const; ++step) {
+    const ValueId otherwise = increment(other, base, kLongestChain);
+    if (otherwise != kNone && chosen != other && builder_.loop_depth_of(base) > 0) {
+      const ValueId amount = increment(chosen, base, kLongestChain);
+      const auto first = builder_.function().constant(amount);
+      const auto second = builder_.function().constant(otherwise);
+      ValueId choice = builder_.select(condition, amount, otherwise);
+      if (first == 1 && second == 0) choice = builder_.convert(Op::ZExt, type, condition);
+      if (first == 0 && second == 1) choice = builder_.convert(Op::ZExt, type, builder_.unary(Op::Not, condition));
+      return builder_.binary(Op::Add, base, choice);
+    }
+    if (builder_[base].op != Op::Add && builder_[base].op != Op::Sub) break;
+    base = builder_[base].args[0];
+  }
+  return builder_.select(condition, chosen, other);
+}
+
+bool Translator::is_uniform(ValueId value) {
+  const ir::Function& body = body_.function;
+  // Operands come before their users, so one pass over the newest values is enough.
+  while (uniform_.size() < body.insts.size()) {
+    const ir::Inst& inst = body[static_cast<ValueId>(uniform_.size())];
+    const auto holds = [&](ValueId arg) { return uniform_[arg] != 0; };
+    bool is_same = inst.op == Op::AnyLane || inst.op == Op::FirstLane || inst.op == Op::Stopped;
+    if (ir::has(inst.op, ir::kPure)) is_same = std::ranges::all_of(body.args(inst), holds);
+    if (inst.op == Op::Load) is_same = holds(inst.args[0]) && holds(inst.args[1]) && !source_.shapes.writes(inst.array);
+    uniform_.add(is_same ? 1 : 0);
+  }
+  return uniform_[value] != 0;
+}
+
+void Translator::declare_uniform(ValueId phi) {
+  if (!is_uniform(phi) && builder_[phi].op == Op::Phi) uniform_[phi] = 1;
+}
+
+bool Translator::excludes_idle_lanes(ValueId mask) const {
+  while (builder_[mask].op == Op::And) mask = builder_[mask].args[0];
+  return builder_[mask].op == Op::Active || (builder_[mask].op == Op::Phi && builder_[mask].imm == kLiveLanes);
+}
+
+ValueId Translator::active(ValueId mask) { return excludes_idle_lanes(mask) ? mask : builder_.unary(Op::Active, mask); }
+
+ValueId Translator::any_lane(ValueId mask) {
+  return is_uniform(mask) ? mask : builder_.unary(Op::AnyLane, active(mask));
+}
+
+ValueId Translator::agreed(ValueId value, ValueId mask) {
+  if (is_uniform(value)) return value;
+  if (builder_.type_of(value).is_bool()) return any_lane(builder_.binary(Op::And, mask, value));
+  return builder_.op(Op::FirstLane, builder_.type_of(value), {value, active(mask)});
+}
+
+}  // namespace lanewise::vplan

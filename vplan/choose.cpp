@@ -1,0 +1,88 @@
+#include "vplan/choose.h"
+
+namespace lanewise::vplan {
+
+using analysis::LoopId;
+
+namespace {
+
+/// Past these a loop stays scalar, which keeps compile time in step with the size of the kernel.
+constexpr std::size_t kMostBlocks = 1500;
+constexpr int kTallestNest = 4;
+
+int height_of(const analysis::Loops& loops, LoopId loop, int allowed) {
+  int height = 0;
+  for (LoopId child : loops[loop].children)
+    height = std::max(height, allowed == 0 ? 1 : height_of(loops, child, allowed - 1));
+  return height + 1;
+}
+
+/// Whether a vectorized loop leaves nothing that lanes from an outer loop could do better.
+bool is_ideal(const Choice& choice) {
+  if (!choice.is_vectorized) return false;
+  const Recipes& recipes = *choice.recipes;
+  const auto is_slow = [](Recipe recipe) { return recipe == Recipe::Indexed || recipe == Recipe::Serial; };
+  const auto is_counter = [](const Carried& carried) { return carried.kind == Carried::Kind::Induction; };
+  return !recipes.has_leaves && std::ranges::none_of(recipes.recipe, is_slow) &&
+         std::ranges::all_of(recipes.carried, is_counter);
+}
+
+}  // namespace
+
+Choices::Choices(const analysis::Analyses& analyses, const Target& target, const Options& options)
+    : analyses_(analyses), target_(target), options_(options), choices_(analyses.loops.all().size()) {
+  if (!target.vectorizes || options.force_lanes == 1 || choices_.empty()) return;
+  post_dominators_.emplace(analyses.function);
+  prover_.emplace(analyses);
+
+  std::vector<float> cycles(choices_.size());
+  for (std::size_t k = choices_.size(); k-- > 0;) {
+    const auto loop = static_cast<LoopId>(k);
+    const analysis::Loop& nest = analyses.loops[loop];
+    Choice& choice = choices_[k];
+    if (is_worth_trying(loop)) try_to_vectorize(loop);
+
+    float iteration = scalar_cycles(analyses, loop, target);
+    bool holds_vectors = false;
+    for (LoopId child : nest.children) {
+      iteration += cycles[ir::index_of(child)] * (analyses.function[analyses.loops[child].header].cold ? 0.01F : 1);
+      holds_vectors |= (*this)[child].is_vectorized;
+    }
+    cycles[k] = iteration * expected_trips(analyses, loop);
+    if (choice.schedule.lanes == 1) continue;
+    const bool is_forced = options.force_depth != 0 || (options.force_lanes != 0 && !holds_vectors);
+    choice.is_vectorized = is_forced || choice.schedule.cycles < 0.95F * cycles[k];
+    if (choice.is_vectorized) cycles[k] = choice.schedule.cycles;
+  }
+  for (LoopId loop : analyses.loops.all().ids()) {
+    for (LoopId outer = analyses.loops[loop].parent; outer != LoopId::none; outer = analyses.loops[outer].parent) {
+      if ((*this)[outer].is_vectorized) choices_[ir::index_of(loop)].is_vectorized = false;
+    }
+  }
+}
+
+bool Choices::is_worth_trying(LoopId loop) const {
+  const analysis::Loop& nest = analyses_.loops[loop];
+  if (options_.force_depth != 0) return nest.depth == options_.force_depth;
+  if (analyses_.function[nest.header].cold) return false;
+  return nest.children.empty() ||
+         !std::ranges::all_of(nest.children, [&](LoopId child) { return is_ideal((*this)[child]); });
+}
+
+void Choices::try_to_vectorize(LoopId loop) {
+  Choice& choice = choices_[ir::index_of(loop)];
+  if (analyses_.loops[loop].blocks.size() > kMostBlocks ||
+      height_of(analyses_.loops, loop, kTallestNest) > kTallestNest) {
+    choice.obstacle = {Obstacle::Kind::TooLarge};
+    return;
+  }
+  choice.shapes.emplace(analyses_, loop);
+  auto recipes = std::make_unique<Recipes>();
+  choice.obstacle = make_recipes(source_of(loop), target_, *recipes);
+  if (choice.obstacle) return;
+  choice.schedule = choose_schedule(*recipes, source_of(loop), target_, options_);
+  choice.obstacle = recipes->serial_cause ? recipes->serial_cause : Obstacle{Obstacle::Kind::Unprofitable};
+  choice.recipes = std::move(recipes);
+}
+
+}  // namespace lanewise::vplan

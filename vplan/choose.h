@@ -1,0 +1,39 @@
+#pragma once
+
+#include "vplan/cost.h"
+
+namespace lanewise::vplan {
+
+/// What becomes of one loop.
+struct Choice {
+  std::optional<analysis::Shapes> shapes;
+  std::unique_ptr<Recipes> recipes;  // Kept for a loop that could be vectorized, even if it is not.
+  Schedule schedule;
+  bool is_vectorized = false;
+  Obstacle obstacle;
+};
+
+/// Picks at most one loop on each path through each nest, by the cost of the whole nest.
+class Choices {
+ public:
+  Choices(const analysis::Analyses& analyses, const Target& target, const Options& options);
+
+  const Choice& operator[](analysis::LoopId loop) const { return choices_[ir::index_of(loop)]; }
+  /// Only for a loop that has recipes.
+  SourceLoop source_of(analysis::LoopId loop) const {
+    return {analyses_, *post_dominators_, *prover_, *(*this)[loop].shapes, loop};
+  }
+
+ private:
+  bool is_worth_trying(analysis::LoopId loop) const;
+  void try_to_vectorize(analysis::LoopId loop);
+
+  const analysis::Analyses& analyses_;
+  const Target& target_;
+  const Options& options_;
+  std::optional<analysis::PostDominators> post_dominators_;
+  std::optional<analysis::Prover> prover_;
+  std::vector<Choice> choices_;
+};
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,164 @@
+#include <bit>
+
+#include "vplan/recipes/passes.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+
+constexpr std::int64_t kLargestStride = 8;
+
+class AccessPlanner {
+ public:
+  AccessPlanner(Recipes& recipes, const SourceLoop& source, const Target& target)
+      : recipes_(recipes), function_(recipes.body.function), source_(source), target_(target) {}
+
+  void run() {
+    for (const Step& step : recipes_.schedule) {
+      if (step.kind == Step::Kind::Single) {
+        visit(step.values[0]);
+        continue;
+      }
+      if (step.kind != Step::Kind::Cycle) close_groups();
+      for (std::uint32_t position = step.first + 1; position < step.last; ++position) {
+        for (ValueId value : function_.insts_of(function_.order[position])) visit(value);
+        close_groups();
+      }
+    }
+    std::erase_if(recipes_.groups, [&](const AccessGroup& group) { return !settle(group); });
+  }
+
+ private:
+  ir::Type full(ir::Type element) const { return element.with_lanes(target_.vector_bytes / element.bytes()); }
+  bool can_mask(ValueId access) const {
+    return target_.supports({function_[access].op, full(recipes_.element_of(access)), {}, true});
+  }
+
+  void close_groups() {
+    first_open_ = recipes_.groups.size();
+    since_closing_.clear();
+  }
+
+  void visit(ValueId value) {
+    const ir::Inst& inst = function_[value];
+    // Neither a wide load nor a late store may cross what decides which lanes run.
+    if (inst.op == Op::Leave || inst.op == Op::Require) has_barrier_ = true;
+    if (inst.op != Op::Load && inst.op != Op::Store) return;
+    const Recipe recipe = recipe_for(value);
+    recipes_.recipe[value] = recipe;
+    if (recipe == Recipe::Interleaved) join_group(value);
+    const bool is_dense = recipe == Recipe::Contiguous || recipe == Recipe::Reversed || recipe == Recipe::Interleaved;
+    if (is_dense && !can_mask(value) && !recipes_.has_inner_loops) recipes_.has_masked_tail = false;
+    since_closing_.push_back(value);
+  }
+
+  Recipe recipe_for(ValueId access) const {
+    const ir::Inst& inst = function_[access];
+    const analysis::Shape index = recipes_.shape(inst.args[1]);
+    if (recipes_.is_private(access)) return index.is_uniform() ? Recipe::Contiguous : Recipe::Indexed;
+    if (index.is_uniform()) return Recipe::SameElement;
+    if (!index.is_varying()) {
+      const std::int64_t stride = index.stride.value_or(0);
+      if (stride == 1 || stride == -1) return stride == 1 ? Recipe::Contiguous : Recipe::Reversed;
+      const bool is_masked_load = inst.op == Op::Load && recipes_.mask_of(access) != ValueId::none;
+      return stride > 1 && stride <= kLargestStride && !is_masked_load ? Recipe::Interleaved : Recipe::Indexed;
+    }
+    const ir::Inst& link = function_[inst.args[1]];
+    if (link.op != Op::Subscript || function_.constant(link.args[2]) != 1 ||
+        !recipes_.shape(link.args[0]).is_uniform()) {
+      return Recipe::Indexed;
+    }
+    const ir::Type type = full(recipes_.element_of(access));
+    const Carried* counter = recipes_.counter_behind(link.args[1]);
+    if (counter != nullptr && counter->value == recipes_.mask_of(access) && !recipes_.is_nested(access) &&
+        can_mask(access) && target_.supports({inst.op == Op::Load ? Op::Expand : Op::Compress, type})) {
+      return Recipe::Compacted;
+    }
+    const std::int64_t extent = function_.constant(link.args[3]).value_or(0);
+    const bool is_table =
+        inst.op == Op::Load && function_.constant(link.args[0]) == 0 && !recipes_.shapes->writes(inst.array);
+    const bool fits = extent >= 2 && extent <= 2 * type.lanes &&
+                      (std::has_single_bit(static_cast<std::uint64_t>(extent)) || can_mask(access));
+    return is_table && fits && target_.supports({Op::Lookup, type}) ? Recipe::Lookup : Recipe::Indexed;
+  }
+
+  bool depend(ValueId a, ValueId b) const {
+    return std::ranges::any_of(recipes_.dependences, [&](const analysis::Dependence& dependence) {
+      return (dependence.first == a && dependence.second == b) || (dependence.first == b && dependence.second == a);
+    });
+  }
+
+  /// A group's loads all happen at its first member, and its stores at its last.
+  bool may_move_together(const AccessGroup& group, ValueId access) const {
+    const bool is_load = function_[access].op == Op::Load;
+    const auto is_speculable = [&](ValueId load) { return recipes_.body.accesses[function_[load].imm].is_speculable; };
+    if (is_load && has_barrier_ && !is_speculable(access)) return false;
+    if (is_load && !is_speculable(access) && is_speculable(group.members[0].access)) return false;
+    for (const auto* other = std::ranges::find(since_closing_, group.members[0].access); other != since_closing_.end();
+         ++other) {
+      if (depend(*other, access)) return false;
+      for (const AccessGroup::Member& member : group.members) {
+        if (!is_load && member.access != *other && depend(*other, member.access)) return false;
+      }
+    }
+    return true;
+  }
+
+  std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
+    const auto index = [&](ValueId access) {
+      const ValueId original = recipes_.body.accesses[function_[access].imm].source;
+      return source_.analyses.evolution.polynomial(source_.analyses.function[original].args[1]);
+    };
+    return (index(b) - index(a)).as_constant();
+  }
+
+  void join_group(ValueId access) {
+    const ir::Inst& inst = function_[access];
+    const int stride = static_cast<int>(*recipes_.shape(inst.args[1]).stride);
+    for (AccessGroup& group : std::span(recipes_.groups).subspan(first_open_)) {
+      const AccessGroup::Member first = group.members[0];
+      const ir::Inst& like = function_[first.access];
+      if (like.op != inst.op || like.args[0] != inst.args[0] || like.array != inst.array || group.stride != stride)
+        continue;
+      const std::int64_t gap = offset_between(first.access, access).value_or(stride);
+      if (gap <= -stride || gap >= stride || recipes_.mask_of(first.access) != recipes_.mask_of(access)) continue;
+      const int offset = first.offset + static_cast<int>(gap);
+      const int shift = std::max(0, -offset);
+      const int span = std::max(group.span, offset + 1) + shift;
+      if (span > stride || std::ranges::count(group.members, offset, &AccessGroup::Member::offset) != 0) continue;
+      if (!may_move_together(group, access)) continue;
+      group.members.push_back({access, offset});
+      for (AccessGroup::Member& member : group.members) member.offset += shift;
+      group.span = span;
+      return;
+    }
+    recipes_.groups.push_back({stride, 1, {{access, 0}}});
+  }
+
+  /// Stores with gaps need cheap masks; otherwise they scatter.
+  bool settle(const AccessGroup& group) {
+    const ValueId first = group.members[0].access;
+    const bool is_whole = std::ssize(group.members) == group.stride && recipes_.mask_of(first) == ValueId::none;
+    const bool needs_tail_mask = recipes_.has_masked_tail && !can_mask(first);
+    if (!needs_tail_mask && (function_[first].op == Op::Load || is_whole || target_.mask_registers > 0)) return true;
+    for (const AccessGroup::Member& member : group.members) recipes_.recipe[member.access] = Recipe::Indexed;
+    return false;
+  }
+
+  Recipes& recipes_;
+  const ir::Function& function_;
+  const SourceLoop& source_;
+  const Target& target_;
+  std::size_t first_open_ = 0;
+  ir::Values since_closing_;
+  bool has_barrier_ = false;
+};
+
+}  // namespace
+
+void choose_access_recipes(Recipes& recipes, const SourceLoop& source, const Target& target) {
+  AccessPlanner(recipes, source, target).run();
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,129 @@
+#include "vplan/recipes/passes.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+
+const Carried* Recipes::carried_by(ValueId phi) const {
+  const auto found = std::ranges::find(carried, phi, &Carried::phi);
+  return found == carried.end() ? nullptr : &*found;
+}
+
+ValueId Recipes::mask_of(ValueId effect) const {
+  const ir::Inst& inst = (*this)[effect];
+  ValueId mask = ValueId::none;
+  if (inst.op == Op::Load) mask = inst.args[2];
+  if (inst.op == Op::Store) mask = inst.args[3];
+  if (inst.op == Op::Require) mask = body.function.args(inst)[1];
+  if (inst.op == Op::Call) mask = body.function.args(inst).back();
+  return mask == ValueId::none || body.function.constant(mask) == 1 ? ValueId::none : mask;
+}
+
+ir::Type Recipes::element_of(ValueId access) const {
+  const ir::Inst& inst = (*this)[access];
+  return inst.op == Op::Load ? inst.type : (*this)[inst.args[2]].type;
+}
+
+const Carried* Recipes::counter_behind(ValueId value) const {
+  constexpr std::int64_t kLargestOffset = 1 << 16;
+  for (;; value = (*this)[value].args[0]) {
+    const ir::Inst& inst = (*this)[value];
+    if (inst.op == Op::SExt && (*this)[inst.args[0]].type == ir::kI32) continue;
+    if (inst.op != Op::Add) break;
+    const std::int64_t offset = body.function.constant(inst.args[1]).value_or(INT64_MAX);
+    if (offset < -kLargestOffset || offset > kLargestOffset) return nullptr;
+  }
+  const Carried* counter = carried_by(value);
+  const bool counts = counter != nullptr && counter->kind == Carried::Kind::Counter;
+  return counts && (*this)[value].type.bits() >= 32 ? counter : nullptr;
+}
+
+const AccessGroup& Recipes::group_of(ValueId access) const {
+  return *std::ranges::find_if(groups, [&](const AccessGroup& group) {
+    return std::ranges::count(group.members, access, &AccessGroup::Member::access) != 0;
+  });
+}
+
+IndexParts split_index(const Recipes& recipes, ValueId index) {
+  IndexParts parts;
+  for (; !recipes.shape(index).is_uniform() && recipes[index].op == Op::Subscript; index = recipes[index].args[0]) {
+    const bool is_uniform = recipes.shape(recipes[index].args[1]).is_uniform();
+    (is_uniform ? parts.uniform_links : parts.varying_links).push_back(index);
+  }
+  parts.uniform_rest = index;
+  if (parts.varying_links.size() != 1) return parts;
+
+  const ir::Inst& link = recipes[parts.varying_links[0]];
+  const ir::Inst& subscript = recipes[link.args[1]];
+  if (recipes.body.function.constant(link.args[2]) != 1 || (subscript.op != Op::SExt && subscript.op != Op::ZExt))
+    return parts;
+  const bool fits =
+      recipes.analyses->ranges[link.args[1]].fits_signed(32) || recipes.analyses->ranges[link.args[3]].fits_signed(32);
+  if (fits && recipes[subscript.args[0]].type.is_integer()) {
+    parts.narrow = subscript.args[0];
+    parts.narrow_is_signed = subscript.op == Op::SExt;
+  }
+  return parts;
+}
+
+namespace {
+
+void analyse(Recipes& recipes) {
+  recipes.shapes.reset();
+  recipes.analyses.emplace(recipes.body.function, recipes.body.ranges);
+  recipes.shapes.emplace(*recipes.analyses, Recipes::kLoop, analysis::Shapes::Assume::WhereFlagged);
+}
+
+/// Notes what the body holds, and restates the source's dependences in its terms.
+void survey(Recipes& recipes, const SourceLoop& source, std::span<const analysis::Dependence> dependences) {
+  const ir::Function& function = recipes.body.function;
+  ir::Table<ValueId, ValueId> copies(dependences.empty() ? 0 : source.analyses.function.insts.size(), ValueId::none);
+  for (BlockId block : recipes.analyses->loops[Recipes::kLoop].blocks) {
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& inst = function[value];
+      recipes.has_leaves |= inst.op == Op::Leave;
+      recipes.has_effects |= ir::has(inst.op, ir::kWrites) || inst.op == Op::Call;
+      if (inst.op == Op::Scratch) recipes.max_lanes = 32;
+      if (!dependences.empty() && (inst.op == Op::Load || inst.op == Op::Store)) {
+        copies[recipes.body.accesses[inst.imm].source] = value;
+      }
+    }
+  }
+  recipes.has_inner_loops = recipes.analyses->loops.all().size() > 1;
+  for (analysis::Dependence dependence : dependences) {
+    dependence.first = copies[dependence.first];
+    dependence.second = copies[dependence.second];
+    if (dependence.first != ValueId::none && dependence.second != ValueId::none)
+      recipes.dependences.push_back(dependence);
+  }
+}
+
+Obstacle attempt(const SourceLoop& source, const Target& target, std::span<const analysis::Dependence> dependences,
+                 bool with_guards, Recipes& recipes) {
+  if (const Obstacle obstacle = predicate(source, with_guards, recipes.body)) return obstacle;
+  analyse(recipes);
+  if (narrow(recipes.body, *recipes.analyses, *recipes.shapes)) analyse(recipes);
+  survey(recipes, source, dependences);
+  recipes.recipe.resize(recipes.body.function.insts.size(), Recipe::OnDemand);
+
+  find_reductions(recipes, target, source.analyses.function.info->is_fast);
+  if (const Obstacle obstacle = schedule(recipes, source)) return obstacle;
+  choose_access_recipes(recipes, source, target);
+  choose_value_recipes(recipes);
+  return {};
+}
+
+}  // namespace
+
+Obstacle make_recipes(const SourceLoop& source, const Target& target, Recipes& recipes) {
+  const auto dependences = analysis::find_dependences(source.analyses, source.loop, source.shapes);
+  if (!dependences) return {Obstacle::Kind::TooLarge};
+  const Obstacle obstacle = attempt(source, target, *dependences, true, recipes);
+  if (!obstacle || !recipes.body.has_guards) return obstacle;
+  // A guard is scheduled as a whole, which can close a cycle that its parts would not.
+  std::destroy_at(&recipes);
+  std::construct_at(&recipes);
+  return attempt(source, target, *dependences, false, recipes);
+}
+
+}  // namespace lanewise::vplan

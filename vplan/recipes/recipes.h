@@ -1,0 +1,179 @@
+#pragma once
+
+#include <memory>
+
+#include "analysis/dependences.h"
+#include "vplan/body/body.h"
+#include "vplan/target.h"
+
+namespace lanewise::vplan {
+
+using ir::BlockId;
+using ir::ValueId;
+
+/// A replicate region reads its masks as one integer.
+inline constexpr int kLanesInWord = 64;
+
+/// How an instruction of a body is done for all lanes.
+enum class Recipe : std::uint8_t {
+  OnDemand,  // Only cold code wants it, if any does, and computes it there.
+  Scalar,    // Once: a uniform value, or the first lane of a strided one.
+  Widen,     // By the same operation on vectors.
+  Carried,   // As a `Carried` says.
+  Serial,    // Lane by lane, in a replicate region.
+  Contiguous,
+  Reversed,
+  Interleaved,  // With the rest of its `AccessGroup`, through shuffles.
+  SameElement,  // All lanes name one element.
+  Indexed,      // A gather or scatter.
+  Lookup,       // From a table in registers.
+  Compacted,    // At a conditional counter: a compressing store or an expanding load.
+};
+
+/// One addend of a sum, which has accumulators of its own.
+struct Addend {
+  enum class Kind : std::uint8_t {
+    Plain,
+    Count,        // `first` is a condition, and each lane where it holds adds `weight`.
+    Differences,  // |first - second| of bytes; `second` may be none, for 0.
+    Pairs,        // first * second of 16-bit numbers; `second` may be none, for 1.
+    Quads,        // first * second of an unsigned and a signed byte.
+  };
+
+  Kind kind;
+  ValueId first;
+  ValueId second = ValueId::none;
+  std::int64_t weight = 1;
+};
+
+struct Literal {
+  ValueId condition;
+  bool holds;
+
+  bool operator==(const Literal&) const = default;
+};
+
+/// Phis that all take a new value in the same iterations. Each lane remembers when it last did.
+struct Selection {
+  ir::SmallVector<Literal> conditions;
+  /// With a `leader`, its candidate must also beat it: `beats` compares the two, the smaller first.
+  ValueId leader = ValueId::none;
+  ValueId candidate = ValueId::none;
+  ir::Op beats = ir::Op::FLt;
+  bool keeps_smaller = true;
+};
+
+/// A value that goes from one iteration to the next.
+struct Carried {
+  enum class Kind : std::uint8_t {
+    Fixed,
+    Induction,
+    Reduction,   // Each lane folds its own iterations by `op`.
+    Sum,         // An integer reduction with `addends` that suit special instructions.
+    Selected,    // Becomes `value` where its `selection` holds.
+    Recurrence,  // A value of the previous iteration.
+    Counter,     // Grows by one where the condition `value` holds.
+    Scan,        // Folded by `op`, and read along the way. `Select` is the last value, `Fma` a linear recurrence.
+    Serial,
+  };
+
+  ValueId phi;
+  ValueId next;
+  Kind kind = Kind::Serial;
+  ir::Op op = ir::Op::Add;
+  ValueId value = ValueId::none;
+  int selection = -1;
+  bool follows_position = false;  // `value` is affine, so where it was taken tells what it is.
+  bool zeros_may_differ = false;  // If lanes end with both +0 and -0, scalar code must find which came first.
+  std::vector<Addend> addends;
+};
+
+/// Accesses of one stride to neighbouring elements.
+struct AccessGroup {
+  struct Member {
+    ValueId access;
+    int offset;
+  };
+
+  int stride;
+  int span;                         // Offsets lie in 0..span.
+  ir::SmallVector<Member> members;  // In the order of the schedule.
+};
+
+/// One entry of the schedule.
+struct Step {
+  enum class Kind : std::uint8_t {
+    Single,
+    Flow,    // The blocks between `first` and `last`, guards and inner loops, and the phis of `last`.
+    Cycle,   // A scan or a counter: its phi, then the rest of its cycle.
+    Serial,  // A replicate region.
+  };
+
+  Kind kind;
+  ir::Values values;
+  std::uint32_t first = 0;  // Positions in `Function::order`.
+  std::uint32_t last = 0;
+};
+
+/// Every decision on how to vectorize one loop, but for the numbers of lanes and of copies.
+struct Recipes {
+  Recipes() = default;
+  Recipes(const Recipes&) = delete;
+  Recipes& operator=(const Recipes&) = delete;
+
+  const ir::Inst& operator[](ValueId value) const { return body.function[value]; }
+  analysis::Shape shape(ValueId value) const { return (*shapes)[value]; }
+  bool varies(ValueId value) const { return shape(value).is_varying(); }
+  bool is_top_level(ValueId value) const { return analyses->always_runs(body.function[value].block, kLoop); }
+  bool is_nested(ValueId value) const { return analyses->loops.innermost(body.function[value].block) != kLoop; }
+  const Carried* carried_by(ValueId phi) const;
+  /// None if there is none, or if it is true.
+  ValueId mask_of(ValueId effect) const;
+  ir::Type element_of(ValueId access) const;
+  bool is_private(ValueId access) const { return (*this)[(*this)[access].args[0]].op == ir::Op::Scratch; }
+  /// The counter of which `value` is an offset, or null.
+  const Carried* counter_behind(ValueId value) const;
+  const AccessGroup& group_of(ValueId access) const;
+
+  static constexpr analysis::LoopId kLoop{};
+
+  Body body;
+  std::optional<analysis::Analyses> analyses;
+  std::optional<analysis::Shapes> shapes;
+  std::vector<analysis::Dependence> dependences;  // Between accesses of the body.
+
+  std::vector<Carried> carried;  // For each of `Body::phis`.
+  std::vector<Selection> selections;
+  std::vector<AccessGroup> groups;
+  std::vector<Step> schedule;
+  ir::Table<ValueId, Recipe> recipe;
+  /// The lane width that sets how many lanes of a value share a register. A mask has that of what it compares.
+  ir::Table<ValueId, std::uint8_t> width;
+  /// Whether anything outside its replicate region reads a serial value.
+  ir::Table<ValueId, std::uint8_t> leaves_region;
+
+  int max_lanes = 256;  // In one step, over all copies.
+  bool has_leaves = false;
+  bool has_effects = false;
+  bool has_inner_loops = false;
+  bool has_masked_tail = true;  // Otherwise scalar code runs the last iterations.
+  Obstacle serial_cause;        // Of the first replicate region that a cycle forces.
+};
+
+/// Chooses the recipes for a loop, or says what prevents it.
+Obstacle make_recipes(const SourceLoop& source, const Target& target, Recipes& recipes);
+
+/// Whether a check is on an index that runs steadily across the lanes, so that its two ends can be tested as scalars.
+bool is_range_check(const Recipes& recipes, ValueId require);
+
+/// An index as a uniform part and the links whose subscripts differ between lanes.
+struct IndexParts {
+  ir::Values uniform_links;  // Subscripts, of which only subscript * stride counts.
+  ValueId uniform_rest = ValueId::none;
+  ir::Values varying_links;
+  ValueId narrow = ValueId::none;  // The one varying subscript before it was extended, if 32 bits will do for it.
+  bool narrow_is_signed = false;
+};
+IndexParts split_index(const Recipes& recipes, ValueId index);
+
+}  // namespace lanewise::vplan

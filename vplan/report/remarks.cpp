@@ -1,0 +1,205 @@
+#include "vplan/report/remarks.h"
+
+#include "vplan/copier.h"
+#include "vplan/report/words.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+
+class RemarkWriter {
+ public:
+  RemarkWriter(const analysis::Analyses& analyses, const Choices& choices, LoopId loop, const Target& target)
+      : analyses_(analyses),
+        function_(analyses.function),
+        choices_(choices),
+        choice_(choices[loop]),
+        loop_(loop),
+        target_(target) {}
+
+  Remark write(ir::SourceLoop source) {
+    remark_ = {.loop = source, .trip_count = describe_trip_count(analyses_, loop_)};
+    if (choice_.is_vectorized) {
+      describe_vectorized();
+    } else if (!describe_as_part_of_nest()) {
+      describe(choice_.obstacle);
+    }
+    return remark_;
+  }
+
+ private:
+  std::string name(ValueId value) const { return "`" + describe_value(function_, value) + "`"; }
+  std::string at_line(ValueId value) const { return name(value) + " on line " + std::to_string(function_[value].line); }
+  void blame(ValueId value) {
+    const std::uint32_t line = value == ValueId::none ? 0 : function_[value].line;
+    if (line != 0 && std::ranges::count(remark_.culprit_lines, line) == 0) remark_.culprit_lines.push_back(line);
+  }
+  void add_detail(const std::string& detail) {
+    if (std::ranges::count(remark_.details, detail) == 0) remark_.details.push_back(detail);
+  }
+  std::uint32_t line_of(LoopId loop) const {
+    const std::int32_t source = function_[analyses_.loops[loop].header].source_loop;
+    return source < 0 ? remark_.loop.line : function_.info->loops[source].line;
+  }
+
+  bool describe_as_part_of_nest() {
+    for (LoopId outer = analyses_.loops[loop_].parent; outer != LoopId::none; outer = analyses_.loops[outer].parent) {
+      if (!choices_[outer].is_vectorized) continue;
+      remark_.vectorized = true;
+      remark_.lanes = choices_[outer].schedule.lanes;
+      remark_.unroll = choices_[outer].schedule.unroll;
+      remark_.reason =
+          "runs in vectors, with one lane for each iteration of the loop on line " + std::to_string(line_of(outer));
+      return true;
+    }
+    for (LoopId inner : analyses_.loops.all().ids()) {
+      if (!choices_[inner].is_vectorized || !analyses_.loops.contains(loop_, analyses_.loops[inner].header)) continue;
+      remark_.reason = "the loop on line " + std::to_string(line_of(inner)) + " inside it is vectorized instead";
+      return true;
+    }
+    return false;
+  }
+
+  void describe(const Obstacle& obstacle) {
+    const auto update = [&] {
+      const ValueId next = function_[obstacle.first].args[1];
+      blame(next);
+      return name(obstacle.first) + " on line " + std::to_string(function_[next].line);
+    };
+    switch (obstacle.kind) {
+      case Obstacle::Kind::None:
+        remark_.reason =
+            target_.vectorizes ? "the options, or how rarely it runs, leave it scalar" : "the target has no vectors";
+        return;
+      case Obstacle::Kind::Recurrence:
+        remark_.reason = "each iteration needs the " + update() + " of the one before";
+        remark_.advice = "run several independent series at once, in an outer loop whose data lie side by side";
+        return;
+      case Obstacle::Kind::FloatOrder:
+        remark_.reason = "computing " + update() + " in lanes would change the order of its rounding";
+        remark_.advice = "write `fast kernel` to allow that, or use `sum`, which is vectorized and reproducible";
+        return;
+      case Obstacle::Kind::Dependence:
+        remark_.reason = at_line(obstacle.first) + " and " + at_line(obstacle.second) +
+                         " may be the same element in different iterations";
+        remark_.advice = "write to another array than the one that is read, if the algorithm allows it";
+        break;
+      case Obstacle::Kind::ExitDependsOnStore:
+        remark_.reason = "whether it leaves depends on what it has just stored, or on a call";
+        remark_.advice = "test for the exit before storing";
+        break;
+      case Obstacle::Kind::ExitFromInnerLoop:
+        remark_.reason =
+            "an inner loop may leave it or fail, on line " + std::to_string(function_[obstacle.first].line);
+        remark_.advice = "`break` from the inner loop, and test for the exit after it";
+        break;
+      case Obstacle::Kind::EndlessInnerLoop:
+        remark_.reason = "lanes past its exit would run an inner loop that might not end";
+        remark_.advice = "give the inner loop a fixed bound";
+        break;
+      case Obstacle::Kind::Allocation:
+        remark_.reason = "each iteration needs a scratch array that is large, or whose size is known only at run time";
+        remark_.advice = "give the array a small constant size, or declare it before the loop";
+        break;
+      case Obstacle::Kind::InnerSum: remark_.reason = "it holds a float `sum`, whose order is fixed"; break;
+      case Obstacle::Kind::TooLarge: remark_.reason = "it is too large or too deep to analyse quickly"; break;
+      case Obstacle::Kind::Unprofitable:
+        remark_.reason = "vector code would be no quicker";
+        if (choice_.recipes) describe_accesses(*choice_.recipes);
+        break;
+    }
+    blame(obstacle.first);
+    blame(obstacle.second);
+  }
+
+  void describe_vectorized() {
+    const Recipes& recipes = *choice_.recipes;
+    if (recipes.serial_cause) describe(recipes.serial_cause);
+    const std::string serial =
+        remark_.reason.empty() ? "" : "; part of it runs lane by lane, because " + remark_.reason;
+    remark_.vectorized = true;
+    remark_.lanes = choice_.schedule.lanes;
+    remark_.unroll = choice_.schedule.unroll;
+    remark_.reason = "vectorized with " + std::to_string(remark_.lanes) + " lanes" + serial;
+
+    const ir::Values phis = phis_of(function_, analyses_.loops[loop_].header);
+    for (std::size_t k = 0; k < phis.size(); ++k) {
+      const Carried& carried = recipes.carried[k];
+      if (carried.kind != Carried::Kind::Induction && function_[phis[k]].imm >= 0)
+        add_detail(name(phis[k]) + ": " + name_of(recipes, carried));
+    }
+    std::string uniform;
+    for (ValueId input : recipes.body.inputs) {
+      const std::string text = name(input);
+      if (text.find("...") == std::string::npos && function_[input].op != Op::Subscript)
+        uniform += (uniform.empty() ? "" : ", ") + text;
+    }
+    if (!uniform.empty()) add_detail("uniform: " + uniform);
+    describe_accesses(recipes);
+    for (const Limit& limit : recipes.body.limits) describe(limit);
+  }
+
+  void describe_accesses(const Recipes& recipes) {
+    for (ValueId value : recipes.recipe.ids()) {
+      const ir::Inst& inst = recipes[value];
+      const Recipe recipe = recipes.recipe[value];
+      if (recipe == Recipe::OnDemand || recipe == Recipe::Contiguous) continue;
+      const std::string line = std::to_string(inst.line);
+      if (inst.op == Op::Require) add_detail("a check remains on line " + line);
+      if (inst.op == Op::Leave) add_detail("an early exit is tested on line " + line);
+      if (inst.op == Op::Load || inst.op == Op::Store) {
+        add_detail(at_line(recipes.body.accesses[inst.imm].source) + ": " + name_of(recipes, value));
+      }
+    }
+  }
+
+  void describe(const Limit& limit) {
+    const std::string tested = "tested once at run time: ";
+    switch (limit.kind) {
+      case Limit::Kind::Check:
+        add_detail(tested + "the check on line " + std::to_string(function_[limit.first].line));
+        break;
+      case Limit::Kind::Fits:
+        add_detail(tested + name(limit.first) + " fits " + std::to_string(limit.bits) + " bits");
+        break;
+      case Limit::Kind::Apart:
+      case Limit::Kind::Distance:
+        add_detail(tested + "the distance between the subscripts that a store and another access use");
+        break;
+      case Limit::Kind::Rows: add_detail(tested + "the row length " + name(limit.first)); break;
+      default: break;
+    }
+  }
+
+  const analysis::Analyses& analyses_;
+  const ir::Function& function_;
+  const Choices& choices_;
+  const Choice& choice_;
+  LoopId loop_;
+  const Target& target_;
+  Remark remark_;
+};
+
+}  // namespace
+
+std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices,
+                                 std::span<const int> unrolled, const Target& target) {
+  const ir::Function& function = analyses.function;
+  std::vector<Remark> remarks;
+  for (const ir::SourceLoop& loop : function.info->loops) {
+    const int count = unrolled[remarks.size()];
+    remarks.push_back(
+        {.loop = loop,
+         .reason = "no loop of its own remains: it is fused with another, never repeats or does nothing"});
+    if (count >= 0) remarks.back() = {.loop = loop, .reason = "unrolled in full", .trip_count = std::to_string(count)};
+  }
+  for (LoopId loop : analyses.loops.all().ids()) {
+    const std::int32_t source = function[analyses.loops[loop].header].source_loop;
+    if (source < 0 || remarks[source].vectorized) continue;
+    remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
+  }
+  return remarks;
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,272 @@
+#include "vplan/widen/loop.h"
+
+#include <bit>
+
+#include "vplan/copier.h"
+#include "vplan/widen/bounds.h"
+#include "vplan/widen/evaluate.h"
+#include "vplan/widen/step.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::Values;
+
+constexpr ValueId kNone = ValueId::none;
+/// Fewer lanes than this in a step are not worth the masks.
+constexpr int kShortestStep = 4;
+/// Aligning costs a step, which a loop of fewer vectors than this does not win back.
+constexpr int kVectorsWorthAligning = 8;
+
+bool has_limit(const Recipes& recipes, Limit::Kind kind) {
+  return std::ranges::count(recipes.body.limits, kind, &Limit::kind) != 0;
+}
+
+class LoopWriter {
+ public:
+  LoopWriter(const Widening& widening, const Schedule& schedule, Lanes& lanes, const Values& initial, Bounds bounds)
+      : widening_(widening),
+        recipes_(widening.recipes),
+        builder_(widening.builder),
+        lowering_(widening.lowering),
+        schedule_(schedule),
+        initial_(initial),
+        total_(widening.lanes * widening.unroll),
+        bounds_(bounds),
+        lanes_(lanes),
+        carried_(widening, lanes, initial),
+        memory_(widening, lanes),
+        steps_(widening, lanes, carried_, memory_) {}
+
+  CarriedValues::Result run() {
+    if (const auto capacity = carried_.capacity())
+      bounds_.iterations = builder_.binary(Op::UMin, bounds_.iterations, *capacity);
+    Values state = carried_.first_state();
+    end_ = builder_.binary(Op::Add, state[0], bounds_.iterations);
+    ir::Join finished(builder_);
+    if (builder_.function().constant(bounds_.iterations) == total_ && bounds_.step == kNone && !recipes_.has_leaves) {
+      return carried_.finish(steps_.emit(state, total_, kNone, finished));
+    }
+    if (schedule_.is_all_masked) return carried_.finish(masked_loop(state, total_, finished));
+
+    if (schedule_.aligned != kNone) state = align(state, finished);
+    if (schedule_.streams) state = streaming_loop(state);
+    state = whole_loop(state, total_, "main loop");
+    if (recipes_.has_masked_tail) return carried_.finish(masked_loop(state, widening_.lanes, finished));
+    if (widening_.unroll > 1) state = whole_loop(state, widening_.lanes, "single vectors");
+    return carried_.finish(state);
+  }
+
+ private:
+  ValueId remaining(const Values& state) { return builder_.binary(Op::Sub, end_, state[0]); }
+
+  Values loop_phis(const Values& initial) {
+    Values phis;
+    for (ValueId value : initial) phis.push_back(builder_.loop_phi(value));
+    return phis;
+  }
+
+  void set_next(const Values& phis, const Values& next) {
+    for (std::size_t k = 0; k < phis.size(); ++k) builder_.set_next(phis[k], next[k]);
+  }
+
+  /// Goes to `finished` if a lane leaves.
+  Values masked_step(const Values& state, int total, ValueId count, ir::Join& finished) {
+    if (bounds_.step != kNone) count = builder_.binary(Op::UMin, count, bounds_.step);
+    const Values next = steps_.emit(state, total, count, finished);
+    finished.arrive_if(builder_.binary(Op::Ne, lanes_.count(), count), next);
+    return next;
+  }
+
+  Values masked_loop(const Values& state, int total, ir::Join& finished) {
+    finished.arrive_if(builder_.binary(Op::Eq, state[0], end_), state);
+    if (builder_.reachable()) {
+      builder_.begin_loop();
+      const Values phis = loop_phis(state);
+      const Values next = masked_step(phis, total, builder_.binary(Op::UMin, remaining(phis), total), finished);
+      finished.arrive_if(builder_.binary(Op::Eq, next[0], end_), next);
+      set_next(phis, next);
+      builder_.end_loop();
+    }
+    return finished.start();
+  }
+
+  ValueId address_at_start(ValueId access) {
+    const auto at_start = [&](ValueId value) {
+      if (recipes_.analyses->evolution.is_invariant(value, Recipes::kLoop)) return lanes_.scalar(value);
+      const auto* phi = std::ranges::find(recipes_.body.phis, value);
+      return phi == recipes_.body.phis.end() ? kNone : initial_[phi - recipes_.body.phis.begin()];
+    };
+    const ValueId index = evaluate(recipes_.body.function, recipes_[access].args[1], lowering_, at_start);
+    return lowering_.address(lanes_.scalar(recipes_[access].args[0]), index, recipes_.element_of(access).bytes());
+  }
+
+  Values align(const Values& state, ir::Join& finished) {
+    const int bytes = recipes_.element_of(schedule_.aligned).bytes();
+    const int lanes = widening_.lanes_at(bytes * 8);
+    const ValueId elements =
+        builder_.binary(Op::LShr, address_at_start(schedule_.aligned), std::countr_zero(static_cast<unsigned>(bytes)));
+    const ValueId head = builder_.binary(Op::And, builder_.binary(Op::Sub, builder_.i64(0), elements), lanes - 1);
+    ir::Join aligned(builder_);
+    aligned.arrive_if(
+        builder_.binary(Op::ULt, bounds_.iterations, std::int64_t{kVectorsWorthAligning} * widening_.lanes), state);
+    aligned.arrive_if(builder_.binary(Op::Eq, head, 0), state);
+    if (builder_.reachable()) aligned.arrive(masked_step(state, widening_.lanes, head, finished));
+    return aligned.start();
+  }
+
+  /// An output that the cache could not hold anyway is written past it, which saves reading it first.
+  Values streaming_loop(const Values& state) {
+    const std::int64_t elements = widening_.target.cache_bytes / recipes_.element_of(schedule_.aligned).bytes();
+    ir::Join done(builder_);
+    done.arrive_if(builder_.binary(Op::ULt, bounds_.iterations,
+                                   std::max<std::int64_t>(elements, kVectorsWorthAligning * widening_.lanes)),
+                   state);
+    if (builder_.reachable()) {
+      memory_.stream(schedule_.aligned);
+      const Values after = whole_loop(state, widening_.lanes, "streaming loop");
+      memory_.stream(kNone);
+      builder_.op(Op::StoreFence, ir::kVoid, {});
+      done.arrive(after);
+    }
+    return done.start();
+  }
+
+  /// Runs unmasked steps for as long as they are whole and no lane leaves.
+  Values whole_loop(const Values& state, int total, std::string_view role) {
+    widening_.regions.open(RegionKind::Loop, role, widening_.lanes, total / widening_.lanes);
+    ir::Join done(builder_);
+    const ValueId count = remaining(state);
+    done.arrive_if(builder_.binary(Op::ULt, count, total), state);
+    if (bounds_.step != kNone) done.arrive_if(builder_.binary(Op::ULt, bounds_.step, total), state);
+    if (builder_.reachable()) {
+      const ValueId stop = builder_.binary(Op::Sub, end_, lowering_.binary(Op::URem, count, builder_.i64(total)));
+      const Values partials = load_partials(total);
+      ir::Join ended(builder_);
+      builder_.begin_loop();
+      const Values phis = loop_phis(state);
+      const Values partial_phis = steps_.partials = loop_phis(partials);
+      const Values next = steps_.emit(phis, total, kNone, done);
+      ended.arrive_if(builder_.binary(Op::Eq, next[0], stop), {});
+      set_next(phis, next);
+      set_next(partial_phis, steps_.partials);
+      builder_.end_loop();
+      ended.start();
+      store_partials(std::exchange(steps_.partials, {}));
+      done.arrive(next);
+    }
+    const Values after = done.start();
+    widening_.regions.close();
+    return after;
+  }
+
+  template <class Visit>
+  void for_each_partial(Visit visit) {
+    for (const Step& step : recipes_.schedule) {
+      if (step.kind != Step::Kind::Single || recipes_[step.values[0]].op != Op::AddPartial) continue;
+      const ir::Inst& inst = recipes_[step.values[0]];
+      const ir::Type element = recipes_[inst.args[2]].type;
+      const ir::Type type = element.with_lanes(widening_.lanes_at(element.bits()));
+      for (int first = 0; first * element.bytes() < ir::kPartialSumBytes; first += type.lanes) visit(inst, type, first);
+    }
+  }
+
+  /// The partial sums stay in registers if each step goes round them a whole number of times.
+  Values load_partials(int total) {
+    bool fits = !recipes_.has_leaves && total == total_;
+    for_each_partial([&](const ir::Inst& /*inst*/, ir::Type type, int /*first*/) {
+      fits &= total * type.lane_bytes() % ir::kPartialSumBytes == 0;
+    });
+    Values partials;
+    if (!fits) return partials;
+    for_each_partial([&](const ir::Inst& inst, ir::Type type, int first) {
+      partials.push_back(lowering_.load(type, inst.array, lanes_.scalar(inst.args[0]), builder_.i64(first)));
+    });
+    return partials;
+  }
+
+  void store_partials(const Values& partials) {
+    if (partials.empty()) return;
+    std::size_t next = 0;
+    for_each_partial([&](const ir::Inst& inst, ir::Type /*type*/, int first) {
+      lowering_.store(inst.array, lanes_.scalar(inst.args[0]), builder_.i64(first), partials[next++]);
+    });
+  }
+
+  const Widening& widening_;
+  const Recipes& recipes_;
+  ir::Builder& builder_;
+  Lowering& lowering_;
+  const Schedule& schedule_;
+  const Values& initial_;
+  int total_;
+  Bounds bounds_;
+  ValueId end_ = kNone;
+  Lanes& lanes_;
+  CarriedValues carried_;
+  Memory memory_;
+  StepWriter steps_;
+};
+
+void compute_invariants(const Recipes& recipes, Lanes& lanes, const std::function<ValueId(ValueId)>& mapped) {
+  for (ValueId value : recipes.body.function.insts_of(BlockId::entry)) {
+    const ir::Inst& inst = recipes[value];
+    if (inst.op == Op::Argument)
+      lanes.set_scalar(value, mapped(recipes.body.inputs[inst.imm]));
+    else
+      lanes.compute_scalar(value);
+  }
+}
+
+}  // namespace
+
+Remainder remainder_of(const Recipes& recipes, const SourceLoop& source, const Schedule& schedule) {
+  if (std::ranges::any_of(recipes.carried, &Carried::zeros_may_differ)) return Remainder::Once;
+  const ir::Function& function = source.analyses.function;
+  const auto may_wrap = [&](const Limit& limit) {
+    return limit.kind == Limit::Kind::Fits && function[limit.first].type.bits() == limit.bits;
+  };
+  const Limits& limits = recipes.body.limits;
+  if (!recipes.selections.empty() || has_limit(recipes, Limit::Kind::Apart) || std::ranges::any_of(limits, may_wrap))
+    return Remainder::Between;
+
+  const auto guard = source.analyses.evolution.guard(source.loop);
+  const auto& trips = source.analyses.trip_counts[source.loop];
+  if (!guard || guard->inclusive || !trips || limits.size() != 1 || recipes.has_leaves) return Remainder::Once;
+  const bool has_no_tail = trips->constant && *trips->constant % schedule.lanes == 0;
+  return recipes.has_masked_tail || has_no_tail ? Remainder::None : Remainder::Once;
+}
+
+Values widen_loop(const Widening& widening, const SourceLoop& source, const Schedule& schedule, const Values& initial,
+                  const std::function<ValueId(ValueId)>& mapped) {
+  ir::Builder& builder = widening.builder;
+  const Recipes& recipes = widening.recipes;
+  const Values phis = phis_of(source.analyses.function, source.analyses.loops[source.loop].header);
+  const auto at_start = [&](ValueId value) {
+    if (source.analyses.evolution.is_invariant(value, source.loop)) return mapped(value);
+    const auto* phi = std::ranges::find(phis, value);
+    return phi == phis.end() ? kNone : initial[phi - phis.begin()];
+  };
+  widening.regions.open(RegionKind::Loop, "vector code", widening.lanes, widening.unroll);
+  const Bounds bounds = emit_bounds(widening, source, at_start);
+  ir::Join done(builder);
+  done.arrive_if(builder.binary(Op::ULt, bounds.iterations, recipes.has_masked_tail ? 1 : widening.lanes), initial);
+  if (bounds.step != kNone) {
+    // A float sum keeps its phase only if steps are whole.
+    const int shortest = has_limit(recipes, Limit::Kind::Phase) ? widening.lanes * widening.unroll : kShortestStep;
+    done.arrive_if(builder.binary(Op::ULt, bounds.step, shortest), initial);
+  }
+  if (builder.reachable()) {
+    Lanes lanes(widening);
+    compute_invariants(recipes, lanes, mapped);
+    const CarriedValues::Result result = LoopWriter(widening, schedule, lanes, initial, bounds).run();
+    done.arrive_if(result.is_doubtful, initial);
+    done.arrive(result.scalars);
+  }
+  const Values after = done.start();
+  widening.regions.close();
+  return after;
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "vplan/widen/lanes.h"
+
+namespace lanewise::vplan {
+
+/// Emits the loads and stores of a body by their recipes.
+class Memory {
+ public:
+  /// Loads the tables that lookups keep in registers.
+  Memory(const Widening& widening, Lanes& lanes);
+
+  void emit(ValueId access);
+  /// Whether stores from now on bypass the cache, if they are `streamed`, which must then be aligned.
+  void stream(ValueId streamed) { streamed_ = streamed; }
+
+ private:
+  struct Table {
+    ValueId access;
+    std::array<ValueId, 2> halves;
+  };
+
+  void load_table(ValueId access);
+  bool can_mask(ValueId access, ir::Op op, int lanes) const;
+  void contiguous(ValueId access, bool is_reversed);
+  void same_element(ValueId access);
+  void indexed(ValueId access);
+  ValueId index_piece(ValueId access, const IndexParts& parts, int lanes, int index);
+  void look_up(ValueId access);
+  void compacted(ValueId access);
+  void load_group(const AccessGroup& group);
+  void store_group(const AccessGroup& group);
+  /// For the `vector`-th register of a group: the elements that active lanes cover. None if the step has no idle lane.
+  ValueId covered(const AccessGroup& group, int lanes, int vector);
+
+  const Widening& widening_;
+  const Recipes& recipes_;
+  ir::Builder& builder_;
+  Lowering& lowering_;
+  Lanes& lanes_;
+  ir::SmallVector<Table> tables_;
+  ValueId streamed_ = ValueId::none;
+};
+
+/// What an offset of a counter comes to where the counter is `count`.
+ValueId with_counter_at(const Widening& widening, ValueId value, ValueId count);
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,158 @@
+// Prefix computations within a vector (Hillis and Steele, 1986).
+
+#include "vplan/widen/carried.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::Type;
+using ir::Values;
+
+constexpr ValueId kNone = ValueId::none;
+
+/// What some iterations do to the carried value x: they make it `offset` where `resets` holds, and otherwise
+/// x op offset. For a linear recurrence it is scale * x + offset. None stands for whatever changes nothing.
+struct Effect {
+  ValueId offset = kNone;
+  ValueId resets = kNone;
+  ValueId scale = kNone;
+};
+
+class Scanner {
+ public:
+  Scanner(const Widening& widening, Lanes& lanes, const Values& cycle)
+      : recipes_(widening.recipes),
+        builder_(widening.builder),
+        lanes_(lanes),
+        cycle_(cycle),
+        carried_(*recipes_.carried_by(cycle[0])),
+        type_(recipes_[cycle[0]].type.with_lanes(lanes.lanes_of(cycle[0]))),
+        identity_(identity_of(builder_, carried_.op, type_)),
+        never_(builder_.constant(type_.with_element(ir::kBool), 0)),
+        one_(type_.is_float() ? builder_.float_constant(type_, 1) : kNone) {}
+
+  /// Defines the phi and its next value, and gives the carry for the next step in every lane.
+  ValueId run(ValueId carry) {
+    Values before;
+    Values after;
+    for (int k = 0; k * type_.lanes < lanes_.total(); ++k) {
+      const Effect prefix = accumulate(effect_of_iteration(k));
+      after.push_back(apply(prefix, carry));
+      before.push_back(lanes_.shift_in(carry, after.back(), 1));
+      // Where it can, the carry does not wait for the shuffle.
+      const bool is_plain = prefix.resets == kNone && prefix.scale == kNone;
+      carry = is_plain ? apply({lanes_.broadcast_last(prefix.offset)}, carry) : lanes_.broadcast_last(after.back());
+    }
+    lanes_.set_pieces(carried_.phi, before);
+    lanes_.set_pieces(carried_.next, after);
+    return carry;
+  }
+
+ private:
+  static ValueId or_else(ValueId value, ValueId neutral) { return value == kNone ? neutral : value; }
+
+  ValueId apply(const Effect& effect, ValueId value) {
+    if (effect.scale != kNone) return builder_.op(Op::Fma, type_, {effect.scale, value, effect.offset});
+    const Op op = carried_.op == Op::Fma ? Op::FAdd : carried_.op;
+    const ValueId folded = op == Op::Select ? value : builder_.binary(op, value, effect.offset);
+    return effect.resets == kNone ? folded : builder_.select(effect.resets, effect.offset, folded);
+  }
+
+  Effect accumulate(Effect effect) {
+    effect.offset = or_else(effect.offset, identity_);
+    for (int distance = 1; distance < type_.lanes; distance *= 2) {
+      effect.offset = apply(effect, lanes_.shift_in(identity_, effect.offset, distance));
+      if (effect.resets != kNone)
+        effect.resets = builder_.binary(Op::Or, effect.resets, shift_mask(effect.resets, distance));
+      if (effect.scale != kNone)
+        effect.scale = builder_.binary(Op::FMul, effect.scale, lanes_.shift_in(one_, effect.scale, distance));
+    }
+    return effect;
+  }
+
+  ValueId shift_mask(ValueId mask, int distance) { return lanes_.shift_in(never_, mask, distance); }
+
+  Effect effect_of_iteration(int piece) {
+    ir::SmallVector<Effect, 8> effects{Effect{}};
+    const auto effect_of = [&](ValueId value) {
+      const auto* member = std::ranges::find(cycle_, value);
+      if (member != cycle_.end()) return effects[member - cycle_.begin()];
+      return Effect{lanes_.piece(value, type_.lanes, piece), builder_.unary(Op::Not, never_)};
+    };
+    for (ValueId link : std::span(cycle_).subspan(1)) {
+      const ir::Inst& inst = recipes_[link];
+      if (inst.op == Op::Select) {
+        const ValueId condition = lanes_.piece(inst.args[0], type_.lanes, piece);
+        const Effect chosen = effect_of(inst.args[1]);
+        effects.push_back(choose(condition, chosen, effect_of(inst.args[2])));
+        continue;
+      }
+      const int side = static_cast<int>(std::ranges::find_first_of(inst.args, cycle_) - inst.args.begin());
+      std::array<ValueId, 3> others{};
+      for (int k = 0; k < inst.arg_count; ++k)
+        others[k] = k == side ? kNone : lanes_.piece(inst.args[k], type_.lanes, piece);
+      const Effect effect = effect_of(inst.args[side]);
+      effects.push_back(carried_.op == Op::Fma ? extend_linear(effect, inst.op, side, others)
+                                               : extend(effect, inst.op, others[1 - side]));
+    }
+    return effect_of(carried_.next);
+  }
+
+  Effect choose(ValueId condition, const Effect& a, const Effect& b) {
+    const auto part = [&](ValueId left, ValueId right, ValueId neutral) {
+      return left == kNone && right == kNone
+                 ? kNone
+                 : builder_.select(condition, or_else(left, neutral), or_else(right, neutral));
+    };
+    return {part(a.offset, b.offset, identity_), part(a.resets, b.resets, never_), part(a.scale, b.scale, one_)};
+  }
+
+  Effect extend(Effect effect, Op op, ValueId operand) {
+    // A float minimum starts from its identity even so, because that is what drops a NaN.
+    const bool is_first = effect.offset == kNone && op == carried_.op && op != Op::FMin && op != Op::FMax;
+    effect.offset = is_first ? operand : builder_.binary(op, or_else(effect.offset, identity_), operand);
+    return effect;
+  }
+
+  Effect extend_linear(Effect effect, Op op, int side, const std::array<ValueId, 3>& others) {
+    const auto multiply = [&](ValueId factor) {
+      effect.scale = effect.scale == kNone ? factor : builder_.binary(Op::FMul, effect.scale, factor);
+      if (effect.offset != kNone) effect.offset = builder_.binary(Op::FMul, effect.offset, factor);
+    };
+    const auto add = [&](ValueId term) {
+      effect.offset = effect.offset == kNone ? term : builder_.binary(Op::FAdd, effect.offset, term);
+    };
+    if (op == Op::Fma && side == 2) {
+      add(builder_.binary(Op::FMul, others[0], others[1]));
+    } else if (op == Op::Fma || op == Op::FMul) {
+      multiply(others[1 - side]);
+      if (op == Op::Fma) add(others[2]);
+    } else if (op == Op::FSub && side == 0) {
+      add(builder_.unary(Op::FNeg, others[1]));
+    } else {
+      if (op == Op::FSub) multiply(builder_.unary(Op::FNeg, one_));
+      add(others[1 - side]);
+    }
+    return effect;
+  }
+
+  const Recipes& recipes_;
+  ir::Builder& builder_;
+  Lanes& lanes_;
+  const Values& cycle_;
+  const Carried& carried_;
+  Type type_;
+  ValueId identity_;
+  ValueId never_;
+  ValueId one_;
+};
+
+}  // namespace
+
+void CarriedValues::scan(const Values& cycle) {
+  const int place = places_[index_of(*recipes_.carried_by(cycle[0]))].first;
+  next_[place] = Scanner(widening_, lanes_, cycle).run(state_[place]);
+}
+
+}  // namespace lanewise::vplan

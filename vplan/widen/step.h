@@ -1,0 +1,63 @@
+#pragma once
+
+#include "vplan/widen/carried.h"
+#include "vplan/widen/memory.h"
+
+namespace lanewise::vplan {
+
+/// Emits the body for one step of the vector loop, by its schedule.
+class StepWriter {
+ public:
+  StepWriter(const Widening& widening, Lanes& lanes, CarriedValues& carried, Memory& memory)
+      : widening_(widening),
+        recipes_(widening.recipes),
+        function_(recipes_.body.function),
+        builder_(widening.builder),
+        lowering_(widening.lowering),
+        lanes_(lanes),
+        carried_(carried),
+        memory_(memory) {}
+
+  /// Runs the first `count` of `total` lanes, or all if that is none, and gives the state after them. A whole step in
+  /// which some lane leaves, or a masked one in which the first does, goes to `stopped` with the state as it was.
+  ir::Values emit(const ir::Values& state, int total, ValueId count, ir::Join& stopped);
+
+  /// The partial sums of each `add_partial` in turn, while they are in registers.
+  ir::Values partials;
+
+ private:
+  /// The edges so far into one block of a guard or inner loop.
+  struct Arrivals {
+    BlockId block = BlockId::none;
+    ir::Values inputs;
+  };
+
+  void emit_value(ValueId value);
+  void emit_cycle(const ir::Values& cycle);
+  void emit_uniform(ValueId value);
+  bool must_wait_for_exits(ValueId value) const;
+  void test_exits();
+  void require(ValueId check);
+  ValueId ends_in_range(ValueId check);
+  void add_partial(const ir::Inst& inst);
+
+  void emit_flow(const Step& flow);
+  void emit_terminator(BlockId block, std::vector<Arrivals>& arrivals);
+  ir::Values inputs_from(BlockId from, BlockId to);
+  void bind_phis(BlockId block, const ir::Values& values);
+
+  const Widening& widening_;
+  const Recipes& recipes_;
+  const ir::Function& function_;
+  ir::Builder& builder_;
+  Lowering& lowering_;
+  Lanes& lanes_;
+  CarriedValues& carried_;
+  Memory& memory_;
+  const ir::Values* state_ = nullptr;
+  ir::Join* stopped_ = nullptr;
+  ir::Values untested_exits_;
+  std::size_t partials_done_ = 0;
+};
+
+}  // namespace lanewise::vplan
