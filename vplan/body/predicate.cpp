@@ -184,6 +184,7 @@ class Predicator {
       return std::tuple(std::ranges::count(inputs, input), !is_constant, ~ir::index_of(input));
     };
     constexpr std::size_t kMostCompared = 16;
+    if (inputs.empty()) return kNone;
     const ValueId common = inputs.size() > kMostCompared ? inputs.back() : *std::ranges::max_element(inputs, {}, rank);
     ValueId value = common;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
