@@ -67,6 +67,8 @@ class Job {
     first_ = end_;
     end_ = std::min(first_ + kChunksInRound, chunks_);
     next_ = first_;
+    // One thread would finish tiny chunks in order before another woke, and so hide a dependence from the tests.
+    goes_backwards_ = options.force_split;
     const lw_executor executor = options.executor != nullptr ? options.executor : run_on_pool;
     try {
       executor(options.executor_user, run_task, this, tasks_);
@@ -90,7 +92,8 @@ class Job {
     Context context{Scratch(budget_)};
     std::uint64_t* frame = &frames_[task * frame_stride_];
     frame[ir::frame::kContext] = reinterpret_cast<std::uintptr_t>(&context);
-    for (std::int64_t chunk = next_++; chunk < end_; chunk = next_++) {
+    for (std::int64_t turn = next_++; turn < end_; turn = next_++) {
+      const std::int64_t chunk = goes_backwards_ ? first_ + end_ - 1 - turn : turn;
       frame[layout_.begin] = chunk * size_;
       frame[layout_.end] = std::min((chunk + 1) * size_, iterations_);
       if (const std::uint32_t status = entry_(frame); status != 0) {
@@ -102,7 +105,7 @@ class Job {
   }
 
   void record_failure(std::int64_t chunk, std::uint32_t status, const std::uint64_t* frame) {
-    next_ = end_;
+    if (!goes_backwards_) next_ = end_;  // Otherwise an earlier failure may be still to come.
     const std::scoped_lock lock(failure_mutex_);
     if (status_ != 0 && failed_chunk_ < chunk) return;
     failed_chunk_ = chunk;
@@ -125,6 +128,7 @@ class Job {
   std::int64_t first_ = 0;  // The round's chunks.
   std::int64_t end_ = 0;
   std::atomic<std::int64_t> next_ = 0;
+  bool goes_backwards_ = false;
 
   std::mutex failure_mutex_;
   std::int64_t failed_chunk_ = 0;
