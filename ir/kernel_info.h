@@ -30,6 +30,7 @@ struct SourceLoop {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
   bool is_array_statement = false;
+  std::int32_t fused_into = -1;  // Of a `let` with no loop of its own: the first statement that computes it.
 };
 
 /// What the instructions of a kernel refer to, and no pass changes.

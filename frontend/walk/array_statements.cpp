@@ -68,8 +68,9 @@ const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name
 [[gnu::noinline]] void Lowerer::name_array(const Stmt& stmt) {
   const dsl::Symbol& symbol = *stmt.symbols[0];
   const ArrayValue& value = array(*stmt.values[0]);
-  const bool stays = value.kind == Kind::Stored || can_put_off(symbol, value);
-  const ArrayValue& named = stays ? value : stored(value, symbol.name);
+  const bool is_put_off = value.kind != Kind::Stored && can_put_off(symbol, value);
+  if (is_put_off) put_off_.emplace(&value, emit_.source_loop(stmt.position, true));
+  const ArrayValue& named = is_put_off ? value : stored(value, symbol.name);
   slot(symbol).array = &named;
 }
 

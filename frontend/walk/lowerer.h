@@ -172,6 +172,7 @@ class Lowerer {
   std::vector<Binding> stack_;  // Arguments and results.
   Binding current_;
   std::deque<ArrayValue> arrays_;
+  std::unordered_map<const ArrayValue*, std::int32_t> put_off_;  // The source loop of each fused `let`.
   std::vector<PureCall> pure_calls_;
   std::unordered_map<const dsl::Symbol*, std::int32_t> names_;
 };

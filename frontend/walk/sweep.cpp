@@ -14,7 +14,9 @@ Sweep::Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId>
       nest_(emit_, lowerer.position()),
       first_total_(accumulators.size()) {
   nest_.carried.append(accumulators);
+  const std::int32_t source_loop = emit_.source_loop(lowerer.position(), true);
   for (const ArrayValue* part : parts_) {
+    if (const auto named = lowerer.put_off_.extract(part)) emit_.info().loops[named.mapped()].fused_into = source_loop;
     if (part->kind != Kind::RunningSum) continue;
     // Adding -0 changes no float, not even a zero.
     const ir::Type type = type_in_registers(part->type);

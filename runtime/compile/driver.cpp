@@ -178,6 +178,16 @@ std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel
       drive(unit, kernel, [&] { return plan_with_remarks(unit, lower(unit, kernel, variant).function).remarks; });
   note_shared_loops(unit, kernel, variant, remarks);
   for (vplan::Remark& remark : remarks) {
+    if (remark.loop.fused_into >= 0) {
+      const vplan::Remark& host = remarks[remark.loop.fused_into];
+      remark = {remark.loop,
+                host.vectorized,
+                host.lanes,
+                host.unroll,
+                dsl::concat("never stored: line ", host.loop.line, " computes its elements"),
+                {},
+                host.trip_count};
+    }
     remark.loop.column = std::max(1U, unit.source.locate({remark.loop.line, remark.loop.column}).column);
     if (unit.target == TargetName::Interp) {
       remark = {.loop = remark.loop, .reason = "the interpreter runs it", .trip_count = remark.trip_count};

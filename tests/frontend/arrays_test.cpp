@@ -138,6 +138,15 @@ TEST(Fusion, CostlyElementsAreStoredRatherThanComputedTwice) {
   EXPECT_THAT(ssa_of("let t = exp(x); y = t / sum(t)"), HasSubstr("store @t"));
 }
 
+TEST(Fusion, AFusedNameStillGetsItsRemark) {
+  const Remarks remarks =
+      check("kernel k(y: mut f32[n]) {\n let t = y * y\n y = t + 1\n}", Options().target("avx2")).kernel("k").explain();
+  ASSERT_EQ(remarks.size(), 2U);
+  EXPECT_EQ(remarks[0].line, 2U);
+  EXPECT_THAT(remarks[0].reason, HasSubstr("line 3"));
+  EXPECT_EQ(remarks[0].lanes, remarks[1].lanes);
+}
+
 TEST(Fusion, ArrayStatementsCheckNoElement) { EXPECT_THAT(ssa_of("y = x * a + y"), Not(HasSubstr("ult"))); }
 
 TEST(MathCalls, KeepTheirAccuracyInFastKernels) {
