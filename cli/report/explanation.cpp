@@ -36,13 +36,17 @@ std::string annotate(std::string_view text, std::uint32_t line, const std::vecto
 
 std::string verdict(const lw_remark& remark) {
   if (!remark.vectorized) return "scalar";
-  const std::string lanes = "vectorized: " + std::to_string(remark.lanes) + " lanes";
+  const std::string extent = remark.culprit_line_count > 0 ? "partly vectorized: " : "vectorized: ";
+  const std::string lanes = extent + std::to_string(remark.lanes) + " lanes";
   return remark.unroll > 1 ? lanes + ", unrolled " + std::to_string(remark.unroll) + " times" : lanes;
 }
 
 std::vector<std::string> particulars(const lw_remark& remark) {
   std::vector<std::string> lines;
-  if (*remark.reason) lines.emplace_back(remark.reason);
+  // A reason stands alone in JSON, so it may start by repeating the verdict.
+  std::string_view reason = remark.reason;
+  if (consume(reason, "vectorized with " + std::to_string(remark.lanes) + " lanes")) reason = trim(reason, ";, ");
+  if (!reason.empty()) lines.emplace_back(reason);
   lines.push_back(std::string("trip count: ") + (*remark.trip_count ? remark.trip_count : "depends on the data"));
   lines.insert(lines.end(), remark.details, remark.details + remark.detail_count);
   if (*remark.advice) lines.push_back(std::string("help: ") + remark.advice);

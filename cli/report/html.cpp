@@ -94,7 +94,8 @@ std::string listing_pane(const std::string& heading, const Listing& listing) {
   std::string lines;
   std::size_t index = 0;
   for (const std::string_view text : split_lines(listing.text)) {
-    lines += code_line(text, index < listing.source_lines.size() ? listing.source_lines[index] : 0);
+    const std::string_view code = text.substr(0, text.rfind("  ; line "));  // The margin shows the line.
+    lines += code_line(code, index < listing.source_lines.size() ? listing.source_lines[index] : 0);
     ++index;
   }
   return pane(heading, lines);
@@ -102,7 +103,8 @@ std::string listing_pane(const std::string& heading, const Listing& listing) {
 
 std::string kernel_section(std::string_view source, const Explanation& explanation) {
   const Kernel& kernel = explanation.kernel;
-  const std::uint32_t start = explanation.remarks.size() > 0 ? explanation.remarks[0].line : kernel.signature().line;
+  const auto vectorized = std::ranges::find(explanation.remarks, 1, &lw_remark::vectorized);
+  const std::uint32_t start = vectorized != explanation.remarks.end() ? vectorized->line : kernel.signature().line;
   std::string section = "<section data-start=\"" + std::to_string(start) + "\">\n";
   section += "<h2>" + escape(kernel.signature().text) + "</h2>\n";
   section += source_pane(source, explanation.remarks);

@@ -8,7 +8,7 @@ import pytest
 TWO_LOOPS = """kernel k(x: u32[n], y: mut u32[n]) {
   y = x + 1  # <script>alert("&")</script>
   for i in 1..n {
-    y[i] = y[i - 1] * y[i - 1] + x[i]
+    y[i] = y[y[i - 1]]
   }
 }
 """
