@@ -77,7 +77,7 @@ const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name
 /// Whether the loops that read a named array had better compute its elements themselves, and would get the same.
 [[gnu::noinline]] bool Lowerer::can_put_off(const dsl::Symbol& symbol, const ArrayValue& value) {
   constexpr std::uint32_t kCheaperThanMemory = 4;
-  constexpr std::uint32_t kCostliestPutOff = 4096;  // Keeps a chain of names from taking quadratic time.
+  constexpr std::uint32_t kCostliestPutOff = 1024;  // Keeps a chain of names from taking quadratic time.
   constexpr std::ptrdiff_t kMostWritesExamined = 64;
   const ArrayUsage& usage = facts_.array_usage(active_->function);
   const ArrayUsage::Named& named = usage.symbols[symbol.index];
