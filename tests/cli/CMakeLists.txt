@@ -16,3 +16,17 @@ endif()
 
 add_test(NAME cli COMMAND ${LANEWISE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(cli PROPERTIES TIMEOUT 600 ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise_command>)
+
+# `auto` on emulated CPUs: one without AVX-512, and one without AVX.
+find_program(QEMU qemu-x86_64)
+function(lanewise_test_on_cpu cpu target)
+  set(command ${QEMU} -cpu ${cpu} $<TARGET_FILE:lanewise_command>)
+  add_test(NAME target_on_${cpu} COMMAND ${command} --version)
+  set_tests_properties(target_on_${cpu} PROPERTIES PASS_REGULAR_EXPRESSION "target ${target}" LABELS unsanitized)
+  add_test(NAME eval_on_${cpu} COMMAND ${command} eval "sum(sqrt(x) + exp(0 * x))" x=[1,4,9,16,25,36,49,64,81])
+  set_tests_properties(eval_on_${cpu} PROPERTIES PASS_REGULAR_EXPRESSION "(^|\n)54\\.0\n" LABELS unsanitized)
+endfunction()
+if(QEMU)
+  lanewise_test_on_cpu(Haswell avx2)
+  lanewise_test_on_cpu(Nehalem interp)
+endif()
