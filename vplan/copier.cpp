@@ -111,7 +111,8 @@ Values Copier::copy_iteration(LoopId id, const Values& values, Test test) {
 void Copier::close_loop(const Values& phis, const Values& next) {
   for (std::size_t k = 0; k < phis.size() && builder_.reachable(); ++k) {
     const ValueId value = k < next.size() ? next[k] : variables_[k - next.size()];
-    if (value != phis[k]) builder_.set_next(phis[k], value);
+    // A phi that never changes was replaced by its first value.
+    if (builder_.loop_depth_of(phis[k]) == builder_.loop_depth()) builder_.set_next(phis[k], value);
   }
   builder_.end_loop();
 }
@@ -191,11 +192,14 @@ void Copier::copy_branch(BlockId id) {
   const ir::Block& block = source_[id];
   const BlockId from = builder_.current();
   const std::array copies{target_for(block.targets[0]), target_for(block.targets[1])};
+  // The inputs of phis may take instructions, which must come before the branch.
+  const std::array recorded{pending_[block.targets[0]].inputs.size(), pending_[block.targets[1]].inputs.size()};
+  for (BlockId target : block.targets) record_edge(id, target);
   builder_.branch(mapped(block.condition), copies[0], copies[1]);
 
   for (int side = 0; side < 2; ++side) {
     const auto& arrived = builder_.function()[copies[side]].predecessors;
-    if (!arrived.empty() && arrived.back() == from) record_edge(id, block.targets[side]);
+    if (arrived.empty() || arrived.back() != from) pending_[block.targets[side]].inputs.resize(recorded[side]);
   }
   // A failing block lies outside every loop, but each copy of its check needs its own.
   for (BlockId target : block.targets) {

@@ -50,8 +50,8 @@ IndexParts split_index(const Recipes& recipes, ValueId index) {
     const bool is_uniform = recipes.shape(recipes[index].args[1]).is_uniform();
     (is_uniform ? parts.uniform_links : parts.varying_links).push_back(index);
   }
-  parts.uniform_rest = index;
-  if (parts.varying_links.size() != 1) return parts;
+  parts.rest = index;
+  if (parts.varying_links.size() != 1 || !recipes.shape(index).is_uniform()) return parts;
 
   const ir::Inst& link = recipes[parts.varying_links[0]];
   const ir::Inst& subscript = recipes[link.args[1]];

@@ -168,8 +168,8 @@ bool is_range_check(const Recipes& recipes, ValueId require);
 
 /// An index as a uniform part and the links whose subscripts differ between lanes.
 struct IndexParts {
-  ir::Values uniform_links;  // Subscripts, of which only subscript * stride counts.
-  ValueId uniform_rest = ValueId::none;
+  ir::Values uniform_links;      // Subscripts, of which only subscript * stride counts.
+  ValueId rest = ValueId::none;  // What the links start from. It differs between lanes if it left an inner loop.
   ir::Values varying_links;
   ValueId narrow = ValueId::none;  // The one varying subscript before it was extended, if 32 bits will do for it.
   bool narrow_is_signed = false;

@@ -122,6 +122,7 @@ class ValuePlanner {
   void need_index(ValueId index) {
     const IndexParts parts = split_index(recipes_, index);
     need(parts.narrow);
+    need(parts.rest);
     for (ValueId link : parts.varying_links) {
       if (parts.narrow == ValueId::none) need(function_[link].args[1]);
     }

@@ -119,7 +119,8 @@ void Memory::same_element(ValueId access) {
 ValueId Memory::index_piece(ValueId access, const IndexParts& parts, int lanes, int index) {
   const bool is_private = recipes_.is_private(access);
   const Type type = (parts.narrow != kNone ? ir::kI32 : ir::kI64).with_lanes(lanes);
-  ValueId sum = builder_.constant(type, 0);
+  ValueId sum =
+      recipes_.shape(parts.rest).is_uniform() ? builder_.constant(type, 0) : lanes_.piece(parts.rest, lanes, index);
   if (parts.narrow != kNone) sum = lanes_.resized_piece(parts.narrow, type, parts.narrow_is_signed, index);
   for (ValueId link : parts.narrow == kNone ? parts.varying_links : Values{}) {
     const ValueId subscript = lanes_.piece(recipes_[link].args[1], lanes, index);
@@ -144,7 +145,8 @@ void Memory::indexed(ValueId access) {
   }
   const IndexParts parts = split_index(recipes_, inst.args[1]);
   const bool is_steady = !is_masked && !recipes_.varies(inst.args[1]) && !recipes_.is_private(access);
-  ValueId offset = lanes_.scalar(is_steady ? inst.args[1] : parts.uniform_rest);
+  ValueId offset = recipes_.shape(parts.rest).is_uniform() ? lanes_.scalar(parts.rest) : builder_.i64(0);
+  if (is_steady) offset = lanes_.scalar(inst.args[1]);
   for (ValueId link : is_steady ? Values{} : parts.uniform_links) {
     const ValueId product =
         lowering_.binary(Op::Mul, lanes_.scalar(recipes_[link].args[1]), lanes_.scalar(recipes_[link].args[2]));
@@ -154,7 +156,7 @@ void Memory::indexed(ValueId access) {
   const ValueId base = lowering_.address(lanes_.scalar(inst.args[0]), offset, scale);
 
   // Once some lane is known to be active, the others may as well read element 0, which can be quicker than a mask.
-  const Type index_type = (parts.narrow != kNone && !is_steady ? ir::kI32 : ir::kI64).with_lanes(lanes);
+  const Type index_type = (parts.narrow != kNone ? ir::kI32 : ir::kI64).with_lanes(lanes);
   const auto cycles = [&](bool masked) {
     return widening_.target.cost({Op::Gather, type, index_type, masked}).throughput;
   };
@@ -168,9 +170,12 @@ void Memory::indexed(ValueId access) {
   Values loaded;
   for (int k = 0; k * lanes < lanes_.total(); ++k) {
     ValueId mask = lanes_.effective(own_mask, lanes, k);
-    ValueId indices = is_steady ? builder_.binary(Op::Mul, lanes_.ramp(index_type, std::int64_t{k} * lanes, 1),
-                                                  lanes_.broadcast(lanes_.stride(inst.args[1]), lanes))
-                                : index_piece(access, parts, lanes, k);
+    ValueId indices =
+        is_steady
+            ? builder_.binary(
+                  Op::Mul, lanes_.ramp(index_type, std::int64_t{k} * lanes, 1),
+                  lanes_.broadcast(builder_.resize(index_type.element(), lanes_.stride(inst.args[1]), true), lanes))
+            : index_piece(access, parts, lanes, k);
     if (drops_mask) indices = builder_.select(std::exchange(mask, kNone), indices, builder_.constant(index_type, 0));
     Values args{base, indices};
     if (!is_load) args.push_back(lanes_.piece(inst.args[2], lanes, k));
