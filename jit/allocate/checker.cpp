@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "ir/verifier.h"
@@ -75,6 +76,7 @@ class Checker {
     }
     std::erase_if(facts_, [&](const Fact& fact) { return last_needed_[fact.value] < block.end; });
     if (block.successors.size() == 1) name_phis(block);
+    std::ranges::sort(facts_, {}, &Fact::value);
     bool changed = false;
     for (const std::uint32_t next : block.successors) changed |= meet(entries_[next]) && next <= id;
     return changed;
@@ -188,7 +190,7 @@ class Checker {
     facts_.insert(facts_.end(), named.begin(), named.end());
   }
 
-  /// Keeps in `entry` what also holds now, and says whether that changed it.
+  /// Keeps in `entry` what also holds now, and says whether that changed it. Both are in the order of their values.
   bool meet(std::optional<Facts>& entry) const {
     if (!entry) {
       entry = facts_;
@@ -198,12 +200,12 @@ class Checker {
     bool changed = false;
     for (const Fact& old : *entry) {
       bool is_kept = false;
-      for (const Fact& now : facts_) {
-        if (now.value != old.value) continue;
+      const auto first = std::ranges::lower_bound(facts_, old.value, {}, &Fact::value);
+      for (const Fact& now : std::span(first, std::ranges::upper_bound(facts_, old.value, {}, &Fact::value))) {
         if (now.place != old.place && now.place != kAnywhere && old.place != kAnywhere) continue;
         const Fact both{std::max(old.place, now.place), old.value, std::min(old.bytes, now.bytes)};
-        const auto repeats = [&](const Fact& fact) { return fact.place == both.place && fact.value == both.value; };
-        if (std::ranges::none_of(common, repeats)) common.push_back(both);
+        const auto alike = std::ranges::lower_bound(common, old.value, {}, &Fact::value);
+        if (std::ranges::count(alike, common.end(), both.place, &Fact::place) == 0) common.push_back(both);
         is_kept |= both.place == old.place && both.bytes == old.bytes;
       }
       changed |= !is_kept;
