@@ -24,6 +24,7 @@ struct Request {
   std::uint64_t count = UINT64_MAX;
   int seconds = 0;
   int examples = 3;
+  std::size_t kinds = SIZE_MAX;
   Settings fixed;
   std::filesystem::path folder;
   bool only_prints = false;
@@ -33,6 +34,7 @@ constexpr const char* kUsage = R"(usage: fuzz NAME=VALUE...
   first=SEED    the first seed (0)
   count=N       stop after this many programs
   seconds=N     stop after this time
+  kinds=N       stop after this many kinds of fault
   examples=N    shrink and print this many programs for each kind of fault (3)
   save=FOLDER   also write them there
   print=SEED    only print that seed's program
@@ -49,6 +51,8 @@ Request parse_request(const Settings& words) {
       request.count = std::stoull(value);
     } else if (name == "seconds") {
       request.seconds = std::stoi(value);
+    } else if (name == "kinds") {
+      request.kinds = std::stoul(value);
     } else if (name == "examples") {
       request.examples = std::stoi(value);
     } else if (name == "save") {
@@ -82,7 +86,7 @@ class Campaign {
  private:
   std::uint64_t done() const { return next_ - request_.first; }
   bool has_more() const {
-    return done() < request_.count &&
+    return done() < request_.count && faults_.size() < request_.kinds &&
            (request_.seconds == 0 || Clock::now() - start_ < std::chrono::seconds(request_.seconds));
   }
 

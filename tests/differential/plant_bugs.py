@@ -1,0 +1,72 @@
+#!/usr/bin/env python3
+"""Plants plausible bugs in the compiler, one at a time, and reports how many programs the fuzzer needs to find each.
+
+It edits the source tree and rebuilds in build/, and puts each file back afterwards. Arguments pick bugs by number.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MOST_PROGRAMS = 8000
+
+# What goes wrong, the file, its text, and the bug.
+BUGS = [
+    ("A reduction folds the idle lanes of the tail", "vplan/widen/carried.cpp",
+     "active == kNone ? next : builder_.select(active, next, state_[place.first + k])", "next"),
+    ("A load under a mask reads the masked-off lanes", "vplan/body/translator.cpp",
+     "(inst.op == Op::Store || !speculable)", "inst.op == Op::Store"),
+    ("A store runs before the last exit is tested", "vplan/recipes/schedule.cpp",
+     "if (ir::has(inst.op, ir::kWrites) || inst.op == Op::Call) graph", "if (inst.op == Op::Call) graph"),
+    ("A dependence's distance is rounded up to a power of two", "vplan/recipes/schedule.cpp",
+     "std::bit_floor(", "std::bit_ceil("),
+    ("A run-time distance is taken to be one more", "vplan/widen/bounds.cpp",
+     "behind, ahead), steps,", "behind, ahead), builder_.binary(Op::Add, steps, 1),"),
+    ("A vector's bounds check lets the index equal the extent", "vplan/widen/step.cpp",
+     "builder_.binary(Op::ULt, high, extent)", "builder_.binary(Op::ULe, high, extent)"),
+    ("A float minimum forgets which zero came first", "vplan/recipes/reductions.cpp",
+     "carried.zeros_may_differ = zeros_may_differ;", ""),
+    ("A value keeps changing in lanes that have left an inner loop", "vplan/body/predicate.cpp",
+     "inner->is_divergent ? builder_.select(lanes_[block].mask, copy, inner->latest[k]) : copy", "copy"),
+    ("A store to one element takes the first active lane", "vplan/widen/memory.cpp",
+     "lanes_.last_lane(", "lanes_.first_lane("),
+    ("A narrowed average accepts any rounding constant", "vplan/body/narrow.cpp",
+     "constant_arg(sum) != 1 ||", "!constant_arg(sum) ||"),
+    ("`x + 0.0` is folded to `x`", "ir/simplify.cpp", "(keeps_zeros || is_fast)", "true"),
+    ("A bounds proof is off by one", "analysis/prover.cpp", "room.add(-1)", "room"),
+]  # fmt: skip
+
+
+def build() -> None:
+    subprocess.run(["cmake", "--build", ROOT / "build", "--target", "fuzz"], check=True, stdout=subprocess.DEVNULL)
+
+
+def hunt() -> str:
+    command = [str(ROOT / "build/fuzz"), f"count={MOST_PROGRAMS}", "kinds=1", "examples=0"]
+    run = subprocess.run(command, check=False, capture_output=True, text=True)
+    programs = re.match(r"\d+", run.stdout)
+    if programs is None:
+        raise SystemExit(f"error: the fuzzer did not run: {run.stderr}")
+    return programs[0] if run.returncode == 1 else f"not in {programs[0]}"
+
+
+def main() -> None:
+    chosen = [BUGS[int(number) - 1] for number in sys.argv[1:]] or BUGS
+    for description, name, text, bug in chosen:
+        path = ROOT / name
+        source = path.read_text(encoding="utf-8")
+        if text not in source:
+            raise SystemExit(f"error: {name} no longer holds `{text}`")
+        try:
+            path.write_text(source.replace(text, bug, 1), encoding="utf-8")
+            build()
+            print(f"| {description} | {hunt()} |", flush=True)
+        finally:
+            path.write_text(source, encoding="utf-8")
+    build()
+
+
+if __name__ == "__main__":
+    main()
