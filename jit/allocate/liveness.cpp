@@ -1,6 +1,7 @@
 #include "jit/allocate/liveness.h"
 
 #include <algorithm>
+#include <queue>
 
 namespace lanewise::jit {
 namespace {
@@ -27,41 +28,67 @@ Liveness::Liveness(const Function& function)
   for (auto block = static_cast<std::uint32_t>(function.blocks.size()); block-- > 0;) scan(block);
 }
 
-void Liveness::find_live_sets() {
-  struct Use {
-    std::uint32_t block;
-    std::uint32_t bit;
-  };
-  const auto block_count = static_cast<std::uint32_t>(function_.blocks.size());
+std::vector<Liveness::Use> Liveness::find_uses_across_blocks(std::vector<Value>& crossing) {
   std::vector<Use> uses;
   uses.reserve(function_.insts.size());
-  std::vector<Value> crossing;
-  crossing.reserve(function_.values.size());
-  for (std::uint32_t id = 0; id < block_count; ++id) {
-    const auto note = [&](Value value, Value = Value::none) {
-      Facts& facts = facts_[value];
-      if (function_.values[value].block == id || facts.seen_in == id) return;
-      facts.seen_in = id;
-      if (facts.bit == kNone) {
-        facts.bit = static_cast<std::uint32_t>(crossing.size());
-        crossing.push_back(value);
-      }
-      uses.push_back({id, facts.bit});
-    };
+  for (std::uint32_t id = 0; id < function_.blocks.size(); ++id) {
     const Block& block = function_.blocks[id];
+    const auto note = [&](Value value) {
+      const std::uint32_t origin = function_.values[value].block;
+      Facts& facts = facts_[value];
+      if (origin == id || facts.seen_in == id) return;
+      facts.seen_in = id;
+      if (origin != kNone) uses.push_back({id, value});
+      if (facts.last_block == kNone && origin != kNone) crossing.push_back(value);
+      if (facts.last_block != kNone && facts.last_block > id) return;
+      facts.last_block = id;
+      // The next iteration needs it too. The block after the latch stands for that.
+      for (std::uint32_t loop = block.loop; loop != kNone && !function_.loops[loop].contains(origin);
+           loop = function_.loops[loop].parent) {
+        facts.last_block = function_.loops[loop].latch + 1;
+      }
+    };
     for (std::uint32_t position = block.begin; position < block.end; ++position) {
       const Inst& inst = function_.insts[position];
       for (const int slot : inst.uses()) note(inst.values[slot]);
     }
-    for_each_phi_input(function_, block, note);
+    for_each_phi_input(function_, block, [&](Value input, Value) { note(input); });
   }
+  return uses;
+}
+
+/// Where there are many, each takes over the bit of one in its bank that has ended.
+void Liveness::assign_bits(std::vector<Value>& crossing) {
+  constexpr std::size_t kFewValues = 128;
+  std::uint32_t count = 0;
+  if (crossing.size() <= kFewValues) {
+    for (const Value value : crossing) facts_[value].bit = count++;
+  } else {
+    using Ending = std::pair<std::uint32_t, std::uint32_t>;  // A last block and a bit.
+    std::array<std::priority_queue<Ending, std::vector<Ending>, std::greater<>>, kBankCount> in_use;
+    std::ranges::sort(crossing, {}, [&](Value value) { return function_.values[value].block; });
+    for (const Value value : crossing) {
+      auto& endings = in_use[static_cast<int>(function_.values[value].bank)];
+      const bool reuses = !endings.empty() && endings.top().first < function_.values[value].block;
+      facts_[value].bit = reuses ? endings.top().second : count++;
+      if (reuses) endings.pop();
+      endings.emplace(facts_[value].last_block, facts_[value].bit);
+    }
+  }
+  words_ = count / 64 + 1;
+}
+
+void Liveness::find_live_sets() {
+  const auto block_count = static_cast<std::uint32_t>(function_.blocks.size());
+  std::vector<Value> crossing;
+  crossing.reserve(function_.values.size());
+  std::vector<Use> uses = find_uses_across_blocks(crossing);
+  assign_bits(crossing);
 
   // Each block's row starts as the values that it defines, which the backward pass then takes out.
-  words_ = crossing.size() / 64 + 1;
   sets_.resize((block_count + kBankCount + 1) * words_);
   for (const Value value : crossing) {
     const ValueInfo& info = function_.values[value];
-    if (info.home != Home::Slot) continue;
     set_bit(row(info.block), facts_[value].bit);
     set_bit(row(block_count + static_cast<int>(info.bank)), facts_[value].bit);
   }
@@ -72,7 +99,7 @@ void Liveness::find_live_sets() {
       for (const std::uint32_t next : function_.blocks[id].successors) out |= next > id ? row(next)[word] : 0;
       live[word] = out & ~live[word];
     }
-    for (; !uses.empty() && uses.back().block == id; uses.pop_back()) set_bit(live, uses.back().bit);
+    for (; !uses.empty() && uses.back().block == id; uses.pop_back()) set_bit(live, facts_[uses.back().value].bit);
   }
   for (std::uint32_t id = 0; id < block_count; ++id) {
     std::uint32_t loop = function_.blocks[id].loop;
@@ -105,7 +132,7 @@ void Liveness::scan(std::uint32_t id) {
   };
   for_each_phi_input(function_, block, [&](Value input, Value phi) {
     Facts& facts = facts_[input];
-    if (facts.seen_in != id && !holds(live_out, input)) revive(input);
+    if (facts.seen_in != id && !holds(live_out, input, id + 1)) revive(input);
     facts.seen_in = id;
     // A latch's wish comes first: its move would run on every iteration.
     const bool is_back_edge = block.successors[0] <= id;
@@ -121,7 +148,7 @@ void Liveness::scan(std::uint32_t id) {
     for (const int slot : SetBits(inst.present)) {
       if (facts_[inst.values[slot]].seen_in == id) continue;
       last_in_block |= 1U << slot;
-      if (!holds(live_out, inst.values[slot])) dying |= 1U << slot;
+      if (!holds(live_out, inst.values[slot], id + 1)) dying |= 1U << slot;
     }
     endings_[position] = {static_cast<std::uint8_t>(dying), static_cast<std::uint8_t>(last_in_block)};
     for (const int slot : SetBits(last_in_block & ~1U)) {

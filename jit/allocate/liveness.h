@@ -10,15 +10,16 @@ namespace lanewise::jit {
 
 using BankCounts = std::array<int, kBankCount>;
 
-/// Where each value is still needed. A value without a definition is live from the entry.
+/// Where each value is still needed. One without a definition, which costs nothing to drop, simply counts as live
+/// up to the last block that might need it.
 /// Follows Brandner et al., "Computing Liveness Sets for SSA-Form Programs": two passes, with no iteration.
 class Liveness {
  public:
   explicit Liveness(const Function& function);
 
   /// A block's phis are not live into it.
-  bool is_live_in(std::uint32_t block, Value value) const { return holds(row(block), value); }
-  bool crosses_blocks(Value value) const { return facts_[value].bit != kNone; }
+  bool is_live_in(std::uint32_t block, Value value) const { return holds(row(block), value, block); }
+  bool crosses_blocks(Value value) const { return facts_[value].last_block != kNone; }
 
   /// A bit for each slot of the instruction whose value nothing needs afterwards.
   unsigned dying_slots(std::uint32_t position) const { return endings_[position].in_function; }
@@ -37,10 +38,15 @@ class Liveness {
 
  private:
   struct Facts {
-    std::uint32_t bit = kNone;      // In the sets, which leave out values that stay in one block.
-    std::uint32_t seen_in = kNone;  // The block being scanned, once a use has been passed.
+    std::uint32_t last_block = kNone;  // That might need it; none if only its own does.
+    std::uint32_t bit = kNone;         // In the sets. Values that are far apart share one, which keeps the sets small.
+    std::uint32_t seen_in = kNone;     // The block being scanned, once a use has been passed.
     std::uint32_t last_use = kNone;
     Value destination = Value::none;
+  };
+  struct Use {
+    std::uint32_t block;
+    Value value;
   };
   struct Endings {
     std::uint8_t in_function = 0;
@@ -49,11 +55,15 @@ class Liveness {
 
   const std::uint64_t* row(std::size_t block) const { return sets_.data() + block * words_; }
   std::uint64_t* row(std::size_t block) { return sets_.data() + block * words_; }
-  bool holds(const std::uint64_t* set, Value value) const {
-    const std::uint32_t bit = facts_[value].bit;
-    return bit != kNone && (set[bit / 64] >> bit % 64 & 1) != 0;
+  /// `first_block` is the earliest that `set` speaks of.
+  bool holds(const std::uint64_t* set, Value value, std::uint32_t first_block) const {
+    const Facts& facts = facts_[value];
+    if (facts.bit != kNone) return (set[facts.bit / 64] >> facts.bit % 64 & 1) != 0;
+    return facts.last_block != kNone && facts.last_block >= first_block;
   }
   BankCounts count(const std::uint64_t* set) const;
+  std::vector<Use> find_uses_across_blocks(std::vector<Value>& crossing);
+  void assign_bits(std::vector<Value>& crossing);
   void find_live_sets();
   void scan(std::uint32_t block);
   void pass_destination(const Inst& inst, unsigned dying);
@@ -63,7 +73,7 @@ class Liveness {
   std::vector<Endings> endings_;
   std::vector<BankCounts> pressure_;
   std::size_t words_ = 0;
-  /// A row for each block, then for each bank the values that have a definition, then one to work in.
+  /// A row for each block, then for each bank its values, then one to work in.
   std::vector<std::uint64_t> sets_;
 };
 
