@@ -123,7 +123,11 @@ bool Prover::not_negative(ValueId value, BlockId block) const {
 bool Prover::in_bounds(ValueId index, ValueId extent, BlockId block) const {
   const Interval range = analyses_.ranges[index];
   if (range.low >= 0 && range.high < analyses_.ranges[extent].low) return true;
-  if (analyses_.function[index].type != ir::kI64) return false;
+  const ir::Inst& inst = analyses_.function[index];
+  if (inst.type != ir::kI64) return false;
+  if ((inst.op == Op::URem || inst.op == Op::SRem) && inst.args[1] == extent) {
+    return (inst.op == Op::URem || not_negative(inst.args[0], block)) && at_least_zero(exact(extent).add(-1), block);
+  }
   // A polynomial that lies in 0..extent cannot have wrapped, so here it need not be known to be exact.
   const Polynomial position = analyses_.evolution.polynomial(index);
   Polynomial room = exact(extent) - position;

@@ -55,9 +55,12 @@ Choices::Choices(const analysis::Analyses& analyses, const Target& target, const
     if (choice.is_vectorized) cycles[k] = choice.schedule.cycles;
   }
   for (LoopId loop : analyses.loops.all().ids()) {
+    bool is_in_vector_loop = false;
     for (LoopId outer = analyses.loops[loop].parent; outer != LoopId::none; outer = analyses.loops[outer].parent) {
-      if ((*this)[outer].is_vectorized) choices_[ir::index_of(loop)].is_vectorized = false;
+      is_in_vector_loop |= (*this)[outer].is_vectorized;
     }
+    if (is_in_vector_loop) choices_[ir::index_of(loop)].is_vectorized = false;
+    if (!is_in_vector_loop && analyses.loops[loop].children.empty()) try_to_pack(loop);
   }
 }
 
@@ -67,6 +70,16 @@ bool Choices::is_worth_trying(LoopId loop) const {
   if (analyses_.function[nest.header].cold) return false;
   return nest.children.empty() ||
          !std::ranges::all_of(nest.children, [&](LoopId child) { return is_ideal((*this)[child]); });
+}
+
+/// Packed phis beat a replicate region that runs the same recurrences one by one.
+void Choices::try_to_pack(LoopId loop) {
+  Choice& choice = choices_[ir::index_of(loop)];
+  if (choice.is_vectorized && (!choice.recipes->serial_cause || options_.force_lanes != 0)) return;
+  std::vector<Pack> packs = find_packs(analyses_, loop, target_);
+  if (choice.is_vectorized && std::ranges::count(packs, Pack::Kind::Phi, &Pack::kind) == 0) return;
+  choice.is_vectorized = false;
+  choice.packs = std::move(packs);
 }
 
 void Choices::try_to_vectorize(LoopId loop) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vplan/cost.h"
+#include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {
 
@@ -10,6 +11,7 @@ struct Choice {
   std::unique_ptr<Recipes> recipes;  // Kept for a loop that could be vectorized, even if it is not.
   Schedule schedule;
   bool is_vectorized = false;
+  std::vector<Pack> packs;  // For a loop that is not.
   Obstacle obstacle;
 };
 
@@ -26,6 +28,7 @@ class Choices {
 
  private:
   bool is_worth_trying(analysis::LoopId loop) const;
+  void try_to_pack(analysis::LoopId loop);
   void try_to_vectorize(analysis::LoopId loop);
 
   const analysis::Analyses& analyses_;

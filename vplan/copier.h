@@ -31,7 +31,7 @@ class Copier {
   /// Emits an instruction of the source, and gives the value that stands for it.
   virtual ValueId translate(ValueId value) { return builder_.emit(with_mapped_args(value)); }
   /// For a pass that changes a phi's type: what an edge gives the new phi, and what then stands for the old one.
-  virtual ValueId phi_input(ValueId /*phi*/, ValueId input) { return mapped(input); }
+  virtual ValueId phi_input(ValueId /*phi*/, ValueId input, std::size_t /*side*/) { return mapped(input); }
   virtual ValueId phi_output(ValueId /*phi*/, ValueId copy) { return copy; }
   /// Called in the loop's preheader, with the first values of its phis.
   virtual void copy_loop(LoopId loop, ir::Values initial);

@@ -216,7 +216,8 @@ class Estimate {
     const ir::Inst& inst = function_[value];
     const Recipe recipe = recipes_.recipe[value];
     const Type element = recipes_.element_of(value);
-    const Type type = element.with_lanes(recipe == Recipe::Interleaved ? lanes_at(element.bits()) : lanes_of(value));
+    const Type type = element.with_lanes(
+        recipe == Recipe::Interleaved || recipe == Recipe::Transposed ? lanes_at(element.bits()) : lanes_of(value));
     const float pieces = pieces_at(type.lanes) * share;
     const bool is_load = inst.op == Op::Load;
     Operation operation{inst.op, type, {}, recipes_.mask_of(value) != kNone};
@@ -233,6 +234,13 @@ class Estimate {
         operation = {is_load ? Op::Gather : Op::Scatter, type,
                      ir::integer_type(recipes_.width[value]).with_lanes(type.lanes), operation.masked && !is_load};
         break;
+      case Recipe::Transposed: {
+        const int span = recipes_.group_of(value).span;
+        operation.type = element.with_lanes(span);
+        moves *= static_cast<float>(type.lanes) / static_cast<float>(span);
+        add(load, {Op::Shuffle, type}, pieces * std::log2(static_cast<float>(span)) + moves - pieces);
+        break;
+      }
       case Recipe::Interleaved: {
         const AccessGroup& group = recipes_.group_of(value);
         const auto stride = static_cast<float>(group.stride);
@@ -360,9 +368,10 @@ std::pair<int, int> lane_range(const Recipes& recipes, const Target& target) {
   return {target.vector_bytes * 8 / std::max(widest, narrowest), target.vector_bytes * 8 / narrowest};
 }
 
-/// Instructions that add neighbouring lanes need enough of them to leave a vector.
+/// A transposed row must fit a vector, and adding neighbouring lanes must leave one.
 int fewest_lanes(const Recipes& recipes) {
   int fewest = 2;
+  for (const AccessGroup& group : recipes.groups) fewest = std::max(fewest, group.stride == 0 ? group.span : 0);
   for (const Carried& carried : recipes.carried) {
     for (const Addend& addend : carried.addends) {
       if (addend.kind != Addend::Kind::Plain && addend.kind != Addend::Kind::Count) fewest = 16;

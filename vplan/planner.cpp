@@ -1,10 +1,15 @@
 #include "vplan/planner.h"
 
+#include <map>
+
+#include "ir/verifier.h"
 #include "vplan/copier.h"
 #include "vplan/lower/lowering.h"
+#include "vplan/nests/reshape.h"
 #include "vplan/prepare/prepare.h"
 #include "vplan/regions.h"
 #include "vplan/report/remarks.h"
+#include "vplan/slp/writer.h"
 #include "vplan/widen/loop.h"
 
 namespace lanewise::vplan {
@@ -15,7 +20,13 @@ class PlanWriter : public Copier {
  public:
   PlanWriter(const analysis::Analyses& analyses, const Choices& choices, ir::Builder& builder, RegionBuilder& regions,
              const Target& target)
-      : Copier(analyses, builder), choices_(choices), regions_(regions), target_(target), lowering_(builder, target) {}
+      : Copier(analyses, builder), choices_(choices), regions_(regions), target_(target), lowering_(builder, target) {
+    for (LoopId loop : analyses.loops.all().ids()) {
+      if (choices[loop].packs.empty()) continue;
+      pack_writers_.try_emplace(loop, source_, choices[loop].packs, builder, lowering_,
+                                [this](ValueId value) { return mapped(value); });
+    }
+  }
 
  private:
   void copy_loop(LoopId loop, ir::Values initial) override {
@@ -41,7 +52,24 @@ class PlanWriter : public Copier {
     }
   }
 
+  PackWriter* packs_around(ValueId value) {
+    const auto found = pack_writers_.find(analyses_.loops.innermost(source_[value].block));
+    return found == pack_writers_.end() ? nullptr : &found->second;
+  }
+
+  ValueId phi_input(ValueId phi, ValueId input, std::size_t side) override {
+    PackWriter* packs = packs_around(phi);
+    const ValueId packed = packs == nullptr ? ValueId::none : packs->phi_input(phi, side);
+    return packed == ValueId::none ? mapped(input) : packed;
+  }
+
+  ValueId phi_output(ValueId phi, ValueId copy) override {
+    PackWriter* packs = packs_around(phi);
+    return packs == nullptr ? copy : packs->phi_output(phi, copy);
+  }
+
   ValueId translate(ValueId value) override {
+    if (PackWriter* packs = packs_around(value); packs != nullptr && packs->visit(value)) return ValueId::none;
     const ir::Inst& inst = source_[value];
     if (ir::info(inst.op).signature != ir::Signature::IntBinary) return lowering_.emit(with_mapped_args(value));
     return lowering_.emit(with_mapped_args(value), analyses_.ranges[inst.args[0]], analyses_.ranges[inst.args[1]]);
@@ -51,7 +79,17 @@ class PlanWriter : public Copier {
   RegionBuilder& regions_;
   const Target& target_;
   Lowering lowering_;
+  std::map<LoopId, PackWriter> pack_writers_;
 };
+
+std::vector<Reshaping> by_source_loop(const analysis::Analyses& analyses, const Reshapings& reshapings) {
+  std::vector<Reshaping> result(analyses.function.info->loops.size());
+  for (LoopId loop : reshapings.ids()) {
+    const std::int32_t source = analyses.function[analyses.loops[loop].header].source_loop;
+    if (source >= 0 && reshapings[loop].kind != Reshaping::Kind::None) result[source] = reshapings[loop];
+  }
+  return result;
+}
 
 }  // namespace
 
@@ -59,7 +97,16 @@ Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options)
   Prepared prepared = prepare(std::move(ssa), options.verify);
   std::vector<threads::SharedLoop> shared_loops;
   if (options.sharing) shared_loops = threads::share_loops(prepared.function, *options.sharing);
-  const analysis::Analyses analyses(prepared.function);
+  std::optional<analysis::Analyses> facts(std::in_place, prepared.function);
+  const Reshapings reshapings =
+      target.vectorizes && options.force_lanes != 1 ? choose_reshapings(*facts) : Reshapings{};
+  const History history{std::move(prepared.unrolled), by_source_loop(*facts, reshapings)};
+  if (reshapings.size() > 0) {
+    prepared.function = reshape(*facts, reshapings);
+    if (options.verify) ir::verify(prepared.function, ir::Form::Ssa);
+    facts.emplace(prepared.function);
+  }
+  const analysis::Analyses& analyses = *facts;
   Plan plan{.code = empty_like(prepared.function), .shared_loops = std::move(shared_loops)};
   ir::Builder builder(plan.code);
   RegionBuilder regions(plan, builder);
@@ -69,8 +116,8 @@ Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options)
   ir::remove_dead_code(plan.code);
   if (options.verify) verify(plan);
   if (options.explain) {
-    plan.remarks = make_remarks(analyses, choices, prepared.unrolled, target);
-    plan.recipes = print_recipes(analyses, choices);
+    plan.remarks = make_remarks(analyses, choices, history, target);
+    plan.recipes = print_recipes(analyses, choices, history);
   }
   return plan;
 }

@@ -73,7 +73,7 @@ class Narrower : public Copier {
     const bool may_narrow = source_[phi].type.is_integer() && shapes_[phi].is_varying() && !is_carried;
     return may_narrow ? std::max(needed_bits(phi), std::min(source_[phi].type.bits(), 32)) : 0;
   }
-  ValueId phi_input(ValueId phi, ValueId input) override {
+  ValueId phi_input(ValueId phi, ValueId input, std::size_t /*side*/) override {
     const int bits = phi_bits(phi);
     if (bits == 0) return mapped(input);
     return is(input, Op::Poison) ? builder_.poison(ir::integer_type(bits)) : low_bits(input, bits);

@@ -32,6 +32,10 @@ class Simplifier : public Copier {
 
   ValueId translate(ValueId value) override {
     const ir::Inst inst = with_mapped_args(value);
+    if (wraps_at_most_once(source_[value])) {
+      return builder_.select(builder_.binary(Op::ULt, inst.args[0], inst.args[1]), inst.args[0],
+                             builder_.constant(inst.type, 0));
+    }
     if (inst.array == ir::ArrayId::none) return builder_.emit(inst);
     if (const InRegister* held = in_register(value)) {
       if (inst.op == Op::Load) return variables_[held->variable];
@@ -44,6 +48,12 @@ class Simplifier : public Copier {
     const bool is_local = builder_[inst.args[0]].op == Op::Scratch;
     if (!is_local || accesses_.is_read(accesses_.storage_of(value))) store(inst);
     return ValueId::none;
+  }
+
+  /// As `(i + 1) % n` does, going round a ring.
+  bool wraps_at_most_once(const ir::Inst& inst) const {
+    if (inst.op != Op::URem && inst.op != Op::SRem) return false;
+    return prover_.not_negative(inst.args[0], inst.block) && prover_.less(inst.args[0], inst.args[1], true, inst.block);
   }
 
   void store(const ir::Inst& inst) {

@@ -47,7 +47,7 @@ class AccessPlanner {
     if (inst.op != Op::Load && inst.op != Op::Store) return;
     const Recipe recipe = recipe_for(value);
     recipes_.recipe[value] = recipe;
-    if (recipe == Recipe::Interleaved) join_group(value);
+    if (recipe == Recipe::Interleaved || recipe == Recipe::Transposed) join_group(value);
     const bool is_dense = recipe == Recipe::Contiguous || recipe == Recipe::Reversed || recipe == Recipe::Interleaved;
     if (is_dense && !can_mask(value) && !recipes_.has_inner_loops) recipes_.has_masked_tail = false;
     since_closing_.push_back(value);
@@ -62,7 +62,8 @@ class AccessPlanner {
       const std::int64_t stride = index.stride.value_or(0);
       if (stride == 1 || stride == -1) return stride == 1 ? Recipe::Contiguous : Recipe::Reversed;
       const bool is_masked_load = inst.op == Op::Load && recipes_.mask_of(access) != ValueId::none;
-      return stride > 1 && stride <= kLargestStride && !is_masked_load ? Recipe::Interleaved : Recipe::Indexed;
+      if (stride > 1 && stride <= kLargestStride && !is_masked_load) return Recipe::Interleaved;
+      return recipes_.mask_of(access) == ValueId::none && !meets_itself(access) ? Recipe::Transposed : Recipe::Indexed;
     }
     const ir::Inst& link = function_[inst.args[1]];
     if (link.op != Op::Subscript || function_.constant(link.args[2]) != 1 ||
@@ -81,6 +82,12 @@ class AccessPlanner {
     const bool fits = extent >= 2 && extent <= 2 * type.lanes &&
                       (std::has_single_bit(static_cast<std::uint64_t>(extent)) || can_mask(access));
     return is_table && fits && target_.supports({Op::Lookup, type}) ? Recipe::Lookup : Recipe::Indexed;
+  }
+
+  bool meets_itself(ValueId access) const {
+    return std::ranges::any_of(recipes_.dependences, [&](const analysis::Dependence& dependence) {
+      return dependence.first == access && dependence.second == access && !dependence.within_iteration();
+    });
   }
 
   bool depend(ValueId a, ValueId b) const {
@@ -115,18 +122,20 @@ class AccessPlanner {
 
   void join_group(ValueId access) {
     const ir::Inst& inst = function_[access];
-    const int stride = static_cast<int>(*recipes_.shape(inst.args[1]).stride);
+    const bool is_near = recipes_.recipe[access] == Recipe::Interleaved;
+    const int stride = is_near ? static_cast<int>(*recipes_.shape(inst.args[1]).stride) : 0;
+    const int widest = is_near ? stride : std::min<int>(kLargestStride, full(recipes_.element_of(access)).lanes);
     for (AccessGroup& group : std::span(recipes_.groups).subspan(first_open_)) {
       const AccessGroup::Member first = group.members[0];
       const ir::Inst& like = function_[first.access];
       if (like.op != inst.op || like.args[0] != inst.args[0] || like.array != inst.array || group.stride != stride)
         continue;
-      const std::int64_t gap = offset_between(first.access, access).value_or(stride);
-      if (gap <= -stride || gap >= stride || recipes_.mask_of(first.access) != recipes_.mask_of(access)) continue;
+      const std::int64_t gap = offset_between(first.access, access).value_or(widest);
+      if (gap <= -widest || gap >= widest || recipes_.mask_of(first.access) != recipes_.mask_of(access)) continue;
       const int offset = first.offset + static_cast<int>(gap);
       const int shift = std::max(0, -offset);
       const int span = std::max(group.span, offset + 1) + shift;
-      if (span > stride || std::ranges::count(group.members, offset, &AccessGroup::Member::offset) != 0) continue;
+      if (span > widest || std::ranges::count(group.members, offset, &AccessGroup::Member::offset) != 0) continue;
       if (!may_move_together(group, access)) continue;
       group.members.push_back({access, offset});
       for (AccessGroup::Member& member : group.members) member.offset += shift;
@@ -141,7 +150,11 @@ class AccessPlanner {
     const ValueId first = group.members[0].access;
     const bool is_whole = std::ssize(group.members) == group.stride && recipes_.mask_of(first) == ValueId::none;
     const bool needs_tail_mask = recipes_.has_masked_tail && !can_mask(first);
-    if (!needs_tail_mask && (function_[first].op == Op::Load || is_whole || target_.mask_registers > 0)) return true;
+    const bool is_row =
+        std::ssize(group.members) == group.span && group.span > 1 && std::has_single_bit(group.members.size());
+    const bool can_interleave =
+        !needs_tail_mask && (function_[first].op == Op::Load || is_whole || target_.mask_registers > 0);
+    if (group.stride == 0 ? is_row : can_interleave) return true;
     for (const AccessGroup::Member& member : group.members) recipes_.recipe[member.access] = Recipe::Indexed;
     return false;
   }

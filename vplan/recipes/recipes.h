@@ -24,6 +24,7 @@ enum class Recipe : std::uint8_t {
   Contiguous,
   Reversed,
   Interleaved,  // With the rest of its `AccessGroup`, through shuffles.
+  Transposed,   // Likewise, but the records lie far apart.
   SameElement,  // All lanes name one element.
   Indexed,      // A gather or scatter.
   Lookup,       // From a table in registers.
@@ -95,7 +96,7 @@ struct AccessGroup {
     int offset;
   };
 
-  int stride;
+  int stride;                       // 0 if it is too large to load what lies between, or not constant.
   int span;                         // Offsets lie in 0..span.
   ir::SmallVector<Member> members;  // In the order of the schedule.
 };

@@ -32,7 +32,8 @@ class ValuePlanner {
     }
     for (BlockId block : function_.order) {
       for (ValueId value : function_.insts_of(block)) {
-        if (function_[value].op == Op::Load && !is_needed_[value] && recipes_.recipe[value] != Recipe::Interleaved) {
+        if (function_[value].op == Op::Load && !is_needed_[value] && recipes_.recipe[value] != Recipe::Interleaved &&
+            recipes_.recipe[value] != Recipe::Transposed) {
           recipes_.recipe[value] = Recipe::OnDemand;
         }
       }

@@ -16,6 +16,7 @@ std::string name_of(const Recipes& recipes, ValueId value) {
     case Recipe::Contiguous: return recipes.is_private(value) ? "private" : "contiguous";
     case Recipe::Reversed: return "reversed";
     case Recipe::Interleaved: return "interleaved by " + std::to_string(recipes.group_of(value).stride);
+    case Recipe::Transposed: return "transposed";
     case Recipe::SameElement: return "uniform";
     case Recipe::Indexed: return is_store ? "scatter" : "gather";
     case Recipe::Lookup: return "table lookup";
@@ -50,11 +51,33 @@ std::string name_of(const Recipes& recipes, const Carried& carried) {
   return "add reduction (" + addends + ")";
 }
 
+std::string name_of(const Reshaping& reshaping) {
+  switch (reshaping.kind) {
+    case Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
+    case Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
+    case Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
+    case Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
+    case Reshaping::Kind::Version: return "versioned for a stride of 1";
+    case Reshaping::Kind::None: break;
+  }
+  return "";
+}
+
 namespace {
 
 std::string line_of(const Recipes& recipes, ValueId value, std::string_view indent) {
   if (recipes.recipe[value] == Recipe::OnDemand) return "";
   return std::string(indent) + name_of(recipes, value) + ": " + ir::print_inst(recipes.body.function, value) + "\n";
+}
+
+std::string line_of(const ir::Function& function, const Pack& pack) {
+  constexpr std::string_view kKinds[] = {"", "phi", "load", "store", "permutation", "scalars"};
+  const bool is_operation = pack.kind == Pack::Kind::Operation;
+  std::string text =
+      "packed " +
+      std::string(is_operation ? ir::info(function[pack.lanes[0]].op).text : kKinds[static_cast<int>(pack.kind)]) + ":";
+  for (ValueId lane : pack.lanes) text += " " + ir::name_of(function, lane);
+  return text + "\n";
 }
 
 std::string print_flow(const Recipes& recipes, const Step& flow) {
@@ -75,12 +98,18 @@ std::string print_flow(const Recipes& recipes, const Step& flow) {
 
 }  // namespace
 
-std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices) {
+std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices, const History& history) {
   constexpr std::string_view kLimits[] = {"exit",     "check",     "no wrap",         "apart",
                                           "distance", "row width", "phase of the sum"};
   std::string text;
+  for (std::size_t k = 0; k < history.reshaped.size(); ++k) {
+    const std::string loop = "loop on line " + std::to_string(analyses.function.info->loops[k].line) + ": ";
+    if (history.unrolled[k] >= 0) text += loop + "unrolled in full\n";
+    if (history.reshaped[k].kind != Reshaping::Kind::None) text += loop + name_of(history.reshaped[k]) + "\n";
+  }
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = choices[loop];
+    for (const Pack& pack : choice.packs) text += line_of(analyses.function, pack);
     if (!choice.is_vectorized) continue;
     const Recipes& recipes = *choice.recipes;
     text += "recipes at depth " + std::to_string(analyses.loops[loop].depth) + ": " +

@@ -22,6 +22,11 @@ class RemarkWriter {
     remark_ = {.loop = source, .trip_count = describe_trip_count(analyses_, loop_)};
     if (choice_.is_vectorized) {
       describe_vectorized();
+    } else if (!choice_.packs.empty()) {
+      remark_.vectorized = true;
+      remark_.lanes = static_cast<int>(choice_.packs[0].lanes.size());
+      remark_.reason = "its iterations run in order, with " + std::to_string(remark_.lanes) +
+                       " like statements packed into each vector";
     } else if (!describe_as_part_of_nest()) {
       describe(choice_.obstacle);
     }
@@ -31,6 +36,16 @@ class RemarkWriter {
  private:
   std::string name(ValueId value) const { return "`" + describe_value(function_, value) + "`"; }
   std::string at_line(ValueId value) const { return name(value) + " on line " + std::to_string(function_[value].line); }
+  /// A phi that stands for an array element has no name, but the accesses that feed it have.
+  ValueId named_by(ValueId phi) const {
+    if (function_[phi].imm >= 0) return phi;
+    for (BlockId block : analyses_.loops[loop_].blocks) {
+      for (ValueId value : function_.insts_of(block)) {
+        if (function_[value].op == Op::Store && function_[value].args[2] == function_[phi].args[1]) return value;
+      }
+    }
+    return function_[phi].args[0];
+  }
   void blame(ValueId value) {
     const std::uint32_t line = value == ValueId::none ? 0 : function_[value].line;
     if (line != 0 && std::ranges::count(remark_.culprit_lines, line) == 0) remark_.culprit_lines.push_back(line);
@@ -65,7 +80,7 @@ class RemarkWriter {
     const auto update = [&] {
       const ValueId next = function_[obstacle.first].args[1];
       blame(next);
-      return name(obstacle.first) + " on line " + std::to_string(function_[next].line);
+      return name(named_by(obstacle.first)) + " on line " + std::to_string(function_[next].line);
     };
     switch (obstacle.kind) {
       case Obstacle::Kind::None:
@@ -132,7 +147,7 @@ class RemarkWriter {
     std::string uniform;
     for (ValueId input : recipes.body.inputs) {
       const std::string text = name(input);
-      if (text.find("...") == std::string::npos && function_[input].op != Op::Subscript)
+      if (text.find("...") == std::string::npos && function_[input].op != Op::Subscript && !is_array(recipes, input))
         uniform += (uniform.empty() ? "" : ", ") + text;
     }
     if (!uniform.empty()) add_detail("uniform: " + uniform);
@@ -140,11 +155,17 @@ class RemarkWriter {
     for (const Limit& limit : recipes.body.limits) describe(limit);
   }
 
+  bool is_array(const Recipes& recipes, ValueId input) const {
+    return std::ranges::any_of(recipes.body.accesses,
+                               [&](const Body::Access& access) { return function_[access.source].args[0] == input; });
+  }
+
   void describe_accesses(const Recipes& recipes) {
     for (ValueId value : recipes.recipe.ids()) {
       const ir::Inst& inst = recipes[value];
       const Recipe recipe = recipes.recipe[value];
-      if (recipe == Recipe::OnDemand || recipe == Recipe::Contiguous) continue;
+      if (recipe == Recipe::OnDemand || recipe == Recipe::Contiguous || recipes.body.function[inst.block].cold)
+        continue;
       const std::string line = std::to_string(inst.line);
       if (inst.op == Op::Require) add_detail("a check remains on line " + line);
       if (inst.op == Op::Leave) add_detail("an early exit is tested on line " + line);
@@ -183,12 +204,12 @@ class RemarkWriter {
 
 }  // namespace
 
-std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices,
-                                 std::span<const int> unrolled, const Target& target) {
+std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices, const History& history,
+                                 const Target& target) {
   const ir::Function& function = analyses.function;
   std::vector<Remark> remarks;
   for (const ir::SourceLoop& loop : function.info->loops) {
-    const int count = unrolled[remarks.size()];
+    const int count = history.unrolled[remarks.size()];
     remarks.push_back(
         {.loop = loop,
          .reason = "no loop of its own remains: it is fused with another, never repeats or does nothing"});
@@ -198,6 +219,9 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
     const std::int32_t source = function[analyses.loops[loop].header].source_loop;
     if (source < 0 || remarks[source].vectorized) continue;
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
+  }
+  for (std::size_t k = 0; k < remarks.size(); ++k) {
+    if (history.reshaped[k].kind != Reshaping::Kind::None) remarks[k].details.push_back(name_of(history.reshaped[k]));
   }
   return remarks;
 }

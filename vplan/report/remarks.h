@@ -1,15 +1,23 @@
 #pragma once
 
 #include "vplan/choose.h"
+#include "vplan/nests/reshape.h"
 
 namespace lanewise::vplan {
 
-/// One remark for each loop that the user wrote. `unrolled` is that of `Prepared`.
-std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices,
-                                 std::span<const int> unrolled, const Target& target);
+/// What was done to each of the user's loops before any was chosen.
+struct History {
+  std::vector<int> unrolled;  // As in `Prepared`.
+  std::vector<Reshaping> reshaped;
+};
+std::string name_of(const Reshaping& reshaping);
+
+/// One remark for each loop that the user wrote.
+std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices, const History& history,
+                                 const Target& target);
 
 /// The recipes of the vectorized loops, one to a line, in the order of their schedules.
-std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices);
+std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices, const History& history);
 
 /// The short names of recipes, as both use them.
 std::string name_of(const Recipes& recipes, ValueId value);

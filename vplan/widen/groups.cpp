@@ -8,6 +8,14 @@ using ir::Op;
 using ir::Values;
 using Places = ir::SmallVector<int, 64>;
 
+namespace {
+
+bool is_quicker_transposed(const AccessGroup& group, int lanes) {
+  return (group.stride == 4 || group.stride == 8) && std::ssize(group.members) == group.stride && lanes >= group.stride;
+}
+
+}  // namespace
+
 ValueId Memory::covered(const AccessGroup& group, int lanes, int vector) {
   if (!lanes_.is_masked()) return ValueId::none;
   const ValueId records = lowering_.binary(Op::Mul, lanes_.count(), builder_.i64(group.stride));
@@ -30,6 +38,15 @@ void Memory::load_group(const AccessGroup& group) {
     const ValueId index = builder_.binary(Op::Add, first, start_of(vector));
     loaded.push_back(
         lowering_.load(inst.type.with_lanes(lanes), inst.array, base, index, covered(group, lanes, vector)));
+  }
+  if (is_quicker_transposed(group, lanes)) {
+    std::vector<Values> fields(group.stride);
+    for (int first_vector = 0; first_vector < vectors; first_vector += group.stride) {
+      const Values columns = transpose(builder_, Values(std::span(loaded).subspan(first_vector, group.stride)), true);
+      for (int field = 0; field < group.stride; ++field) fields[field].push_back(columns[field]);
+    }
+    for (const AccessGroup::Member& member : group.members) lanes_.set_pieces(member.access, fields[member.offset]);
+    return;
   }
   for (const AccessGroup::Member& member : group.members) {
     Values pieces;
@@ -60,6 +77,13 @@ void Memory::store_group(const AccessGroup& group) {
     Values fields;
     for (const AccessGroup::Member& member : group.members)
       fields.push_back(lanes_.piece(recipes_[member.access].args[2], lanes, k));
+    Values transposed;
+    if (is_quicker_transposed(group, lanes)) {
+      transposed = fields;
+      for (std::size_t field = 0; field < fields.size(); ++field)
+        transposed[group.members[field].offset] = fields[field];
+      transposed = transpose(builder_, transposed, false);
+    }
     for (int part = 0; part < group.stride; ++part) {
       Places from;
       Places records;
@@ -83,7 +107,7 @@ void Memory::store_group(const AccessGroup& group) {
       }
       if (own_mask != ValueId::none) restrict_to(lanes_.permute(std::array{lanes_.piece(own_mask, lanes, k)}, records));
       lowering_.store(inst.array, base, builder_.binary(Op::Add, first, std::int64_t{vector} * lanes),
-                      lanes_.permute(fields, from), mask);
+                      transposed.empty() ? lanes_.permute(fields, from) : transposed[part], mask);
     }
   }
 }

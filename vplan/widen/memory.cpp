@@ -41,10 +41,13 @@ void Memory::emit(ValueId access) {
     case Recipe::SameElement: same_element(access); break;
     case Recipe::Lookup: look_up(access); break;
     case Recipe::Compacted: compacted(access); break;
-    case Recipe::Interleaved: {
+    case Recipe::Interleaved:
+    case Recipe::Transposed: {
       const AccessGroup& group = recipes_.group_of(access);
-      if (recipes_[access].op == Op::Load && access == group.members[0].access) load_group(group);
-      if (recipes_[access].op == Op::Store && access == group.members.back().access) store_group(group);
+      const bool is_load = recipes_[access].op == Op::Load;
+      if (access != (is_load ? group.members[0] : group.members.back()).access) break;
+      if (group.stride == 0) is_load ? load_rows(group) : store_rows(group);
+      if (group.stride != 0) is_load ? load_group(group) : store_group(group);
       break;
     }
     default: indexed(access); break;

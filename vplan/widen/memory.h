@@ -30,6 +30,9 @@ class Memory {
   void compacted(ValueId access);
   void load_group(const AccessGroup& group);
   void store_group(const AccessGroup& group);
+  void load_rows(const AccessGroup& group);
+  void store_rows(const AccessGroup& group);
+  ValueId row_of(const AccessGroup& group, int lane);
   /// For the `vector`-th register of a group: the elements that active lanes cover. None if the step has no idle lane.
   ValueId covered(const AccessGroup& group, int lanes, int vector);
 
@@ -41,6 +44,9 @@ class Memory {
   ir::SmallVector<Table> tables_;
   ValueId streamed_ = ValueId::none;
 };
+
+/// Turns one vector for each of a power of two of fields into records side by side, or back.
+ir::Values transpose(ir::Builder& builder, ir::Values vectors, bool to_fields);
 
 /// What an offset of a counter comes to where the counter is `count`.
 ValueId with_counter_at(const Widening& widening, ValueId value, ValueId count);

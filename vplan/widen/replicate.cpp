@@ -7,7 +7,7 @@ using ir::Op;
 using ir::Values;
 
 constexpr ValueId kNone = ValueId::none;
-constexpr int kLargestUnrolled = 100;  // Members times lanes.
+constexpr int kLargestUnrolled = 130;  // Members times lanes.
 
 class Replicator {
  public:
@@ -48,6 +48,9 @@ class Replicator {
     if (members_.size() > 1) return "updates in order";
     return recipes_[members_[0]].op == Op::Call ? "call" : "access";
   }
+  bool is_unrolled() const {
+    return mask_ == kNone && !lanes_.is_masked() && std::ssize(members_) * lanes_.total() <= kLargestUnrolled;
+  }
   bool is_member(ValueId value) const { return std::ranges::count(members_, value) != 0; }
   static ir::Type stored_type(ir::Type type) { return type.is_bool() ? ir::kI8 : type; }
 
@@ -71,8 +74,10 @@ class Replicator {
     const int lanes = lanes_.lanes_of(output.value);
     Values pieces;
     for (int first = 0; first < lanes_.total(); first += lanes) {
-      const ValueId piece =
-          lowering_.load(stored_type(type).with_lanes(lanes), ir::ArrayId::none, output.place, builder_.i64(first));
+      const ir::Type vector = stored_type(type).with_lanes(lanes);
+      const ValueId piece = is_unrolled()
+                                ? assembled_[(&output - outputs_.data()) * lanes_.total() + first + lanes - 1]
+                                : lowering_.load(vector, ir::ArrayId::none, output.place, builder_.i64(first));
       pieces.push_back(type.is_bool() ? builder_.binary(Op::Ne, piece, 0) : piece);
     }
     lanes_.set_pieces(output.value, pieces);
@@ -92,7 +97,8 @@ class Replicator {
   }
 
   Values visit_all_lanes(Values carried) {
-    if (!lanes_.is_masked() && std::ssize(members_) * lanes_.total() <= kLargestUnrolled) {
+    if (is_unrolled()) {
+      assembled_.resize(outputs_.size() * lanes_.total());
       for (int lane = 0; lane < lanes_.total(); ++lane) carried = visit(builder_.i64(lane), carried);
       return carried;
     }
@@ -120,17 +126,27 @@ class Replicator {
     return builder_.binary(Op::Ne, builder_.binary(Op::And, builder_.binary(Op::LShr, place, lane), 1), 0);
   }
 
+  /// A vector load of what scalars have just stored would wait for them to retire, so known lanes are inserted instead.
+  void write(const Buffer& output, ValueId lane) {
+    ValueId value = read(output.value, lane);
+    if (recipes_[output.value].type.is_bool()) value = builder_.convert(Op::ZExt, ir::kI8, value);
+    if (!is_unrolled()) {
+      lowering_.store(ir::ArrayId::none, output.place, lane, value);
+      return;
+    }
+    const ir::Type type = builder_.type_of(value).with_lanes(lanes_.lanes_of(output.value));
+    const std::int64_t place = builder_[lane].imm % type.lanes;
+    ValueId* vector = &assembled_[(&output - outputs_.data()) * lanes_.total() + builder_[lane].imm];
+    *vector =
+        place == 0 ? lanes_.broadcast(value, type.lanes) : builder_.op(Op::Insert, type, {vector[-1], value}, place);
+  }
+
   Values visit(ValueId lane, const Values& carried) {
     std::size_t phi = 0;
     for (std::size_t k = 0; k < members_.size(); ++k) {
       copies_[k] = recipes_[members_[k]].op == Op::Phi ? carried[phi++] : emit(members_[k], lane);
     }
-    for (const Buffer& output : outputs_) {
-      const ValueId value = read(output.value, lane);
-      const bool is_bool = recipes_[output.value].type.is_bool();
-      lowering_.store(ir::ArrayId::none, output.place, lane,
-                      is_bool ? builder_.convert(Op::ZExt, ir::kI8, value) : value);
-    }
+    for (const Buffer& output : outputs_) write(output, lane);
     Values next;
     for (ValueId member : members_) {
       if (recipes_[member].op == Op::Phi) next.push_back(read(recipes_[member].args[1], lane));
@@ -180,6 +196,7 @@ class Replicator {
   std::span<const ValueId> members_;
   ValueId mask_;
   Values copies_;
+  Values assembled_;  // For each output and lane: its piece, as far as that lane.
   ir::SmallVector<Buffer> inputs_;
   ir::SmallVector<Buffer> outputs_;
 };

@@ -1,0 +1,122 @@
+#include "vplan/nests/reshape.h"
+
+#include "vplan/copier.h"
+#include "vplan/nests/jam.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::Values;
+using Kind = Reshaping::Kind;
+
+class Reshaper : public Copier {
+ public:
+  Reshaper(const analysis::Analyses& analyses, const Reshapings& reshapings, ir::Builder& builder)
+      : Copier(analyses, builder), reshapings_(reshapings) {}
+
+ private:
+  void copy_loop(LoopId loop, Values initial) override {
+    if (loop == interchanged_) {
+      const Values values{interchanged_counter_};
+      copy_iteration(loop, values, Test::Stay);
+      if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
+      return;
+    }
+    const Reshaping& reshaping = reshapings_[loop];
+    switch (reshaping.kind) {
+      case Kind::None: Copier::copy_loop(loop, initial); break;
+      case Kind::Interchange: interchange(loop, initial); break;
+      case Kind::Jam:
+      case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
+      case Kind::Unswitch:
+      case Kind::Version: specialize(loop, initial, reshaping); break;
+    }
+  }
+
+  /// Emits a new loop over the phis of `loop`, with its test, or one against `bound`. `body` gives their next values.
+  template <class Body>
+  Values emit_counted(LoopId loop, const Values& initial, ValueId bound, Body body) {
+    const BlockId header = analyses_.loops[loop].header;
+    const analysis::Guard guard = *analyses_.evolution.guard(loop);
+    const Values source_phis = phis_of(source_, header);
+    const Values phis = open_loop(loop, initial);
+    ir::Inst test = source_[source_[header].condition];
+    for (ValueId& arg : std::span(test.args).first(2)) {
+      arg = arg == guard.counter ? phis[std::ranges::find(source_phis, arg) - source_phis.begin()] : bound;
+    }
+    const BlockId inside = builder_.new_block();
+    const BlockId exit = builder_.new_block();
+    const bool stays_if_true = analyses_.loops.contains(loop, source_[header].targets[0]);
+    builder_.branch(builder_.emit(test), stays_if_true ? inside : exit, stays_if_true ? exit : inside);
+    close_loop(phis, builder_.start(inside) ? body(phis) : Values{});
+    builder_.start(exit);
+    return phis;
+  }
+
+  ValueId bound_of(LoopId loop) { return mapped(analyses_.evolution.guard(loop)->bound); }
+
+  Values in_groups(LoopId loop, const Values& initial, const Reshaping& reshaping) {
+    const ValueId bound = builder_.binary(Op::Add, bound_of(loop), 1 - reshaping.copies);
+    return emit_counted(loop, initial, bound, [&](Values values) {
+      if (reshaping.kind == Kind::Jam) {
+        emit_jammed(analyses_, loop, reshaping.copies, values[0], builder_,
+                    [&](ValueId value) { return mapped(value); });
+        return Values{builder_.binary(Op::Add, values[0], reshaping.copies)};
+      }
+      for (int k = 0; k < reshaping.copies && builder_.reachable(); ++k)
+        values = copy_iteration(loop, values, Test::Stay);
+      return values;
+    });
+  }
+
+  /// The copy for where the value is 1 runs first. If it does, it leaves the other no iteration.
+  void specialize(LoopId loop, const Values& initial, const Reshaping& reshaping) {
+    const ValueId value = mapped(reshaping.value);
+    const ValueId one = builder_.constant(builder_.type_of(value), 1);
+    const ValueId bound = bound_of(loop);
+    ir::Join done(builder_);
+    done.arrive_if(
+        reshaping.kind == Kind::Unswitch ? builder_.unary(Op::Not, value) : builder_.binary(Op::Ne, value, one),
+        initial);
+    set_copy(reshaping.value, one);
+    if (builder_.reachable()) {
+      done.arrive(emit_counted(loop, initial, bound,
+                               [&](const Values& values) { return copy_iteration(loop, values, Test::Stay); }));
+    }
+    set_copy(reshaping.value, reshaping.kind == Kind::Unswitch ? builder_.boolean(false) : value);
+    const Values rest = done.start();
+    if (builder_.reachable()) Copier::copy_loop(loop, rest);
+    set_copy(reshaping.value, value);
+  }
+
+  void interchange(LoopId outer, const Values& initial) {
+    const LoopId inner = analyses_.loops[outer].children[0];
+    const analysis::Guard guard = *analyses_.evolution.guard(inner);
+    emit_counted(inner, {mapped(guard.start)}, bound_of(inner), [&](const Values& counter) {
+      interchanged_ = inner;
+      interchanged_counter_ = counter[0];
+      emit_counted(outer, initial, bound_of(outer),
+                   [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+      interchanged_ = LoopId::none;
+      return Values{builder_.binary(Op::Add, counter[0], guard.step)};
+    });
+    if (builder_.reachable()) copy_iteration(outer, initial, Test::Leave);
+  }
+
+  const Reshapings& reshapings_;
+  LoopId interchanged_ = LoopId::none;
+  ValueId interchanged_counter_ = ValueId::none;
+};
+
+}  // namespace
+
+ir::Function reshape(const analysis::Analyses& analyses, const Reshapings& reshapings) {
+  ir::Function function = empty_like(analyses.function);
+  ir::Builder builder(function);
+  Reshaper(analyses, reshapings, builder).copy_function();
+  ir::remove_dead_code(function);
+  return function;
+}
+
+}  // namespace lanewise::vplan

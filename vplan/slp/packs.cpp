@@ -1,0 +1,231 @@
+#include "vplan/slp/packs.h"
+
+#include <bit>
+
+#include "vplan/copier.h"
+#include "vplan/prepare/accesses.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::Values;
+using Kind = Pack::Kind;
+
+constexpr std::size_t kLargestLoop = 600;
+constexpr std::size_t kMostPacks = 128;
+constexpr int kDeepest = 48;
+
+class PackFinder {
+ public:
+  PackFinder(const analysis::Analyses& analyses, LoopId loop, const Target& target)
+      : analyses_(analyses), function_(analyses.function), loop_(loop), target_(target) {
+    for (BlockId block : analyses.loops[loop].blocks) {
+      for (ValueId value : function_.insts_of(block)) values_.push_back(value);
+    }
+  }
+
+  std::vector<Pack> run() {
+    if (values_.size() > kLargestLoop) return {};
+    for (ValueId value : values_) {
+      if (function_[value].op == Op::Store && !is_packed(value)) try_seed(neighbours_from(value));
+    }
+    const Values phis = phis_of(function_, analyses_.loops[loop_].header);
+    for (ValueId phi : phis) {
+      if (is_packed(phi) || analyses_.evolution.induction(phi)) continue;
+      Values alike;
+      for (ValueId other : phis) {
+        const bool is_free = other >= phi && !is_packed(other) && !analyses_.evolution.induction(other);
+        if (is_free && resemble(function_[phi].args[1], function_[other].args[1])) alike.push_back(other);
+      }
+      try_seed(alike);
+    }
+    return std::move(packs_);
+  }
+
+ private:
+  ir::Type lane_type(ValueId value) const {
+    return function_[function_[value].op == Op::Store ? function_[value].args[2] : value].type;
+  }
+  bool is_inside(ValueId value) const { return !analyses_.evolution.is_invariant(value, loop_); }
+  static bool replaces_scalars(const Pack& pack) { return pack.kind != Kind::Gathered && pack.kind != Kind::Permuted; }
+  bool is_packed(ValueId value) const {
+    return std::ranges::any_of(packs_,
+                               [&](const Pack& pack) { return replaces_scalars(pack) && pack.lanes.contains(value); });
+  }
+
+  bool resemble(ValueId a, ValueId b) const {
+    const ir::Inst& x = function_[a];
+    const ir::Inst& y = function_[b];
+    return x.op == y.op && x.type == y.type && x.array == y.array && x.flags == y.flags && x.block == y.block &&
+           x.arg_count == y.arg_count;
+  }
+
+  std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
+    if (!is_plain_access(function_[a]) || !is_plain_access(function_[b]) ||
+        function_[a].args[0] != function_[b].args[0])
+      return std::nullopt;
+    return (analyses_.evolution.polynomial(function_[b].args[1]) - analyses_.evolution.polynomial(function_[a].args[1]))
+        .as_constant();
+  }
+
+  /// The stores to the elements from that of `first` upwards.
+  Values neighbours_from(ValueId first) const {
+    Values run{first};
+    for (std::size_t length = 0; std::exchange(length, run.size()) != run.size();) {
+      for (ValueId value : values_) {
+        if (resemble(first, value) && !is_packed(value) && offset_between(first, value) == std::ssize(run))
+          run.push_back(value);
+      }
+    }
+    return run;
+  }
+
+  void try_seed(Values lanes) {
+    if (lanes.empty() || lane_type(lanes[0]).is_bool()) return;
+    const std::size_t most = target_.vector_bytes / lane_type(lanes[0]).bytes();
+    lanes.resize(std::bit_floor(std::min(lanes.size(), most)));
+    if (lanes.size() < 2) return;
+    const std::size_t before = packs_.size();
+    const float old_saving = saving();
+    if (packs_[build(lanes, 0)].kind == Kind::Gathered || saving() <= old_saving) packs_.resize(before, Pack{});
+  }
+
+  /// Whether loads can all be done where the first of them is, or stores where the last is.
+  bool may_move_together(const Values& lanes) const {
+    const ir::Inst& first = function_[lanes[0]];
+    const auto& arrays = function_.info->arrays;
+    const bool is_load = first.op == Op::Load;
+    const auto [earliest, latest] = std::ranges::minmax(lanes);
+    for (ValueId value = earliest; value != latest; value = function_[value].next) {
+      const ir::Inst& inst = function_[value];
+      if (inst.op == Op::Call) return false;
+      if (inst.array == ir::ArrayId::none || arrays[inst.array].storage != arrays[first.array].storage) continue;
+      if (lanes.contains(value) || (is_load && inst.op == Op::Load)) continue;
+      const auto crosses = [&](ValueId lane) {
+        return (lane > value) == is_load && offset_between(lane, value).value_or(0) == 0;
+      };
+      if (std::ranges::any_of(lanes, crosses)) return false;
+    }
+    return true;
+  }
+
+  Kind kind_of(const Values& lanes, int depth) const {
+    const ir::Inst& inst = function_[lanes[0]];
+    const auto fits = [&](ValueId value) {
+      return function_[value].type.bytes() * std::ssize(lanes) <= target_.vector_bytes;
+    };
+    const auto is_new = [&](ValueId value) {
+      return resemble(lanes[0], value) && is_inside(value) && !is_packed(value) &&
+             std::ranges::count(lanes, value) == 1;
+    };
+    if (depth == kDeepest || packs_.size() > kMostPacks || !std::ranges::all_of(lanes, is_new) || !fits(lanes[0]))
+      return Kind::Gathered;
+    if (inst.op == Op::Phi) return inst.type.is_bool() ? Kind::Gathered : Kind::Phi;
+    if (inst.op == Op::Load || inst.op == Op::Store) {
+      for (std::size_t k = 0; k < lanes.size(); ++k) {
+        if (offset_between(lanes[0], lanes[k]) != k) return Kind::Gathered;
+      }
+      return !may_move_together(lanes) ? Kind::Gathered : inst.op == Op::Load ? Kind::Load : Kind::Store;
+    }
+    const auto has_same_operands = [&](ValueId value) {
+      return function_[function_[value].args[0]].type == function_[inst.args[0]].type;
+    };
+    const bool is_operation = ir::has(inst.op, ir::kLanewise) && inst.op != Op::Subscript && fits(inst.args[0]);
+    return is_operation && std::ranges::all_of(lanes, has_same_operands) ? Kind::Operation : Kind::Gathered;
+  }
+
+  Values in_order_of_address(Values lanes) const {
+    const ValueId origin = lanes[0];
+    if (function_[origin].op == Op::Load)
+      std::ranges::sort(lanes, {}, [&](ValueId lane) { return offset_between(origin, lane).value_or(0); });
+    return lanes;
+  }
+
+  int build(const Values& lanes, int depth) {
+    for (std::size_t k = 0; k < packs_.size(); ++k) {
+      if (packs_[k].lanes == lanes) return static_cast<int>(k);
+    }
+    if (const Values sorted = in_order_of_address(lanes); sorted != lanes && kind_of(sorted, depth) == Kind::Load)
+      build(sorted, depth);
+    const int index = static_cast<int>(packs_.size());
+    for (int k = 0; k < index; ++k) {
+      const auto is_there = [&](ValueId value) { return packs_[k].lanes.contains(value); };
+      // These two kinds have all their lanes before any is used.
+      if ((packs_[k].kind != Kind::Phi && packs_[k].kind != Kind::Load) || !std::ranges::all_of(lanes, is_there))
+        continue;
+      packs_.push_back({Kind::Permuted, lanes, {k}});
+      return index;
+    }
+    const Kind kind = kind_of(lanes, depth);
+    packs_.push_back({kind, lanes, {}, kind == Kind::Load ? std::ranges::min(lanes) : std::ranges::max(lanes)});
+    if (kind == Kind::Gathered || kind == Kind::Load) return index;
+    for (const Values& operand : operands_of(lanes)) {
+      const int built = build(operand, depth + 1);
+      packs_[index].operands.push_back(built);
+    }
+    return index;
+  }
+
+  std::vector<Values> operands_of(const Values& lanes) const {
+    const ir::Inst& first = function_[lanes[0]];
+    std::vector<Values> operands(first.op == Op::Store ? 1 : first.arg_count);
+    for (ValueId lane : lanes) {
+      Values args(function_.args(lane).subspan(first.op == Op::Store ? 2 : 0));
+      if (ir::has(first.op, ir::kCommutes) && lane != lanes[0]) {
+        const auto likeness = [&](ValueId a, ValueId b) { return (resemble(a, b) ? 1 : 0) + (a == b ? 1 : 0); };
+        const int as_written = likeness(args[0], first.args[0]) + likeness(args[1], first.args[1]);
+        if (likeness(args[1], first.args[0]) + likeness(args[0], first.args[1]) > as_written)
+          std::swap(args[0], args[1]);
+      }
+      for (std::size_t k = 0; k < operands.size(); ++k) operands[k].push_back(args[k]);
+    }
+    return operands;
+  }
+
+  /// In instructions. A scalar that something unpacked reads is computed as well.
+  float saving() const {
+    if (packs_.empty()) return 0;
+    Values kept;
+    const auto keep = [&](ValueId value) {
+      if (is_inside(value) && !kept.contains(value) && is_packed(value)) kept.push_back(value);
+    };
+    for (ValueId value : values_) {
+      if (!is_packed(value)) std::ranges::for_each(function_.args(value), keep);
+    }
+    float saved = 0;
+    for (const Pack& pack : packs_) {
+      const auto varying =
+          static_cast<float>(std::ranges::count_if(pack.lanes, [&](ValueId value) { return is_inside(value); }));
+      const bool is_splat = std::ranges::count(pack.lanes, pack.lanes[0]) == std::ssize(pack.lanes);
+      if (pack.kind == Kind::Gathered) {
+        if (function_[pack.lanes[0]].type.is_bool() && !is_splat) return -1;
+        saved -= is_splat ? std::min(varying, 1.0F) : 1.5F * varying;
+        std::ranges::for_each(pack.lanes, keep);
+      }
+      if (pack.kind == Kind::Permuted) saved -= 1;
+      if (replaces_scalars(pack) && pack.kind != Kind::Phi) saved += varying - 1;
+    }
+    for (std::size_t k = 0; k < kept.size(); ++k) {
+      const ValueId value = kept[k];
+      saved -= function_[value].op == Op::Phi ? 2 : 1;
+      if (function_[value].op != Op::Phi) std::ranges::for_each(function_.args(value), keep);
+    }
+    return saved;
+  }
+
+  const analysis::Analyses& analyses_;
+  const ir::Function& function_;
+  LoopId loop_;
+  const Target& target_;
+  Values values_;
+  std::vector<Pack> packs_;
+};
+
+}  // namespace
+
+std::vector<Pack> find_packs(const analysis::Analyses& analyses, LoopId loop, const Target& target) {
+  return PackFinder(analyses, loop, target).run();
+}
+
+}  // namespace lanewise::vplan

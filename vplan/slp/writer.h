@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "vplan/lower/lowering.h"
+#include "vplan/slp/packs.h"
+
+namespace lanewise::vplan {
+
+/// Adds the vectors of packs to a loop while it is copied. The scalars are copied too, but for stores and phis, and
+/// those that nothing reads go with the dead code.
+class PackWriter {
+ public:
+  PackWriter(const ir::Function& source, std::span<const Pack> packs, ir::Builder& builder, Lowering& lowering,
+             std::function<ir::ValueId(ir::ValueId)> mapped);
+
+  /// Emits the vector access that takes place at `value`, if any. Says whether `value` is a store that a pack replaces.
+  bool visit(ir::ValueId value);
+  /// What an edge gives a phi: the first phi of a pack takes the vector, and the others poison. None if it is in no
+  /// pack.
+  ir::ValueId phi_input(ir::ValueId phi, std::size_t side);
+  /// The scalar that stands for a phi, given its copy.
+  ir::ValueId phi_output(ir::ValueId phi, ir::ValueId copy);
+
+ private:
+  const Pack* phi_pack(ir::ValueId phi) const;
+  ir::ValueId vector_of(int index);
+  ir::ValueId gather(const Pack& pack, ir::Type type);
+
+  const ir::Function& source_;
+  std::span<const Pack> packs_;
+  ir::Builder& builder_;
+  Lowering& lowering_;
+  std::function<ir::ValueId(ir::ValueId)> mapped_;
+  ir::Values vectors_;
+};
+
+}  // namespace lanewise::vplan
