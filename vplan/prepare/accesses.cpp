@@ -54,20 +54,21 @@ bool is_plain_access(const ir::Inst& inst) {
 
 std::optional<std::int64_t> constant_stride(const analysis::Analyses& analyses, ValueId index, LoopId loop) {
   const analysis::ScalarEvolution& evolution = analyses.evolution;
-  const auto is_invariant = [&](ValueId factor) {
-    return factor == ValueId::none || evolution.is_invariant(factor, loop);
+  // The counter of an inner loop that always runs alike does not change with this one.
+  const auto is_unmoved = [&](ValueId factor) {
+    if (factor == ValueId::none || evolution.is_invariant(factor, loop)) return true;
+    const auto induction = evolution.induction(factor);
+    return induction && evolution.carrier(factor) != loop && evolution.is_invariant(induction->start, loop) &&
+           evolution.is_invariant(induction->step, loop);
   };
   analysis::Polynomial stride;
   for (const analysis::Term& term : evolution.polynomial(index).terms) {
-    if (std::ranges::all_of(term.factors, is_invariant)) continue;
+    if (std::ranges::all_of(term.factors, is_unmoved)) continue;
     const ValueId atom = term.factors[0];
-    if (!term.is_linear() || evolution.carrier(atom) == LoopId::none) return std::nullopt;
+    if (!term.is_linear() || evolution.carrier(atom) != loop) return std::nullopt;
     const auto induction = evolution.induction(atom);
     if (!induction) return std::nullopt;
-    if (evolution.carrier(atom) == loop)
-      stride.add(induction->step, term.coefficient);
-    else if (!evolution.is_invariant(induction->start, loop))
-      return std::nullopt;
+    stride.add(induction->step, term.coefficient);
   }
   return stride.wrapped ? std::nullopt : stride.as_constant();
 }
