@@ -128,6 +128,11 @@ bool Prover::in_bounds(ValueId index, ValueId extent, BlockId block) const {
   if ((inst.op == Op::URem || inst.op == Op::SRem) && inst.args[1] == extent) {
     return (inst.op == Op::URem || not_negative(inst.args[0], block)) && at_least_zero(exact(extent).add(-1), block);
   }
+  if (inst.op == Op::Select && analyses_.function.constant(inst.args[2]) == 0) {
+    const ir::Inst& test = analyses_.function[inst.args[0]];
+    const bool wraps_to_zero = test.op == Op::ULt && test.args[0] == inst.args[1] && test.args[1] == extent;
+    if (wraps_to_zero) return at_least_zero(exact(extent).add(-1), block);
+  }
   // A polynomial that lies in 0..extent cannot have wrapped, so here it need not be known to be exact.
   const Polynomial position = analyses_.evolution.polynomial(index);
   Polynomial room = exact(extent) - position;

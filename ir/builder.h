@@ -82,6 +82,8 @@ class Builder {
   /// Jumps from the current block, if it is reachable, back to the header.
   void end_loop();
 
+  /// What the branches that lead here say of a condition.
+  std::optional<bool> outcome(ValueId condition) const;
   bool dominates(BlockId above, BlockId below) const;
   /// How many of the open loops `value` is defined in.
   int loop_depth_of(ValueId value) const;
@@ -111,7 +113,6 @@ class Builder {
   BlockId ancestor_at(BlockId block, std::uint32_t depth) const;
   BlockId common_dominator(BlockId a, BlockId b) const;
   void learn(ValueId condition, bool value);
-  std::optional<bool> outcome(ValueId condition) const;
   void end_block(Terminator terminator);
 
   Function& function_;

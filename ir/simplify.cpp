@@ -239,6 +239,10 @@ class Simplifier {
         return right_.imm != 0 ? b_.binary(Op::Or, condition, other) : b_.binary(Op::And, unless, other);
       if (otherwise.op == Op::Const)
         return otherwise.imm != 0 ? b_.binary(Op::Or, unless, chosen) : b_.binary(Op::And, condition, chosen);
+      if (right_.op == Op::Xor && (right_.args[0] == other || right_.args[1] == other)) {
+        const ValueId flips = right_.args[right_.args[0] == other ? 1 : 0];
+        return b_.binary(Op::Xor, other, b_.binary(Op::And, condition, flips));
+      }
       return are_opposite(chosen, other) ? b_.binary(Op::Xor, other, condition) : kNone;
     }
     return extremum(chosen, other);

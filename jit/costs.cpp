@@ -251,8 +251,8 @@ class Pricer {
 
   Cost gather() const {
     if (operation_.masked || !target_.gathers_by_scalar_loads(type_)) return per_lane(kGatherLane);
-    const Cost lanes = per_lane(kLoad) + per_lane(kGpLoad);
-    return {lanes.throughput + of(kStore).throughput, lanes.latency + of(kPermute, 3).latency};
+    const Cost lanes = per_lane(kGpLoad) + per_lane(kGpLoad);
+    return {lanes.throughput + of(kStore).throughput, lanes.latency + of(kPermute, 4).latency};
   }
 
   Cost special() const {

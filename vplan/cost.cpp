@@ -18,9 +18,11 @@ constexpr float kConditionalShare = 0.6F;
 /// A branch on data is mispredicted now and then.
 constexpr float kBranchCycles = 2;
 /// Instructions that can wait for their operands at once.
-constexpr float kSchedulerEntries = 80;
+constexpr float kSchedulerEntries = 64;
+constexpr float kShareOfPathExposed = 0.7F;
 /// Beyond this many instructions in a step, unrolling costs more compile time than it is worth.
 constexpr float kLargestStep = 700;
+constexpr float kSmallStep = 60;
 
 /// The work of one iteration, by what it keeps busy.
 struct Load {
@@ -44,7 +46,7 @@ struct Load {
   /// Different kinds of arithmetic share some of their units.
   float cycles(const Target& target) const {
     const float busiest = std::max({0.65F * arithmetic, division, reads, writes, instructions / target.issue_width});
-    return busiest + 0.1F * (arithmetic + reads + writes) + serial;
+    return busiest + 0.1F * (arithmetic + reads + writes) + 0.04F * instructions + serial;
   }
 };
 
@@ -119,7 +121,8 @@ class Estimate {
       for (ValueId value : function_.insts_of(block)) {
         const float before = loop.load.instructions;
         latencies_[value] = price(value, share, loop.load);
-        instructions_ += (loop.load.instructions - before) / share;
+        const bool is_copied = !function_[block].cold || recipes.has_inner_loops;
+        if (is_copied) instructions_ += (loop.load.instructions - before) / share;
         if (function_[block].cold) continue;
         for (ValueId arg : function_.args(value)) ready[value] = std::max(ready[value], ready[arg]);
         ready[value] += latencies_[value];
@@ -144,8 +147,10 @@ class Estimate {
         target_.mask_registers == 0 ? 0 : std::max(0.0F, masks_ * copies - static_cast<float>(target_.mask_registers));
     float busy = loop.load.cycles(target_) * copies + 0.5F + 0.4F * (spilled + 2 * spilled_masks);
     if (id == Recipes::kLoop) {
-      busy = std::max({busy, serial_latency_ * copies,
-                       longest_path_ * std::min(1.0F, loop.load.instructions * copies / kSchedulerEntries)});
+      // Steps overlap only as far as the scheduler sees, so a long path through a step slows it down.
+      const float size = loop.load.instructions * copies;
+      const float waiting = kShareOfPathExposed * longest_path_ * size / (size + kSchedulerEntries);
+      busy = std::max(std::hypot(busy, waiting), serial_latency_ * copies);
     }
     float total = std::max(busy, loop.latency) + 0.1F * std::min(busy, loop.latency);
     for (LoopId child : analyses_.loops[id].children) {
@@ -349,10 +354,6 @@ class Estimate {
   float invariants_ = 0;
 };
 
-bool has_limit(const Recipes& recipes, Limit::Kind kind) {
-  return std::ranges::count(recipes.body.limits, kind, &Limit::kind) != 0;
-}
-
 /// The fewest and the most lanes worth trying: those that fill a register at the widest and the narrowest type.
 std::pair<int, int> lane_range(const Recipes& recipes, const Target& target) {
   int widest = 8;
@@ -457,8 +458,8 @@ Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const
   fewest = std::max(std::min(fewest, most_lanes), fewest_lanes(recipes));
   most = std::min(std::max(most, fewest), most_lanes);
 
-  const bool has_step_limit = has_limit(recipes, Limit::Kind::Distance);
-  const bool has_partials = has_limit(recipes, Limit::Kind::Phase);
+  const bool has_step_limit = recipes.has_limit(Limit::Kind::Distance);
+  const bool has_partials = recipes.has_limit(Limit::Kind::Phase);
   const auto is_reduced = [](const Carried& carried) {
     return carried.kind == Kind::Reduction || carried.kind == Kind::Sum || carried.kind == Kind::Selected;
   };
@@ -466,7 +467,7 @@ Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const
   Schedule best;
   for (int lanes = fewest; lanes <= most; lanes *= 2) {
     const Estimate estimate(recipes, source, target, lanes);
-    const int most_copies = has_step_limit ? 1 : has_partials || recipes.has_inner_loops ? 8 : 4;
+    const int most_copies = has_step_limit ? 1 : has_partials ? 8 : 4;
     for (int unroll = 1; unroll <= most_copies; unroll *= 2) {
       const int copies = options.force_unroll == 0 ? unroll : std::min(options.force_unroll, recipes.max_lanes / lanes);
       const auto total = static_cast<float>(lanes * copies);
@@ -474,7 +475,10 @@ Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const
           (lanes * unroll > most_lanes || estimate.instructions() * static_cast<float>(unroll) > kLargestStep))
         break;
       Schedule schedule{lanes, copies};
-      schedule.is_all_masked = recipes.has_inner_loops && (target.mask_registers > 0 || copies == 1) && !has_partials;
+      if (recipes.has_inner_loops && (target.mask_registers > 0 || copies == 1) && !has_partials) {
+        const bool is_cheap_to_copy = estimate.instructions() * static_cast<float>(copies) < kSmallStep;
+        schedule.tail = is_cheap_to_copy && trips > 4 * total ? Schedule::Tail::WholeStep : Schedule::Tail::EveryStep;
+      }
       const float steps = std::max(1.0F, trips / total + (is_constant ? 0 : 0.25F));
       schedule.cycles = overhead + steps * estimate.cycles(copies);
       if (has_partials && lanes * copies < recipes.body.limits.back().bits)

@@ -7,9 +7,16 @@ namespace lanewise::vplan {
 
 /// The numbers that complete a loop's recipes.
 struct Schedule {
+  /// How the iterations that do not fill a step are run.
+  enum class Tail : std::uint8_t {
+    SingleVectors,
+    WholeStep,  // One masked step, since an inner loop takes as long for one vector as for all.
+    EveryStep,  // The same, and it serves for the others too, so that there is one copy of a costly body.
+  };
+
   int lanes = 1;
   int unroll = 1;
-  bool is_all_masked = false;       // Every step is masked, so there is one copy of a costly body.
+  Tail tail = Tail::SingleVectors;
   ValueId aligned = ValueId::none;  // The access that a first, short step brings to a register's boundary.
   bool streams = false;             // That access is a store, and bypasses the cache when the array is larger.
   float cycles = 0;                 // For the whole loop, at the trip count assumed.

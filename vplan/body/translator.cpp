@@ -92,7 +92,8 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   const bool speculable = !is_nested && has_fixed_base && is_speculable(original.args[1]);
   if (inst.op == Op::Store) merge_with_earlier_store(inst, mask);
 
-  const bool is_masked = builder_.function().constant(mask) != 1 && (inst.op == Op::Store || !speculable);
+  const bool is_safe_in_any_lane = speculable || (is_nested && has_fixed_base && is_safe_in_inner_loop(value));
+  const bool is_masked = builder_.function().constant(mask) != 1 && (inst.op == Op::Store || !is_safe_in_any_lane);
   inst.args[mask_slot] = is_masked ? mask : kNone;
   inst.arg_count = mask_slot + (is_masked ? 1 : 0);
   inst.imm = std::ssize(body_.accesses);
@@ -111,6 +112,17 @@ void Translator::merge_with_earlier_store(ir::Inst& store, ValueId& mask) {
   store.args[2] = builder_.select(mask, store.args[2], earlier.args[2]);
   mask = earlier.arg_count > 3 ? builder_.binary(Op::Or, earlier.args[3], mask) : builder_.boolean(true);
   body_.function[previous].op = Op::Poison;  // No longer an effect, so it goes with the dead code.
+}
+
+/// Whether all lanes name one element, which is in bounds in every iteration of a loop that they leave together.
+bool Translator::is_safe_in_inner_loop(ValueId access) const {
+  const analysis::Analyses& analyses = source_.analyses;
+  const ValueId index = function_[access].args[1];
+  ir::BlockId block = function_[access].block;
+  const analysis::LoopId inner = analyses.loops.innermost(block);
+  if (!source_.shapes.at(index, block).is_uniform() || source_.shapes.is_divergent(inner)) return false;
+  while (!analyses.always_runs(block, inner)) block = analyses.dominators.parent(block);
+  return source_.prover.in_bounds(index, block);
 }
 
 bool Translator::is_speculable(ValueId index) const {

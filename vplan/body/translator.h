@@ -30,6 +30,7 @@ class Translator {
  private:
   void access(ir::ValueId value, ir::Inst inst, ir::ValueId mask, bool is_nested);
   void merge_with_earlier_store(ir::Inst& store, ir::ValueId& mask);
+  bool is_safe_in_inner_loop(ir::ValueId access) const;
   bool is_speculable(ir::ValueId index) const;
   bool excludes_idle_lanes(ir::ValueId mask) const;
   ir::ValueId conversion(ir::ValueId value, ir::Inst inst);

@@ -4,6 +4,7 @@
 #include "vplan/copier.h"
 #include "vplan/prepare/known_elements.h"
 #include "vplan/prepare/prove.h"
+#include "vplan/prepare/sinking.h"
 #include "vplan/prepare/unrolling.h"
 
 namespace lanewise::vplan {
@@ -36,6 +37,7 @@ class Simplifier : public Copier {
       return builder_.select(builder_.binary(Op::ULt, inst.args[0], inst.args[1]), inst.args[0],
                              builder_.constant(inst.type, 0));
     }
+    if (const int shift = exact_shift(inst); shift > 0) return builder_.binary(Op::AShr, inst.args[0], shift);
     if (inst.array == ir::ArrayId::none) return builder_.emit(inst);
     if (const InRegister* held = in_register(value)) {
       if (inst.op == Op::Load) return variables_[held->variable];
@@ -54,6 +56,17 @@ class Simplifier : public Copier {
   bool wraps_at_most_once(const ir::Inst& inst) const {
     if (inst.op != Op::URem && inst.op != Op::SRem) return false;
     return prover_.not_negative(inst.args[0], inst.block) && prover_.less(inst.args[0], inst.args[1], true, inst.block);
+  }
+
+  /// For a division by a power of two, under a test that it leaves no remainder. Otherwise 0.
+  int exact_shift(const ir::Inst& inst) {
+    if (inst.op != Op::SDiv) return 0;
+    const std::int64_t divisor = builder_.function().constant(inst.args[1]).value_or(0);
+    if (divisor < 2 || !std::has_single_bit(static_cast<std::uint64_t>(divisor))) return 0;
+    const ValueId remainder = builder_.binary(Op::And, inst.args[0], divisor - 1);
+    const bool is_exact = builder_.outcome(builder_.binary(Op::Eq, remainder, 0)) == true ||
+                          builder_.outcome(builder_.binary(Op::Ne, remainder, 0)) == false;
+    return is_exact ? std::countr_zero(static_cast<std::uint64_t>(divisor)) : 0;
   }
 
   void store(const ir::Inst& inst) {
@@ -260,6 +273,7 @@ bool simplify(Prepared& prepared, bool verify) {
 
 Prepared prepare(ir::Function ssa, bool verify) {
   ir::remove_dead_code(ssa);
+  sink_stores(ssa);
   const std::size_t source_loops = ssa.info->loops.size();
   Prepared prepared{std::move(ssa), std::vector<int>(source_loops, -1)};
   if (simplify(prepared, verify)) simplify(prepared, verify);

@@ -127,6 +127,7 @@ struct Recipes {
   bool varies(ValueId value) const { return shape(value).is_varying(); }
   bool is_top_level(ValueId value) const { return analyses->always_runs(body.function[value].block, kLoop); }
   bool is_nested(ValueId value) const { return analyses->loops.innermost(body.function[value].block) != kLoop; }
+  bool has_limit(Limit::Kind kind) const { return std::ranges::count(body.limits, kind, &Limit::kind) != 0; }
   const Carried* carried_by(ValueId phi) const;
   /// None if there is none, or if it is true.
   ValueId mask_of(ValueId effect) const;

@@ -36,20 +36,30 @@ void StepWriter::bind_phis(BlockId block, const Values& values) {
   }
 }
 
+BlockId StepWriter::arrive(BlockId from, BlockId to, std::vector<Arrivals>& arrivals) {
+  Arrivals& arrived = arrivals[ir::index_of(to)];
+  if (arrived.block == BlockId::none) arrived.block = builder_.new_block(function_[to].cold);
+  arrived.inputs.append(inputs_from(from, to));
+  return arrived.block;
+}
+
+bool StepWriter::stop_before_cold_side(BlockId id, std::vector<Arrivals>& arrivals) {
+  const ir::Block& block = function_[id];
+  // Only a guard has its cold side first, and the other side is then its join.
+  if (!stops_at_cold_code || has_had_effects_ || block.cold || !function_[block.targets[0]].cold) return false;
+  stopped_->arrive_if(lanes_.scalar(block.condition), state_at_start_);
+  builder_.jump(arrive(id, block.targets[1], arrivals));
+  return true;
+}
+
 void StepWriter::emit_terminator(BlockId id, std::vector<Arrivals>& arrivals) {
   const ir::Block& block = function_[id];
-  std::array<BlockId, 2> targets{};
-  for (std::size_t side = 0; side < block.successors().size(); ++side) {
-    const BlockId target = block.targets[side];
-    Arrivals& arrived = arrivals[ir::index_of(target)];
-    if (arrived.block == BlockId::none) arrived.block = builder_.new_block(function_[target].cold);
-    arrived.inputs.append(inputs_from(id, target));
-    targets[side] = arrived.block;
+  if (block.terminator == ir::Terminator::Jump) {
+    builder_.jump(arrive(id, block.targets[0], arrivals));
+  } else if (!stop_before_cold_side(id, arrivals)) {
+    const BlockId if_true = arrive(id, block.targets[0], arrivals);
+    builder_.branch(lanes_.scalar(block.condition), if_true, arrive(id, block.targets[1], arrivals));
   }
-  if (block.terminator == ir::Terminator::Jump)
-    builder_.jump(targets[0]);
-  else
-    builder_.branch(lanes_.scalar(block.condition), targets[0], targets[1]);
 }
 
 void StepWriter::emit_flow(const Step& flow) {
@@ -74,6 +84,7 @@ void StepWriter::emit_flow(const Step& flow) {
   for (std::uint32_t position = flow.first + 1;; ++position) {
     const BlockId block = function_.order[position];
     const analysis::Loop& loop = loops[loops.innermost(block)];
+    if (arrivals[ir::index_of(block)].block == BlockId::none) continue;
     Values values = meet(block);
     if (block == loop.header) {
       builder_.begin_loop(function_[block].source_loop);

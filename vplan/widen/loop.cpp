@@ -19,10 +19,6 @@ constexpr int kShortestStep = 4;
 /// Aligning costs a step, which a loop of fewer vectors than this does not win back.
 constexpr int kVectorsWorthAligning = 8;
 
-bool has_limit(const Recipes& recipes, Limit::Kind kind) {
-  return std::ranges::count(recipes.body.limits, kind, &Limit::kind) != 0;
-}
-
 class LoopWriter {
  public:
   LoopWriter(const Widening& widening, const Schedule& schedule, Lanes& lanes, const Values& initial, Bounds bounds)
@@ -48,7 +44,10 @@ class LoopWriter {
     if (builder_.function().constant(bounds_.iterations) == total_ && bounds_.step == kNone && !recipes_.has_leaves) {
       return carried_.finish(steps_.emit(state, total_, kNone, finished));
     }
-    if (schedule_.is_all_masked) return carried_.finish(masked_loop(state, total_, finished));
+    if (schedule_.tail != Schedule::Tail::SingleVectors) {
+      if (schedule_.tail == Schedule::Tail::WholeStep) state = whole_loop(state, total_, "main loop");
+      return carried_.finish(masked_loop(state, total_, finished));
+    }
 
     if (schedule_.aligned != kNone) state = align(state, finished);
     if (schedule_.streams) state = streaming_loop(state);
@@ -147,14 +146,17 @@ class LoopWriter {
       builder_.begin_loop();
       const Values phis = loop_phis(state);
       const Values partial_phis = steps_.partials = loop_phis(partials);
-      const Values next = steps_.emit(phis, total, kNone, done);
-      ended.arrive_if(builder_.binary(Op::Eq, next[0], stop), {});
+      steps_.stops_at_cold_code = total > widening_.lanes;
+      Values next = steps_.emit(phis, total, kNone, ended);
+      steps_.stops_at_cold_code = false;
       set_next(phis, next);
       set_next(partial_phis, steps_.partials);
+      next.append(std::exchange(steps_.partials, {}));
+      ended.arrive_if(builder_.binary(Op::Eq, next[0], stop), next);
       builder_.end_loop();
-      ended.start();
-      store_partials(std::exchange(steps_.partials, {}));
-      done.arrive(next);
+      const Values last = ended.start();
+      store_partials(std::span(last).subspan(state.size()));
+      done.arrive(std::span(last).first(state.size()));
     }
     const Values after = done.start();
     widening_.regions.close();
@@ -174,7 +176,7 @@ class LoopWriter {
 
   /// The partial sums stay in registers if each step goes round them a whole number of times.
   Values load_partials(int total) {
-    bool fits = !recipes_.has_leaves && total == total_;
+    bool fits = total == total_;
     for_each_partial([&](const ir::Inst& /*inst*/, ir::Type type, int /*first*/) {
       fits &= total * type.lane_bytes() % ir::kPartialSumBytes == 0;
     });
@@ -186,7 +188,7 @@ class LoopWriter {
     return partials;
   }
 
-  void store_partials(const Values& partials) {
+  void store_partials(std::span<const ValueId> partials) {
     if (partials.empty()) return;
     std::size_t next = 0;
     for_each_partial([&](const ir::Inst& inst, ir::Type /*type*/, int first) {
@@ -228,7 +230,7 @@ Remainder remainder_of(const Recipes& recipes, const SourceLoop& source, const S
     return limit.kind == Limit::Kind::Fits && function[limit.first].type.bits() == limit.bits;
   };
   const Limits& limits = recipes.body.limits;
-  if (!recipes.selections.empty() || has_limit(recipes, Limit::Kind::Apart) || std::ranges::any_of(limits, may_wrap))
+  if (!recipes.selections.empty() || recipes.has_limit(Limit::Kind::Apart) || std::ranges::any_of(limits, may_wrap))
     return Remainder::Between;
 
   const auto guard = source.analyses.evolution.guard(source.loop);
@@ -254,7 +256,7 @@ Values widen_loop(const Widening& widening, const SourceLoop& source, const Sche
   done.arrive_if(builder.binary(Op::ULt, bounds.iterations, recipes.has_masked_tail ? 1 : widening.lanes), initial);
   if (bounds.step != kNone) {
     // A float sum keeps its phase only if steps are whole.
-    const int shortest = has_limit(recipes, Limit::Kind::Phase) ? widening.lanes * widening.unroll : kShortestStep;
+    const int shortest = recipes.has_limit(Limit::Kind::Phase) ? widening.lanes * widening.unroll : kShortestStep;
     done.arrive_if(builder.binary(Op::ULt, bounds.step, shortest), initial);
   }
   if (builder.reachable()) {

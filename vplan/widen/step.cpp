@@ -12,7 +12,9 @@ constexpr ValueId kNone = ValueId::none;
 }
 
 Values StepWriter::emit(const Values& state, int total, ValueId count, ir::Join& stopped) {
-  state_ = &state;
+  state_at_start_ = state;
+  state_at_start_.append(partials);
+  has_had_effects_ = false;
   stopped_ = &stopped;
   partials_done_ = 0;
   builder_.set_folds_branches(false);
@@ -20,6 +22,7 @@ Values StepWriter::emit(const Values& state, int total, ValueId count, ir::Join&
   carried_.begin_step(state);
   for (const Step& step : recipes_.schedule) {
     if (step.kind == Step::Kind::Flow || step.kind == Step::Kind::Serial) test_exits();
+    has_had_effects_ |= has_effects(step);
     switch (step.kind) {
       case Step::Kind::Single: emit_value(step.values[0]); break;
       case Step::Kind::Flow: emit_flow(step); break;
@@ -30,6 +33,19 @@ Values StepWriter::emit(const Values& state, int total, ValueId count, ir::Join&
   test_exits();
   builder_.set_folds_branches(true);
   return carried_.end_step();
+}
+
+bool StepWriter::has_effects(const Step& step) const {
+  const auto is_effect = [&](ValueId value) {
+    const Op op = function_[value].op;
+    return op == Op::AddPartial ? partials.empty() : ir::has(op, ir::kWrites) || op == Op::Call;
+  };
+  for (std::uint32_t position = step.first + 1; position < step.last; ++position) {
+    for (ValueId value : function_.insts_of(function_.order[position])) {
+      if (is_effect(value)) return true;
+    }
+  }
+  return std::ranges::any_of(step.values, is_effect);
 }
 
 void StepWriter::emit_cycle(const Values& cycle) {
@@ -110,13 +126,13 @@ void StepWriter::test_exits() {
       leaving[k] = builder_.binary(Op::Or, leaving[k], lanes_.piece(exit, lanes, k));
   }
   untested_exits_.clear();
-  stopped_->arrive_if(all_leave, *state_);
+  stopped_->arrive_if(all_leave, state_at_start_);
   if (!lanes_.is_masked()) {
-    stopped_->arrive_if(lanes_.any(leaving), *state_);
+    stopped_->arrive_if(lanes_.any(leaving), state_at_start_);
     return;
   }
   lanes_.set_count(builder_.binary(Op::UMin, lanes_.count(), lanes_.first_lane(leaving)));
-  stopped_->arrive_if(builder_.binary(Op::Eq, lanes_.count(), 0), *state_);
+  stopped_->arrive_if(builder_.binary(Op::Eq, lanes_.count(), 0), state_at_start_);
 }
 
 ValueId StepWriter::ends_in_range(ValueId check) {

@@ -22,7 +22,9 @@ class StepWriter {
   /// which some lane leaves, or a masked one in which the first does, goes to `stopped` with the state as it was.
   ir::Values emit(const ir::Values& state, int total, ValueId count, ir::Join& stopped);
 
-  /// The partial sums of each `add_partial` in turn, while they are in registers.
+  /// While this is set, a step that needs cold code stops instead if it can, so that a later stage holds the only copy.
+  bool stops_at_cold_code = false;
+  /// The partial sums of each `add_partial` in turn, while they are in registers. They follow the state to `stopped`.
   ir::Values partials;
 
  private:
@@ -42,7 +44,10 @@ class StepWriter {
   void add_partial(const ir::Inst& inst);
 
   void emit_flow(const Step& flow);
+  bool has_effects(const Step& step) const;
+  bool stop_before_cold_side(BlockId block, std::vector<Arrivals>& arrivals);
   void emit_terminator(BlockId block, std::vector<Arrivals>& arrivals);
+  BlockId arrive(BlockId from, BlockId to, std::vector<Arrivals>& arrivals);
   ir::Values inputs_from(BlockId from, BlockId to);
   void bind_phis(BlockId block, const ir::Values& values);
 
@@ -54,10 +59,11 @@ class StepWriter {
   Lanes& lanes_;
   CarriedValues& carried_;
   Memory& memory_;
-  const ir::Values* state_ = nullptr;
+  ir::Values state_at_start_;
   ir::Join* stopped_ = nullptr;
   ir::Values untested_exits_;
   std::size_t partials_done_ = 0;
+  bool has_had_effects_ = false;  // Then the step cannot be run again.
 };
 
 }  // namespace lanewise::vplan
