@@ -28,7 +28,6 @@ Exact product(Interval a, Interval b) {
   return {low, high};
 }
 
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Wide magnitude(Interval a) { return std::max(-Wide{a.low}, Wide{a.high}); }
 std::int64_t all_bits_up_to(std::int64_t value) {
   return static_cast<std::int64_t>((std::uint64_t{1} << std::bit_width(static_cast<std::uint64_t>(value))) - 1);
@@ -119,6 +118,27 @@ Interval Ranges::of_phi(ValueId phi, const ScalarEvolution& evolution) const {
   return {std::min(start.low, bound.low + (guard->step + inside)), start.high};
 }
 
+/// x * t + y * (k - t) is at most k times the larger of x and y, if nothing in it is negative.
+Wide Ranges::highest_blend(const ir::Inst& sum) const {
+  constexpr Interval kModest{0, 1 << 15};
+  const ir::Inst& left = function_[sum.args[0]];
+  const ir::Inst& right = function_[sum.args[1]];
+  Wide highest = Wide{INT64_MAX} * 2;
+  if (left.op != Op::Mul || right.op != Op::Mul || sum.type.bits() < 32) return highest;
+  const std::array factors{left.args[0], left.args[1], right.args[0], right.args[1]};
+  if (!std::ranges::all_of(factors, [&](ValueId factor) { return (*this)[factor].within(kModest); })) return highest;
+
+  for (std::size_t weight = 0; weight < factors.size(); ++weight) {
+    const ir::Inst& rest = function_[factors[weight]];
+    const auto total = rest.op == Op::Sub ? function_.constant(rest.args[0]) : std::nullopt;
+    for (const std::size_t other : {weight ^ 2U, weight ^ 3U}) {
+      if (!total || factors[other] != rest.args[1]) continue;
+      highest = Wide{*total} * std::max((*this)[factors[weight ^ 1U]].high, (*this)[factors[other ^ 1U]].high);
+    }
+  }
+  return highest;
+}
+
 Interval Ranges::of_operation(const ir::Inst& inst) const {
   const ir::Type type = inst.type;
   const Interval all = Interval::of(type);
@@ -130,7 +150,10 @@ Interval Ranges::of_operation(const ir::Inst& inst) const {
   const bool neither_negative = a.low >= 0 && b.low >= 0;
   const ir::Type source = function_[inst.args[0]].type;
   switch (inst.op) {
-    case Op::Add: return Exact{Wide{a.low} + b.low, Wide{a.high} + b.high}.or_all_of(type);
+    case Op::Add: {
+      const Wide high = std::min<Wide>(Wide{a.high} + b.high, highest_blend(inst));
+      return Exact{Wide{a.low} + b.low, high}.or_all_of(type);
+    }
     case Op::Sub: return Exact{Wide{a.low} - b.high, Wide{a.high} - b.low}.or_all_of(type);
     case Op::Mul: return product(a, b).or_all_of(type);
     case Op::SDiv:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "analysis/scalar_evolution.h"
@@ -16,6 +17,8 @@ struct Interval {
   bool fits_signed(int bits) const { return within(of(ir::integer_type(bits))); }
   bool fits_unsigned(int bits) const { return low >= 0 && (bits >= 63 || high >> bits == 0); }
 };
+
+inline Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
 struct KnownRange {
   ir::ValueId value;
@@ -36,6 +39,7 @@ class Ranges {
 
  private:
   Interval of_phi(ir::ValueId phi, const ScalarEvolution& evolution) const;
+  __int128 highest_blend(const ir::Inst& sum) const;
   Interval of_operation(const ir::Inst& inst) const;
 
   const ir::Function& function_;

@@ -50,6 +50,7 @@ inline constexpr OpInfo kOps[] = {
 
 constexpr const OpInfo& info(Op op) { return kOps[static_cast<int>(op)]; }
 constexpr bool has(Op op, unsigned trait) { return (info(op).traits & trait) == trait; }
+constexpr bool is_division(Op op) { return op == Op::SDiv || op == Op::UDiv || op == Op::SRem || op == Op::URem; }
 constexpr bool is_comparison(Op op) {
   return info(op).signature == Signature::IntCompare || info(op).signature == Signature::FloatCompare;
 }

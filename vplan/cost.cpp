@@ -60,14 +60,15 @@ Operation operation_of(const ir::Function& function, const ir::Inst& inst, int l
 
 Cost cost_of(const ir::Function& function, const ir::Inst& inst, int lanes, const Target& target) {
   const Operation operation = operation_of(function, inst, lanes);
-  const bool divides = inst.op == Op::SDiv || inst.op == Op::UDiv || inst.op == Op::SRem || inst.op == Op::URem;
-  if (!divides) return target.cost(operation);
+  if (!ir::is_division(inst.op)) return target.cost(operation);
   const bool is_invariant = function[inst.args[1]].block != inst.block;
   if (lanes == 1 && !is_invariant) return target.cost(operation);
-  const Cost core = is_invariant ? target.cost({Op::UMulHi, operation.type})
+  const bool is_through_floats = lanes > 1 && inst.type == ir::kI64;
+  const Cost core = is_invariant ? target.cost({is_through_floats ? Op::FMul : Op::UMulHi,
+                                                is_through_floats ? ir::kF64.with_lanes(lanes) : operation.type})
                                  : target.cost({Op::FDiv, ir::kF64.with_lanes(std::min(lanes, 4))});
-  const float repeats = is_invariant ? 1 : static_cast<float>(lanes) / (inst.type.bits() == 64 ? 1 : 6);
-  return {core.throughput * repeats + 1.5F, core.latency + 8};
+  const float repeats = is_invariant ? 1 : static_cast<float>(lanes) / (inst.type.bits() == 64 ? 4 : 6);
+  return {core.throughput * repeats + 1.5F, core.latency + 12};
 }
 
 float share_of(const analysis::Analyses& analyses, BlockId block) {
@@ -130,6 +131,7 @@ class Estimate {
       }
     }
     for (const Carried& carried : recipes.carried) price(carried, loops_[Recipes::kLoop].load);
+    for (const RecordPack& pack : recipes.packs) price(pack);
     for (LoopId loop : analyses_.loops.all().ids()) measure(loop);
     count_registers();
   }
@@ -213,7 +215,7 @@ class Estimate {
     for (ValueId arg : function_.args(inst)) {
       if (recipes_.varies(arg) && recipes_.recipe[arg] != Recipe::Serial) add(load, {Op::Load, ir::kI64}, lanes);
     }
-    if (!inst.type.is_void() && recipes_.leaves_region[value] != 0) add(load, {Op::Store, ir::kI64}, lanes);
+    if (!inst.type.is_void() && recipes_.is_read_in_vectors[value] != 0) add(load, {Op::Store, ir::kI64}, lanes);
     return cost.latency;
   }
 
@@ -251,6 +253,7 @@ class Estimate {
         const auto stride = static_cast<float>(group.stride);
         const auto members = static_cast<float>(group.members.size());
         moves *= stride / members;
+        if (!recipes_.is_taken_apart(group)) break;
         add(load, {Op::Shuffle, type}, is_load ? pieces * (stride - 1) : moves * std::max(members - 1, 1.0F));
         break;
       }
@@ -281,6 +284,18 @@ class Estimate {
       add(load, {addend.kind == Addend::Kind::Count ? Op::MaskBits : Op::Add, words},
           pieces_at(lanes) * (addend.kind == Addend::Kind::Plain ? 1.0F : 2.0F));
     }
+  }
+
+  void price(const RecordPack& pack) {
+    const ir::Inst& inst = function_[pack.fields[0]];
+    if (!recipes_.varies(pack.fields[0]) || pack.kind == RecordPack::Kind::Loaded) return;
+    const int lanes = lanes_at(recipes_.width_of(pack));
+    const float pieces = pieces_at(lanes) * static_cast<float>(pack.fields.size());
+    const bool is_operation = pack.kind == RecordPack::Kind::Operation;
+    const Cost cost = is_operation ? cost_of(function_, inst, lanes, target_)
+                                   : target_.cost({Op::Shuffle, ir::kI32.with_lanes(lanes_at(32))});
+    loops_[analyses_.loops.innermost(inst.block)].load.add(is_operation ? inst.op : Op::Shuffle, cost, pieces);
+    instructions_ += pieces;
   }
 
   void measure(LoopId id) {
@@ -366,12 +381,13 @@ std::pair<int, int> lane_range(const Recipes& recipes, const Target& target) {
     widest = std::max<int>(widest, recipes.width[value]);
     narrowest = std::min<int>(narrowest, recipes.width[value]);
   }
+  for (const RecordPack& pack : recipes.packs) widest = std::max(widest, recipes.width_of(pack));
   return {target.vector_bytes * 8 / std::max(widest, narrowest), target.vector_bytes * 8 / narrowest};
 }
 
-/// A transposed row must fit a vector, and adding neighbouring lanes must leave one.
+/// A transposed row or a permuted record must fit a vector, and adding neighbouring lanes must leave one.
 int fewest_lanes(const Recipes& recipes) {
-  int fewest = 2;
+  int fewest = recipes.packs.empty() ? 2 : 4;
   for (const AccessGroup& group : recipes.groups) fewest = std::max(fewest, group.stride == 0 ? group.span : 0);
   for (const Carried& carried : recipes.carried) {
     for (const Addend& addend : carried.addends) {
@@ -387,7 +403,9 @@ void choose_alignment(const Recipes& recipes, const Target& target, Schedule& sc
   int stores = 0;
   for (const Step& step : recipes.schedule) {
     const ValueId value = step.kind == Step::Kind::Single ? step.values[0] : kNone;
-    if (value == kNone || recipes.recipe[value] != Recipe::Contiguous || recipes.is_private(value)) continue;
+    if (value == kNone) continue;
+    const bool is_record = recipes.recipe[value] == Recipe::Interleaved;
+    if (!is_record && (recipes.recipe[value] != Recipe::Contiguous || recipes.is_private(value))) continue;
     const bool is_store = recipes[value].op == Op::Store;
     stores += is_store ? 1 : 0;
     const int bytes = std::min(recipes.element_of(value).bytes() * schedule.lanes, target.vector_bytes);
@@ -399,7 +417,8 @@ void choose_alignment(const Recipes& recipes, const Target& target, Schedule& sc
   if (schedule.aligned == kNone || stores != 1 || recipes[schedule.aligned].op != Op::Store || recipes.has_leaves)
     return;
   const ValueId store = schedule.aligned;
-  const bool is_whole = recipes.mask_of(store) == kNone && recipes.width[store] == recipes.element_of(store).bits();
+  const bool is_whole = recipes.recipe[store] == Recipe::Contiguous && recipes.mask_of(store) == kNone &&
+                        recipes.width[store] == recipes.element_of(store).bits();
   const auto is_on_itself = [](const analysis::Dependence& dependence) {
     return dependence.first == dependence.second;
   };

@@ -4,6 +4,9 @@
 
 namespace lanewise::vplan {
 
+/// Sums of two positions in such an array fit 32 bits.
+inline constexpr std::int64_t kSmallExtent = 1 << 29;
+
 /// A bound, computed before the vector code starts, on how many iterations it may run. Scalar code runs the rest, so
 /// a limit never fails a call. Its values are affine ones of the source function.
 struct Limit {
@@ -11,6 +14,7 @@ struct Limit {
     Exit,      // While the condition `first` is `outcome`.
     Check,     // The same, for a check.
     Fits,      // While `first` does not wrap as an integer of `bits`, signed if `outcome`.
+    Small,     // None at all, unless the extent `first` is at most `kSmallExtent`.
     Apart,     // While the subscripts `first` and `second` have covered no common ground.
     Distance,  // On the lanes of one step: the iterations that the subscript `first` lags behind `second`.
     Rows,      // On the lanes of one step: the magnitude of `first`.

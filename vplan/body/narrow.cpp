@@ -18,8 +18,6 @@ int bits_for(Interval range) {
   return bits;
 }
 
-Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
 /// The same operation for operands of the other signedness, where they are known not to be negative.
 Op as_unsigned(Op op) {
   switch (op) {
@@ -143,7 +141,7 @@ class Narrower : public Copier {
     const ValueId last = inst.args[inst.arg_count - 1];
     Interval operands = hull(ranges_[inst.args[0]], ranges_[last]);
     if (!inst.type.is_bool()) operands = hull(operands, ranges_[value]);
-    const bool divides = inst.op == Op::SDiv || inst.op == Op::UDiv || inst.op == Op::SRem || inst.op == Op::URem;
+    const bool divides = ir::is_division(inst.op);
     const int bits =
         std::max(bits_for(operands), divides ? 16 : std::max(arriving_bits(inst.args[0]), arriving_bits(last)));
     const bool is_signed_op = as_unsigned(inst.op) != inst.op || inst.op == Op::Eq || inst.op == Op::Ne;
@@ -306,8 +304,7 @@ bool may_narrow(const ir::Function& function, const analysis::Shapes& shapes) {
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
       const bool is_start = inst.op == Op::SExt || inst.op == Op::ZExt || inst.op == Op::Narrow ||
-                            inst.op == Op::UDiv || inst.op == Op::URem || inst.op == Op::SDiv || inst.op == Op::SRem ||
-                            inst.op == Op::Mul;
+                            ir::is_division(inst.op) || inst.op == Op::Mul;
       if (is_start && shapes[value].is_varying() && !function[block].cold) return true;
     }
   }

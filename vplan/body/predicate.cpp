@@ -1,3 +1,4 @@
+#include "vplan/body/positions.h"
 #include "vplan/body/translator.h"
 #include "vplan/copier.h"
 
@@ -457,6 +458,12 @@ class Predicator {
     Values carried_phis;
     for (ValueId* value : carried) carried_phis.push_back(*value = builder_.loop_phi(*value));
 
+    for (const auto& [phi, range] : find_small_positions(source_, inner.id, body_.limits)) {
+      body_.ranges.push_back({phis[std::ranges::find(source_phis, phi) - source_phis.begin()], range});
+      const auto* escaping = std::ranges::find(inner.escaping, phi);
+      if (!inner.is_divergent || escaping == inner.escaping.end()) continue;
+      body_.ranges.push_back({inner.latest[escaping - inner.escaping.begin()], range});
+    }
     lanes_[loop.header] = {true_, mask};
     for (std::size_t k = 0; k < phis.size(); ++k) define(source_phis[k], phis[k], loop.header, &inner);
     write_blocks(loop.blocks, inner.id, &inner);

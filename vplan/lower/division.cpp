@@ -77,6 +77,7 @@ class Divider {
   ValueId run() {
     if (const auto known = b_.function().constant(d_)) return by_constant(*known);
     const bool is_invariant = facts_.invariant_divisor != ValueId::none;
+    if (is_invariant && suits_float_reciprocal()) return finish(by_float_reciprocal());
     if (fits_32_bits() && (is_invariant || !type_.is_vector())) return in_32_bits();
     if (is_invariant) return finish(is_signed_ ? signed_by_invariant() : unsigned_by_invariant());
     if (!type_.is_vector()) return as_written();
@@ -139,6 +140,7 @@ class Divider {
     ValueId quotient =
         std::has_single_bit(magnitude) ? by_power_of_two(std::countr_zero(magnitude)) : by_low_product(magnitude);
     if (quotient == ValueId::none) {
+      if (suits_float_reciprocal()) return finish(by_float_reciprocal());
       if (type_.is_vector() && fits_32_bits()) return in_32_bits();
       quotient =
           is_signed_ ? signed_by_high_product(magnitude) : unsigned_by_high_product(x_, magnitude, largest_dividend());
@@ -188,6 +190,32 @@ class Divider {
     if (factor >> (bits_ - 1) != 0) high = b_.binary(Op::Add, high, x_);  // The factor was read as negative.
     high = b_.binary(Op::AShr, high, shift - bits_);
     return b_.binary(Op::Add, high, b_.binary(Op::LShr, x_, bits_ - 1));
+  }
+
+  bool suits_float_reciprocal() const {
+    constexpr std::uint64_t kLargestForFloats = 1 << 21;
+    return type_.is_vector() && bits_ >= 32 && largest_dividend() <= (bits_ == 32 ? kLargestForFloats : kSmallDividend);
+  }
+
+  /// With p digits, the reciprocal errs high by 2 to 6 parts in 2^p, and the product by up to one more either way. So a
+  /// whole quotient stays whole, and below 2^p / 7 no other, being 1 / d short of the next, can reach it.
+  ValueId by_float_reciprocal() {
+    const Type real = bits_ == 32 ? ir::kF32 : ir::kF64;
+    const ValueId divisor = b_.convert(is_signed_ ? Op::SToF : Op::UToF, real, facts_.invariant_divisor);
+    const ValueId reciprocal =
+        b_.binary(Op::FDiv, b_.float_constant(real, 1 + (bits_ == 32 ? 0x1p-22 : 0x1p-51)), divisor);
+    const Type reals = type_.with_element(real);
+    const ValueId factor = b_.op(Op::Broadcast, reals, {reciprocal});
+    if (bits_ == 32 ||
+        target_.cost({Op::SToF, reals, type_}).throughput <= target_.cost({Op::FMul, reals}).throughput) {
+      return b_.convert(Op::FToSInRange, type_.element(), b_.binary(Op::FMul, b_.convert(Op::SToF, real, x_), factor));
+    }
+    // Near this number, doubles count in ones, and so do their bits.
+    const ValueId origin = b_.float_constant(reals, 0x1.8p52);
+    const ValueId origin_bits = b_.op(Op::Bitcast, type_, {origin});
+    const ValueId x = b_.binary(Op::FSub, b_.op(Op::Bitcast, reals, {b_.binary(Op::Add, x_, origin_bits)}), origin);
+    const ValueId quotient = b_.binary(Op::FAdd, b_.unary(Op::Trunc, b_.binary(Op::FMul, x, factor)), origin);
+    return b_.binary(Op::Sub, b_.op(Op::Bitcast, type_, {quotient}), origin_bits);
   }
 
   /// Rounded up.

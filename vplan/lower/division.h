@@ -6,6 +6,9 @@
 
 namespace lanewise::vplan {
 
+/// Up to this magnitude, 64-bit lanes divide several times as quickly.
+inline constexpr std::int64_t kSmallDividend = std::int64_t{1} << 50;
+
 struct DivisionFacts {
   /// Of each lane, read as a signed integer of its type.
   analysis::Interval dividend;

@@ -1,5 +1,6 @@
 #include "analysis/dependences.h"
 #include "vplan/copier.h"
+#include "vplan/nests/collapse.h"
 #include "vplan/nests/reshape.h"
 #include "vplan/prepare/accesses.h"
 
@@ -28,6 +29,10 @@ class Chooser {
         !is_counted(id))
       return {};
     const ir::Values values = values_of(id);
+    if (loop.children.size() == 1 && loops_[loop.children[0]].children.empty() && is_counted(loop.children[0]) &&
+        can_collapse(analyses_, id, values)) {
+      return {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop};
+    }
     if (values.size() > kLargestCopied) return {};
     return loop.children.empty() ? for_innermost(id, values) : for_nest(id, values);
   }

@@ -17,16 +17,17 @@ class Reshaper : public Copier {
 
  private:
   void copy_loop(LoopId loop, Values initial) override {
-    if (loop == interchanged_) {
-      const Values values{interchanged_counter_};
-      copy_iteration(loop, values, Test::Stay);
-      if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
+    if (loop == absorbed_) {
+      if (collapsed_count_ == ValueId::none) initial[0] = interchanged_counter_;
+      const Values next = copy_iteration(loop, initial, Test::Stay);
+      if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
       return;
     }
     const Reshaping& reshaping = reshapings_[loop];
     switch (reshaping.kind) {
       case Kind::None: Copier::copy_loop(loop, initial); break;
       case Kind::Interchange: interchange(loop, initial); break;
+      case Kind::Collapse: collapse(loop, initial); break;
       case Kind::Jam:
       case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
       case Kind::Unswitch:
@@ -94,18 +95,42 @@ class Reshaper : public Copier {
     const LoopId inner = analyses_.loops[outer].children[0];
     const analysis::Guard guard = *analyses_.evolution.guard(inner);
     emit_counted(inner, {mapped(guard.start)}, bound_of(inner), [&](const Values& counter) {
-      interchanged_ = inner;
+      absorbed_ = inner;
       interchanged_counter_ = counter[0];
       emit_counted(outer, initial, bound_of(outer),
                    [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
-      interchanged_ = LoopId::none;
+      absorbed_ = LoopId::none;
       return Values{builder_.binary(Op::Add, counter[0], guard.step)};
     });
     if (builder_.reachable()) copy_iteration(outer, initial, Test::Leave);
   }
 
+  /// The outer counter runs over all the elements.
+  void collapse(LoopId outer, const Values& initial) {
+    absorbed_ = analyses_.loops[outer].children[0];
+    collapsed_count_ = builder_.binary(Op::Mul, bound_of(outer), bound_of(absorbed_));
+    Values last = emit_counted(outer, initial, collapsed_count_,
+                               [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+    absorbed_ = LoopId::none;
+    collapsed_count_ = ValueId::none;
+    const Values phis = phis_of(source_, analyses_.loops[outer].header);
+    last[std::ranges::find(phis, analyses_.evolution.guard(outer)->counter) - phis.begin()] = bound_of(outer);
+    if (builder_.reachable()) copy_iteration(outer, last, Test::Leave);
+  }
+
+  ValueId translate(ValueId value) override {
+    const ir::Inst& link = source_[value];
+    const bool is_column = collapsed_count_ != ValueId::none && link.op == Op::Subscript &&
+                           link.args[1] == analyses_.evolution.guard(absorbed_)->counter;
+    if (!is_column) return Copier::translate(value);
+    const ir::Inst& row = source_[link.args[0]];
+    return builder_.op(Op::Subscript, ir::kI64,
+                       {mapped(row.args[0]), mapped(row.args[1]), mapped(link.args[2]), collapsed_count_});
+  }
+
   const Reshapings& reshapings_;
-  LoopId interchanged_ = LoopId::none;
+  LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
+  ValueId collapsed_count_ = ValueId::none;
   ValueId interchanged_counter_ = ValueId::none;
 };
 

@@ -11,6 +11,7 @@ struct Reshaping {
   enum class Kind : std::uint8_t {
     None,
     Interchange,  // With its one child.
+    Collapse,     // With its one child, into one loop over all the rows that they cover.
     Jam,          // `copies` iterations go through its inner loops together.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
     Unswitch,     // One copy for each outcome of the invariant condition `value`.
@@ -20,6 +21,7 @@ struct Reshaping {
   Kind kind = Kind::None;
   int copies = 1;
   ir::ValueId value = ir::ValueId::none;
+  std::int32_t absorbed = -1;  // The source loop that a collapse leaves nothing of.
 };
 
 using Reshapings = ir::Table<analysis::LoopId, Reshaping>;

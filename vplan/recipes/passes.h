@@ -19,6 +19,9 @@ bool match_scan(Recipes& recipes, const ir::Values& cycle, bool& needs_fast);
 
 void choose_access_recipes(Recipes& recipes, const SourceLoop& source, const Target& target);
 
+/// Finds the stored records whose fields are all computed alike from loaded ones, as the channels of a pixel are.
+void pack_records(Recipes& recipes);
+
 /// Works back from the effects to what must be computed in vectors, and how wide.
 void choose_value_recipes(Recipes& recipes);
 

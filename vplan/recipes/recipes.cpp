@@ -44,6 +44,19 @@ const AccessGroup& Recipes::group_of(ValueId access) const {
   });
 }
 
+bool Recipes::is_taken_apart(const AccessGroup& group) const {
+  const auto is_read = [&](const AccessGroup::Member& member) { return is_read_in_vectors[member.access] != 0; };
+  return group.pack < 0 && std::ranges::any_of(group.members, is_read);
+}
+
+int Recipes::width_of(const RecordPack& pack) const {
+  const ir::Type type = (*this)[pack.fields[0]].type;
+  int bits = type.is_bool() ? 8 : type.bits();
+  for (ValueId field : pack.fields) bits = std::max<int>(bits, width[field]);
+  // What is only read comes in pieces of the reader's length.
+  return pack.kind == RecordPack::Kind::Operation || pack.user < 0 ? bits : std::max(bits, width_of(packs[pack.user]));
+}
+
 IndexParts split_index(const Recipes& recipes, ValueId index) {
   IndexParts parts;
   for (; !recipes.shape(index).is_uniform() && recipes[index].op == Op::Subscript; index = recipes[index].args[0]) {
@@ -109,6 +122,7 @@ Obstacle attempt(const SourceLoop& source, const Target& target, std::span<const
   find_reductions(recipes, target, source.analyses.function.info->is_fast);
   if (const Obstacle obstacle = schedule(recipes, source)) return obstacle;
   choose_access_recipes(recipes, source, target);
+  pack_records(recipes);
   choose_value_recipes(recipes);
   return {};
 }

@@ -99,6 +99,21 @@ struct AccessGroup {
   int stride;                       // 0 if it is too large to load what lies between, or not constant.
   int span;                         // Offsets lie in 0..span.
   ir::SmallVector<Member> members;  // In the order of the schedule.
+  int pack = -1;                    // Of stores: the `RecordPack` of their values, if they have one.
+};
+
+/// One value for each field of a record, computed as they lie in memory, so that they need not be taken apart.
+struct RecordPack {
+  enum class Kind : std::uint8_t {
+    Operation,  // The same in each field.
+    Loaded,     // Fields of one group.
+    Shared,     // One value for all fields.
+    Pattern,    // Uniform values.
+  };
+  Kind kind;
+  ir::Values fields;
+  ir::SmallVector<int> operands;  // Packs, which come earlier.
+  int user = -1;                  // One of those that read it.
 };
 
 /// One entry of the schedule.
@@ -136,6 +151,10 @@ struct Recipes {
   /// The counter of which `value` is an offset, or null.
   const Carried* counter_behind(ValueId value) const;
   const AccessGroup& group_of(ValueId access) const;
+  /// Whether anything wants one field of the records that a group loads or stores.
+  bool is_taken_apart(const AccessGroup& group) const;
+  /// As `width` is for a value.
+  int width_of(const RecordPack& pack) const;
 
   static constexpr analysis::LoopId kLoop{};
 
@@ -147,12 +166,13 @@ struct Recipes {
   std::vector<Carried> carried;  // For each of `Body::phis`.
   std::vector<Selection> selections;
   std::vector<AccessGroup> groups;
+  std::vector<RecordPack> packs;
   std::vector<Step> schedule;
   ir::Table<ValueId, Recipe> recipe;
   /// The lane width that sets how many lanes of a value share a register. A mask has that of what it compares.
   ir::Table<ValueId, std::uint8_t> width;
-  /// Whether anything outside its replicate region reads a serial value.
-  ir::Table<ValueId, std::uint8_t> leaves_region;
+  /// Whether vector code reads a value. For a serial one, that is anything outside its replicate region.
+  ir::Table<ValueId, std::uint8_t> is_read_in_vectors;
 
   int max_lanes = 256;  // In one step, over all copies.
   bool has_leaves = false;

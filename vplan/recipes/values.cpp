@@ -12,11 +12,15 @@ class ValuePlanner {
       : recipes_(recipes), function_(recipes.body.function), is_needed_(function_.insts.size()) {}
 
   void run() {
-    recipes_.leaves_region.resize(function_.insts.size());
+    recipes_.is_read_in_vectors.resize(function_.insts.size());
     for (const Step& step : recipes_.schedule) {
       if (step.kind == Step::Kind::Serial) need_inputs(step.values);
     }
     for (const Carried& carried : recipes_.carried) need_inputs(carried);
+    for (const RecordPack& pack : recipes_.packs) {
+      if (pack.kind != RecordPack::Kind::Shared && pack.kind != RecordPack::Kind::Pattern) continue;
+      for (ValueId field : pack.fields) need(field);
+    }
     for (BlockId block : function_.order) {
       for (ValueId value : function_.insts_of(block)) {
         const Op op = function_[value].op;
@@ -44,7 +48,7 @@ class ValuePlanner {
  private:
   void need(ValueId value) {
     if (value == ValueId::none) return;
-    recipes_.leaves_region[value] = 1;
+    recipes_.is_read_in_vectors[value] = 1;
     if (std::exchange(is_needed_[value], 1) == 0) pending_.push_back(value);
   }
 
@@ -103,7 +107,8 @@ class ValuePlanner {
     if (recipe == Recipe::OnDemand) recipe = recipes_.varies(value) ? Recipe::Widen : Recipe::Scalar;
     if (is_access) {
       need(recipes_.mask_of(value));
-      if (inst.op == Op::Store) need(inst.args[2]);
+      const bool is_packed = recipe == Recipe::Interleaved && recipes_.group_of(value).pack >= 0;
+      if (inst.op == Op::Store && !is_packed) need(inst.args[2]);
       need(inst.args[0]);
       if (recipe == Recipe::Indexed || recipe == Recipe::Lookup) need_index(inst.args[1]);
     } else if (inst.op == Op::Require) {

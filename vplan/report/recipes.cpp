@@ -15,7 +15,10 @@ std::string name_of(const Recipes& recipes, ValueId value) {
     case Recipe::Serial: return "replicate";
     case Recipe::Contiguous: return recipes.is_private(value) ? "private" : "contiguous";
     case Recipe::Reversed: return "reversed";
-    case Recipe::Interleaved: return "interleaved by " + std::to_string(recipes.group_of(value).stride);
+    case Recipe::Interleaved: {
+      const AccessGroup& group = recipes.group_of(value);
+      return (recipes.is_taken_apart(group) ? "interleaved by " : "whole records of ") + std::to_string(group.stride);
+    }
     case Recipe::Transposed: return "transposed";
     case Recipe::SameElement: return "uniform";
     case Recipe::Indexed: return is_store ? "scatter" : "gather";
@@ -54,6 +57,7 @@ std::string name_of(const Recipes& recipes, const Carried& carried) {
 std::string name_of(const Reshaping& reshaping) {
   switch (reshaping.kind) {
     case Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
+    case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
     case Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
     case Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
     case Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
@@ -99,8 +103,8 @@ std::string print_flow(const Recipes& recipes, const Step& flow) {
 }  // namespace
 
 std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices, const History& history) {
-  constexpr std::string_view kLimits[] = {"exit",     "check",     "no wrap",         "apart",
-                                          "distance", "row width", "phase of the sum"};
+  constexpr std::string_view kLimits[] = {"exit",  "check",    "no wrap",   "small extent",
+                                          "apart", "distance", "row width", "phase of the sum"};
   std::string text;
   for (std::size_t k = 0; k < history.reshaped.size(); ++k) {
     const std::string loop = "loop on line " + std::to_string(analyses.function.info->loops[k].line) + ": ";
@@ -119,6 +123,10 @@ std::string print_recipes(const analysis::Analyses& analyses, const Choices& cho
     for (const Step& step : recipes.schedule) {
       if (step.kind == Step::Kind::Flow) text += print_flow(recipes, step);
       for (ValueId value : step.values) text += line_of(recipes, value, "  ");
+    }
+    for (const RecordPack& pack : recipes.packs) {
+      if (pack.kind != RecordPack::Kind::Operation) continue;
+      text += "  in all fields: " + ir::print_inst(recipes.body.function, pack.fields[0]) + "\n";
     }
     text += "\n";
   }

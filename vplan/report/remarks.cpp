@@ -184,6 +184,7 @@ class RemarkWriter {
       case Limit::Kind::Fits:
         add_detail(tested + name(limit.first) + " fits " + std::to_string(limit.bits) + " bits");
         break;
+      case Limit::Kind::Small: add_detail(tested + name(limit.first) + " suits 32-bit positions"); break;
       case Limit::Kind::Apart:
       case Limit::Kind::Distance:
         add_detail(tested + "the distance between the subscripts that a store and another access use");
@@ -221,7 +222,12 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
   }
   for (std::size_t k = 0; k < remarks.size(); ++k) {
-    if (history.reshaped[k].kind != Reshaping::Kind::None) remarks[k].details.push_back(name_of(history.reshaped[k]));
+    const Reshaping& reshaping = history.reshaped[k];
+    if (reshaping.kind != Reshaping::Kind::None) remarks[k].details.push_back(name_of(reshaping));
+    if (reshaping.kind != Reshaping::Kind::Collapse || reshaping.absorbed < 0) continue;
+    Remark& inner = remarks[reshaping.absorbed];
+    inner = {inner.loop, remarks[k].vectorized, remarks[k].lanes, remarks[k].unroll,
+             "runs as part of the loop on line " + std::to_string(remarks[k].loop.line)};
   }
   return remarks;
 }

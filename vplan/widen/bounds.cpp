@@ -23,6 +23,8 @@ class BoundsWriter {
       case Limit::Kind::Exit:
       case Limit::Kind::Check: return while_holds(limit.first, limit.outcome);
       case Limit::Kind::Fits: return while_fits(limit.first, limit.bits, limit.outcome);
+      case Limit::Kind::Small:
+        return only_if(builder_.binary(Op::ULe, now(limit.first), kSmallExtent), builder_.i64(kNoLimit));
       case Limit::Kind::Apart: return while_apart(limit.first, limit.second);
       case Limit::Kind::Distance: return lag(limit.first, limit.second);
       case Limit::Kind::Rows: return width_of_rows(limit.first);

@@ -29,6 +29,9 @@ void Memory::load_group(const AccessGroup& group) {
   const int lanes = widening_.lanes_at(inst.type.bits());
   const ValueId base = lanes_.scalar(inst.args[0]);
   const ValueId first = builder_.binary(Op::Add, lanes_.scalar(inst.args[1]), -leader.offset);
+  load_packs(group, first);
+  if (!recipes_.is_taken_apart(group)) return;
+
   // The gap after the last record may lie outside the array, so the last vector ends early and overlaps its neighbour.
   const int vectors = lanes_.total() / lanes * group.stride;
   const int last_start = lanes_.is_masked() ? INT32_MAX : vectors * lanes - (group.stride - group.span) - lanes;
@@ -72,6 +75,10 @@ void Memory::store_group(const AccessGroup& group) {
   const ValueId base = lanes_.scalar(inst.args[0]);
   const ValueId first = builder_.binary(Op::Add, lanes_.scalar(inst.args[1]), -leader.offset);
   const ValueId own_mask = recipes_.mask_of(leader.access);
+  if (group.pack >= 0) {
+    store_pack(group, first);
+    return;
+  }
 
   for (int k = 0; k * lanes < lanes_.total(); ++k) {
     Values fields;

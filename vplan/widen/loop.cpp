@@ -101,12 +101,28 @@ class LoopWriter {
     return lowering_.address(lanes_.scalar(recipes_[access].args[0]), index, recipes_.element_of(access).bytes());
   }
 
+  /// Records with an even number of fields may never meet a boundary, and then any answer will do.
+  ValueId iterations_to_boundary(ValueId element, int lanes) {
+    int stride = 1;
+    int offset = 0;
+    if (recipes_.recipe[schedule_.aligned] == Recipe::Interleaved) {
+      const AccessGroup& group = recipes_.group_of(schedule_.aligned);
+      stride = group.stride;
+      offset = std::ranges::find(group.members, schedule_.aligned, &AccessGroup::Member::access)->offset;
+    }
+    const int twos = std::countr_zero(static_cast<unsigned>(stride));
+    int inverse = 1;
+    while (inverse * (stride >> twos) % lanes != 1) inverse += 2;
+    const ValueId gap = builder_.binary(Op::LShr, builder_.binary(Op::Sub, builder_.i64(offset), element), twos);
+    return builder_.binary(Op::And, builder_.binary(Op::Mul, gap, inverse), (lanes - 1) >> twos);
+  }
+
   Values align(const Values& state, ir::Join& finished) {
     const int bytes = recipes_.element_of(schedule_.aligned).bytes();
     const int lanes = widening_.lanes_at(bytes * 8);
     const ValueId elements =
         builder_.binary(Op::LShr, address_at_start(schedule_.aligned), std::countr_zero(static_cast<unsigned>(bytes)));
-    const ValueId head = builder_.binary(Op::And, builder_.binary(Op::Sub, builder_.i64(0), elements), lanes - 1);
+    const ValueId head = iterations_to_boundary(elements, lanes);
     ir::Join aligned(builder_);
     aligned.arrive_if(
         builder_.binary(Op::ULt, bounds_.iterations, std::int64_t{kVectorsWorthAligning} * widening_.lanes), state);

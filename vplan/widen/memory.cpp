@@ -28,7 +28,8 @@ Memory::Memory(const Widening& widening, Lanes& lanes)
       recipes_(widening.recipes),
       builder_(widening.builder),
       lowering_(widening.lowering),
-      lanes_(lanes) {
+      lanes_(lanes),
+      packed_(recipes_.packs.size()) {
   for (ValueId value : recipes_.recipe.ids()) {
     if (recipes_.recipe[value] == Recipe::Lookup) load_table(value);
   }

@@ -30,6 +30,14 @@ class Memory {
   void compacted(ValueId access);
   void load_group(const AccessGroup& group);
   void store_group(const AccessGroup& group);
+  int lanes_of(const RecordPack& pack) const;
+  /// `first` is the index of the step's first record.
+  void load_packs(const AccessGroup& group, ValueId first);
+  void store_pack(const AccessGroup& group, ValueId first);
+  void compute_pack(int index, std::vector<bool>& is_done);
+  ValueId packed_piece(int index, int lanes, int piece);
+  ValueId spread(const RecordPack& pack, int lanes, int piece);
+
   void load_rows(const AccessGroup& group);
   void store_rows(const AccessGroup& group);
   ValueId row_of(const AccessGroup& group, int lane);
@@ -42,6 +50,7 @@ class Memory {
   Lowering& lowering_;
   Lanes& lanes_;
   ir::SmallVector<Table> tables_;
+  std::vector<ir::Values> packed_;  // The pieces of each `RecordPack`.
   ValueId streamed_ = ValueId::none;
 };
 

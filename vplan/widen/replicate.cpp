@@ -29,7 +29,12 @@ class Replicator {
     }
     const Values words = mask_ == kNone ? Values{} : lanes_.words(lanes_.effective(mask_));
     widening_.regions.open(RegionKind::Replicate, role(), lanes_.total());
+    ir::Join done(builder_);
+    if (words.size() == 1 && outputs_.empty() && members_.size() > 1 && is_short())
+      visit_if_all_are_set(words[0], done);
     for (std::size_t k = 0; k < words.size(); ++k) visit_set_lanes(words[k], static_cast<int>(k) * kLanesInWord);
+    done.arrive({});
+    done.start();
     if (mask_ == kNone) carried = visit_all_lanes(carried);
     widening_.regions.close();
     for (const Buffer& output : outputs_) reload(output);
@@ -41,6 +46,7 @@ class Replicator {
   struct Buffer {
     ValueId value;
     ValueId place;
+    ValueId lane = kNone;  // That of the current visit, once it is loaded.
   };
 
   std::string_view role() const {
@@ -48,15 +54,14 @@ class Replicator {
     if (members_.size() > 1) return "updates in order";
     return recipes_[members_[0]].op == Op::Call ? "call" : "access";
   }
-  bool is_unrolled() const {
-    return mask_ == kNone && !lanes_.is_masked() && std::ssize(members_) * lanes_.total() <= kLargestUnrolled;
-  }
+  bool is_short() const { return !lanes_.is_masked() && std::ssize(members_) * lanes_.total() <= kLargestUnrolled; }
+  bool is_unrolled() const { return mask_ == kNone && is_short(); }
   bool is_member(ValueId value) const { return std::ranges::count(members_, value) != 0; }
   static ir::Type stored_type(ir::Type type) { return type.is_bool() ? ir::kI8 : type; }
 
   void prepare(ValueId member) {
     const ir::Inst& inst = recipes_[member];
-    if (!inst.type.is_void() && recipes_.leaves_region[member] != 0) {
+    if (!inst.type.is_void() && recipes_.is_read_in_vectors[member] != 0) {
       const std::int64_t bytes = std::int64_t{stored_type(inst.type).bytes()} * lanes_.total();
       outputs_.push_back({member, builder_.op(Op::Scratch, ir::kI64, {}, bytes)});
     }
@@ -81,6 +86,16 @@ class Replicator {
       pieces.push_back(type.is_bool() ? builder_.binary(Op::Ne, piece, 0) : piece);
     }
     lanes_.set_pieces(output.value, pieces);
+  }
+
+  /// A mask that only drops outliers is nearly always full, and then needs no loop.
+  void visit_if_all_are_set(ValueId word, ir::Join& done) {
+    const auto all = static_cast<std::int64_t>(~std::uint64_t{0} >> (kLanesInWord - lanes_.total()));
+    ir::Join some(builder_);
+    some.arrive_if(builder_.binary(Op::Ne, word, all), {});
+    for (int lane = 0; lane < lanes_.total(); ++lane) visit(builder_.i64(lane), {});
+    done.arrive({});
+    some.start();
   }
 
   void visit_set_lanes(ValueId word, int first_lane) {
@@ -121,9 +136,12 @@ class Replicator {
     if (const auto member = std::ranges::find(members_, value); member != members_.end())
       return copies_[member - members_.begin()];
     if (!recipes_.varies(value)) return lanes_.lane_value(value, lane);
-    const ValueId place = std::ranges::find(inputs_, value, &Buffer::value)->place;
-    if (!recipes_[value].type.is_bool()) return lowering_.load(recipes_[value].type, ir::ArrayId::none, place, lane);
-    return builder_.binary(Op::Ne, builder_.binary(Op::And, builder_.binary(Op::LShr, place, lane), 1), 0);
+    Buffer& input = *std::ranges::find(inputs_, value, &Buffer::value);
+    if (recipes_[value].type.is_bool()) {
+      return builder_.binary(Op::Ne, builder_.binary(Op::And, builder_.binary(Op::LShr, input.place, lane), 1), 0);
+    }
+    if (input.lane == kNone) input.lane = lowering_.load(recipes_[value].type, ir::ArrayId::none, input.place, lane);
+    return input.lane;
   }
 
   /// A vector load of what scalars have just stored would wait for them to retire, so known lanes are inserted instead.
@@ -142,6 +160,7 @@ class Replicator {
   }
 
   Values visit(ValueId lane, const Values& carried) {
+    for (Buffer& input : inputs_) input.lane = kNone;
     std::size_t phi = 0;
     for (std::size_t k = 0; k < members_.size(); ++k) {
       copies_[k] = recipes_[members_[k]].op == Op::Phi ? carried[phi++] : emit(members_[k], lane);
@@ -213,7 +232,7 @@ ValueId common_mask(const Recipes& recipes, std::span<const ValueId> members) {
   }
   // What the skipped lanes would have computed must not be wanted.
   const auto is_wanted = [&](ValueId member) {
-    return ir::has(recipes[member].op, ir::kPure) && recipes.leaves_region[member] != 0;
+    return ir::has(recipes[member].op, ir::kPure) && recipes.is_read_in_vectors[member] != 0;
   };
   return std::ranges::any_of(members, is_wanted) ? kNone : mask;
 }

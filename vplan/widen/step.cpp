@@ -86,6 +86,10 @@ void StepWriter::emit_value(ValueId value) {
     emit_uniform(value);
     return;
   }
+  if (is_wide_division(value)) {
+    divide_wide(value);
+    return;
+  }
   const int lanes = lanes_.lanes_of(value);
   Values pieces;
   for (int k = 0; k * lanes < lanes_.total(); ++k) {

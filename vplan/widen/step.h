@@ -34,6 +34,15 @@ class StepWriter {
     ir::Values inputs;
   };
 
+  /// Kept so that a remainder can share them.
+  struct Quotients {
+    ir::Op op;
+    ir::Values dividends;
+    ir::Values divisors;
+    ir::Values pieces;
+    BlockId block;
+  };
+
   void emit_value(ValueId value);
   void emit_cycle(const ir::Values& cycle);
   void emit_uniform(ValueId value);
@@ -42,6 +51,10 @@ class StepWriter {
   void require(ValueId check);
   ValueId ends_in_range(ValueId check);
   void add_partial(const ir::Inst& inst);
+
+  bool is_wide_division(ValueId value) const;
+  ir::Values wide_quotients(const ir::Inst& inst, int lanes);
+  void divide_wide(ValueId value);
 
   void emit_flow(const Step& flow);
   bool has_effects(const Step& step) const;
@@ -62,6 +75,7 @@ class StepWriter {
   ir::Values state_at_start_;
   ir::Join* stopped_ = nullptr;
   ir::Values untested_exits_;
+  std::vector<Quotients> quotients_;
   std::size_t partials_done_ = 0;
   bool has_had_effects_ = false;  // Then the step cannot be run again.
 };
