@@ -1,0 +1,1 @@
+lanewise_test(vplan lanewise_vplan)
