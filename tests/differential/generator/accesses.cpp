@@ -86,7 +86,8 @@ std::vector<Dimension> new_shape(Draft& draft) {
   if (loops.empty()) return {{draft.channels > 0 ? std::to_string(draft.channels) : "2"}};
   const Text extent = draft.percent(60) ? loops.back().extent : draft.random.pick(loops).extent;
   if (draft.channels > 0 && draft.percent(85)) {
-    if (draft.percent(50)) return {{extent}, {std::to_string(draft.channels)}};
+    // Padded records lie too far apart for shuffles, so they are transposed.
+    if (draft.percent(55)) return {{extent}, {std::to_string(draft.channels), 1, draft.percent(25) ? 9 : 0}};
     return {{extent, draft.channels + (draft.percent(15) ? 1 : 0)}};
   }
   const int padding = draft.percent(draft.has_dependences ? 60 : 10) ? kPadding : 0;

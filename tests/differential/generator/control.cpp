@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::size_t kDeepestNest = 3;
 
-void run_loop(Draft& draft, const Text& header, const Loop& loop, const std::function<void()>& body) {
-  const Scope scope = draft.block(header, body, loop);
-  for (const Variable& variable : scope.live_outs) {
-    observe(draft, variable);
-    draft.scopes.back().variables.push_back(variable);
-  }
-}
-
 /// One loop of a nest is long.
 Text choose_extent(Draft& draft) {
   const std::vector<Loop> loops = draft.loops();

@@ -43,6 +43,8 @@ constexpr Kind kKinds[] = {
     {counted_loop, 2},
     {divergent_loop, 6},
     {call, 2},
+    {invariant_branch, 2},
+    {parameter_stride, 1},
     {local, 4},
     {narrow_arithmetic, 4},
     {narrow_reduction, 2},
@@ -98,7 +100,8 @@ Program generate(std::uint64_t seed) {
   Draft draft(seed);
   choose_character(draft);
   do {
-    (draft.percent(90) ? counted_loop : array_statement)(draft);
+    const Statement loop = draft.percent(14) ? matrix_nest : counted_loop;
+    (draft.percent(90) ? loop : array_statement)(draft);
   } while (draft.percent(15));
 
   std::vector<Text> values;

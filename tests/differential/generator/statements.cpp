@@ -38,4 +38,12 @@ void observe(Draft& draft, const Variable& variable) {
   }
 }
 
+void run_loop(Draft& draft, const Text& header, const Loop& loop, const std::function<void()>& body) {
+  const Scope scope = draft.block(header, body, loop);
+  for (const Variable& variable : scope.live_outs) {
+    observe(draft, variable);
+    draft.scopes.back().variables.push_back(variable);
+  }
+}
+
 }  // namespace lanewise::generator

@@ -11,6 +11,8 @@ void statements(Draft& draft);
 Text carry(Draft& draft, const Type& type, const Text& prefix);
 /// Stores the value somewhere, so that it is not dead.
 void observe(Draft& draft, const Variable& variable);
+/// Emits the loop, and then observes what it carries.
+void run_loop(Draft& draft, const Text& header, const Loop& loop, const std::function<void()>& body);
 
 // memory.cpp
 void store(Draft& draft);
@@ -46,6 +48,12 @@ void assertion(Draft& draft);
 void counted_loop(Draft& draft);
 void divergent_loop(Draft& draft);
 void call(Draft& draft);
+
+// nests.cpp
+void invariant_branch(Draft& draft);
+void parameter_stride(Draft& draft);
+/// Stands only outside loops.
+void matrix_nest(Draft& draft);
 
 // arithmetic.cpp
 void local(Draft& draft);
