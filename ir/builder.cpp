@@ -262,7 +262,6 @@ void Builder::learn(ValueId condition, bool value) {
 }
 
 std::optional<bool> Builder::outcome(ValueId condition) const {
-  if (!folds_branches_) return std::nullopt;
   if (const auto known = function_.constant(condition)) return *known != 0;
   if (!outcomes_.contains(condition)) return std::nullopt;
   const Outcome& outcome = outcomes_[condition];
@@ -312,7 +311,7 @@ void Builder::branch(ValueId condition, BlockId if_true, BlockId if_false) {
     condition = function_[condition].args[0];
     std::swap(if_true, if_false);
   }
-  const std::optional<bool> known = if_true == if_false ? true : outcome(condition);
+  const std::optional<bool> known = if_true == if_false ? true : folds_branches_ ? outcome(condition) : std::nullopt;
   if (known) {
     jump(*known ? if_true : if_false);
     return;
@@ -333,7 +332,7 @@ void Builder::fail(std::int64_t site, std::span<const ValueId> values) {
 }
 
 void Builder::check(ValueId condition, std::int64_t site, std::span<const ValueId> values) {
-  if (!reachable() || outcome(condition) == true) return;
+  if (!reachable() || (folds_branches_ && outcome(condition) == true)) return;
   const BlockId passed = new_block();
   const BlockId failed = new_block(/*cold=*/true);
   branch(condition, passed, failed);

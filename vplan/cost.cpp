@@ -17,12 +17,15 @@ constexpr float kColdShare = 0.01F;
 constexpr float kConditionalShare = 0.6F;
 /// A branch on data is mispredicted now and then.
 constexpr float kBranchCycles = 2;
+constexpr float kMispredictionCycles = 16;
 /// Instructions that can wait for their operands at once.
 constexpr float kSchedulerEntries = 64;
 constexpr float kShareOfPathExposed = 0.7F;
 /// Beyond this many instructions in a step, unrolling costs more compile time than it is worth.
 constexpr float kLargestStep = 700;
 constexpr float kSmallStep = 60;
+/// For a load that must wait for stores to retire.
+constexpr float kStallCycles = 30;
 
 /// The work of one iteration, by what it keeps busy.
 struct Load {
@@ -147,7 +150,8 @@ class Estimate {
         std::max(0.0F, registers_ * copies + invariants_ - static_cast<float>(target_.vector_registers));
     const float spilled_masks =
         target_.mask_registers == 0 ? 0 : std::max(0.0F, masks_ * copies - static_cast<float>(target_.mask_registers));
-    float busy = loop.load.cycles(target_) * copies + 0.5F + 0.4F * (spilled + 2 * spilled_masks);
+    float busy =
+        loop.load.cycles(target_) * copies + (loop.is_divergent ? 2 : 0.5F) + 0.4F * (spilled + 2 * spilled_masks);
     if (id == Recipes::kLoop) {
       // Steps overlap only as far as the scheduler sees, so a long path through a step slows it down.
       const float size = loop.load.instructions * copies;
@@ -159,6 +163,7 @@ class Estimate {
       // The slowest lane sets the pace of a divergent loop.
       const float waiting = loops_[child].is_divergent ? 1 + 0.1F * std::log2(static_cast<float>(lanes_) * copies) : 1;
       total += loops_[child].trips * waiting * cycles(unroll, child);
+      if (loops_[child].is_divergent) total += kMispredictionCycles;
     }
     return total;
   }
@@ -435,7 +440,14 @@ float expected_trips(const analysis::Analyses& analyses, LoopId loop) {
   const auto& trips = analyses.trip_counts[loop];
   if (trips && trips->constant && trips->exact) return static_cast<float>(*trips->constant);
   if (analyses.loops[loop].parent == LoopId::none) return kOutermost;
-  return trips && trips->exact ? kCounted : kOther;
+  if (!trips || !trips->exact) return kOther;
+  // Bounds that are looked up belong to ragged rows, which are mostly short.
+  const auto is_loaded = [&](const analysis::Term& term) {
+    const ir::Inst& inst = analyses.function[term.factors[0]];
+    return analyses.function[inst.op == Op::SExt || inst.op == Op::ZExt ? inst.args[0] : term.factors[0]].op ==
+           Op::Load;
+  };
+  return std::ranges::any_of(trips->distance.terms, is_loaded) ? kOther : kCounted;
 }
 
 float scalar_cycles(const analysis::Analyses& analyses, LoopId loop, const Target& target) {
@@ -486,7 +498,7 @@ Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const
   Schedule best;
   for (int lanes = fewest; lanes <= most; lanes *= 2) {
     const Estimate estimate(recipes, source, target, lanes);
-    const int most_copies = has_step_limit ? 1 : has_partials ? 8 : 4;
+    const int most_copies = has_step_limit && !recipes.feedback ? 1 : has_partials ? 8 : 4;
     for (int unroll = 1; unroll <= most_copies; unroll *= 2) {
       const int copies = options.force_unroll == 0 ? unroll : std::min(options.force_unroll, recipes.max_lanes / lanes);
       const auto total = static_cast<float>(lanes * copies);
@@ -498,10 +510,14 @@ Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const
         const bool is_cheap_to_copy = estimate.instructions() * static_cast<float>(copies) < kSmallStep;
         schedule.tail = is_cheap_to_copy && trips > 4 * total ? Schedule::Tail::WholeStep : Schedule::Tail::EveryStep;
       }
+      const bool is_short = !is_constant && trips <= 2 * total && copies == 1;
+      if (is_short && recipes.has_masked_tail && !has_partials && !has_step_limit)
+        schedule.tail = Schedule::Tail::EveryStep;
       const float steps = std::max(1.0F, trips / total + (is_constant ? 0 : 0.25F));
       schedule.cycles = overhead + steps * estimate.cycles(copies);
       if (has_partials && lanes * copies < recipes.body.limits.back().bits)
         schedule.cycles += trips / static_cast<float>(lanes);
+      if (recipes.feedback) schedule.cycles += trips * kStallCycles / total;
       // More code must be clearly quicker.
       if (best.lanes > 1 && schedule.cycles > 0.97F * best.cycles) continue;
       const Load& load = estimate.top_load();

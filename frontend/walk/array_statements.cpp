@@ -56,6 +56,14 @@ const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name
 
   Shape shape = place.shape();
   unify_shapes(shape, value.shape(), stmt.position);
+  const PendingWrite pending{&stmt, &place, &value};
+  const bool waits = can_wait(pending);
+  if (!active_->pending.empty() && (!waits || active_->pending[0].place->shape() != place.shape())) write_pending();
+  if (waits) {
+    active_->pending.push_back(pending);
+    return;
+  }
+
   const SafeOrders orders = orders_for(emit_, place.view, value);
   if (orders.forwards || orders.backwards) {
     write(place.view, shape, value, /*backwards=*/!orders.forwards);
@@ -65,11 +73,46 @@ const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name
   memory_.release(held);
 }
 
+/// Whether an assignment touches each array only at the element that it is writing.
+[[gnu::noinline]] bool Lowerer::can_wait(const PendingWrite& write) {
+  constexpr std::size_t kMostInOneLoop = 16;
+  const auto is_plain = [&](const ArrayValue* part) {
+    if (part->kind != Kind::Stored) return part->kind == Kind::Mapped || part->kind == Kind::Broadcast;
+    return part->view.is_whole && !emit_.info().arrays[part->view.array].overlaps &&
+           part->shape() == write.place->shape();
+  };
+  return active_->pending.size() < kMostInOneLoop && is_elementwise(*write.statement) &&
+         !facts_.array_usage(active_->function).writes_within_expressions && is_plain(write.place) &&
+         std::ranges::all_of(parts_of(*write.value), is_plain);
+}
+
+[[gnu::noinline]] void Lowerer::write_pending() {
+  const std::vector<PendingWrite> writes = std::exchange(active_->pending, {});
+  if (!emit_.reachable()) return;
+  const Stmt* current = active_->statement;
+  const auto is_flat = [&](const PendingWrite& write) {
+    return Sweep::can_flatten(memory_, *write.value, &write.place->view);
+  };
+
+  enter(*writes[0].statement);
+  Sweep sweep(*this, *writes[0].value);
+  sweep.open_as(writes[0].place->shape(), std::ranges::all_of(writes, is_flat));
+  for (const PendingWrite& write : writes) {
+    enter(*write.statement);
+    if (&write != writes.data()) sweep.go_on_with(*write.value);
+    const ValueId element = sweep.element();
+    memory_.store(sweep.address_in(write.place->view), element);
+  }
+  sweep.close();
+  enter(*current);
+}
+
 [[gnu::noinline]] void Lowerer::name_array(const Stmt& stmt) {
   const dsl::Symbol& symbol = *stmt.symbols[0];
   const ArrayValue& value = array(*stmt.values[0]);
   const bool is_put_off = value.kind != Kind::Stored && can_put_off(symbol, value);
   if (is_put_off) put_off_.emplace(&value, emit_.source_loop(stmt.position, true));
+  if (!is_put_off && value.kind != Kind::Stored && !active_->pending.empty()) write_pending();
   const ArrayValue& named = is_put_off ? value : stored(value, symbol.name);
   slot(symbol).array = &named;
 }

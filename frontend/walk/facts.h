@@ -12,6 +12,9 @@ namespace lanewise::frontend {
 /// Whether a scalar expression is cheap, reads no array and cannot fail, so that it needs no branch around it.
 bool is_speculatable(const dsl::Expr& expr);
 
+/// Whether a statement reads arrays only whole and element by element, so that it can share a loop with others.
+bool is_elementwise(const dsl::Stmt& stmt);
+
 /// Whether `value` is that of a `place op= e`.
 bool reads_current(const dsl::Expr& value);
 

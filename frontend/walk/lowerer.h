@@ -46,6 +46,12 @@ class Lowerer {
     std::size_t held;  // `Memory::held` outside it.
   };
 
+  /// An assignment that waits for the next ones to join its loop.
+  struct PendingWrite {
+    const Stmt* statement;
+    const ArrayValue* place;
+    const ArrayValue* value;
+  };
   /// The kernel, or a call that is being inlined.
   struct Activation {
     const dsl::Function& function;
@@ -55,6 +61,7 @@ class Lowerer {
     Values results;
     const Stmt* statement = nullptr;
     OpenLoop* loop = nullptr;
+    std::vector<PendingWrite> pending;
   };
 
   /// A finished call of a function that has no effect.
@@ -145,6 +152,8 @@ class Lowerer {
 
   // array_statements.cpp
   void assign_array(const Stmt& stmt);
+  bool can_wait(const PendingWrite& write);
+  void write_pending();
   void name_array(const Stmt& stmt);
   bool can_put_off(const dsl::Symbol& symbol, const ArrayValue& value);
   /// The value itself if it is stored already, or else a copy.

@@ -10,8 +10,10 @@ void Lowerer::lower(dsl::Block block) {
   const std::size_t held = memory_.held();
   for (const Stmt& stmt : block) {
     if (!emit_.reachable()) break;
+    if (!active_->pending.empty() && !is_elementwise(stmt)) write_pending();
     lower(stmt);
   }
+  if (!active_->pending.empty()) write_pending();
   memory_.release(held);
 }
 

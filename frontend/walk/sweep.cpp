@@ -12,16 +12,36 @@ Sweep::Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId>
       emit_(lowerer.emit_),
       parts_(parts_of(value)),
       nest_(emit_, lowerer.position()),
-      first_total_(accumulators.size()) {
+      first_total_(accumulators.size()),
+      source_loop_(emit_.source_loop(lowerer.position(), true)) {
   nest_.carried.append(accumulators);
-  const std::int32_t source_loop = emit_.source_loop(lowerer.position(), true);
+  adopt_named_parts();
   for (const ArrayValue* part : parts_) {
-    if (const auto named = lowerer.put_off_.extract(part)) emit_.info().loops[named.mapped()].fused_into = source_loop;
     if (part->kind != Kind::RunningSum) continue;
     // Adding -0 changes no float, not even a zero.
     const ir::Type type = type_in_registers(part->type);
     nest_.carried.push_back(type.is_float() ? emit_.float_constant(type, -0.0) : emit_.constant(type, 0));
   }
+}
+
+void Sweep::adopt_named_parts() {
+  for (const ArrayValue* part : parts_) {
+    if (const auto named = lowerer_.put_off_.extract(part))
+      emit_.info().loops[named.mapped()].fused_into = source_loop_;
+  }
+}
+
+void Sweep::go_on_with(const ArrayValue& value) {
+  const std::int32_t own_loop = emit_.source_loop(lowerer_.position(), true);
+  if (own_loop != source_loop_) emit_.info().loops[own_loop].fused_into = source_loop_;
+  parts_ = parts_of(value);
+  adopt_named_parts();
+}
+
+bool Sweep::can_flatten(const Memory& memory, const ArrayValue& value, const View* target) {
+  const auto is_flat = [&](const View& view) { return view.is_whole && memory[view.array].is_dense; };
+  const auto flattens = [&](const ArrayValue* part) { return part->kind != Kind::Stored || is_flat(part->view); };
+  return (target == nullptr || is_flat(*target)) && std::ranges::all_of(parts_of(value), flattens);
 }
 
 ValueId Sweep::rows_of(const Shape& shape) {
@@ -34,8 +54,11 @@ ValueId Sweep::rows_of(const Shape& shape) {
 }
 
 void Sweep::open(const Shape& shape, const View* target, bool backwards) {
-  const auto flattens = [&](const ArrayValue* part) { return part->kind != Kind::Stored || is_flat(part->view); };
-  is_flattened_ = shape.size() > 1 && (target == nullptr || is_flat(*target)) && std::ranges::all_of(parts_, flattens);
+  open_as(shape, shape.size() > 1 && can_flatten(lowerer_.memory_, *parts_.back(), target), backwards);
+}
+
+void Sweep::open_as(const Shape& shape, bool flattened, bool backwards) {
+  is_flattened_ = shape.size() > 1 && flattened;
   Shape counts = is_flattened_ ? Shape{lowerer_.memory_.element_count(shape)} : shape;
   counts[0] = rows_of(counts);
 

@@ -14,6 +14,10 @@ class Sweep {
 
   /// Opens loops over all of `shape`: just one where the value's arrays and `target` are whole and dense.
   void open(const Shape& shape, const View* target = nullptr, bool backwards = false);
+  void open_as(const Shape& shape, bool flattened, bool backwards = false);
+  static bool can_flatten(const Memory& memory, const ArrayValue& value, const View* target);
+  /// Turns to the value of a later statement that shares the loops. It holds no running sum.
+  void go_on_with(const ArrayValue& value);
   /// For a consumer that arranges the loops itself, and then says where they are by `move_to`.
   LoopNest& nest() { return nest_; }
   void move_to(std::span<const ValueId> indices) { indices_ = Shape(indices); }
@@ -26,7 +30,7 @@ class Sweep {
   void close() { nest_.close_all(); }
 
  private:
-  bool is_flat(const View& view) const { return view.is_whole && lowerer_.memory_[view.array].is_dense; }
+  void adopt_named_parts();
   ValueId compute(const ArrayValue& part, std::span<const ValueId> operands);
 
   Lowerer& lowerer_;
@@ -34,6 +38,7 @@ class Sweep {
   ArrayValues parts_;
   LoopNest nest_;
   std::size_t first_total_;  // Running sums are carried after the accumulators.
+  std::int32_t source_loop_;
   Shape indices_;
   bool is_flattened_ = false;
 };

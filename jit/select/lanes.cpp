@@ -146,7 +146,12 @@ Value lookup(Builder& builder, Type type, Value indices, Type table_type, std::s
     }
     return lookup_bytes(builder, lanes.as(ir::kI8).type(), indices, table_type.bytes(), tables);
   }
-  if (table_type.bytes() < width) indices = lanes.apply(Op::And, indices, last_index);
+  if (table_type.bytes() < width) {
+    // Copies of a table, made before the loop, save wrapping the indices in it.
+    const Pattern copies{.grain = table_type.bytes(), .count = width / table_type.bytes()};
+    const Value repeated = shuffle(builder, copies, tables[0], tables[0]);
+    return lookup(builder, type, indices, table_type.with_lanes(width / lane_bytes), {&repeated, 1});
+  }
   if (builder.is_avx512()) {
     if (tables.size() == 1) return lanes.inst(for_lanes(Opcode::Vpermb, type), indices, tables[0]);
     const Inst inst =

@@ -36,6 +36,14 @@ struct InnerLoop {
   BlockId liveness_test;     // The block that ends the loop if no lane is left.
 };
 
+/// A value that lanes took out of an inner loop at different times. Those that took the exit to `block` left together.
+struct Agreement {
+  ValueId source;
+  BlockId block;
+  ValueId by_lane;
+  ValueId agreed = kNone;
+};
+
 class Predicator {
  public:
   Predicator(const SourceLoop& source, bool with_guards, Body& body)
@@ -221,9 +229,30 @@ class Predicator {
     }
   }
 
+  void apply_agreements(BlockId block) {
+    for (const Agreement& agreement : agreements_) translator_.bind(agreement.source, agreement.by_lane);
+    for (Agreement& agreement : agreements_) {
+      if (agreement.block == block) agreement.agreed = translator_.agreed(agreement.by_lane, lanes_[block].mask);
+      if (analyses_.dominators.dominates(agreement.block, block)) translator_.bind(agreement.source, agreement.agreed);
+    }
+  }
+
+  void note_agreements(const InnerLoop& inner, const Values& outcome) {
+    for (const Edge& exit : inner.exits) {
+      if (!leaves_together(inner, exit.source) || function_[exit.target].predecessors.size() != 1) continue;
+      for (std::size_t k = 0; k < inner.escaping.size(); ++k) {
+        const ValueId value = inner.escaping[k];
+        const bool is_set = analyses_.dominators.dominates(function_[value].block, exit.source);
+        if (!is_set || !source_.shapes.at(value, exit.source).is_uniform()) continue;
+        agreements_.push_back({value, exit.target, outcome[k]});
+      }
+    }
+  }
+
   void write_block(BlockId id, InnerLoop* inner) {
     const ir::Block& block = function_[id];
     const ValueId mask = lanes_[id].mask;
+    apply_agreements(id);
     for (ValueId value : function_.insts_of(id)) {
       if (function_[value].op == Op::Phi) continue;
       stop(translator_.translate(value, mask, inner != nullptr));
@@ -496,6 +525,7 @@ class Predicator {
     }
     for (std::size_t k = 0; k < inner.escaping.size(); ++k) define(inner.escaping[k], outcome[k], preheader, outer);
 
+    if (inner.is_divergent && outer == nullptr) note_agreements(inner, outcome);
     ValueId others = false_;
     for (std::size_t k = 0; k < taken.size(); ++k) {
       if (k != inner.implied_exit) others = either(others, taken[k]);
@@ -518,6 +548,7 @@ class Predicator {
   ValueId false_;
   ir::Table<BlockId, Lanes> lanes_;
   std::vector<Edge> edges_;
+  std::vector<Agreement> agreements_;
   int exits_ahead_ = 0;
   Obstacle obstacle_;
 };

@@ -118,12 +118,25 @@ class Chooser {
       const ValueId condition = function_[block].condition;
       if (branches && !function_[block].cold && is_invariant(condition, id)) return {Kind::Unswitch, 1, condition};
     }
+    if (const int delay = longest_wrap_around(id, values); delay > 0) return {Kind::Peel, delay};
     for (ValueId value : values) {
       if (function_[value].op != Op::Subscript) continue;
       if (const ValueId stride = stride_in(function_[value].args[1], id); stride != ValueId::none)
         return {Kind::Version, 1, stride};
     }
     return {};
+  }
+
+  /// Of those that are subscripts, or 0.
+  int longest_wrap_around(LoopId loop, const ir::Values& values) const {
+    int delay = 0;
+    for (ValueId value : values) {
+      if (function_[value].op != Op::Subscript) continue;
+      const auto wrap_around = as_wrap_around(analyses_, loop, function_[value].args[1]);
+      if (wrap_around) delay = std::max(delay, wrap_around->delay);
+    }
+    if (delay == 0 || !counts_plainly(loop)) return 0;
+    return analyses_.ranges[analyses_.evolution.guard(loop)->start].high <= ir::kMaxExtent ? delay : 0;
   }
 
   /// The scalar parameter by which a subscript steps, as BLAS routines have one.
@@ -224,6 +237,20 @@ class Chooser {
 };
 
 }  // namespace
+
+std::optional<WrapAround> as_wrap_around(const analysis::Analyses& analyses, LoopId loop, ValueId phi) {
+  constexpr int kLongestDelay = 4;
+  const analysis::ScalarEvolution& evolution = analyses.evolution;
+  if (evolution.carrier(phi) != loop || analyses.function[phi].type != ir::kI64 || evolution.induction(phi))
+    return std::nullopt;
+  const analysis::Polynomial counter = evolution.polynomial(evolution.guard(loop)->counter);
+  for (int delay = 1; delay <= kLongestDelay && evolution.carrier(phi) == loop; ++delay) {
+    phi = analyses.function[phi].args[1];
+    if (auto offset = (evolution.polynomial(phi) - counter).add(-delay).as_constant())
+      return WrapAround{delay, *offset};
+  }
+  return std::nullopt;
+}
 
 Reshapings choose_reshapings(const analysis::Analyses& analyses) {
   const Chooser chooser(analyses);

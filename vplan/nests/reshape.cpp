@@ -30,6 +30,7 @@ class Reshaper : public Copier {
       case Kind::Collapse: collapse(loop, initial); break;
       case Kind::Jam:
       case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
+      case Kind::Peel: peel(loop, initial, reshaping.copies); break;
       case Kind::Unswitch:
       case Kind::Version: specialize(loop, initial, reshaping); break;
     }
@@ -69,6 +70,30 @@ class Reshaper : public Copier {
         values = copy_iteration(loop, values, Test::Stay);
       return values;
     });
+  }
+
+  void peel(LoopId loop, Values values, int count) {
+    const analysis::Guard guard = *analyses_.evolution.guard(loop);
+    const Values phis = phis_of(source_, analyses_.loops[loop].header);
+    const auto counter = std::ranges::find(phis, guard.counter) - phis.begin();
+    const ValueId first_bound =
+        builder_.binary(Op::SMin, bound_of(loop), builder_.binary(Op::Add, values[counter], count));
+    const std::size_t first_header = builder_.function().order.size();
+    values = emit_counted(loop, values, first_bound,
+                          [&](const Values& now) { return copy_iteration(loop, now, Test::Stay); });
+    if (!builder_.reachable()) return;
+    // So short a loop is not worth vectorizing.
+    builder_.function()[builder_.function().order[first_header]].cold = true;
+
+    values = emit_counted(loop, values, bound_of(loop), [&](Values now) {
+      for (std::size_t k = 0; k < phis.size(); ++k) {
+        const auto wrap_around = as_wrap_around(analyses_, loop, phis[k]);
+        if (wrap_around && wrap_around->delay <= count)
+          now[k] = builder_.binary(Op::Add, now[counter], wrap_around->offset);
+      }
+      return copy_iteration(loop, now, Test::Stay);
+    });
+    if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
   }
 
   /// The copy for where the value is 1 runs first. If it does, it leaves the other no iteration.

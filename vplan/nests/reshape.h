@@ -14,6 +14,7 @@ struct Reshaping {
     Collapse,     // With its one child, into one loop over all the rows that they cover.
     Jam,          // `copies` iterations go through its inner loops together.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
+    Peel,         // `copies` iterations, after which the wrap-around variables follow the counter.
     Unswitch,     // One copy for each outcome of the invariant condition `value`.
     Version,      // A copy for where the invariant stride `value` is 1.
   };
@@ -23,6 +24,13 @@ struct Reshaping {
   ir::ValueId value = ir::ValueId::none;
   std::int32_t absorbed = -1;  // The source loop that a collapse leaves nothing of.
 };
+
+/// A variable that holds what the counter was, plus a constant, except in the first `delay` iterations.
+struct WrapAround {
+  int delay;
+  std::int64_t offset;  // From the counter as it is now.
+};
+std::optional<WrapAround> as_wrap_around(const analysis::Analyses& analyses, analysis::LoopId loop, ir::ValueId phi);
 
 using Reshapings = ir::Table<analysis::LoopId, Reshaping>;
 

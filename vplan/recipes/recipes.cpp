@@ -111,6 +111,33 @@ void survey(Recipes& recipes, const SourceLoop& source, std::span<const analysis
   }
 }
 
+std::optional<Recipes::Feedback> find_feedback(const Recipes& recipes, const Target& target) {
+  const auto is_on_step = [](const Limit& limit) {
+    return limit.kind == Limit::Kind::Distance || limit.kind == Limit::Kind::Rows || limit.kind == Limit::Kind::Phase;
+  };
+  if (target.mask_registers == 0 || !recipes.has_masked_tail || recipes.has_leaves || recipes.has_inner_loops ||
+      !recipes.has_limit(Limit::Kind::Distance) || std::ranges::count_if(recipes.body.limits, is_on_step) != 1) {
+    return std::nullopt;
+  }
+  const auto is_plain = [&](ValueId access, Op op) {
+    return recipes[access].op == op && recipes.recipe[access] == Recipe::Contiguous && recipes.is_top_level(access) &&
+           recipes.mask_of(access) == ValueId::none;
+  };
+  std::optional<Recipes::Feedback> feedback;
+  for (const analysis::Dependence& dependence : recipes.dependences) {
+    if (dependence.first == dependence.second || dependence.within_iteration()) continue;
+    if (feedback || !is_plain(dependence.first, Op::Load) || !is_plain(dependence.second, Op::Store))
+      return std::nullopt;
+    feedback = {dependence.first, dependence.second};
+  }
+  if (!feedback || recipes[feedback->load].args[0] != recipes[feedback->store].args[0]) return std::nullopt;
+  const auto is_other_write = [&](const analysis::Dependence& dependence) {
+    return dependence.first != dependence.second && recipes[dependence.first].op == Op::Store &&
+           recipes[dependence.second].op == Op::Store;
+  };
+  return std::ranges::any_of(recipes.dependences, is_other_write) ? std::nullopt : feedback;
+}
+
 Obstacle attempt(const SourceLoop& source, const Target& target, std::span<const analysis::Dependence> dependences,
                  bool with_guards, Recipes& recipes) {
   if (const Obstacle obstacle = predicate(source, with_guards, recipes.body)) return obstacle;
@@ -124,6 +151,7 @@ Obstacle attempt(const SourceLoop& source, const Target& target, std::span<const
   choose_access_recipes(recipes, source, target);
   pack_records(recipes);
   choose_value_recipes(recipes);
+  recipes.feedback = find_feedback(recipes, target);
   return {};
 }
 

@@ -174,6 +174,13 @@ struct Recipes {
   /// Whether vector code reads a value. For a serial one, that is anything outside its replicate region.
   ir::Table<ValueId, std::uint8_t> is_read_in_vectors;
 
+  /// A load of what a store wrote some iterations earlier, where nothing else limits the step.
+  struct Feedback {
+    ValueId load;
+    ValueId store;
+  };
+  std::optional<Feedback> feedback;
+
   int max_lanes = 256;  // In one step, over all copies.
   bool has_leaves = false;
   bool has_effects = false;

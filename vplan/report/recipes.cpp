@@ -60,6 +60,7 @@ std::string name_of(const Reshaping& reshaping) {
     case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
     case Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
     case Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
+    case Reshaping::Kind::Peel: return "peeled by " + std::to_string(reshaping.copies);
     case Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
     case Reshaping::Kind::Version: return "versioned for a stride of 1";
     case Reshaping::Kind::None: break;

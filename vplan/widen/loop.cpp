@@ -49,6 +49,7 @@ class LoopWriter {
       return carried_.finish(masked_loop(state, total_, finished));
     }
 
+    if (recipes_.feedback && bounds_.step != kNone) state = feedback_loop(state);
     if (schedule_.aligned != kNone) state = align(state, finished);
     if (schedule_.streams) state = streaming_loop(state);
     state = whole_loop(state, total_, "main loop");
@@ -73,8 +74,10 @@ class LoopWriter {
   /// Goes to `finished` if a lane leaves.
   Values masked_step(const Values& state, int total, ValueId count, ir::Join& finished) {
     if (bounds_.step != kNone) count = builder_.binary(Op::UMin, count, bounds_.step);
-    const Values next = steps_.emit(state, total, count, finished);
+    Values next = steps_.emit(state, total, count, finished);
     finished.arrive_if(builder_.binary(Op::Ne, lanes_.count(), count), next);
+    // The same number, but the next step need not wait for this one's exit test to compute it.
+    next[0] = builder_.binary(Op::Add, state[0], count);
     return next;
   }
 
@@ -146,6 +149,38 @@ class LoopWriter {
       done.arrive(after);
     }
     return done.start();
+  }
+
+  /// A load that straddles recent stores must wait for them to retire. If each step is exactly as long as the distance,
+  /// it reads what the last one stored, which is still in registers.
+  Values feedback_loop(const Values& state) {
+    const auto [load, store] = *recipes_.feedback;
+    const ValueId count = bounds_.step;
+    widening_.regions.open(RegionKind::Loop, "delay line in registers", widening_.lanes, widening_.unroll);
+    ir::Join done(builder_);
+    done.arrive_if(builder_.binary(Op::ULt, builder_.binary(Op::UMin, remaining(state), total_), count), state);
+    if (builder_.reachable()) {
+      const ir::Type type = recipes_[load].type.with_lanes(lanes_.lanes_of(load));
+      const ValueId address = address_at_start(load);
+      Values line;
+      for (int first = 0; first < total_; first += type.lanes) {
+        const ValueId mask = builder_.op(Op::LanesBelow, type.with_element(ir::kBool), {count}, first);
+        line.push_back(lowering_.load(type, recipes_[load].array, address, builder_.i64(first), mask));
+      }
+      builder_.begin_loop();
+      const Values phis = loop_phis(state);
+      line = loop_phis(line);
+      memory_.feed_back(line);
+      const Values next = steps_.emit(phis, total_, count, done);
+      memory_.feed_back({});
+      set_next(phis, next);
+      set_next(line, lanes_.pieces(recipes_[store].args[2], type.lanes));
+      done.arrive_if(builder_.binary(Op::ULt, remaining(next), count), next);
+      builder_.end_loop();
+    }
+    const Values after = done.start();
+    widening_.regions.close();
+    return after;
   }
 
   /// Runs unmasked steps for as long as they are whole and no lane leaves.

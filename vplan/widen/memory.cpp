@@ -36,6 +36,10 @@ Memory::Memory(const Widening& widening, Lanes& lanes)
 }
 
 void Memory::emit(ValueId access) {
+  if (!fed_back_.empty() && access == recipes_.feedback->load) {
+    lanes_.set_pieces(access, fed_back_);
+    return;
+  }
   switch (recipes_.recipe[access]) {
     case Recipe::Contiguous: contiguous(access, false); break;
     case Recipe::Reversed: contiguous(access, true); break;
@@ -167,7 +171,7 @@ void Memory::indexed(ValueId access) {
   const bool drops_mask =
       is_load && is_masked && (!can_mask(access, Op::Gather, lanes) || cycles(false) + 1 < cycles(true));
   std::optional<ir::Join> done;
-  if (drops_mask && own_mask != kNone) {
+  if (drops_mask && own_mask != kNone && builder_.outcome(lanes_.any_effective(own_mask)) != true) {
     done.emplace(builder_).arrive_if(builder_.unary(Op::Not, lanes_.any_effective(own_mask)),
                                      Values(lanes_.total() / lanes, builder_.poison(type)));
   }
@@ -219,7 +223,11 @@ void Memory::look_up(ValueId access) {
   const Type type = inst.type.with_lanes(lanes_.lanes_of(access));
   Values found;
   for (int k = 0; k * type.lanes < lanes_.total(); ++k) {
-    const ValueId indices = lanes_.resized_piece(subscript, type.with_element(ir::integer_type(type.bits())), false, k);
+    ValueId indices = lanes_.resized_piece(subscript, type.with_element(ir::integer_type(type.bits())), false, k);
+    // The lookup wraps its indices anyway.
+    const int entries = builder_.type_of(low).lanes * (high == kNone ? 1 : 2);
+    const ir::Inst& wrap = builder_[indices];
+    if (wrap.op == Op::And && builder_.function().constant(wrap.args[1]) == entries - 1) indices = wrap.args[0];
     found.push_back(high == kNone ? builder_.op(Op::Lookup, type, {indices, low})
                                   : builder_.op(Op::Lookup, type, {indices, low, high}));
   }

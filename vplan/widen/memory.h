@@ -14,6 +14,9 @@ class Memory {
   /// Whether stores from now on bypass the cache, if they are `streamed`, which must then be aligned.
   void stream(ValueId streamed) { streamed_ = streamed; }
 
+  /// Unless `pieces` is empty, the load of the `Feedback` gives them from now on.
+  void feed_back(const ir::Values& pieces) { fed_back_ = pieces; }
+
  private:
   struct Table {
     ValueId access;
@@ -51,6 +54,7 @@ class Memory {
   Lanes& lanes_;
   ir::SmallVector<Table> tables_;
   std::vector<ir::Values> packed_;  // The pieces of each `RecordPack`.
+  ir::Values fed_back_;
   ValueId streamed_ = ValueId::none;
 };
 
