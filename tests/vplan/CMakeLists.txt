@@ -1,1 +1,1 @@
-lanewise_test(vplan lanewise_vplan)
+lanewise_test(vplan lanewise_frontend lanewise_jit)
