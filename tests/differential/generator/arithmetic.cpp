@@ -74,6 +74,16 @@ void narrow_reduction(Draft& draft) {
   draft.emit("{} += {}({})", {carry(draft, total, "s"), total, value});
 }
 
+/// 64-bit lanes divide through floats while they are small, so the dividends lie on both sides of that bound.
+void divide_timestamps(Draft& draft) {
+  const Type type = draft.one_of({"i64", "i64", "u64"});
+  const Text divisor = draft.percent(70) ? draft.one_of({"3", "60", "1000", "86400", "1000000007"})
+                                         : draft.bounded_parameter(type, "1", "100000");
+  draft.emit("{} = ({} >> {}) {} {}",
+             {element(draft, type, Use::Write), element(draft, type, Use::Read),
+              draft.one_of({"10", "11", "12", "13", "14", "15", "16", "30"}), draft.one_of({"/", "%"}), divisor});
+}
+
 void divide(Draft& draft) {
   const Type type = draft.percent(50) ? draft.integer_type() : draft.random.pick(kIntegerTypes);
   observe(draft, {division(draft, type, draft.between(0, 1)), type});

@@ -72,6 +72,16 @@ void reduce(Draft& draft, const Type& type, Form form, const Text& value) {
 
 }  // namespace
 
+void array_statement_run(Draft& draft) {
+  const Type type = draft.number_type();
+  const Form form = draft.percent(20) ? Form::Matrix : Form::Vector;
+  for (int count = draft.between(2, 5); count > 0; --count) {
+    const Text value = array_expression(draft, type, form, draft.between(0, 2));
+    draft.emit("{} {} {}", {view(draft, type, form, Use::Write), draft.one_of({"=", "=", "+="}), value});
+    if (draft.percent(15)) array_statement(draft);
+  }
+}
+
 void array_statement(Draft& draft) {
   const std::vector<Loop> loops = draft.loops();
   if (loops.size() > 1 || (!loops.empty() && loops[0].extent == "n")) return store(draft);

@@ -19,6 +19,7 @@ struct Kind {
 constexpr Kind kKinds[] = {
     {store, 6},
     {update, 4},
+    {store_on_each_side, 2},
     {scatter, 2},
     {histogram, 2},
     {compress, 4},
@@ -28,6 +29,8 @@ constexpr Kind kKinds[] = {
     {walking_subscript, 2},
     {trailing_subscript, 1},
     {tested_subscript, 2},
+    {delay_line, 1},
+    {linear_search, 1},
     {binary_search, 1},
     {reduction, 6},
     {extremum, 4},
@@ -49,6 +52,7 @@ constexpr Kind kKinds[] = {
     {narrow_arithmetic, 4},
     {narrow_reduction, 2},
     {divide, 2},
+    {divide_timestamps, 1},
     {array_statement, 2},
 };
 
@@ -101,7 +105,8 @@ Program generate(std::uint64_t seed) {
   choose_character(draft);
   do {
     const Statement loop = draft.percent(14) ? matrix_nest : counted_loop;
-    (draft.percent(90) ? loop : array_statement)(draft);
+    const Statement arrays = draft.percent(30) ? array_statement_run : array_statement;
+    (draft.percent(88) ? loop : arrays)(draft);
   } while (draft.percent(15));
 
   std::vector<Text> values;

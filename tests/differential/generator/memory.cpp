@@ -47,6 +47,19 @@ void update(Draft& draft) {
   update_place(draft, type, element(draft, type, Use::Write));
 }
 
+void store_on_each_side(Draft& draft) {
+  const Type type = draft.any_type();
+  const Text place = element(draft, type, Use::Write);
+  const auto side = [&] {
+    if (draft.percent(15)) statements(draft);
+    draft.emit("{} = {}", {place, expression(draft, type)});
+    if (draft.percent(15)) statements(draft);
+  };
+  draft.block("if " + condition(draft, 0), side);
+  if (draft.percent(30)) draft.block("else if " + condition(draft, 0), side);
+  draft.block("else", side);
+}
+
 void scatter(Draft& draft) {
   const Type type = draft.any_type();
   draft.emit("{} = {}", {indexed_element(draft, type, Use::Write), expression(draft, type)});

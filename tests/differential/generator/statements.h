@@ -17,6 +17,7 @@ void run_loop(Draft& draft, const Text& header, const Loop& loop, const std::fun
 // memory.cpp
 void store(Draft& draft);
 void update(Draft& draft);
+void store_on_each_side(Draft& draft);
 void scatter(Draft& draft);
 void histogram(Draft& draft);
 void compress(Draft& draft);
@@ -28,6 +29,8 @@ void scratch_array(Draft& draft);
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
 void tested_subscript(Draft& draft);
+void delay_line(Draft& draft);
+void linear_search(Draft& draft);
 void binary_search(Draft& draft);
 
 // carried.cpp
@@ -60,8 +63,11 @@ void local(Draft& draft);
 void narrow_arithmetic(Draft& draft);
 void narrow_reduction(Draft& draft);
 void divide(Draft& draft);
+void divide_timestamps(Draft& draft);
 
 // array_statements.cpp. It stands outside loops too.
 void array_statement(Draft& draft);
+/// Stands only outside loops.
+void array_statement_run(Draft& draft);
 
 }  // namespace lanewise::generator

@@ -77,6 +77,32 @@ void tested_subscript(Draft& draft) {
   draft.block("if " + format(test, {name, extent}), [&] { touch(draft, {extent}, name); });
 }
 
+void delay_line(Draft& draft) {
+  const Loop loop = draft.loops().back();
+  const Type type = draft.number_type();
+  const Text line = array_of(draft, type, {{loop.extent, 1, 80}}, Use::Write);
+  const Text delay = draft.bounded_parameter("i64", "0", draft.one_of({"6", "20", "81"}));
+  const Text echo = format("({}[{}] {} {})", {line, loop.index, draft.one_of({"+", "-", draft.is_fast ? "+" : "*"}),
+                                              expression(draft, type, 0)});
+  draft.emit("{}[{} + {}] = {}", {line, loop.index, delay, kept_exact(draft, type, echo)});
+}
+
+/// All lanes that find nothing leave together, with one value of the counter.
+void linear_search(Draft& draft) {
+  const Type type = draft.number_type();
+  const Text key = draft.fresh("v");
+  const Text place = draft.fresh("at");
+  const Text function = draft.fresh("find");
+  const Text table = array_of(draft, type, {{"m"}}, Use::Read);
+  draft.items.push_back(format(
+      "fn {0}(table: {1}[size], key: {1}) -> i64 {\n  var j = 0\n  while j < size {\n    if table[j] > key { return -j "
+      "}\n    j += {2}\n  }\n  return j + i64(table[size - 1 - (j - size) % size] < key)\n}",
+      {function, type, draft.number(1, 3)}));
+  draft.emit("let {}: {} = {}", {key, type, expression(draft, type, 0)});
+  draft.emit("let {} = m > 0 ? {}({}, {}) : 0", {place, function, table, key});
+  observe(draft, {place, "i64"});
+}
+
 void binary_search(Draft& draft) {
   const Type type = draft.number_type();
   const Text low = draft.fresh("low");
