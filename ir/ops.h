@@ -58,5 +58,7 @@ constexpr bool is_comparison(Op op) {
 inline constexpr std::uint8_t kAnyLane = 0xFF;
 inline constexpr std::uint8_t kZeroLane = 0xFE;
 inline constexpr int kPartialSumBytes = 256;
+/// With room for a vector that starts at the last partial sum.
+inline constexpr int kPartialSumScratchBytes = kPartialSumBytes + 64;
 
 }  // namespace lanewise::ir

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "vplan/cost.h"
+#include "vplan/cost/schedule.h"
+#include "vplan/cost/work.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {

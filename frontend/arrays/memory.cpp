@@ -105,7 +105,7 @@ ArrayId Memory::allocate(dsl::Type type, const Shape& extents, bool zeroed, std:
 }
 
 std::pair<ArrayId, ValueId> Memory::allocate_partials(dsl::Type type, dsl::Position position) {
-  const ValueId base = emit_.op(Op::Scratch, ir::kI64, {}, ir::kPartialSumBytes);
+  const ValueId base = emit_.op(Op::Scratch, ir::kI64, {}, ir::kPartialSumScratchBytes);
   return {add("sum", position, {type, base}), base};
 }
 

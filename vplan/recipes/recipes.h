@@ -195,6 +195,12 @@ Obstacle make_recipes(const SourceLoop& source, const Target& target, Recipes& r
 /// Whether a check is on an index that runs steadily across the lanes, so that its two ends can be tested as scalars.
 bool is_range_check(const Recipes& recipes, ValueId require);
 
+/// Whether a value is a float division of lanes by one number that the loop does not change.
+bool has_steady_divisor(const Recipes& recipes, ValueId value);
+
+/// The partial sums of `sum` stay in registers if a step of `total` lanes goes round them a whole number of times.
+bool keeps_partials_in_registers(const Recipes& recipes, int total);
+
 /// An index as a uniform part and the links whose subscripts differ between lanes.
 struct IndexParts {
   ir::Values uniform_links;      // Subscripts, of which only subscript * stride counts.

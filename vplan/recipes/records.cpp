@@ -13,6 +13,9 @@ constexpr int kNoPack = -1;
 constexpr int kDeepest = 64;
 constexpr std::size_t kMostPacks = 256;
 
+/// A difference is a sum with one sign flipped, so complex products pack.
+bool is_float_sum(Op op) { return op == Op::FAdd || op == Op::FSub; }
+
 class RecordPacker {
  public:
   explicit RecordPacker(Recipes& recipes) : recipes_(recipes), packs_(recipes.packs) {}
@@ -58,7 +61,9 @@ class RecordPacker {
   bool resemble(ValueId a, ValueId b) const {
     const ir::Inst& x = recipes_[a];
     const ir::Inst& y = recipes_[b];
-    return x.op == y.op && x.type == y.type && x.flags == y.flags && recipes_.varies(a) == recipes_.varies(b);
+    const bool is_same_op = x.op == y.op || (is_float_sum(x.op) && is_float_sum(y.op));
+    return is_same_op && x.type == y.type && x.flags == y.flags && x.array == y.array &&
+           recipes_.varies(a) == recipes_.varies(b);
   }
 
   bool are_one_operation(const Values& fields) const {
@@ -91,9 +96,9 @@ class RecordPacker {
     Values operands;
     for (ValueId field : fields) {
       const auto& args = recipes_[field].args;
-      const bool is_swapped =
-          ir::has(first.op, ir::kCommutes) && likeness(args[1], first.args[0]) + likeness(args[0], first.args[1]) >
-                                                  likeness(args[0], first.args[0]) + likeness(args[1], first.args[1]);
+      const bool is_swapped = ir::has(recipes_[field].op, ir::kCommutes) &&
+                              likeness(args[1], first.args[0]) + likeness(args[0], first.args[1]) >
+                                  likeness(args[0], first.args[0]) + likeness(args[1], first.args[1]);
       operands.push_back(args[is_swapped ? 1 - k : k]);
     }
     return operands;

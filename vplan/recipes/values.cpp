@@ -207,6 +207,18 @@ bool is_range_check(const Recipes& recipes, ValueId require) {
          *index.stride < kLargestStride;
 }
 
+bool has_steady_divisor(const Recipes& recipes, ValueId value) {
+  const ir::Inst& inst = recipes[value];
+  if (inst.op != Op::FDiv || recipes.recipe[value] != Recipe::Widen) return false;
+  if (recipes.is_nested(value) || recipes.body.function[inst.block].cold) return false;
+  return recipes.analyses->evolution.is_invariant(inst.args[1], Recipes::kLoop);
+}
+
+bool keeps_partials_in_registers(const Recipes& recipes, int total) {
+  const auto fits = [&](const Limit& limit) { return limit.kind != Limit::Kind::Phase || total % limit.bits == 0; };
+  return std::ranges::all_of(recipes.body.limits, fits);
+}
+
 void choose_value_recipes(Recipes& recipes) { ValuePlanner(recipes).run(); }
 
 }  // namespace lanewise::vplan

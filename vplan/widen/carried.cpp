@@ -17,11 +17,11 @@ constexpr ValueId kNone = ValueId::none;
 /// A tracker counts up to this, and starts as far below zero.
 constexpr std::int64_t kFarthestPosition = 1 << 30;
 
-bool is_idempotent(Op op) {
-  return op != Op::Add && op != Op::Mul && op != Op::Xor && op != Op::FAdd && op != Op::FMul;
-}
-
 }  // namespace
+
+bool is_idempotent(Op op) {
+  return op != Op::Add && op != Op::Mul && op != Op::Xor && op != Op::FAdd && op != Op::FMul && op != Op::Fma;
+}
 
 ValueId identity_of(ir::Builder& builder, Op op, Type type) {
   switch (op) {

@@ -73,5 +73,7 @@ class CarriedValues {
 
 /// The value that `op` leaves its other operand alone for.
 ValueId identity_of(ir::Builder& builder, ir::Op op, ir::Type type);
+/// Whether folding a value in twice does no harm.
+bool is_idempotent(ir::Op op);
 
 }  // namespace lanewise::vplan

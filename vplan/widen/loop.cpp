@@ -5,6 +5,7 @@
 #include "vplan/copier.h"
 #include "vplan/widen/bounds.h"
 #include "vplan/widen/evaluate.h"
+#include "vplan/widen/partials.h"
 #include "vplan/widen/step.h"
 
 namespace lanewise::vplan {
@@ -18,6 +19,10 @@ constexpr ValueId kNone = ValueId::none;
 constexpr int kShortestStep = 4;
 /// Aligning costs a step, which a loop of fewer vectors than this does not win back.
 constexpr int kVectorsWorthAligning = 8;
+/// The same, where the tail must then read partial sums across two stores.
+constexpr int kVectorsWorthRotating = 64;
+/// Once the main loop has met cold code, masked code runs as many of its steps before it is tried again.
+constexpr std::int64_t kStepsAfterColdCode = 8;
 
 class LoopWriter {
  public:
@@ -29,31 +34,36 @@ class LoopWriter {
         schedule_(schedule),
         initial_(initial),
         total_(widening.lanes * widening.unroll),
+        is_skewed_(schedule.aligned != kNone && recipes_.has_limit(Limit::Kind::Phase)),
         bounds_(bounds),
         lanes_(lanes),
         carried_(widening, lanes, initial),
         memory_(widening, lanes),
-        steps_(widening, lanes, carried_, memory_) {}
+        partials_(widening, lanes),
+        steps_(widening, lanes, carried_, memory_) {
+    steps_.uses_reciprocals = schedule.uses_reciprocals;
+  }
 
   CarriedValues::Result run() {
     if (const auto capacity = carried_.capacity())
       bounds_.iterations = builder_.binary(Op::UMin, bounds_.iterations, *capacity);
     Values state = carried_.first_state();
-    end_ = builder_.binary(Op::Add, state[0], bounds_.iterations);
+    start_ = state[0];
+    end_ = builder_.binary(Op::Add, start_, bounds_.iterations);
     ir::Join finished(builder_);
     if (builder_.function().constant(bounds_.iterations) == total_ && bounds_.step == kNone && !recipes_.has_leaves) {
       return carried_.finish(steps_.emit(state, total_, kNone, finished));
     }
     if (schedule_.tail != Schedule::Tail::SingleVectors) {
       if (schedule_.tail == Schedule::Tail::WholeStep) state = whole_loop(state, total_, "main loop");
-      return carried_.finish(masked_loop(state, total_, finished));
+      return carried_.finish(masked_tail(state, total_, finished));
     }
 
     if (recipes_.feedback && bounds_.step != kNone) state = feedback_loop(state);
-    if (schedule_.aligned != kNone) state = align(state, finished);
-    if (schedule_.streams) state = streaming_loop(state);
+    if (schedule_.aligned != kNone || (recipes_.has_masked_tail && has_cold_code()))
+      return carried_.finish(alternate(state, finished));
     state = whole_loop(state, total_, "main loop");
-    if (recipes_.has_masked_tail) return carried_.finish(masked_loop(state, widening_.lanes, finished));
+    if (recipes_.has_masked_tail) return carried_.finish(masked_tail(state, widening_.lanes, finished));
     if (widening_.unroll > 1) state = whole_loop(state, widening_.lanes, "single vectors");
     return carried_.finish(state);
   }
@@ -71,27 +81,29 @@ class LoopWriter {
     for (std::size_t k = 0; k < phis.size(); ++k) builder_.set_next(phis[k], next[k]);
   }
 
-  /// Goes to `finished` if a lane leaves.
-  Values masked_step(const Values& state, int total, ValueId count, ir::Join& finished) {
+  ValueId skew(const Values& state) { return is_skewed_ ? builder_.binary(Op::Sub, state[0], start_) : kNone; }
+
+  /// Runs masked steps up to the position `stop` and goes on in `stopped`, or goes to `finished` if a lane leaves.
+  Values masked_loop(const Values& state, int total, ValueId stop, ir::Join& stopped, ir::Join& finished) {
+    stopped.arrive_if(builder_.binary(Op::Eq, state[0], stop), state);
+    if (!builder_.reachable()) return stopped.start();
+    builder_.begin_loop();
+    const Values phis = loop_phis(state);
+    ValueId count = builder_.binary(Op::UMin, builder_.binary(Op::Sub, stop, phis[0]), total);
     if (bounds_.step != kNone) count = builder_.binary(Op::UMin, count, bounds_.step);
-    Values next = steps_.emit(state, total, count, finished);
+    if (is_skewed_) count = builder_.binary(Op::UMin, count, partials_.room(skew(phis)));
+    Values next = steps_.emit(phis, total, count, finished);
     finished.arrive_if(builder_.binary(Op::Ne, lanes_.count(), count), next);
     // The same number, but the next step need not wait for this one's exit test to compute it.
-    next[0] = builder_.binary(Op::Add, state[0], count);
-    return next;
+    next[0] = builder_.binary(Op::Add, phis[0], count);
+    stopped.arrive_if(builder_.binary(Op::Eq, next[0], stop), next);
+    set_next(phis, next);
+    builder_.end_loop();
+    return stopped.start();
   }
 
-  Values masked_loop(const Values& state, int total, ir::Join& finished) {
-    finished.arrive_if(builder_.binary(Op::Eq, state[0], end_), state);
-    if (builder_.reachable()) {
-      builder_.begin_loop();
-      const Values phis = loop_phis(state);
-      const Values next = masked_step(phis, total, builder_.binary(Op::UMin, remaining(phis), total), finished);
-      finished.arrive_if(builder_.binary(Op::Eq, next[0], end_), next);
-      set_next(phis, next);
-      builder_.end_loop();
-    }
-    return finished.start();
+  Values masked_tail(const Values& state, int total, ir::Join& finished) {
+    return masked_loop(state, total, end_, finished, finished);
   }
 
   ValueId address_at_start(ValueId access) {
@@ -120,18 +132,40 @@ class LoopWriter {
     return builder_.binary(Op::And, builder_.binary(Op::Mul, gap, inverse), (lanes - 1) >> twos);
   }
 
-  Values align(const Values& state, ir::Join& finished) {
+  /// How many iterations bring the aligned access to a boundary; none at all in a short loop.
+  ValueId head_length() {
+    if (schedule_.aligned == kNone) return builder_.i64(0);
     const int bytes = recipes_.element_of(schedule_.aligned).bytes();
-    const int lanes = widening_.lanes_at(bytes * 8);
     const ValueId elements =
         builder_.binary(Op::LShr, address_at_start(schedule_.aligned), std::countr_zero(static_cast<unsigned>(bytes)));
-    const ValueId head = iterations_to_boundary(elements, lanes);
-    ir::Join aligned(builder_);
-    aligned.arrive_if(
-        builder_.binary(Op::ULt, bounds_.iterations, std::int64_t{kVectorsWorthAligning} * widening_.lanes), state);
-    aligned.arrive_if(builder_.binary(Op::Eq, head, 0), state);
-    if (builder_.reachable()) aligned.arrive(masked_step(state, widening_.lanes, head, finished));
-    return aligned.start();
+    const ValueId head = iterations_to_boundary(elements, widening_.lanes_at(bytes * 8));
+    const std::int64_t vectors = is_skewed_ ? kVectorsWorthRotating : kVectorsWorthAligning;
+    const ValueId is_short = builder_.binary(Op::ULt, bounds_.iterations, vectors * widening_.lanes);
+    return builder_.select(is_short, builder_.i64(0), head);
+  }
+
+  /// One copy of the masked code serves for the head, the tail, and the stretches in which cold code is needed.
+  Values alternate(const Values& state, ir::Join& finished) {
+    const ValueId first_stop = builder_.binary(Op::Add, state[0], head_length());
+    builder_.begin_loop();
+    const ValueId stop = builder_.loop_phi(first_stop);
+    const Values phis = loop_phis(state);
+    ir::Join stopped(builder_);
+    Values next = masked_loop(phis, widening_.lanes, stop, stopped, finished);
+    finished.arrive_if(builder_.binary(Op::Eq, next[0], end_), next);
+    if (schedule_.streams) next = streaming_loop(next);
+    next = whole_loop(next, total_, "main loop");
+    const ValueId stretch = builder_.binary(Op::UMin, remaining(next), kStepsAfterColdCode * total_);
+    set_next(phis, next);
+    builder_.set_next(stop, has_cold_code() ? builder_.binary(Op::Add, next[0], stretch) : end_);
+    builder_.end_loop();
+    return finished.start();
+  }
+
+  bool has_cold_code() const {
+    const ir::Function& function = recipes_.body.function;
+    const auto is_cold = [&](BlockId block) { return function[block].cold; };
+    return widening_.unroll > 1 && std::ranges::any_of(recipes_.analyses->loops[Recipes::kLoop].blocks, is_cold);
   }
 
   /// An output that the cache could not hold anyway is written past it, which saves reading it first.
@@ -192,7 +226,8 @@ class LoopWriter {
     if (bounds_.step != kNone) done.arrive_if(builder_.binary(Op::ULt, bounds_.step, total), state);
     if (builder_.reachable()) {
       const ValueId stop = builder_.binary(Op::Sub, end_, lowering_.binary(Op::URem, count, builder_.i64(total)));
-      const Values partials = load_partials(total);
+      const bool holds_partials = total == total_ && keeps_partials_in_registers(recipes_, total);
+      const Values partials = holds_partials ? partials_.load(skew(state)) : Values{};
       ir::Join ended(builder_);
       builder_.begin_loop();
       const Values phis = loop_phis(state);
@@ -206,45 +241,12 @@ class LoopWriter {
       ended.arrive_if(builder_.binary(Op::Eq, next[0], stop), next);
       builder_.end_loop();
       const Values last = ended.start();
-      store_partials(std::span(last).subspan(state.size()));
+      partials_.store(std::span(last).subspan(state.size()), skew(state));
       done.arrive(std::span(last).first(state.size()));
     }
     const Values after = done.start();
     widening_.regions.close();
     return after;
-  }
-
-  template <class Visit>
-  void for_each_partial(Visit visit) {
-    for (const Step& step : recipes_.schedule) {
-      if (step.kind != Step::Kind::Single || recipes_[step.values[0]].op != Op::AddPartial) continue;
-      const ir::Inst& inst = recipes_[step.values[0]];
-      const ir::Type element = recipes_[inst.args[2]].type;
-      const ir::Type type = element.with_lanes(widening_.lanes_at(element.bits()));
-      for (int first = 0; first * element.bytes() < ir::kPartialSumBytes; first += type.lanes) visit(inst, type, first);
-    }
-  }
-
-  /// The partial sums stay in registers if each step goes round them a whole number of times.
-  Values load_partials(int total) {
-    bool fits = total == total_;
-    for_each_partial([&](const ir::Inst& /*inst*/, ir::Type type, int /*first*/) {
-      fits &= total * type.lane_bytes() % ir::kPartialSumBytes == 0;
-    });
-    Values partials;
-    if (!fits) return partials;
-    for_each_partial([&](const ir::Inst& inst, ir::Type type, int first) {
-      partials.push_back(lowering_.load(type, inst.array, lanes_.scalar(inst.args[0]), builder_.i64(first)));
-    });
-    return partials;
-  }
-
-  void store_partials(std::span<const ValueId> partials) {
-    if (partials.empty()) return;
-    std::size_t next = 0;
-    for_each_partial([&](const ir::Inst& inst, ir::Type /*type*/, int first) {
-      lowering_.store(inst.array, lanes_.scalar(inst.args[0]), builder_.i64(first), partials[next++]);
-    });
   }
 
   const Widening& widening_;
@@ -254,11 +256,14 @@ class LoopWriter {
   const Schedule& schedule_;
   const Values& initial_;
   int total_;
+  bool is_skewed_;  // Whether a head may leave the partial sums between two steps.
   Bounds bounds_;
+  ValueId start_ = kNone;
   ValueId end_ = kNone;
   Lanes& lanes_;
   CarriedValues carried_;
   Memory memory_;
+  PartialSums partials_;
   StepWriter steps_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "vplan/cost.h"
+#include "vplan/cost/schedule.h"
 #include "vplan/widen/lanes.h"
 
 namespace lanewise::vplan {

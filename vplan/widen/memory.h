@@ -38,6 +38,7 @@ class Memory {
   void load_packs(const AccessGroup& group, ValueId first);
   void store_pack(const AccessGroup& group, ValueId first);
   void compute_pack(int index, std::vector<bool>& is_done);
+  ValueId negate_subtrahends(const RecordPack& pack, ValueId vector, int piece);
   ValueId packed_piece(int index, int lanes, int piece);
   ValueId spread(const RecordPack& pack, int lanes, int piece);
 

@@ -86,12 +86,29 @@ void Memory::compute_pack(int index, std::vector<bool>& is_done) {
   }
   const int lanes = lanes_of(pack);
   inst.type = inst.type.with_lanes(lanes);
+  const bool has_both_signs =
+      std::ranges::any_of(pack.fields, [&](ValueId field) { return recipes_[field].op != inst.op; });
+  if (has_both_signs) inst.op = Op::FAdd;
   builder_.set_line(inst.line);
   packed_[index].clear();
   for (int piece = 0; piece * lanes < lanes_.total() * std::ssize(pack.fields); ++piece) {
     for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = packed_piece(pack.operands[k], lanes, piece);
+    if (has_both_signs) inst.args[1] = negate_subtrahends(pack, inst.args[1], piece);
     packed_[index].push_back(lowering_.emit(inst, ranges[0], ranges[1]));
   }
+}
+
+ValueId Memory::negate_subtrahends(const RecordPack& pack, ValueId vector, int piece) {
+  const ir::Type type = builder_.type_of(vector);
+  const ir::Type bits = type.with_element(ir::integer_type(type.bits()));
+  ir::SmallVector<std::int64_t, 16> signs;
+  for (int element = piece * type.lanes; element < (piece + 1) * type.lanes; ++element) {
+    const bool subtracts = recipes_[pack.fields[element % std::ssize(pack.fields)]].op == Op::FSub;
+    signs.push_back(subtracts ? ir::signed_min(bits) : 0);
+  }
+  const ValueId flipped =
+      builder_.binary(Op::Xor, builder_.op(Op::Bitcast, bits, {vector}), builder_.vector_constant(bits, signs));
+  return builder_.op(Op::Bitcast, type, {flipped});
 }
 
 void Memory::store_pack(const AccessGroup& group, ValueId first) {

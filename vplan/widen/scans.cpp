@@ -1,4 +1,5 @@
-// Prefix computations within a vector (Hillis and Steele, 1986).
+// Prefix computations within a vector (Sklansky, 1960). The first rounds stay within 16 bytes, where shuffles are
+// cheap.
 
 #include "vplan/widen/carried.h"
 
@@ -62,16 +63,25 @@ class Scanner {
   Effect accumulate(Effect effect) {
     effect.offset = or_else(effect.offset, identity_);
     for (int distance = 1; distance < type_.lanes; distance *= 2) {
-      effect.offset = apply(effect, lanes_.shift_in(identity_, effect.offset, distance));
+      const ValueId neutral = is_idempotent(carried_.op) ? effect.offset : identity_;
+      effect.offset = apply(effect, from_lower_half(effect.offset, distance, neutral));
       if (effect.resets != kNone)
-        effect.resets = builder_.binary(Op::Or, effect.resets, shift_mask(effect.resets, distance));
+        effect.resets = builder_.binary(Op::Or, effect.resets, from_lower_half(effect.resets, distance, effect.resets));
       if (effect.scale != kNone)
-        effect.scale = builder_.binary(Op::FMul, effect.scale, lanes_.shift_in(one_, effect.scale, distance));
+        effect.scale = builder_.binary(Op::FMul, effect.scale, from_lower_half(effect.scale, distance, one_));
     }
     return effect;
   }
 
-  ValueId shift_mask(ValueId mask, int distance) { return lanes_.shift_in(never_, mask, distance); }
+  /// In each group of `2 * half` lanes, the upper half gets the last lane of the lower, and the lower gets `neutral`.
+  ValueId from_lower_half(ValueId vector, int half, ValueId neutral) {
+    ir::SmallVector<std::uint8_t, 64> pattern;
+    for (int lane = 0; lane < type_.lanes; ++lane) {
+      const bool is_upper = (lane & half) != 0;
+      pattern.push_back(static_cast<std::uint8_t>(is_upper ? (lane & -half) - 1 : type_.lanes + lane));
+    }
+    return lanes_.shuffle(vector, neutral, pattern);
+  }
 
   Effect effect_of_iteration(int piece) {
     ir::SmallVector<Effect, 8> effects{Effect{}};

@@ -90,6 +90,14 @@ void StepWriter::emit_value(ValueId value) {
     divide_wide(value);
     return;
   }
+  if (is_slow_conversion(value)) {
+    convert_wide(value);
+    return;
+  }
+  if (uses_reciprocals && !lanes_.is_masked() && has_steady_divisor(recipes_, value)) {
+    divide_by_reciprocal(value);
+    return;
+  }
   const int lanes = lanes_.lanes_of(value);
   Values pieces;
   for (int k = 0; k * lanes < lanes_.total(); ++k) {
@@ -98,6 +106,17 @@ void StepWriter::emit_value(ValueId value) {
     pieces.push_back(piece == kNone ? builder_.constant(ir::kBool.with_lanes(lanes), 1) : piece);
   }
   lanes_.set_pieces(value, pieces);
+}
+
+Values StepWriter::unless_rare(ValueId is_rare, const std::function<Values(bool is_usual)>& compute) {
+  if (const auto known = builder_.function().constant(is_rare)) return compute(*known == 0);
+  const BlockId usual = builder_.new_block();
+  const BlockId rare = builder_.new_block(/*cold=*/true);
+  builder_.branch(is_rare, rare, usual);
+  ir::Join done(builder_);
+  if (builder_.start(usual)) done.arrive(compute(true));
+  if (builder_.start(rare)) done.arrive(compute(false));
+  return done.start();
 }
 
 void StepWriter::emit_uniform(ValueId value) {
@@ -139,7 +158,7 @@ void StepWriter::test_exits() {
   stopped_->arrive_if(builder_.binary(Op::Eq, lanes_.count(), 0), state_at_start_);
 }
 
-ValueId StepWriter::ends_in_range(ValueId check) {
+std::array<ValueId, 2> StepWriter::ends_in_range(ValueId check) {
   const ir::Inst& test = function_[function_.args(check)[0]];
   const ValueId index = test.args[0];
   const ValueId extent = lanes_.scalar(test.args[1]);
@@ -149,12 +168,12 @@ ValueId StepWriter::ends_in_range(ValueId check) {
         builder_.resize(builder_.type_of(start), lanes_.population(lanes_.effective(counter->value)), false);
     const ValueId first = with_counter_at(widening_, index, start);
     const ValueId end = with_counter_at(widening_, index, builder_.binary(Op::Add, start, counted));
-    return builder_.binary(Op::And, builder_.binary(Op::ULe, first, end), builder_.binary(Op::ULe, end, extent));
+    return {builder_.binary(Op::ULe, first, end), builder_.binary(Op::ULe, end, extent)};
   }
   ValueId low = lanes_.scalar(index);
   ValueId high = lanes_.lane_value(index, builder_.binary(Op::Add, lanes_.count(), -1));
   if (*recipes_.shape(index).stride < 0) std::swap(low, high);
-  return builder_.binary(Op::And, builder_.binary(Op::ULe, low, high), builder_.binary(Op::ULt, high, extent));
+  return {builder_.binary(Op::ULe, low, high), builder_.binary(Op::ULt, high, extent)};
 }
 
 void StepWriter::require(ValueId check) {
@@ -164,7 +183,16 @@ void StepWriter::require(ValueId check) {
   const bool is_uniform = recipes_.shape(condition).is_uniform();
   ir::Join passed(builder_);
   if (is_uniform) passed.arrive_if(lanes_.scalar(condition), {}, /*rest_is_cold=*/true);
-  if (is_range_check(recipes_, check)) passed.arrive_if(ends_in_range(check), {}, /*rest_is_cold=*/true);
+  if (is_range_check(recipes_, check)) {
+    const auto [is_in_order, is_within] = ends_in_range(check);
+    const BlockId in_order = builder_.new_block();
+    const BlockId doubtful = builder_.new_block(/*cold=*/true);
+    builder_.branch(is_in_order, in_order, doubtful);
+    builder_.start(in_order);
+    passed.arrive_if(is_within, {}, /*rest_is_cold=*/true);
+    builder_.jump(doubtful);
+    builder_.start(doubtful);
+  }
 
   const int lanes = lanes_.lanes_of(is_uniform && mask != kNone ? mask : condition);
   Values failing;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "vplan/widen/carried.h"
 #include "vplan/widen/memory.h"
 
@@ -24,6 +26,7 @@ class StepWriter {
 
   /// While this is set, a step that needs cold code stops instead if it can, so that a later stage holds the only copy.
   bool stops_at_cold_code = false;
+  bool uses_reciprocals = false;
   /// The partial sums of each `add_partial` in turn, while they are in registers. They follow the state to `stopped`.
   ir::Values partials;
 
@@ -49,12 +52,18 @@ class StepWriter {
   bool must_wait_for_exits(ValueId value) const;
   void test_exits();
   void require(ValueId check);
-  ValueId ends_in_range(ValueId check);
+  /// Two conditions that together say that all lanes pass.
+  std::array<ValueId, 2> ends_in_range(ValueId check);
   void add_partial(const ir::Inst& inst);
 
   bool is_wide_division(ValueId value) const;
   ir::Values wide_quotients(const ir::Inst& inst, int lanes);
   void divide_wide(ValueId value);
+  bool is_slow_conversion(ValueId value) const;
+  void convert_wide(ValueId value);
+  void divide_by_reciprocal(ValueId value);
+  /// Computes pieces in the usual, cheap way, or in cold code in the way that always works.
+  ir::Values unless_rare(ValueId is_rare, const std::function<ir::Values(bool is_usual)>& compute);
 
   void emit_flow(const Step& flow);
   bool has_effects(const Step& step) const;

@@ -19,14 +19,9 @@ struct Schedule {
   Tail tail = Tail::SingleVectors;
   ValueId aligned = ValueId::none;  // The access that a first, short step brings to a register's boundary.
   bool streams = false;             // That access is a store, and bypasses the cache when the array is larger.
+  bool uses_reciprocals = false;    // For each division that `has_steady_divisor`, in whole steps.
   float cycles = 0;                 // For the whole loop, at the trip count assumed.
 };
-
-/// The trip count to assume for a loop.
-float expected_trips(const analysis::Analyses& analyses, analysis::LoopId loop);
-
-/// The cycles of one scalar iteration, without those of its inner loops.
-float scalar_cycles(const analysis::Analyses& analyses, analysis::LoopId loop, const Target& target);
 
 /// Prices the recipes at each number of lanes and copies, and gives the cheapest; one lane if none is possible.
 Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target,

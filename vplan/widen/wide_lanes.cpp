@@ -1,4 +1,4 @@
-// The members of `StepWriter` that divide 64-bit lanes, which seldom hold numbers that need so many bits.
+// The members of `StepWriter` that divide and convert 64-bit lanes, which seldom hold numbers that need so many bits.
 
 #include "vplan/lower/division.h"
 
@@ -39,7 +39,8 @@ Values StepWriter::wide_quotients(const ir::Inst& inst, int lanes) {
   for (ValueId piece : dividends) bits = builder_.binary(Op::Or, bits, builder_.binary(Op::Add, piece, -small.low));
   const ValueId is_large = builder_.binary(Op::Ne, builder_.binary(Op::And, bits, ~(small.high - small.low)), 0);
 
-  const auto divide = [&](Interval range) {
+  const auto divide = [&](bool is_small) {
+    const Interval range = is_small ? small : recipes_.analyses->ranges[inst.args[0]];
     Values pieces;
     for (std::size_t k = 0; k < dividends.size(); ++k) {
       ir::Inst division{.op = op, .type = builder_.type_of(bits), .arg_count = 2};
@@ -48,13 +49,7 @@ Values StepWriter::wide_quotients(const ir::Inst& inst, int lanes) {
     }
     return pieces;
   };
-  const BlockId usual = builder_.new_block();
-  const BlockId rare = builder_.new_block(/*cold=*/true);
-  builder_.branch(lanes_.any(std::array{is_large}), rare, usual);
-  ir::Join done(builder_);
-  if (builder_.start(usual)) done.arrive(divide(small));
-  if (builder_.start(rare)) done.arrive(divide(recipes_.analyses->ranges[inst.args[0]]));
-  const Values pieces = done.start();
+  const Values pieces = unless_rare(lanes_.any(std::array{is_large}), divide);
   quotients_.push_back({op, dividends, divisors, pieces, builder_.current()});
   return pieces;
 }
@@ -68,6 +63,37 @@ void StepWriter::divide_wide(ValueId value) {
     pieces[k] = builder_.binary(Op::Sub, lanes_.piece(inst.args[0], lanes, k), whole);
   }
   lanes_.set_pieces(value, pieces);
+}
+
+bool StepWriter::is_slow_conversion(ValueId value) const {
+  const ir::Inst& inst = function_[value];
+  if (inst.op != Op::FToS || inst.type != ir::kI64 || function_[inst.block].cold || lanes_.is_masked()) return false;
+  const int lanes = lanes_.lanes_of(value);
+  const auto cycles = [&](ir::Type result) {
+    const ir::Type source = function_[inst.args[0]].type.with_lanes(lanes);
+    return widening_.target.cost({Op::FToS, result.with_lanes(lanes), source}).throughput;
+  };
+  return cycles(ir::kI64) > 1.5F * cycles(ir::kI32);
+}
+
+void StepWriter::convert_wide(ValueId value) {
+  const ValueId source = function_[value].args[0];
+  const Values floats = lanes_.pieces(source, lanes_.lanes_of(source));
+  Values is_large;
+  for (ValueId piece : floats) {
+    const ValueId bound = builder_.float_constant(builder_.type_of(piece), 0x1p31);
+    is_large.push_back(builder_.unary(Op::Not, builder_.binary(Op::FLt, builder_.unary(Op::FAbs, piece), bound)));
+  }
+  const auto convert = [&](bool is_small) {
+    Values pieces;
+    for (ValueId piece : lanes_.pieces(source, lanes_.lanes_of(value))) {
+      const ValueId whole =
+          is_small ? builder_.convert(Op::FToSInRange, ir::kI32, piece) : builder_.convert(Op::FToS, ir::kI64, piece);
+      pieces.push_back(builder_.resize(ir::kI64, whole, true));
+    }
+    return pieces;
+  };
+  lanes_.set_pieces(value, unless_rare(lanes_.any(is_large), convert));
 }
 
 }  // namespace lanewise::vplan

@@ -1,0 +1,191 @@
+#include "vplan/cost/schedule.h"
+
+#include <bit>
+
+#include "vplan/cost/estimate.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using analysis::LoopId;
+using ir::Op;
+using Kind = Carried::Kind;
+
+constexpr ValueId kNone = ValueId::none;
+/// Beyond this many instructions in a step, unrolling costs more compile time than it is worth.
+constexpr float kLargestStep = 700;
+constexpr float kSmallStep = 60;
+/// For a load that must wait for stores to retire.
+constexpr float kStallCycles = 30;
+
+/// The fewest and the most lanes worth trying: those that fill a register at the widest and the narrowest type.
+std::pair<int, int> lane_range(const Recipes& recipes, const Target& target) {
+  int widest = 8;
+  int narrowest = 64;
+  for (ValueId value : recipes.recipe.ids()) {
+    const Recipe recipe = recipes.recipe[value];
+    if (recipe == Recipe::OnDemand || recipe == Recipe::Serial || recipes.width[value] == 0) continue;
+    const Carried* carried = recipe == Recipe::Carried ? recipes.carried_by(value) : nullptr;
+    if (recipes[value].op == Op::Require || (carried != nullptr && carried->kind == Kind::Counter)) continue;
+    widest = std::max<int>(widest, recipes.width[value]);
+    narrowest = std::min<int>(narrowest, recipes.width[value]);
+  }
+  for (const RecordPack& pack : recipes.packs) widest = std::max(widest, recipes.width_of(pack));
+  return {target.vector_bytes * 8 / std::max(widest, narrowest), target.vector_bytes * 8 / narrowest};
+}
+
+/// A transposed row or a permuted record must fit a vector, and adding neighbouring lanes must leave one.
+int fewest_lanes(const Recipes& recipes) {
+  int fewest = recipes.packs.empty() ? 2 : 4;
+  for (const AccessGroup& group : recipes.groups) fewest = std::max(fewest, group.stride == 0 ? group.span : 0);
+  for (const Carried& carried : recipes.carried) {
+    for (const Addend& addend : carried.addends) {
+      if (addend.kind != Addend::Kind::Plain && addend.kind != Addend::Kind::Count) fewest = 16;
+    }
+  }
+  return fewest;
+}
+
+/// Stores gain most from alignment, then the widest loads.
+void choose_alignment(const Recipes& recipes, const Target& target, Schedule& schedule) {
+  int best = 0;
+  int stores = 0;
+  for (const Step& step : recipes.schedule) {
+    const ValueId value = step.kind == Step::Kind::Single ? step.values[0] : kNone;
+    if (value == kNone) continue;
+    const bool is_record = recipes.recipe[value] == Recipe::Interleaved;
+    if (!is_record && (recipes.recipe[value] != Recipe::Contiguous || recipes.is_private(value))) continue;
+    const bool is_store = recipes[value].op == Op::Store;
+    stores += is_store ? 1 : 0;
+    const int bytes = std::min(recipes.element_of(value).bytes() * schedule.lanes, target.vector_bytes);
+    const int gain = bytes + (is_store ? 1 : 0);
+    if (gain <= best || bytes < 32 || !recipes.shape(recipes[value].args[1]).affine) continue;
+    best = gain;
+    schedule.aligned = value;
+  }
+  if (schedule.aligned == kNone || stores != 1 || recipes[schedule.aligned].op != Op::Store || recipes.has_leaves)
+    return;
+  const ValueId store = schedule.aligned;
+  const bool is_whole = recipes.recipe[store] == Recipe::Contiguous && recipes.mask_of(store) == kNone &&
+                        recipes.width[store] == recipes.element_of(store).bits();
+  const auto is_on_itself = [](const analysis::Dependence& dependence) {
+    return dependence.first == dependence.second;
+  };
+  schedule.streams = is_whole && best > target.vector_bytes && target.cache_bytes > 0 &&
+                     std::ranges::all_of(recipes.dependences, is_on_itself);
+}
+
+class ScheduleChooser {
+ public:
+  ScheduleChooser(const Recipes& recipes, const SourceLoop& source, const Target& target, const Options& options)
+      : recipes_(recipes),
+        source_(source),
+        target_(target),
+        options_(options),
+        trips_(expected_trips(source.analyses, source.loop)),
+        most_lanes_(recipes.max_lanes),
+        has_step_limit_(recipes.has_limit(Limit::Kind::Distance)),
+        has_partials_(recipes.has_limit(Limit::Kind::Phase)) {
+    const auto& count = source.analyses.trip_counts[source.loop];
+    is_constant_ = count && count->constant;
+    if (count && count->constant && options.force_lanes == 0) {
+      const std::uint64_t enough = std::bit_ceil(static_cast<std::uint64_t>(*count->constant));
+      most_lanes_ = static_cast<int>(std::min<std::uint64_t>(most_lanes_, enough));
+    }
+  }
+
+  Schedule run() {
+    auto [fewest, most] = lane_range(recipes_, target_);
+    if (options_.force_lanes != 0) fewest = most = std::min(most, options_.force_lanes);
+    fewest = std::max(std::min(fewest, most_lanes_), fewest_lanes(recipes_));
+    most = std::min(std::max(most, fewest), most_lanes_);
+
+    bool may_use_reciprocals = false;
+    for (ValueId value : recipes_.recipe.ids()) may_use_reciprocals |= has_steady_divisor(recipes_, value);
+    for (int lanes = fewest; lanes <= most; lanes *= 2) {
+      consider(lanes, false);
+      if (may_use_reciprocals) consider(lanes, true);
+    }
+    return best_;
+  }
+
+ private:
+  void consider(int lanes, bool uses_reciprocals) {
+    const Estimate estimate(recipes_, source_, target_, lanes, uses_reciprocals);
+    for (int unroll = 1; unroll <= most_copies(); unroll *= 2) {
+      const bool is_large = estimate.instructions() * static_cast<float>(unroll) > kLargestStep;
+      if (unroll > 1 && (lanes * unroll > most_lanes_ || is_large)) break;
+      Schedule schedule{.lanes = lanes, .unroll = unroll, .uses_reciprocals = uses_reciprocals};
+      if (options_.force_unroll != 0) schedule.unroll = std::min(options_.force_unroll, recipes_.max_lanes / lanes);
+      schedule.tail = tail_of(schedule, estimate);
+      schedule.cycles = cycles_of(schedule, estimate);
+      // More code must be clearly quicker.
+      if (best_.lanes > 1 && schedule.cycles > 0.97F * best_.cycles) continue;
+      if (is_worth_aligning(schedule, estimate)) choose_alignment(recipes_, target_, schedule);
+      schedule.streams &=
+          source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_ && !has_partials_;
+      best_ = schedule;
+    }
+  }
+
+  int most_copies() const {
+    if (has_step_limit_ && !recipes_.feedback) return 1;
+    return has_partials_ ? 8 : 4;
+  }
+
+  Schedule::Tail tail_of(const Schedule& schedule, const Estimate& estimate) const {
+    const auto total = static_cast<float>(schedule.lanes * schedule.unroll);
+    if (has_partials_) return Schedule::Tail::SingleVectors;
+    const bool is_short = !is_constant_ && trips_ <= 2 * total && schedule.unroll == 1;
+    if (is_short && recipes_.has_masked_tail && !has_step_limit_) return Schedule::Tail::EveryStep;
+    if (!recipes_.has_inner_loops || (target_.mask_registers == 0 && schedule.unroll > 1))
+      return Schedule::Tail::SingleVectors;
+    const bool is_cheap_to_copy = estimate.instructions() * static_cast<float>(schedule.unroll) < kSmallStep;
+    return is_cheap_to_copy && trips_ > 4 * total ? Schedule::Tail::WholeStep : Schedule::Tail::EveryStep;
+  }
+
+  float cycles_of(const Schedule& schedule, const Estimate& estimate) const {
+    const auto is_reduced = [](const Carried& carried) {
+      return carried.kind == Kind::Reduction || carried.kind == Kind::Sum || carried.kind == Kind::Selected;
+    };
+    const float overhead = 6 + 15 * static_cast<float>(std::ranges::count_if(recipes_.carried, is_reduced));
+    const auto total = static_cast<float>(schedule.lanes * schedule.unroll);
+    const float steps = std::max(1.0F, trips_ / total + (is_constant_ ? 0 : 0.25F));
+    float cycles = overhead + steps * estimate.cycles(schedule.unroll);
+    if (has_partials_ && !holds_partials(schedule)) cycles += trips_ / static_cast<float>(schedule.lanes);
+    if (recipes_.feedback) cycles += trips_ * kStallCycles / total;
+    return cycles;
+  }
+
+  bool holds_partials(const Schedule& schedule) const {
+    return keeps_partials_in_registers(recipes_, schedule.lanes * schedule.unroll);
+  }
+
+  /// A vector that straddles two cache lines costs two accesses.
+  bool is_worth_aligning(const Schedule& schedule, const Estimate& estimate) const {
+    if (!recipes_.has_masked_tail || recipes_.has_inner_loops || has_step_limit_ || trips_ < 96) return false;
+    if (has_partials_ && !holds_partials(schedule)) return false;
+    const Work& work = estimate.top_work();
+    return 8 * (work.reads + work.writes) > work.cycles(target_);
+  }
+
+  const Recipes& recipes_;
+  const SourceLoop& source_;
+  const Target& target_;
+  const Options& options_;
+  float trips_;
+  int most_lanes_;
+  bool has_step_limit_;
+  bool has_partials_;
+  bool is_constant_ = false;
+  Schedule best_;
+};
+
+}  // namespace
+
+Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target,
+                         const Options& options) {
+  return ScheduleChooser(recipes, source, target, options).run();
+}
+
+}  // namespace lanewise::vplan
