@@ -18,6 +18,9 @@ constexpr float kMispredictionCycles = 16;
 /// Instructions that can wait for their operands at once.
 constexpr float kSchedulerEntries = 64;
 constexpr float kShareOfPathExposed = 0.7F;
+constexpr float kSpillCycles = 0.3F;
+/// A gather waits for its slowest lane, which has often missed the first cache.
+constexpr float kGatherMissCycles = 20;
 
 }  // namespace
 
@@ -39,6 +42,8 @@ Estimate::Estimate(const Recipes& recipes, const SourceLoop& source, const Targe
     for (ValueId value : function_.insts_of(block)) {
       const float before = loop.work.instructions;
       latencies_[value] = price(value, share, loop.work);
+      const Op op = function_[value].op;
+      if (op == Op::Require || op == Op::Leave || op == Op::AnyLane) loop.step_cycles += 0.5F * share;
       const bool is_copied = !function_[block].cold || recipes.has_inner_loops;
       if (is_copied) instructions_ += (loop.work.instructions - before) / share;
       if (function_[block].cold) continue;
@@ -60,8 +65,11 @@ float Estimate::cycles(int unroll, LoopId id) const {
       std::max(0.0F, registers_ * copies + invariants_ - static_cast<float>(target_.vector_registers));
   const float spilled_masks =
       target_.mask_registers == 0 ? 0 : std::max(0.0F, masks_ * copies - static_cast<float>(target_.mask_registers));
-  float busy =
-      loop.work.cycles(target_) * copies + (loop.is_divergent ? 2 : 0.5F) + 0.4F * (spilled + 2 * spilled_masks);
+  // What an inner loop spills is read and written again in each round.
+  const float share_spilled = spilled / (registers_ * copies + invariants_);
+  const float moves = id == Recipes::kLoop ? 1.5F * spilled : share_spilled * loop.work.instructions * copies;
+  const float spilling = kSpillCycles * (moves + 3 * spilled_masks);
+  float busy = loop.work.cycles(target_) * copies + loop.step_cycles + (loop.is_divergent ? 1.5F : 0) + spilling;
   if (id == Recipes::kLoop) {
     // Steps overlap only as far as the scheduler sees, so a long path through a step slows it down.
     const float size = loop.work.instructions * copies;
@@ -101,7 +109,9 @@ float Estimate::price(ValueId value, float share, Work& work) {
     return 0;
   }
   if (uses_reciprocals_ && has_steady_divisor(recipes_, value)) return price_by_reciprocal(value, pieces, work);
-  const Cost cost = cost_of(function_, inst, lanes, target_);
+  ir::Inst usual = inst;
+  if (is_slow_conversion(recipes_, target_, value, lanes)) usual.type = ir::kI32;
+  const Cost cost = cost_of(function_, usual, lanes, target_);
   work.add(inst.op, cost, pieces);
   return cost.latency;
 }
@@ -172,7 +182,8 @@ float Estimate::price_access(ValueId value, float share, Work& work) const {
     return 0;
   }
   add(work, operation, moves);
-  return target_.cost(operation).latency;
+  const Cost cost = target_.cost(operation);
+  return recipe == Recipe::Indexed ? cost.latency + cost.throughput + kGatherMissCycles : cost.latency;
 }
 
 void Estimate::price(const Carried& carried, Work& work) const {
@@ -245,8 +256,9 @@ void Estimate::count_registers() {
   std::array<float, 2> live{};
   const auto change = [&](ValueId value, float sign) {
     const bool is_mask = function_[value].type.is_bool() && target_.mask_registers > 0;
-    if (function_[value].op != Op::Load && function_[value].op != Op::Not)
-      live[is_mask ? 1 : 0] += sign * pieces_at(lanes_of(value));
+    const bool is_folded = function_[value].op == Op::Not ||
+                           (function_[value].op == Op::Load && recipes_.recipe[value] == Recipe::Contiguous);
+    if (!is_folded) live[is_mask ? 1 : 0] += sign * pieces_at(lanes_of(value));
   };
   for (std::size_t k = values.size(); k-- > 0;) {
     if (is_live[values[k]] != 0) change(values[k], -1);
@@ -258,6 +270,11 @@ void Estimate::count_registers() {
     }
     registers_ = std::max(registers_, live[0]);
     masks_ = std::max(masks_, live[1]);
+  }
+  if (recipes_.packs.empty()) return;
+  for (const AccessGroup& group : recipes_.groups) {
+    const ValueId first = group.members[0].access;
+    if (function_[first].op == Op::Load) registers_ += static_cast<float>(group.stride) * pieces_at(lanes_of(first));
   }
 }
 

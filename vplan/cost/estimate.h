@@ -20,6 +20,7 @@ class Estimate {
  private:
   struct LoopCost {
     Work work;
+    float step_cycles = 0.5F;  // Of counting and branching, which all copies share.
     float latency = 0;
     float trips = 1;
     bool is_divergent = false;

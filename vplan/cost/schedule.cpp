@@ -1,6 +1,7 @@
 #include "vplan/cost/schedule.h"
 
 #include <bit>
+#include <tuple>
 
 #include "vplan/cost/estimate.h"
 
@@ -46,33 +47,51 @@ int fewest_lanes(const Recipes& recipes) {
   return fewest;
 }
 
-/// Stores gain most from alignment, then the widest loads.
-void choose_alignment(const Recipes& recipes, const Target& target, Schedule& schedule) {
-  int best = 0;
-  int stores = 0;
+/// The accesses that walk forward through an array, a whole vector at a time.
+ir::Values steady_accesses(const Recipes& recipes) {
+  ir::Values accesses;
   for (const Step& step : recipes.schedule) {
-    const ValueId value = step.kind == Step::Kind::Single ? step.values[0] : kNone;
-    if (value == kNone) continue;
-    const bool is_record = recipes.recipe[value] == Recipe::Interleaved;
-    if (!is_record && (recipes.recipe[value] != Recipe::Contiguous || recipes.is_private(value))) continue;
-    const bool is_store = recipes[value].op == Op::Store;
-    stores += is_store ? 1 : 0;
-    const int bytes = std::min(recipes.element_of(value).bytes() * schedule.lanes, target.vector_bytes);
-    const int gain = bytes + (is_store ? 1 : 0);
-    if (gain <= best || bytes < 32 || !recipes.shape(recipes[value].args[1]).affine) continue;
-    best = gain;
-    schedule.aligned = value;
+    if (step.kind != Step::Kind::Single) continue;
+    const ValueId value = step.values[0];
+    const Recipe recipe = recipes.recipe[value];
+    if (recipe == Recipe::Interleaved || (recipe == Recipe::Contiguous && !recipes.is_private(value)))
+      accesses.push_back(value);
   }
-  if (schedule.aligned == kNone || stores != 1 || recipes[schedule.aligned].op != Op::Store || recipes.has_leaves)
-    return;
+  return accesses;
+}
+
+/// The widest vectors gain most, and of those the stores. Arrays from one allocator tend to share their offset in a
+/// cache line, so a load brings along the others whose elements are as large.
+ValueId access_to_align(const Recipes& recipes, const Target& target, int lanes) {
+  const ir::Values accesses = steady_accesses(recipes);
+  ValueId best = kNone;
+  std::tuple<int, bool, std::int64_t> best_gain;
+  for (ValueId access : accesses) {
+    const int bytes = recipes.element_of(access).bytes();
+    const auto is_alike = [&](ValueId other) { return recipes.element_of(other).bytes() == bytes; };
+    const std::tuple gain(std::min(bytes * lanes, target.vector_bytes), recipes[access].op == Op::Store,
+                          bytes * std::ranges::count_if(accesses, is_alike));
+    if (gain <= best_gain || bytes * lanes < 32 || !recipes.shape(recipes[access].args[1]).affine) continue;
+    best_gain = gain;
+    best = access;
+  }
+  return best;
+}
+
+/// Whether the aligned access is the only store, and fills whole cache lines that the loop does not read.
+bool may_stream(const Recipes& recipes, const Target& target, const Schedule& schedule) {
   const ValueId store = schedule.aligned;
+  if (store == kNone || recipes[store].op != Op::Store || recipes.has_leaves || target.cache_bytes == 0) return false;
+  const ir::Type element = recipes.element_of(store);
   const bool is_whole = recipes.recipe[store] == Recipe::Contiguous && recipes.mask_of(store) == kNone &&
-                        recipes.width[store] == recipes.element_of(store).bits();
+                        recipes.width[store] == element.bits() &&
+                        element.bytes() * schedule.lanes >= target.vector_bytes;
+  const auto is_store = [&](ValueId access) { return recipes[access].op == Op::Store; };
   const auto is_on_itself = [](const analysis::Dependence& dependence) {
     return dependence.first == dependence.second;
   };
-  schedule.streams = is_whole && best > target.vector_bytes && target.cache_bytes > 0 &&
-                     std::ranges::all_of(recipes.dependences, is_on_itself);
+  return is_whole && std::ranges::count_if(steady_accesses(recipes), is_store) == 1 &&
+         std::ranges::all_of(recipes.dependences, is_on_itself);
 }
 
 class ScheduleChooser {
@@ -121,9 +140,9 @@ class ScheduleChooser {
       schedule.cycles = cycles_of(schedule, estimate);
       // More code must be clearly quicker.
       if (best_.lanes > 1 && schedule.cycles > 0.97F * best_.cycles) continue;
-      if (is_worth_aligning(schedule, estimate)) choose_alignment(recipes_, target_, schedule);
-      schedule.streams &=
-          source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_ && !has_partials_;
+      if (is_worth_aligning(schedule, estimate)) schedule.aligned = access_to_align(recipes_, target_, lanes);
+      const bool may_be_huge = source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_;
+      schedule.streams = may_be_huge && !has_partials_ && may_stream(recipes_, target_, schedule);
       best_ = schedule;
     }
   }
@@ -137,7 +156,9 @@ class ScheduleChooser {
     const auto total = static_cast<float>(schedule.lanes * schedule.unroll);
     if (has_partials_) return Schedule::Tail::SingleVectors;
     const bool is_short = !is_constant_ && trips_ <= 2 * total && schedule.unroll == 1;
-    if (is_short && recipes_.has_masked_tail && !has_step_limit_) return Schedule::Tail::EveryStep;
+    const bool masks_are_cheap =
+        target_.mask_registers > 0 && std::ranges::count(recipes_.recipe, Recipe::Indexed) == 0;
+    if (is_short && masks_are_cheap && recipes_.has_masked_tail && !has_step_limit_) return Schedule::Tail::EveryStep;
     if (!recipes_.has_inner_loops || (target_.mask_registers == 0 && schedule.unroll > 1))
       return Schedule::Tail::SingleVectors;
     const bool is_cheap_to_copy = estimate.instructions() * static_cast<float>(schedule.unroll) < kSmallStep;
@@ -150,8 +171,12 @@ class ScheduleChooser {
     };
     const float overhead = 6 + 15 * static_cast<float>(std::ranges::count_if(recipes_.carried, is_reduced));
     const auto total = static_cast<float>(schedule.lanes * schedule.unroll);
-    const float steps = std::max(1.0F, trips_ / total + (is_constant_ ? 0 : 0.25F));
+    // Half of the last step is idle, on average.
+    const bool has_single_vectors = schedule.tail == Schedule::Tail::SingleVectors;
+    const float idle_steps = has_single_vectors ? 0.125F : 0.5F;
+    const float steps = std::max(1.0F, trips_ / total + (is_constant_ ? 0 : idle_steps));
     float cycles = overhead + steps * estimate.cycles(schedule.unroll);
+    if (has_single_vectors && !is_constant_) cycles += 0.5F * estimate.cycles(1);
     if (has_partials_ && !holds_partials(schedule)) cycles += trips_ / static_cast<float>(schedule.lanes);
     if (recipes_.feedback) cycles += trips_ * kStallCycles / total;
     return cycles;

@@ -214,6 +214,16 @@ bool has_steady_divisor(const Recipes& recipes, ValueId value) {
   return recipes.analyses->evolution.is_invariant(inst.args[1], Recipes::kLoop);
 }
 
+bool is_slow_conversion(const Recipes& recipes, const Target& target, ValueId value, int lanes) {
+  const ir::Inst& inst = recipes[value];
+  if (inst.op != Op::FToS || inst.type != ir::kI64 || recipes.body.function[inst.block].cold) return false;
+  const ir::Type source = recipes[inst.args[0]].type.with_lanes(lanes);
+  const auto cycles = [&](ir::Type result) {
+    return target.cost({Op::FToS, result.with_lanes(lanes), source}).throughput;
+  };
+  return cycles(ir::kI64) > 1.5F * cycles(ir::kI32);
+}
+
 bool keeps_partials_in_registers(const Recipes& recipes, int total) {
   const auto fits = [&](const Limit& limit) { return limit.kind != Limit::Kind::Phase || total % limit.bits == 0; };
   return std::ranges::all_of(recipes.body.limits, fits);

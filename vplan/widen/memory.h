@@ -37,8 +37,10 @@ class Memory {
   /// `first` is the index of the step's first record.
   void load_packs(const AccessGroup& group, ValueId first);
   void store_pack(const AccessGroup& group, ValueId first);
-  void compute_pack(int index, std::vector<bool>& is_done);
-  ValueId negate_subtrahends(const RecordPack& pack, ValueId vector, int piece);
+  ValueId reorder_fields(const RecordPack& pack, ValueId loaded);
+  ValueId compute_piece(const RecordPack& pack, int piece);
+  /// 1 in the lanes that add, and -1 in those that subtract.
+  ValueId signs_of(const RecordPack& pack, ir::Type type, int piece);
   ValueId packed_piece(int index, int lanes, int piece);
   ValueId spread(const RecordPack& pack, int lanes, int piece);
 

@@ -90,7 +90,8 @@ void StepWriter::emit_value(ValueId value) {
     divide_wide(value);
     return;
   }
-  if (is_slow_conversion(value)) {
+  const int lanes = lanes_.lanes_of(value);
+  if (!lanes_.is_masked() && is_slow_conversion(recipes_, widening_.target, value, lanes)) {
     convert_wide(value);
     return;
   }
@@ -98,7 +99,6 @@ void StepWriter::emit_value(ValueId value) {
     divide_by_reciprocal(value);
     return;
   }
-  const int lanes = lanes_.lanes_of(value);
   Values pieces;
   for (int k = 0; k * lanes < lanes_.total(); ++k) {
     const ValueId piece =

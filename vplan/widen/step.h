@@ -59,7 +59,6 @@ class StepWriter {
   bool is_wide_division(ValueId value) const;
   ir::Values wide_quotients(const ir::Inst& inst, int lanes);
   void divide_wide(ValueId value);
-  bool is_slow_conversion(ValueId value) const;
   void convert_wide(ValueId value);
   void divide_by_reciprocal(ValueId value);
   /// Computes pieces in the usual, cheap way, or in cold code in the way that always works.

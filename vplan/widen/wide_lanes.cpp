@@ -65,17 +65,6 @@ void StepWriter::divide_wide(ValueId value) {
   lanes_.set_pieces(value, pieces);
 }
 
-bool StepWriter::is_slow_conversion(ValueId value) const {
-  const ir::Inst& inst = function_[value];
-  if (inst.op != Op::FToS || inst.type != ir::kI64 || function_[inst.block].cold || lanes_.is_masked()) return false;
-  const int lanes = lanes_.lanes_of(value);
-  const auto cycles = [&](ir::Type result) {
-    const ir::Type source = function_[inst.args[0]].type.with_lanes(lanes);
-    return widening_.target.cost({Op::FToS, result.with_lanes(lanes), source}).throughput;
-  };
-  return cycles(ir::kI64) > 1.5F * cycles(ir::kI32);
-}
-
 void StepWriter::convert_wide(ValueId value) {
   const ValueId source = function_[value].args[0];
   const Values floats = lanes_.pieces(source, lanes_.lanes_of(source));
