@@ -151,6 +151,7 @@ class Typing {
       case Op::Lookup: return looks_up();
       case Op::Compress:
       case Op::Expand: return is_number_vector(type_) && takes({type_, mask_for(type_)});
+      case Op::RoughRsqrt: return type_.is_vector() && type_.is_float() && takes({type_});
       case Op::Any: return type_ == kBool && args_.size() == 1 && arg(0).is_mask();
       case Op::MaskBits: return type_ == kI64 && args_.size() == 1 && arg(0).is_mask();
       case Op::MaskFromBits: return type_.is_mask() && takes({kI64});

@@ -251,7 +251,8 @@ class Pricer {
 
   Cost gather() const {
     if (operation_.masked || !target_.gathers_by_scalar_loads(type_)) return per_lane(kGatherLane);
-    const Cost lanes = per_lane(kGpLoad) + per_lane(kGpLoad);
+    Cost lanes = per_lane(kGpLoad) + per_lane(kGpLoad);
+    if (bits_ < 32) lanes.throughput += per_lane(kPermute).throughput;
     return {lanes.throughput + of(kStore).throughput, lanes.latency + of(kPermute, 4).latency};
   }
 

@@ -25,7 +25,7 @@ struct Operation {
 ///
 /// Every scalar operation is supported. On vectors of up to `vector_bytes`, so is every operation but these, which
 /// the planner must ask about: integer division and remainder, masked accesses, gathers, scatters, `lookup`,
-/// `compress`, `expand` and `dot_bytes`.
+/// `compress`, `expand`, `rough_rsqrt` and `dot_bytes`.
 class Target {
  public:
   virtual ~Target() = default;

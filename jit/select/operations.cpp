@@ -105,6 +105,10 @@ Value Selector::select_value(const ir::Inst& inst) {
     case Op::Compress:
     case Op::Expand: return pack_lanes(builder_, inst.op, type, value(args[0]), mask(args[1]));
     case Op::MaskBits: return mask_bits(builder_, mask(args[0]));
+    case Op::RoughRsqrt: {
+      const Opcode opcode = builder_.is_avx512() ? for_lanes(Opcode::Vrsqrt14ps, type) : Opcode::Vrsqrtps;
+      return builder_.vector(Inst(opcode).a(value(args[0]), vector_width(type)), vector_width(type));
+    }
     case Op::SumAbsDiff: return on_registers(Opcode::Vpsadbw);
     case Op::MulAddPairs: return on_registers(Opcode::Vpmaddwd);
     case Op::DotBytes: {
@@ -130,6 +134,12 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
     if (inst.op == Op::SExt) return arithmetic.lanes_of(chosen);
     const Value one = arithmetic.constant(1);
     return arithmetic.blend(chosen, one, arithmetic.constant(0));
+  }
+  const ir::Inst& left = function_[inst.args[0]];
+  if (inst.op == Op::FToSInRange && left.op == Op::Round && from.is_vector() && from.bits() == 32 &&
+      inst.type.bits() == 32) {
+    const int width = vector_width(from);
+    return builder_.vector(Inst(Opcode::Vcvtps2dq).a(value(left.args[0]), width), width);
   }
   const Value x = value(inst.args[0]);
   if (signature == ir::Signature::Conversion) return convert(builder_, inst.op, inst.type, from, x);

@@ -195,11 +195,36 @@ class Predicator {
     constexpr std::size_t kMostCompared = 16;
     if (inputs.empty()) return kNone;
     const ValueId common = inputs.size() > kMostCompared ? inputs.back() : *std::ranges::max_element(inputs, {}, rank);
+    if (inputs.size() > 2 && inputs.size() <= kMostCompared && std::ranges::count(inputs, common) == 1 &&
+        builder_[common].op != Op::Phi) {
+      return first_that_holds(conditions, inputs);
+    }
     ValueId value = common;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       if (inputs[k] != common) value = translator_.blend(conditions[k], inputs[k], value);
     }
     return value;
+  }
+
+  /// As in a chain of `else if`, a condition need not say that the earlier ones failed.
+  ValueId first_that_holds(const Values& conditions, const Values& inputs) {
+    Values tests;
+    Values failed;
+    for (ValueId condition : conditions) {
+      tests.push_back(given(failed, condition));
+      failed.push_back(builder_.unary(Op::Not, tests.back()));
+    }
+    ValueId value = inputs.back();
+    for (std::size_t k = inputs.size() - 1; k-- > 0;) value = translator_.blend(tests[k], inputs[k], value);
+    return value;
+  }
+
+  ValueId given(const Values& facts, ValueId condition, int depth = 16) {
+    if (facts.contains(condition)) return true_;
+    const ir::Inst inst = builder_[condition];
+    if (inst.op != Op::And || depth == 0) return condition;
+    const ValueId left = given(facts, inst.args[0], depth / 2);
+    return both(left, given(facts, inst.args[1], depth / 2));
   }
 
   void define(ValueId value, ValueId copy, BlockId block, InnerLoop* inner) {

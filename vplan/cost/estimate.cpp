@@ -109,6 +109,11 @@ float Estimate::price(ValueId value, float share, Work& work) {
     return 0;
   }
   if (uses_reciprocals_ && has_steady_divisor(recipes_, value)) return price_by_reciprocal(value, pieces, work);
+  if (divides_by_root(recipes_, target_, value)) {
+    const Operation step{Op::Fma, inst.type.with_lanes(lanes)};
+    add(work, step, 9 * pieces);
+    return 6 * target_.cost(step).latency;
+  }
   ir::Inst usual = inst;
   if (is_slow_conversion(recipes_, target_, value, lanes)) usual.type = ir::kI32;
   const Cost cost = cost_of(function_, usual, lanes, target_);
@@ -131,9 +136,12 @@ float Estimate::price_serial(ValueId value, float share, Work& work) const {
   const float lanes = static_cast<float>(lanes_) * share;
   work.add(inst.op, cost, lanes);
   for (ValueId arg : function_.args(inst)) {
-    if (recipes_.varies(arg) && recipes_.recipe[arg] != Recipe::Serial) add(work, {Op::Load, ir::kI64}, lanes);
+    if (!recipes_.varies(arg) || recipes_.recipe[arg] == Recipe::Serial) continue;
+    add(work, {Op::Load, ir::kI64}, lanes);
+    add(work, {Op::Store, ir::kI32.with_lanes(lanes_at(32))}, share * pieces_at(lanes_of(arg)));
   }
-  if (!inst.type.is_void() && recipes_.is_read_in_vectors[value] != 0) add(work, {Op::Store, ir::kI64}, lanes);
+  if (!inst.type.is_void() && recipes_.is_read_in_vectors[value] != 0)
+    add(work, {Op::Insert, inst.type.with_lanes(lanes_of(value))}, lanes);
   return cost.latency;
 }
 
@@ -152,7 +160,12 @@ float Estimate::price_access(ValueId value, float share, Work& work) const {
       operation = {inst.op, element};
       moves = share * (is_load ? 1.0F : 4.0F);
       break;
-    case Recipe::Lookup: operation = {Op::Lookup, type}; break;
+    case Recipe::Lookup: {
+      const std::int64_t entries = function_[function_[inst.args[1]].args[3]].imm;
+      operation = {Op::Lookup, type};
+      if (entries * element.bytes() > 2 * std::int64_t{target_.vector_bytes}) moves *= 3;
+      break;
+    }
     case Recipe::Reversed: add(work, {Op::Shuffle, type}, pieces); break;
     case Recipe::Compacted: add(work, {Op::Compress, type}, 2 * pieces); break;
     case Recipe::Indexed:

@@ -15,7 +15,7 @@ namespace {
 constexpr float kColdShare = 0.01F;
 constexpr float kConditionalShare = 0.6F;
 /// A branch on data is mispredicted now and then.
-constexpr float kBranchCycles = 2;
+constexpr float kBranchCycles = 4;
 
 Operation operation_of(const ir::Function& function, const ir::Inst& inst, int lanes) {
   if (inst.op == Op::Store || inst.op == Op::AddPartial) {

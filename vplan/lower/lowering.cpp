@@ -5,6 +5,7 @@
 
 #include "analysis/polynomial.h"
 #include "vplan/lower/division.h"
+#include "vplan/lower/quantize.h"
 
 namespace lanewise::vplan {
 
@@ -60,6 +61,8 @@ ValueId Lowering::emit(ir::Inst inst, Interval first, Interval second) {
     case Op::URem: return divide(inst, first, second);
     case Op::FAdd:
     case Op::FSub: return contract(inst);
+    case Op::FToS:
+    case Op::FToU: return inst.type.bits() < 32 ? quantize(builder_, inst) : builder_.emit(inst);
     case Op::ClearPartials:
     case Op::AddPartial:
     case Op::SumPartials: return partial_sums(inst);

@@ -8,6 +8,7 @@ namespace {
 using ir::Op;
 
 constexpr std::int64_t kLargestStride = 8;
+constexpr std::int64_t kMostTableRegisters = 4;
 
 class AccessPlanner {
  public:
@@ -79,7 +80,7 @@ class AccessPlanner {
     const std::int64_t extent = function_.constant(link.args[3]).value_or(0);
     const bool is_table =
         inst.op == Op::Load && function_.constant(link.args[0]) == 0 && !recipes_.shapes->writes(inst.array);
-    const bool fits = extent >= 2 && extent <= 2 * type.lanes &&
+    const bool fits = extent >= 2 && extent <= kMostTableRegisters * type.lanes &&
                       (std::has_single_bit(static_cast<std::uint64_t>(extent)) || can_mask(access));
     return is_table && fits && target_.supports({Op::Lookup, type}) ? Recipe::Lookup : Recipe::Indexed;
   }

@@ -23,6 +23,6 @@ void choose_access_recipes(Recipes& recipes, const SourceLoop& source, const Tar
 void pack_records(Recipes& recipes);
 
 /// Works back from the effects to what must be computed in vectors, and how wide.
-void choose_value_recipes(Recipes& recipes);
+void choose_value_recipes(Recipes& recipes, const Target& target);
 
 }  // namespace lanewise::vplan

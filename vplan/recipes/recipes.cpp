@@ -150,7 +150,7 @@ Obstacle attempt(const SourceLoop& source, const Target& target, std::span<const
   if (const Obstacle obstacle = schedule(recipes, source)) return obstacle;
   choose_access_recipes(recipes, source, target);
   pack_records(recipes);
-  choose_value_recipes(recipes);
+  choose_value_recipes(recipes, target);
   recipes.feedback = find_feedback(recipes, target);
   return {};
 }

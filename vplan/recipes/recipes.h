@@ -198,6 +198,9 @@ bool is_range_check(const Recipes& recipes, ValueId require);
 /// Whether a value is a float division of lanes by one number that the loop does not change.
 bool has_steady_divisor(const Recipes& recipes, ValueId value);
 
+/// Whether a value is a `fast` division by a square root, for which the target can estimate the reciprocal.
+bool divides_by_root(const Recipes& recipes, const Target& target, ValueId value);
+
 /// Whether a value turns floats into 64-bit integers, on a target where 32-bit ones come far cheaper.
 bool is_slow_conversion(const Recipes& recipes, const Target& target, ValueId value, int lanes);
 

@@ -8,8 +8,8 @@ using Kind = Carried::Kind;
 
 class ValuePlanner {
  public:
-  explicit ValuePlanner(Recipes& recipes)
-      : recipes_(recipes), function_(recipes.body.function), is_needed_(function_.insts.size()) {}
+  ValuePlanner(Recipes& recipes, const Target& target)
+      : recipes_(recipes), target_(target), function_(recipes.body.function), is_needed_(function_.insts.size()) {}
 
   void run() {
     recipes_.is_read_in_vectors.resize(function_.insts.size());
@@ -119,6 +119,9 @@ class ValuePlanner {
         need(args[0]);
       need(args[1]);
       for (ValueId shown : args.subspan(2)) need_when_cold(shown);
+    } else if (divides_by_root(recipes_, target_, value)) {
+      need(inst.args[0]);
+      need(function_[inst.args[1]].args[0]);
     } else {
       if (inst.op == Op::Call) recipes_.max_lanes = std::min(recipes_.max_lanes, kLanesInWord);
       for (ValueId arg : function_.args(inst)) need(arg);
@@ -189,6 +192,7 @@ class ValuePlanner {
   }
 
   Recipes& recipes_;
+  const Target& target_;
   const ir::Function& function_;
   ir::Table<ValueId, std::uint8_t> is_needed_;
   ir::SmallVector<ValueId, 64> pending_;
@@ -214,6 +218,15 @@ bool has_steady_divisor(const Recipes& recipes, ValueId value) {
   return recipes.analyses->evolution.is_invariant(inst.args[1], Recipes::kLoop);
 }
 
+bool divides_by_root(const Recipes& recipes, const Target& target, ValueId value) {
+  const ir::Inst& inst = recipes[value];
+  if (inst.op != Op::FDiv || (inst.flags & ir::kFast) == 0 || recipes.body.function[inst.block].cold) return false;
+  const ir::Inst& root = recipes[inst.args[1]];
+  return root.op == Op::Sqrt && (root.flags & ir::kFast) != 0 && root.block == inst.block &&
+         recipes.varies(inst.args[1]) && recipes.recipe[inst.args[1]] != Recipe::Serial &&
+         target.supports({Op::RoughRsqrt, inst.type.with_lanes(2)});
+}
+
 bool is_slow_conversion(const Recipes& recipes, const Target& target, ValueId value, int lanes) {
   const ir::Inst& inst = recipes[value];
   if (inst.op != Op::FToS || inst.type != ir::kI64 || recipes.body.function[inst.block].cold) return false;
@@ -229,6 +242,6 @@ bool keeps_partials_in_registers(const Recipes& recipes, int total) {
   return std::ranges::all_of(recipes.body.limits, fits);
 }
 
-void choose_value_recipes(Recipes& recipes) { ValuePlanner(recipes).run(); }
+void choose_value_recipes(Recipes& recipes, const Target& target) { ValuePlanner(recipes, target).run(); }
 
 }  // namespace lanewise::vplan

@@ -199,41 +199,6 @@ void Memory::indexed(ValueId access) {
   if (is_load) lanes_.set_pieces(access, loaded);
 }
 
-void Memory::load_table(ValueId access) {
-  const ir::Inst& inst = recipes_[access];
-  const std::int64_t extent = recipes_[recipes_[inst.args[1]].args[3]].imm;
-  const int lanes = std::min(static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(extent))),
-                             widening_.target.vector_bytes / inst.type.bytes());
-  Table table{access, {kNone, kNone}};
-  for (std::int64_t first = 0; first < extent; first += lanes) {
-    const bool is_whole = first + lanes <= extent;
-    const ValueId mask =
-        is_whole ? kNone : builder_.op(Op::LanesBelow, ir::kBool.with_lanes(lanes), {builder_.i64(extent)}, first);
-    table.halves[first / lanes] =
-        lowering_.load(inst.type.with_lanes(lanes), inst.array, lanes_.scalar(inst.args[0]), builder_.i64(first), mask);
-  }
-  tables_.push_back(table);
-}
-
-void Memory::look_up(ValueId access) {
-  const ir::Inst& inst = recipes_[access];
-  const auto [low, high] = std::ranges::find(tables_, access, &Table::access)->halves;
-  const IndexParts parts = split_index(recipes_, inst.args[1]);
-  const ValueId subscript = parts.narrow != kNone ? parts.narrow : recipes_[inst.args[1]].args[1];
-  const Type type = inst.type.with_lanes(lanes_.lanes_of(access));
-  Values found;
-  for (int k = 0; k * type.lanes < lanes_.total(); ++k) {
-    ValueId indices = lanes_.resized_piece(subscript, type.with_element(ir::integer_type(type.bits())), false, k);
-    // The lookup wraps its indices anyway.
-    const int entries = builder_.type_of(low).lanes * (high == kNone ? 1 : 2);
-    const ir::Inst& wrap = builder_[indices];
-    if (wrap.op == Op::And && builder_.function().constant(wrap.args[1]) == entries - 1) indices = wrap.args[0];
-    found.push_back(high == kNone ? builder_.op(Op::Lookup, type, {indices, low})
-                                  : builder_.op(Op::Lookup, type, {indices, low, high}));
-  }
-  lanes_.set_pieces(access, found);
-}
-
 void Memory::compacted(ValueId access) {
   const ir::Inst& inst = recipes_[access];
   const ir::Inst& link = recipes_[inst.args[1]];

@@ -20,7 +20,7 @@ class Memory {
  private:
   struct Table {
     ValueId access;
-    std::array<ValueId, 2> halves;
+    ir::Values parts;
   };
 
   void load_table(ValueId access);
@@ -55,7 +55,7 @@ class Memory {
   ir::Builder& builder_;
   Lowering& lowering_;
   Lanes& lanes_;
-  ir::SmallVector<Table> tables_;
+  std::vector<Table> tables_;
   std::vector<ir::Values> packed_;  // The pieces of each `RecordPack`.
   ir::Values fed_back_;
   ValueId streamed_ = ValueId::none;

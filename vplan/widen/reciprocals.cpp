@@ -1,7 +1,4 @@
-// The members of `StepWriter` that divide floats by a number that the loop does not change, without the divider.
-//
-// With y = 1 / b and q = a * y, both rounded, q - (q * b - a) * y is the correctly rounded a / b if each line is fused
-// and nothing overflows or underflows (Brisebarre, Muller and Raina, 2004). It also keeps the sign of a zero if b > 0.
+// The members of `StepWriter` that divide floats without the divider.
 
 #include "vplan/widen/step.h"
 
@@ -63,8 +60,26 @@ ValueId unsafe_dividends(ir::Builder& builder, const Values& dividends) {
   return builder.binary(Op::Or, too_small, builder.binary(Op::ULt, bound(range.dividend_exponent(), 1), largest));
 }
 
+ValueId is_not_positive_normal(ir::Builder& builder, ValueId number) {
+  const std::int64_t smallest = std::int64_t{1} << SafeRange(builder.type_of(number)).fraction_bits;
+  return builder.binary(Op::SLt, builder.binary(Op::Add, bits_of(builder, number), smallest), 2 * smallest);
+}
+
+/// With miss = 1 - x rough^2, the binomial series of (1 - miss)^(-1/2) mends the estimate to within 2 ULP.
+ValueId inverse_root(ir::Builder& builder, ValueId x) {
+  const Type type = builder.type_of(x);
+  const auto fma = [&](ValueId a, ValueId b, ValueId c) { return builder.op(Op::Fma, type, {a, b, c}); };
+  const auto number = [&](double value) { return builder.float_constant(type, value); };
+  const ValueId rough = builder.unary(Op::RoughRsqrt, x);
+  const ValueId miss = fma(builder.unary(Op::FNeg, builder.binary(Op::FMul, x, rough)), rough, number(1));
+  const ValueId tail = type.bits() == 32 ? number(3.0 / 8) : fma(miss, number(5.0 / 16), number(3.0 / 8));
+  return fma(builder.binary(Op::FMul, rough, miss), fma(miss, tail, number(0.5)), rough);
+}
+
 }  // namespace
 
+/// With y = 1 / b and q = a * y, both rounded, q - (q * b - a) * y is the correctly rounded a / b if each line is fused
+/// and nothing overflows or underflows (Brisebarre, Muller and Raina, 2004). It also keeps the sign of a zero if b > 0.
 void StepWriter::divide_by_reciprocal(ValueId value) {
   const ir::Inst& inst = function_[value];
   const Type type = inst.type.with_lanes(lanes_.lanes_of(value));
@@ -91,6 +106,28 @@ void StepWriter::divide_by_reciprocal(ValueId value) {
   if (is_exact)
     is_unsafe = builder_.binary(Op::Or, is_unsafe, lanes_.any(std::array{unsafe_dividends(builder_, dividends)}));
   lanes_.set_pieces(value, unless_rare(is_unsafe, quotients));
+}
+
+void StepWriter::divide_by_root(ValueId value) {
+  const ir::Inst& inst = function_[value];
+  const int lanes = lanes_.lanes_of(value);
+  const Values dividends = lanes_.pieces(inst.args[0], lanes);
+  const Values squares = lanes_.pieces(function_[inst.args[1]].args[0], lanes);
+  Values is_unusual;
+  for (ValueId square : squares) is_unusual.push_back(is_not_positive_normal(builder_, square));
+
+  const auto quotients = [&](bool is_usual) {
+    Values pieces;
+    for (std::size_t k = 0; k < squares.size(); ++k) {
+      if (is_usual) {
+        pieces.push_back(builder_.binary(Op::FMul, dividends[k], inverse_root(builder_, squares[k])));
+      } else {
+        pieces.push_back(builder_.binary(Op::FDiv, dividends[k], builder_.unary(Op::Sqrt, squares[k])));
+      }
+    }
+    return pieces;
+  };
+  lanes_.set_pieces(value, unless_rare(lanes_.any(is_unusual), quotients));
 }
 
 }  // namespace lanewise::vplan

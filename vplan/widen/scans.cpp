@@ -38,7 +38,14 @@ class Scanner {
     Values before;
     Values after;
     for (int k = 0; k * type_.lanes < lanes_.total(); ++k) {
-      const Effect prefix = accumulate(effect_of_iteration(k));
+      const Effect own = effect_of_iteration(k);
+      if (carried_.op == Op::Select && own.resets != kNone && type_.bits() >= 32) {
+        after.push_back(builder_.op(Op::Lookup, type_, {latest_lanes(own.resets), carry, own.offset}));
+        before.push_back(lanes_.shift_in(carry, after.back(), 1));
+        carry = lanes_.broadcast_last(after.back());
+        continue;
+      }
+      const Effect prefix = accumulate(own);
       after.push_back(apply(prefix, carry));
       before.push_back(lanes_.shift_in(carry, after.back(), 1));
       // Where it can, the carry does not wait for the shuffle.
@@ -58,6 +65,24 @@ class Scanner {
     const Op op = carried_.op == Op::Fma ? Op::FAdd : carried_.op;
     const ValueId folded = op == Op::Select ? value : builder_.binary(op, value, effect.offset);
     return effect.resets == kNone ? folded : builder_.select(effect.resets, effect.offset, folded);
+  }
+
+  /// For each lane, the last one so far that `mask` holds, counted from a vector earlier; before the first, the last
+  /// lane of that vector. The highest bit of a number is the exponent of its float.
+  ValueId latest_lanes(ValueId mask) {
+    constexpr int kFractionBits = 23;
+    constexpr int kBias = 127;
+    const Type words = type_.with_element(ir::kI32);
+    ir::SmallVector<std::int64_t, 16> so_far;
+    for (int lane = 0; lane < type_.lanes; ++lane) so_far.push_back((4 << lane) - 1);
+    const ValueId doubled = builder_.binary(Op::Shl, builder_.op(Op::MaskBits, ir::kI64, {mask}), 1);
+    const ValueId bits = builder_.convert(Op::Narrow, ir::kI32, builder_.binary(Op::Or, doubled, 1));
+    const ValueId seen =
+        builder_.binary(Op::And, lanes_.broadcast(bits, type_.lanes), builder_.vector_constant(words, so_far));
+    const ValueId real = builder_.op(Op::Bitcast, words, {builder_.convert(Op::SToF, ir::kF32, seen)});
+    const ValueId lane =
+        builder_.binary(Op::Add, builder_.binary(Op::LShr, real, kFractionBits), type_.lanes - 1 - kBias);
+    return builder_.resize(ir::integer_type(type_.bits()), lane, false);
   }
 
   Effect accumulate(Effect effect) {

@@ -95,6 +95,10 @@ void StepWriter::emit_value(ValueId value) {
     convert_wide(value);
     return;
   }
+  if (divides_by_root(recipes_, widening_.target, value)) {
+    divide_by_root(value);
+    return;
+  }
   if (uses_reciprocals && !lanes_.is_masked() && has_steady_divisor(recipes_, value)) {
     divide_by_reciprocal(value);
     return;

@@ -61,6 +61,7 @@ class StepWriter {
   void divide_wide(ValueId value);
   void convert_wide(ValueId value);
   void divide_by_reciprocal(ValueId value);
+  void divide_by_root(ValueId value);
   /// Computes pieces in the usual, cheap way, or in cold code in the way that always works.
   ir::Values unless_rare(ValueId is_rare, const std::function<ir::Values(bool is_usual)>& compute);
 
