@@ -27,6 +27,15 @@ bool is_ideal(const Choice& choice) {
          std::ranges::all_of(recipes.carried, is_counter);
 }
 
+/// The part of scalar code's time that vector code must beat. Moving lanes out and in costs more than it seems to.
+float margin(const Recipes& recipes) { return std::ranges::count(recipes.recipe, Recipe::Serial) == 0 ? 0.95F : 0.8F; }
+
+/// Whether an inner loop runs as long in each iteration of the loop around it.
+bool has_steady_length(const analysis::Analyses& analyses, LoopId loop) {
+  const auto& trips = analyses.trip_counts[loop];
+  return trips && trips->exact && analyses.evolution.is_invariant(trips->distance, analyses.loops[loop].parent);
+}
+
 }  // namespace
 
 Choices::Choices(const analysis::Analyses& analyses, const Target& target, const Options& options)
@@ -45,19 +54,23 @@ Choices::Choices(const analysis::Analyses& analyses, const Target& target, const
     float iteration = scalar_cycles(analyses, loop, target);
     bool holds_vectors = false;
     for (LoopId child : nest.children) {
-      iteration += cycles[ir::index_of(child)] * (analyses.function[analyses.loops[child].header].cold ? 0.01F : 1);
+      const bool is_predicted = (*this)[child].is_vectorized || has_steady_length(analyses, child);
+      const float exit_cycles = is_predicted ? 0 : kMispredictionCycles;
+      const bool is_cold = analyses.function[analyses.loops[child].header].cold;
+      iteration += (cycles[ir::index_of(child)] + exit_cycles) * (is_cold ? 0.01F : 1);
       holds_vectors |= (*this)[child].is_vectorized;
     }
     cycles[k] = iteration * expected_trips(analyses, loop);
     if (choice.schedule.lanes == 1) continue;
     const bool is_forced = options.force_depth != 0 || (options.force_lanes != 0 && !holds_vectors);
-    choice.is_vectorized = is_forced || choice.schedule.cycles < 0.95F * cycles[k];
+    choice.is_vectorized = is_forced || choice.schedule.cycles < margin(*choice.recipes) * cycles[k];
     if (choice.is_vectorized) cycles[k] = choice.schedule.cycles;
+    if (!choice.is_vectorized && holds_vectors) try_on_short_rows(loop);
   }
   for (LoopId loop : analyses.loops.all().ids()) {
     bool is_in_vector_loop = false;
     for (LoopId outer = analyses.loops[loop].parent; outer != LoopId::none; outer = analyses.loops[outer].parent) {
-      is_in_vector_loop |= (*this)[outer].is_vectorized;
+      is_in_vector_loop |= (*this)[outer].is_vectorized && !(*this)[outer].is_for_short_rows();
     }
     if (is_in_vector_loop) choices_[ir::index_of(loop)].is_vectorized = false;
     if (!is_in_vector_loop && analyses.loops[loop].children.empty()) try_to_pack(loop);
@@ -70,6 +83,30 @@ bool Choices::is_worth_trying(LoopId loop) const {
   if (analyses_.function[nest.header].cold) return false;
   return nest.children.empty() ||
          !std::ranges::all_of(nest.children, [&](LoopId child) { return is_ideal((*this)[child]); });
+}
+
+/// An inner loop pays for getting in and out of its vectors on every row, which short rows do not win back.
+void Choices::try_on_short_rows(LoopId loop) {
+  constexpr float kTypicalRow = 8;
+  const analysis::Loop& nest = analyses_.loops[loop];
+  const LoopId inner = nest.children[0];
+  if (nest.children.size() != 1 || !analyses_.loops[inner].children.empty() || options_.force_lanes != 0) return;
+  const auto guard = analyses_.evolution.guard(inner);
+  if (!guard || guard->step != 1 || !has_steady_length(analyses_, inner)) return;
+  const auto is_invariant = [&](ValueId value) { return analyses_.evolution.is_invariant(value, loop); };
+  if (!is_invariant(guard->start) || !is_invariant(guard->bound) || analyses_.function.constant(guard->bound)) return;
+
+  Choice& choice = choices_[ir::index_of(loop)];
+  const Schedule schedule = choose_schedule(*choice.recipes, source_of(loop), target_, options_, kTypicalRow);
+  const float per_element = schedule.cycles / (expected_trips(analyses_, loop) * kTypicalRow);
+  const float longest_row = (*this)[inner].schedule.fewest_cycles / per_element;
+  if (longest_row < kTypicalRow) return;
+  choice.schedule = schedule;
+  choice.is_vectorized = true;
+  choice.recipes->body.limits.push_back({.kind = Limit::Kind::ShortRows,
+                                         .first = guard->bound,
+                                         .second = guard->start,
+                                         .bits = static_cast<int>(longest_row)});
 }
 
 /// Packed phis beat a replicate region that runs the same recurrences one by one.

@@ -14,9 +14,12 @@ struct Choice {
   bool is_vectorized = false;
   std::vector<Pack> packs;  // For a loop that is not.
   Obstacle obstacle;
+
+  /// Then the inner loop is vectorized too, for longer rows.
+  bool is_for_short_rows() const { return is_vectorized && recipes->has_limit(Limit::Kind::ShortRows); }
 };
 
-/// Picks at most one loop on each path through each nest, by the cost of the whole nest.
+/// Picks which loop of each nest gives the lanes, by the cost of the whole nest.
 class Choices {
  public:
   Choices(const analysis::Analyses& analyses, const Target& target, const Options& options);
@@ -29,6 +32,7 @@ class Choices {
 
  private:
   bool is_worth_trying(analysis::LoopId loop) const;
+  void try_on_short_rows(analysis::LoopId loop);
   void try_to_pack(analysis::LoopId loop);
   void try_to_vectorize(analysis::LoopId loop);
 

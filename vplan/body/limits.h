@@ -11,14 +11,15 @@ inline constexpr std::int64_t kSmallExtent = 1 << 29;
 /// a limit never fails a call. Its values are affine ones of the source function.
 struct Limit {
   enum class Kind : std::uint8_t {
-    Exit,      // While the condition `first` is `outcome`.
-    Check,     // The same, for a check.
-    Fits,      // While `first` does not wrap as an integer of `bits`, signed if `outcome`.
-    Small,     // None at all, unless the extent `first` is at most `kSmallExtent`.
-    Apart,     // While the subscripts `first` and `second` have covered no common ground.
-    Distance,  // On the lanes of one step: the iterations that the subscript `first` lags behind `second`.
-    Rows,      // On the lanes of one step: the magnitude of `first`.
-    Phase,     // None at all, unless `first` starts at a multiple of `bits`.
+    Exit,       // While the condition `first` is `outcome`.
+    Check,      // The same, for a check.
+    Fits,       // While `first` does not wrap as an integer of `bits`, signed if `outcome`.
+    Small,      // None at all, unless the extent `first` is at most `kSmallExtent`.
+    Apart,      // While the subscripts `first` and `second` have covered no common ground.
+    Distance,   // On the lanes of one step: the iterations that the subscript `first` lags behind `second`.
+    Rows,       // On the lanes of one step: the magnitude of `first`.
+    Phase,      // None at all, unless `first` starts at a multiple of `bits`.
+    ShortRows,  // None at all, unless an inner loop from `second` to `first` has at most `bits` iterations.
   };
 
   Kind kind;

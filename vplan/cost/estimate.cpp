@@ -14,7 +14,6 @@ using Kind = Carried::Kind;
 namespace {
 
 constexpr ValueId kNone = ValueId::none;
-constexpr float kMispredictionCycles = 16;
 /// Instructions that can wait for their operands at once.
 constexpr float kSchedulerEntries = 64;
 constexpr float kShareOfPathExposed = 0.7F;
@@ -205,8 +204,10 @@ void Estimate::price(const Carried& carried, Work& work) const {
   const float pieces = pieces_at(type.lanes);
   const Type words = ir::kI32.with_lanes(lanes_at(32));
   if (carried.kind == Kind::Recurrence) add(work, {Op::Shuffle, type}, pieces);
-  if (carried.kind == Kind::Scan)
-    add(work, {Op::Shuffle, type}, pieces * (1.5F * std::log2(static_cast<float>(type.lanes)) + 2));
+  if (carried.kind == Kind::Scan) {
+    add(work, {Op::Add, words}, pieces * 2 * std::log2(static_cast<float>(type.lanes)));
+    add(work, {Op::Shuffle, type}, pieces * 2);
+  }
   if (carried.kind == Kind::Counter)
     add(work, {Op::MaskBits, ir::kBool.with_lanes(lanes_of(carried.value))}, pieces_at(lanes_of(carried.value)));
   if (carried.kind == Kind::Selected)

@@ -11,6 +11,10 @@ class Estimate {
   /// With `uses_reciprocals`, each division that `has_steady_divisor` is priced as multiplications.
   Estimate(const Recipes& recipes, const SourceLoop& source, const Target& target, int lanes, bool uses_reciprocals);
 
+  void assume_inner_trips(float trips) {
+    for (LoopCost& loop : loops_) loop.trips = trips;
+  }
+
   /// Of one copy of the body.
   float instructions() const { return instructions_; }
   const Work& top_work() const { return loops_[Recipes::kLoop].work; }

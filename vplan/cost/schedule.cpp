@@ -16,6 +16,7 @@ constexpr ValueId kNone = ValueId::none;
 /// Beyond this many instructions in a step, unrolling costs more compile time than it is worth.
 constexpr float kLargestStep = 700;
 constexpr float kSmallStep = 60;
+constexpr float kShortLoop = 96;
 /// For a load that must wait for stores to retire.
 constexpr float kStallCycles = 30;
 
@@ -96,11 +97,13 @@ bool may_stream(const Recipes& recipes, const Target& target, const Schedule& sc
 
 class ScheduleChooser {
  public:
-  ScheduleChooser(const Recipes& recipes, const SourceLoop& source, const Target& target, const Options& options)
+  ScheduleChooser(const Recipes& recipes, const SourceLoop& source, const Target& target, const Options& options,
+                  std::optional<float> inner_trips)
       : recipes_(recipes),
         source_(source),
         target_(target),
         options_(options),
+        inner_trips_(inner_trips),
         trips_(expected_trips(source.analyses, source.loop)),
         most_lanes_(recipes.max_lanes),
         has_step_limit_(recipes.has_limit(Limit::Kind::Distance)),
@@ -130,7 +133,8 @@ class ScheduleChooser {
 
  private:
   void consider(int lanes, bool uses_reciprocals) {
-    const Estimate estimate(recipes_, source_, target_, lanes, uses_reciprocals);
+    Estimate estimate(recipes_, source_, target_, lanes, uses_reciprocals);
+    if (inner_trips_) estimate.assume_inner_trips(*inner_trips_);
     for (int unroll = 1; unroll <= most_copies(); unroll *= 2) {
       const bool is_large = estimate.instructions() * static_cast<float>(unroll) > kLargestStep;
       if (unroll > 1 && (lanes * unroll > most_lanes_ || is_large)) break;
@@ -143,6 +147,7 @@ class ScheduleChooser {
       if (is_worth_aligning(schedule, estimate)) schedule.aligned = access_to_align(recipes_, target_, lanes);
       const bool may_be_huge = source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_;
       schedule.streams = may_be_huge && !has_partials_ && may_stream(recipes_, target_, schedule);
+      schedule.fewest_cycles = overhead() + estimate.cycles(1);
       best_ = schedule;
     }
   }
@@ -165,18 +170,25 @@ class ScheduleChooser {
     return is_cheap_to_copy && trips_ > 4 * total ? Schedule::Tail::WholeStep : Schedule::Tail::EveryStep;
   }
 
-  float cycles_of(const Schedule& schedule, const Estimate& estimate) const {
+  /// For getting in and out.
+  float overhead() const {
     const auto is_reduced = [](const Carried& carried) {
       return carried.kind == Kind::Reduction || carried.kind == Kind::Sum || carried.kind == Kind::Selected;
     };
-    const float overhead = 6 + 15 * static_cast<float>(std::ranges::count_if(recipes_.carried, is_reduced));
+    return 6 + 15 * static_cast<float>(std::ranges::count_if(recipes_.carried, is_reduced));
+  }
+
+  float cycles_of(const Schedule& schedule, const Estimate& estimate) const {
     const auto total = static_cast<float>(schedule.lanes * schedule.unroll);
+    const bool has_single_vectors = schedule.tail == Schedule::Tail::SingleVectors && !is_constant_;
     // Half of the last step is idle, on average.
-    const bool has_single_vectors = schedule.tail == Schedule::Tail::SingleVectors;
-    const float idle_steps = has_single_vectors ? 0.125F : 0.5F;
-    const float steps = std::max(1.0F, trips_ / total + (is_constant_ ? 0 : idle_steps));
-    float cycles = overhead + steps * estimate.cycles(schedule.unroll);
-    if (has_single_vectors && !is_constant_) cycles += 0.5F * estimate.cycles(1);
+    const float steps = std::max(1.0F, trips_ / total + (is_constant_ || has_single_vectors ? 0 : 0.5F));
+    float cycles = overhead() + steps * estimate.cycles(schedule.unroll);
+    if (has_single_vectors) {
+      // Of a short loop, much is tail.
+      const float tail_steps = trips_ < kShortLoop ? 0.5F * static_cast<float>(schedule.unroll) : 0.5F;
+      cycles += tail_steps * estimate.cycles(1);
+    }
     if (has_partials_ && !holds_partials(schedule)) cycles += trips_ / static_cast<float>(schedule.lanes);
     if (recipes_.feedback) cycles += trips_ * kStallCycles / total;
     return cycles;
@@ -188,7 +200,7 @@ class ScheduleChooser {
 
   /// A vector that straddles two cache lines costs two accesses.
   bool is_worth_aligning(const Schedule& schedule, const Estimate& estimate) const {
-    if (!recipes_.has_masked_tail || recipes_.has_inner_loops || has_step_limit_ || trips_ < 96) return false;
+    if (!recipes_.has_masked_tail || recipes_.has_inner_loops || has_step_limit_ || trips_ < kShortLoop) return false;
     if (has_partials_ && !holds_partials(schedule)) return false;
     const Work& work = estimate.top_work();
     return 8 * (work.reads + work.writes) > work.cycles(target_);
@@ -198,6 +210,7 @@ class ScheduleChooser {
   const SourceLoop& source_;
   const Target& target_;
   const Options& options_;
+  std::optional<float> inner_trips_;
   float trips_;
   int most_lanes_;
   bool has_step_limit_;
@@ -208,9 +221,9 @@ class ScheduleChooser {
 
 }  // namespace
 
-Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target,
-                         const Options& options) {
-  return ScheduleChooser(recipes, source, target, options).run();
+Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target, const Options& options,
+                         std::optional<float> inner_trips) {
+  return ScheduleChooser(recipes, source, target, options, inner_trips).run();
 }
 
 }  // namespace lanewise::vplan

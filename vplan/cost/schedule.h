@@ -21,10 +21,12 @@ struct Schedule {
   bool streams = false;             // That access is a store, and bypasses the cache when the array is larger.
   bool uses_reciprocals = false;    // For each division that `has_steady_divisor`, in whole steps.
   float cycles = 0;                 // For the whole loop, at the trip count assumed.
+  float fewest_cycles = 0;          // However short it is.
 };
 
 /// Prices the recipes at each number of lanes and copies, and gives the cheapest; one lane if none is possible.
-Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target,
-                         const Options& options);
+/// `inner_trips` replaces the trip counts that would be assumed for inner loops.
+Schedule choose_schedule(const Recipes& recipes, const SourceLoop& source, const Target& target, const Options& options,
+                         std::optional<float> inner_trips = std::nullopt);
 
 }  // namespace lanewise::vplan

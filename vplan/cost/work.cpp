@@ -128,8 +128,16 @@ float scalar_cycles(const analysis::Analyses& analyses, LoopId loop, const Targe
   const auto latency = [&](ValueId value) {
     return function[value].op == Op::Subscript ? 0 : cost_of(function, function[value], 1, target).latency;
   };
-  return std::max({1.0F, work.cycles(target),
-                   carried_latency(analyses, loop, phis_of(function, analyses.loops[loop].header), latency)});
+  // A way from one phi to another is no cycle, but with many phis it is a cheap bound on them all.
+  constexpr std::size_t kMostPhis = 8;
+  const ir::Values phis = phis_of(function, analyses.loops[loop].header);
+  float longest = carried_latency(analyses, loop, phis, latency);
+  const float busy = std::max(1.0F, work.cycles(target));
+  if (longest > busy && phis.size() <= kMostPhis) {
+    longest = 0;
+    for (ValueId phi : phis) longest = std::max(longest, carried_latency(analyses, loop, {phi}, latency));
+  }
+  return std::max(busy, longest);
 }
 
 }  // namespace lanewise::vplan

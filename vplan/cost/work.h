@@ -7,6 +7,8 @@
 
 namespace lanewise::vplan {
 
+inline constexpr float kMispredictionCycles = 16;
+
 /// The work of one iteration, by what it keeps busy.
 struct Work {
   float arithmetic = 0;

@@ -222,9 +222,8 @@ bool divides_by_root(const Recipes& recipes, const Target& target, ValueId value
   const ir::Inst& inst = recipes[value];
   if (inst.op != Op::FDiv || (inst.flags & ir::kFast) == 0 || recipes.body.function[inst.block].cold) return false;
   const ir::Inst& root = recipes[inst.args[1]];
-  return root.op == Op::Sqrt && (root.flags & ir::kFast) != 0 && root.block == inst.block &&
-         recipes.varies(inst.args[1]) && recipes.recipe[inst.args[1]] != Recipe::Serial &&
-         target.supports({Op::RoughRsqrt, inst.type.with_lanes(2)});
+  return root.op == Op::Sqrt && root.block == inst.block && recipes.varies(inst.args[1]) &&
+         recipes.recipe[inst.args[1]] != Recipe::Serial && target.supports({Op::RoughRsqrt, inst.type.with_lanes(2)});
 }
 
 bool is_slow_conversion(const Recipes& recipes, const Target& target, ValueId value, int lanes) {

@@ -104,8 +104,8 @@ std::string print_flow(const Recipes& recipes, const Step& flow) {
 }  // namespace
 
 std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices, const History& history) {
-  constexpr std::string_view kLimits[] = {"exit",  "check",    "no wrap",   "small extent",
-                                          "apart", "distance", "row width", "phase of the sum"};
+  constexpr std::string_view kLimits[] = {"exit",     "check",     "no wrap",          "small extent", "apart",
+                                          "distance", "row width", "phase of the sum", "short rows"};
   std::string text;
   for (std::size_t k = 0; k < history.reshaped.size(); ++k) {
     const std::string loop = "loop on line " + std::to_string(analyses.function.info->loops[k].line) + ": ";

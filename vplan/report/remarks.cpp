@@ -190,6 +190,10 @@ class RemarkWriter {
         add_detail(tested + "the distance between the subscripts that a store and another access use");
         break;
       case Limit::Kind::Rows: add_detail(tested + "the row length " + name(limit.first)); break;
+      case Limit::Kind::ShortRows:
+        add_detail(tested + "the inner loop has at most " + std::to_string(limit.bits) +
+                   " iterations; otherwise it gives the lanes itself");
+        break;
       default: break;
     }
   }

@@ -28,6 +28,11 @@ class BoundsWriter {
       case Limit::Kind::Apart: return while_apart(limit.first, limit.second);
       case Limit::Kind::Distance: return lag(limit.first, limit.second);
       case Limit::Kind::Rows: return width_of_rows(limit.first);
+      case Limit::Kind::ShortRows: {
+        const ValueId length =
+            builder_.resize(ir::kI64, builder_.binary(Op::Sub, now(limit.first), now(limit.second)), true);
+        return only_if(builder_.binary(Op::SLe, length, limit.bits), builder_.i64(kNoLimit));
+      }
       case Limit::Kind::Phase: break;
     }
     const ValueId phase = builder_.binary(Op::And, now(limit.first), limit.bits - 1);

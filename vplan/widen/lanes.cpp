@@ -192,8 +192,14 @@ ValueId Lanes::any(std::span<const ValueId> masks) {
 ValueId Lanes::either(ValueId a, ValueId b) {
   const ir::Inst left = builder_[a];
   const ir::Inst right = builder_[b];
-  const bool is_comparison = ir::info(left.op).signature == ir::Signature::IntCompare;
-  if (left.op != right.op || !is_comparison || (left.args[0] != right.args[0] && left.args[1] != right.args[1]))
+  const auto compares = [&](ValueId mask) {
+    return ir::info(builder_[mask].op).signature == ir::Signature::IntCompare;
+  };
+  if (left.op == Op::Or && right.op == Op::Or && compares(left.args[0]) && compares(left.args[1])) {
+    const ValueId first = either(left.args[0], right.args[0]);
+    return builder_.binary(Op::Or, first, either(left.args[1], right.args[1]));
+  }
+  if (left.op != right.op || !compares(a) || (left.args[0] != right.args[0] && left.args[1] != right.args[1]))
     return builder_.binary(Op::Or, a, b);
 
   const int side = left.args[1] == right.args[1] ? 0 : 1;

@@ -19,8 +19,8 @@ constexpr ValueId kNone = ValueId::none;
 constexpr int kShortestStep = 4;
 /// Aligning costs a step, which a loop of fewer vectors than this does not win back.
 constexpr int kVectorsWorthAligning = 8;
-/// The same, where the tail must then read partial sums across two stores.
-constexpr int kVectorsWorthRotating = 64;
+/// A load gains less than a store, and a `sum` must rotate its partial sums as well.
+constexpr int kVectorsWorthAligningLoads = 32;
 /// Once the main loop has met cold code, masked code runs as many of its steps before it is tried again.
 constexpr std::int64_t kStepsAfterColdCode = 8;
 
@@ -139,7 +139,8 @@ class LoopWriter {
     const ValueId elements =
         builder_.binary(Op::LShr, address_at_start(schedule_.aligned), std::countr_zero(static_cast<unsigned>(bytes)));
     const ValueId head = iterations_to_boundary(elements, widening_.lanes_at(bytes * 8));
-    const std::int64_t vectors = is_skewed_ ? kVectorsWorthRotating : kVectorsWorthAligning;
+    const std::int64_t vectors =
+        recipes_[schedule_.aligned].op == Op::Store ? kVectorsWorthAligning : kVectorsWorthAligningLoads;
     const ValueId is_short = builder_.binary(Op::ULt, bounds_.iterations, vectors * widening_.lanes);
     return builder_.select(is_short, builder_.i64(0), head);
   }
