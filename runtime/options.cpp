@@ -52,6 +52,13 @@ struct Setting {
     return *found;
   }
 
+  std::optional<jit::Family> family() const {
+    if (value == "host") return std::nullopt;
+    if (value == "intel") return jit::Family::Intel;
+    if (value != "zen4" && value != "zen5") refuse("host, intel, zen4 or zen5");
+    return value == "zen4" ? jit::Family::Zen4 : jit::Family::Zen5;
+  }
+
   std::vector<jit::Feature> features() const {
     std::vector<jit::Feature> list;
     for (std::size_t start = 0; start < value.size();) {
@@ -82,6 +89,7 @@ constexpr Setter kSetters[] = {
     {"file-name", [](Options& o, const Setting& s) { o.file_name = s.value; }},
     {"perf-map", [](Options& o, const Setting& s) { o.perf_map = s.flag(); }},
     {"disable-features", [](Options& o, const Setting& s) { o.disabled_features = s.features(); }},
+    {"tune-for", [](Options& o, const Setting& s) { o.tuned_family = s.family(); }},
     {"force-lanes", [](Options& o, const Setting& s) { o.planning.force_lanes = s.lanes(); }},
     {"force-unroll", [](Options& o, const Setting& s) { o.planning.force_unroll = s.up_to(8); }},
     {"force-depth", [](Options& o, const Setting& s) { o.planning.force_depth = s.up_to(255); }},

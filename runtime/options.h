@@ -41,6 +41,7 @@ struct Options {
   std::string file_name;
   bool perf_map = false;
   std::vector<jit::Feature> disabled_features;
+  std::optional<jit::Family> tuned_family;
   vplan::Options planning;
   bool force_split = false;
   std::vector<HostFunction> functions;

@@ -73,6 +73,7 @@ void Unit::require_runnable() const {
 jit::Target Unit::machine() const {
   jit::Cpu cpu = jit::host_cpu();
   for (const jit::Feature feature : options.disabled_features) cpu.disable(feature);
+  cpu.family = options.tuned_family.value_or(cpu.family);
   return jit::Target(isa_of(target), cpu);
 }
 

@@ -60,6 +60,7 @@ std::string explanation(const Kernel& kernel) {
 
 std::string stage_output(const std::string& source, const std::string& stage, Settings settings) {
   settings.emplace("target", "avx512");
+  settings.emplace("tune-for", "intel");
   const auto only = settings.extract("kernel");
   for (const auto& [name, value] : settings) {
     if (!is_option(name)) throw std::invalid_argument("'" + name + "' is not an option");

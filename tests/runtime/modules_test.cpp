@@ -25,6 +25,7 @@ TEST(Options, WrongOnesAreNamed) {
       {"force-lanes", "3", "power of two"},
       {"timeout-ms", "", "whole number"},
       {"disable-features", "vbmi,mmx", "vnni"},
+      {"tune-for", "zen9", "zen5"},
   };
   for (const auto& each : cases) expect_error(LW_ERROR_USAGE, each[2], [&] { Options().set(each[0], each[1]); });
 }

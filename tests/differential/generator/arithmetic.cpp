@@ -84,6 +84,52 @@ void divide_timestamps(Draft& draft) {
               draft.one_of({"10", "11", "12", "13", "14", "15", "16", "30"}), draft.one_of({"/", "%"}), divisor});
 }
 
+/// A float divided by an invariant goes through the reciprocal, which in a `fast` kernel is not exact.
+void scale_down(Draft& draft) {
+  if (draft.is_fast) return store(draft);
+  const Type type = draft.one_of({"f32", "f64"});
+  draft.emit("{} = {} / {}", {element(draft, type, Use::Write), element(draft, type, Use::Read), invariant(draft, type)});
+}
+
+/// The scales put a clamped float just inside and just outside the ranges of narrow integers.
+void quantize(Draft& draft) {
+  const Type real = draft.one_of({"f32", "f32", "f64"});
+  const Type whole = draft.percent(80) ? narrow_type(draft) : "i64";
+  const char* bounded = draft.random.pick({"clamp({}, 0, 1)", "clamp({}, -1, 1)", "min({}, 1)", "max({}, 0)", "{}"});
+  const Text scale = draft.one_of({"127", "128", "255", "256", "32767", "32768", "65535", "65536"});
+  const Text value = format("{} * {} + {}", {format(bounded, {element(draft, real, Use::Read)}), scale,
+                                              draft.one_of({"0", "0", "0.5", "-0.5", "1"})});
+  draft.emit("{} = {}({}({}))", {element(draft, whole, Use::Write), whole, draft.one_of({"round", ""}), value});
+}
+
+void complex_product(Draft& draft) {
+  if (draft.loops().empty()) return;
+  const Type type = draft.one_of({"f32", "f64"});
+  const Loop loop = draft.loops().back();
+  const auto pairs = [&](Use use) { return array_of(draft, type, {{loop.extent}, {"2"}}, use); };
+  const Text a = pairs(Use::Read);
+  const Text b = pairs(Use::Read);
+  const Text result = pairs(Use::Write);
+  const auto part = [&](const char* pattern) {
+    return kept_exact(draft, type, format(pattern, {a, b, loop.index, draft.one_of({"+", "-"})}));
+  };
+  const Text real = part("({0}[{2}, 0] * {1}[{2}, 0] {3} {0}[{2}, 1] * {1}[{2}, 1])");
+  const Text imaginary = part("({0}[{2}, 0] * {1}[{2}, 1] {3} {0}[{2}, 1] * {1}[{2}, 0])");
+  draft.emit("{0}[{1}, 0], {0}[{1}, 1] = {2}, {3}", {result, loop.index, real, imaginary});
+}
+
+void piecewise(Draft& draft) {
+  const Variable variable{draft.fresh("v"), draft.any_type()};
+  draft.emit("var {} = {}", {variable.name, expression(draft, variable.type, 0)});
+  Text chain;
+  for (int count = draft.between(2, 4); count > 0; --count) {
+    chain += format("{}if {} { {} = {} }", {chain.empty() ? "" : " else ", condition(draft, draft.between(0, 1)), variable.name,
+                                            expression(draft, variable.type, 1)});
+  }
+  draft.emit("{}", {chain});
+  observe(draft, variable);
+}
+
 void divide(Draft& draft) {
   const Type type = draft.percent(50) ? draft.integer_type() : draft.random.pick(kIntegerTypes);
   observe(draft, {division(draft, type, draft.between(0, 1)), type});

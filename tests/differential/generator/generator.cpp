@@ -53,6 +53,10 @@ constexpr Kind kKinds[] = {
     {narrow_reduction, 2},
     {divide, 2},
     {divide_timestamps, 1},
+    {scale_down, 1},
+    {quantize, 1},
+    {complex_product, 1},
+    {piecewise, 1},
     {array_statement, 2},
 };
 

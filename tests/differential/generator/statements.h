@@ -64,6 +64,10 @@ void narrow_arithmetic(Draft& draft);
 void narrow_reduction(Draft& draft);
 void divide(Draft& draft);
 void divide_timestamps(Draft& draft);
+void scale_down(Draft& draft);
+void quantize(Draft& draft);
+void complex_product(Draft& draft);
+void piecewise(Draft& draft);
 
 // array_statements.cpp. It stands outside loops too.
 void array_statement(Draft& draft);
