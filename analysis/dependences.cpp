@@ -19,6 +19,8 @@ bool is_small(std::optional<std::int64_t> value, std::int64_t limit) {
   return value && -limit <= *value && *value <= limit;
 }
 
+bool is_unit(std::optional<std::int64_t> number) { return number == 1 || number == -1; }
+
 class PairTest {
  public:
   PairTest(const Analyses& analyses, LoopId loop, const Shapes& shapes)
@@ -102,7 +104,7 @@ class PairTest {
   /// A flattened subscript, `column + row * width`, where the lanes take the columns and an inner loop the rows.
   void test_same_subscript(ValueId subscript, Dependence& result) const {
     const Shape shape = shapes_[subscript];
-    if (!shape.stride || std::abs(*shape.stride) != 1) return;
+    if (!is_unit(shape.stride)) return;
     ValueId width = ValueId::none;
     for (const Term& term : analyses_.evolution.polynomial(subscript).terms) {
       const auto is_affine = [&](ValueId factor) { return factor == ValueId::none || shapes_[factor].affine; };
@@ -111,7 +113,7 @@ class PairTest {
       const int row = is_affine(term.factors[0]) ? 1 : 0;
       width = term.factors[1 - row];
       const bool cannot_wrap =
-          analyses_.ranges[term.factors[row]].within({0, ir::kMaxExtent}) && std::abs(term.coefficient) == 1;
+          analyses_.ranges[term.factors[row]].within({0, ir::kMaxExtent}) && is_unit(term.coefficient);
       if (!cannot_wrap || !analyses_.evolution.is_invariant(width, loop_) || function_[width].type != ir::kI64) return;
     }
     if (width == ValueId::none) return;

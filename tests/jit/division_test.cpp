@@ -30,8 +30,9 @@ class Division : public OnEachTarget {
   std::int64_t some_value(Interval range, Type type) {
     const auto small = static_cast<std::int64_t>(random_() % 12);
     const auto sized = static_cast<std::int64_t>(random_() >> random_() % 64);
-    const std::int64_t choices[] = {range.low + small / 4,
-                                    range.high - small / 4,
+    const auto moved = [](std::uint64_t from, std::int64_t by) { return static_cast<std::int64_t>(from + by); };
+    const std::int64_t choices[] = {moved(range.low, small / 4),
+                                    moved(range.high, -small / 4),
                                     small - 3,
                                     sized & range.high,
                                     ~(sized & range.high),

@@ -41,7 +41,8 @@ void compare_on_random_views(const Kernel& kernel, unsigned seed, int rounds) {
     for (int i = 0; i < shape[0]; ++i) {
       for (int j = 0; j < shape[1]; ++j) {
         written.insert(&twin(2, i, j));
-        twin(2, i, j) += 3 * twin(0, i, j) - twin(1, i, j);
+        const auto bits = [&](int view) { return static_cast<std::uint64_t>(twin(view, i, j)); };
+        twin(2, i, j) = static_cast<std::int64_t>(bits(2) + 3 * bits(0) - bits(1));
       }
     }
     const auto call = [&] { combine(views[0], views[1], views[2]); };

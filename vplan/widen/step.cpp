@@ -208,6 +208,11 @@ void StepWriter::require(ValueId check) {
   }
   if (!is_uniform || mask != kNone)
     passed.arrive_if(builder_.unary(Op::Not, lanes_.any(failing)), {}, /*rest_is_cold=*/true);
+  if (stops_at_cold_code && !has_had_effects_) {
+    stopped_->arrive(state_at_start_);
+    passed.start();
+    return;
+  }
   Values shown;
   for (ValueId value : args.subspan(2)) shown.push_back(lanes_.lane_value(value, lanes_.first_lane(failing)));
   builder_.fail(function_[check].imm, shown);

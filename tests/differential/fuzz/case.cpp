@@ -13,7 +13,6 @@ namespace {
 using namespace differential;
 
 constexpr int kPatienceMs = 300;
-constexpr int kSecondsPerStep = 2;
 constexpr int kTrials = 4;
 
 Settings choose_options(Random& random, const std::string& target) {

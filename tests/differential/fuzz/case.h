@@ -10,6 +10,9 @@ namespace lanewise::fuzz {
 
 using differential::Settings;
 
+/// Processor time after which a compile or a call counts as hung. Sanitizers and verifiers slow each fiftyfold.
+inline constexpr int kSecondsPerStep = 20;
+
 /// A program, the options to compile it with, and the arguments to call it on.
 struct Case {
   std::string source;

@@ -16,7 +16,6 @@ using namespace lanewise::fuzz;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kProgramsPerProcess = 500;
-constexpr int kSecondsPerStep = 2;
 constexpr int kSecondsToShrink = 15;
 
 struct Request {

@@ -88,7 +88,8 @@ void divide_timestamps(Draft& draft) {
 void scale_down(Draft& draft) {
   if (draft.is_fast) return store(draft);
   const Type type = draft.one_of({"f32", "f64"});
-  draft.emit("{} = {} / {}", {element(draft, type, Use::Write), element(draft, type, Use::Read), invariant(draft, type)});
+  draft.emit("{} = {} / {}",
+             {element(draft, type, Use::Write), element(draft, type, Use::Read), invariant(draft, type)});
 }
 
 /// The scales put a clamped float just inside and just outside the ranges of narrow integers.
@@ -98,7 +99,7 @@ void quantize(Draft& draft) {
   const char* bounded = draft.random.pick({"clamp({}, 0, 1)", "clamp({}, -1, 1)", "min({}, 1)", "max({}, 0)", "{}"});
   const Text scale = draft.one_of({"127", "128", "255", "256", "32767", "32768", "65535", "65536"});
   const Text value = format("{} * {} + {}", {format(bounded, {element(draft, real, Use::Read)}), scale,
-                                              draft.one_of({"0", "0", "0.5", "-0.5", "1"})});
+                                             draft.one_of({"0", "0", "0.5", "-0.5", "1"})});
   draft.emit("{} = {}({}({}))", {element(draft, whole, Use::Write), whole, draft.one_of({"round", ""}), value});
 }
 
@@ -123,8 +124,8 @@ void piecewise(Draft& draft) {
   draft.emit("var {} = {}", {variable.name, expression(draft, variable.type, 0)});
   Text chain;
   for (int count = draft.between(2, 4); count > 0; --count) {
-    chain += format("{}if {} { {} = {} }", {chain.empty() ? "" : " else ", condition(draft, draft.between(0, 1)), variable.name,
-                                            expression(draft, variable.type, 1)});
+    chain += format("{}if {} { {} = {} }", {chain.empty() ? "" : " else ", condition(draft, draft.between(0, 1)),
+                                            variable.name, expression(draft, variable.type, 1)});
   }
   draft.emit("{}", {chain});
   observe(draft, variable);
