@@ -137,9 +137,8 @@ Condition compare_scalars(Builder& builder, Op op, Type type, Value x, Value y) 
   if (is_swapped) std::swap(x, y);
   const int bytes = type.bytes();
   const auto imm = immediate(builder, type, y);
-  if (imm == 0) {
-    builder.emit(Inst(Opcode::Test).a(x, bytes).b(x, bytes));
-  } else if (imm) {
+  if (imm) {
+    // Also against zero: on recent Intel cores, a `cmov` waits a cycle longer for the flags of `test`.
     builder.emit(Inst(Opcode::Cmp).a(x, bytes).with_imm(*imm));
   } else {
     builder.emit(Inst(Opcode::Cmp).a(x, bytes).b(y, bytes));

@@ -1,3 +1,4 @@
+#include "vplan/body/merge.h"
 #include "vplan/body/positions.h"
 #include "vplan/body/translator.h"
 #include "vplan/copier.h"
@@ -180,51 +181,10 @@ class Predicator {
       for (const Edge& edge : edges) inputs.push_back(edge.inputs[column]);
       ++column;
       builder_.set_line(function_[phi].line);
-      ValueId value = merge(conditions, inputs);
+      ValueId value = merge(translator_, builder_, conditions, inputs);
       if (source_.shapes[phi].is_uniform()) value = translator_.agreed(value, lanes_[block].mask);
       define(phi, value, block, inner);
     }
-  }
-
-  ValueId merge(const Values& conditions, const Values& inputs) {
-    // The input that most edges bring needs no condition; of equals, the oldest, which is what a branch left alone.
-    const auto rank = [&](ValueId input) {
-      const bool is_constant = builder_[input].op == Op::Const;
-      return std::tuple(std::ranges::count(inputs, input), !is_constant, ~ir::index_of(input));
-    };
-    constexpr std::size_t kMostCompared = 16;
-    if (inputs.empty()) return kNone;
-    const ValueId common = inputs.size() > kMostCompared ? inputs.back() : *std::ranges::max_element(inputs, {}, rank);
-    if (inputs.size() > 2 && inputs.size() <= kMostCompared && std::ranges::count(inputs, common) == 1 &&
-        builder_[common].op != Op::Phi) {
-      return first_that_holds(conditions, inputs);
-    }
-    ValueId value = common;
-    for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (inputs[k] != common) value = translator_.blend(conditions[k], inputs[k], value);
-    }
-    return value;
-  }
-
-  /// As in a chain of `else if`, a condition need not say that the earlier ones failed.
-  ValueId first_that_holds(const Values& conditions, const Values& inputs) {
-    Values tests;
-    Values failed;
-    for (ValueId condition : conditions) {
-      tests.push_back(given(failed, condition));
-      failed.push_back(builder_.unary(Op::Not, tests.back()));
-    }
-    ValueId value = inputs.back();
-    for (std::size_t k = inputs.size() - 1; k-- > 0;) value = translator_.blend(tests[k], inputs[k], value);
-    return value;
-  }
-
-  ValueId given(const Values& facts, ValueId condition, int depth = 16) {
-    if (facts.contains(condition)) return true_;
-    const ir::Inst inst = builder_[condition];
-    if (inst.op != Op::And || depth == 0) return condition;
-    const ValueId left = given(facts, inst.args[0], depth / 2);
-    return both(left, given(facts, inst.args[1], depth / 2));
   }
 
   void define(ValueId value, ValueId copy, BlockId block, InnerLoop* inner) {
