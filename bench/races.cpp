@@ -15,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kMemoryBytes = 256 << 20;
+/// A sum of millions of floats depends too much on its order to tell right from wrong.
+constexpr std::int64_t kLongestInexactCheck = 16384;
 constexpr std::int64_t kShortLengths[] = {1, 3, 8, 20, 50, 100};
 
 /// One kernel at one length.
@@ -49,10 +51,14 @@ Track& track_for(const Race& race) {
 
 bool agrees(const Race& race, Track& track, void* peer) {
   if (track.verified.contains(peer)) return true;
+  if (!race.is_exact && race.length > kLongestInexactCheck) {
+    const Race shorter{race.workload, race.kernel, kLongestInexactCheck, false};
+    Track short_track(shorter);
+    return agrees(shorter, short_track, peer);
+  }
   track.arguments.clear_outputs();
   track.arguments.call(peer);
-  // Sums of millions of floats differ this much with their order.
-  const double tolerance = race.is_exact ? 0 : race.length > 100'000 ? 0.05 : 1e-4;
+  const double tolerance = race.is_exact ? 0 : 1e-4;
   const auto is_close = [&](double a, double b) { return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b)); };
   if (!std::ranges::equal(track.arguments.sample_outputs(), track.expected, is_close)) return false;
   track.verified.insert(peer);

@@ -23,7 +23,7 @@ def measure(section: str, runner: Runner, page: Path) -> str:
     if section == "plans":
         return subprocess.check_output([runner.program.with_name("bench_plans"), runner.target], text=True)
     if section == "memory":
-        return tables.speeds(runner.race("^memory/", 0.02, 1)["memory"])
+        return tables.speeds(runner.race("^memory/", 0.02, 3)["memory"])
     times = runner.race("^cache/", 0.003, 7)["cache"]
     if section == "cache":
         title = f"Speed over scalar C, in cache, {runner.target} (geometric mean of each kind)"
@@ -32,8 +32,8 @@ def measure(section: str, runner: Runner, page: Path) -> str:
 
 
 def replace_section(page: Path, section: str, text: str) -> None:
-    between_marks = re.compile(rf"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    contents, count = between_marks.subn(lambda _: f"\n{text}\n", page.read_text(encoding="utf-8"))
+    between_marks = re.compile(rf"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
+    contents, count = between_marks.subn(lambda marks: f"{marks[1]}\n{text}\n{marks[2]}", page.read_text(encoding="utf-8"))
     if count != 1:
         raise SystemExit(f"error: {page} needs one pair of lines <!-- {section} --> and <!-- end -->")
     page.write_text(contents, encoding="utf-8")

@@ -65,6 +65,11 @@ Choices::Choices(const analysis::Analyses& analyses, const Target& target, const
     const bool is_forced = options.force_depth != 0 || (options.force_lanes != 0 && !holds_vectors);
     choice.is_vectorized = is_forced || choice.schedule.cycles < margin(*choice.recipes) * cycles[k];
     if (choice.is_vectorized) cycles[k] = choice.schedule.cycles;
+    if (choice.is_vectorized && !is_forced && choice.recipes->has_inner_loops) {
+      // A step takes nearly as long for one lane as for all.
+      const float break_even = 0.75F * choice.schedule.fewest_cycles / iteration;
+      choice.schedule.fewest_iterations = std::max(1, static_cast<int>(break_even));
+    }
     if (!choice.is_vectorized && holds_vectors) try_on_short_rows(loop);
   }
   for (LoopId loop : analyses.loops.all().ids()) {

@@ -65,7 +65,7 @@ class Program {
   ::testing::AssertionResult agrees();
 
  private:
-  const Target& target_;
+  Target target_;
   std::mt19937_64& random_;
   ir::Function function_;
   ir::BlockId current_ = ir::BlockId::entry;

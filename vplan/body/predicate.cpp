@@ -339,21 +339,42 @@ class Predicator {
       edge.condition = taking(edge, first);
       edge.from = first;
     }
+    Edge* bypass = may_be_skipped ? rare_bypass(first, older_edges) : nullptr;
+    for (std::size_t k = 0; bypass != nullptr && k < bypass->inputs.size(); ++k) {
+      ValueId& input = leaving[0].inputs[k];
+      input = builder_.select(both(outside.local, leaving[0].condition), input, bypass->inputs[k]);
+    }
     builder_.jump(join);
     builder_.start(join);
     lanes_[first] = outside;
+    for (std::size_t k = 0; bypass != nullptr && k < bypass->inputs.size(); ++k) {
+      bypass->inputs[k] = leaving[0].inputs[k] = past_guard(leaving[0].inputs[k], bypass->inputs[k]);
+    }
     for (std::size_t k = 0; k < leaving.size() && may_be_skipped; ++k) {
       leaving[k].condition = past_guard(leaving[k].condition);
       for (ValueId& input : leaving[k].inputs) input = past_guard(input);
     }
   }
 
-  /// Where a guard skipped its code no lane wants the value, so it is poison and costs no move.
-  ValueId past_guard(ValueId value) {
+  /// The edge that goes round a rare `if` without `else`, whose values can then be merged inside the guard. Merging
+  /// after it would cost the usual path a blend, and put stale bits, perhaps slow subnormals, into idle lanes.
+  Edge* rare_bypass(BlockId first, std::size_t older_edges) {
+    if (!function_[first].cold || edges_.size() != older_edges + 1) return nullptr;
+    const BlockId target = edges_.back().target;
+    if (function_[target].predecessors.size() != 2 || function_[first].predecessors.size() != 1) return nullptr;
+    const auto found = std::ranges::find(edges_, target, &Edge::target);
+    const bool is_bypass = &*found != &edges_.back() && found->source == function_[first].predecessors[0];
+    return is_bypass && found->from == found->source ? &*found : nullptr;
+  }
+
+  /// Unless there is a `skipped` value, no lane wants one where a guard skipped its code: it is poison, and costs no
+  /// move.
+  ValueId past_guard(ValueId value, ValueId skipped = kNone) {
     const ir::Type type = builder_.type_of(value);
-    if (builder_.dominates(builder_[value].block, builder_.current())) return value;
-    const ValueId phi = builder_.phi(type, std::array{type.is_bool() ? false_ : builder_.poison(type), value});
-    if (translator_.is_uniform(value)) translator_.declare_uniform(phi);
+    if (skipped == kNone && builder_.dominates(builder_[value].block, builder_.current())) return value;
+    if (skipped == kNone) skipped = type.is_bool() ? false_ : builder_.poison(type);
+    const ValueId phi = builder_.phi(type, std::array{skipped, value});
+    if (translator_.is_uniform(value) && translator_.is_uniform(skipped)) translator_.declare_uniform(phi);
     return phi;
   }
 

@@ -135,7 +135,7 @@ class ScheduleChooser {
   void consider(int lanes, bool uses_reciprocals) {
     Estimate estimate(recipes_, source_, target_, lanes, uses_reciprocals);
     if (inner_trips_) estimate.assume_inner_trips(*inner_trips_);
-    for (int unroll = 1; unroll <= most_copies(); unroll *= 2) {
+    for (int unroll = 1; unroll <= most_copies(lanes); unroll *= 2) {
       const bool is_large = estimate.instructions() * static_cast<float>(unroll) > kLargestStep;
       if (unroll > 1 && (lanes * unroll > most_lanes_ || is_large)) break;
       Schedule schedule{.lanes = lanes, .unroll = unroll, .uses_reciprocals = uses_reciprocals};
@@ -147,14 +147,15 @@ class ScheduleChooser {
       if (is_worth_aligning(schedule, estimate)) schedule.aligned = access_to_align(recipes_, target_, lanes);
       const bool may_be_huge = source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_;
       schedule.streams = may_be_huge && !has_partials_ && may_stream(recipes_, target_, schedule);
-      schedule.fewest_cycles = overhead() + estimate.cycles(1);
+      schedule.fewest_cycles =
+          overhead() + estimate.cycles(schedule.tail == Schedule::Tail::SingleVectors ? 1 : schedule.unroll);
       best_ = schedule;
     }
   }
 
-  int most_copies() const {
+  int most_copies(int lanes) const {
     if (has_step_limit_ && !recipes_.feedback) return 1;
-    return has_partials_ ? 8 : 4;
+    return keeps_partials_in_registers(recipes_, 4 * lanes) ? 4 : 8;
   }
 
   Schedule::Tail tail_of(const Schedule& schedule, const Estimate& estimate) const {

@@ -22,6 +22,7 @@ struct Schedule {
   bool uses_reciprocals = false;    // For each division that `has_steady_divisor`, in whole steps.
   float cycles = 0;                 // For the whole loop, at the trip count assumed.
   float fewest_cycles = 0;          // However short it is.
+  int fewest_iterations = 1;        // Scalar code is quicker for fewer.
 };
 
 /// Prices the recipes at each number of lanes and copies, and gives the cheapest; one lane if none is possible.

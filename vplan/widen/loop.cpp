@@ -290,6 +290,7 @@ Remainder remainder_of(const Recipes& recipes, const SourceLoop& source, const S
   if (!recipes.selections.empty() || recipes.has_limit(Limit::Kind::Apart) || std::ranges::any_of(limits, may_wrap))
     return Remainder::Between;
 
+  if (schedule.fewest_iterations > 1) return Remainder::Once;
   const auto guard = source.analyses.evolution.guard(source.loop);
   const auto& trips = source.analyses.trip_counts[source.loop];
   if (!guard || guard->inclusive || !trips || limits.size() != 1 || recipes.has_leaves) return Remainder::Once;
@@ -310,7 +311,8 @@ Values widen_loop(const Widening& widening, const SourceLoop& source, const Sche
   widening.regions.open(RegionKind::Loop, "vector code", widening.lanes, widening.unroll);
   const Bounds bounds = emit_bounds(widening, source, at_start);
   ir::Join done(builder);
-  done.arrive_if(builder.binary(Op::ULt, bounds.iterations, recipes.has_masked_tail ? 1 : widening.lanes), initial);
+  const int fewest = std::max(schedule.fewest_iterations, recipes.has_masked_tail ? 1 : widening.lanes);
+  done.arrive_if(builder.binary(Op::ULt, bounds.iterations, fewest), initial);
   if (bounds.step != kNone) {
     // A float sum keeps its phase only if steps are whole.
     const int shortest = recipes.has_limit(Limit::Kind::Phase) ? widening.lanes * widening.unroll : kShortestStep;
