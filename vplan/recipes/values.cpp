@@ -110,6 +110,7 @@ class ValuePlanner {
       const bool is_packed = recipe == Recipe::Interleaved && recipes_.group_of(value).pack >= 0;
       if (inst.op == Op::Store && !is_packed) need(inst.args[2]);
       need(inst.args[0]);
+      if (!recipes_.varies(inst.args[1])) need(inst.args[1]);
       if (recipe == Recipe::Indexed || recipe == Recipe::Lookup) need_index(inst.args[1]);
     } else if (inst.op == Op::Require) {
       const auto args = function_.args(inst);
