@@ -3,3 +3,5 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples/embedding examples)
 foreach(example option_pricing query_filter image_pipeline)
   lanewise_configure(${example})
 endforeach()
+# A sanitized library needs the sanitizers' C++ runtime, which a C link leaves out.
+set_target_properties(option_pricing PROPERTIES LINKER_LANGUAGE CXX)
