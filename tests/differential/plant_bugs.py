@@ -15,7 +15,7 @@ MOST_PROGRAMS = 8000
 # What goes wrong, the file, its text, and the bug.
 BUGS = [
     ("A reduction folds the idle lanes of the tail", "vplan/widen/carried.cpp",
-     "active == kNone ? next : builder_.select(active, next, state_[place.first + k])", "next"),
+     "builder_.select(active, next, state_[place.first + k])", "next"),
     ("A load under a mask reads the masked-off lanes", "vplan/body/translator.cpp",
      "(inst.op == Op::Store || !speculable)", "inst.op == Op::Store"),
     ("A store runs before the last exit is tested", "vplan/recipes/schedule.cpp",
@@ -27,14 +27,14 @@ BUGS = [
     ("A vector's bounds check lets the index equal the extent", "vplan/widen/step.cpp",
      "builder_.binary(Op::ULt, high, extent)", "builder_.binary(Op::ULe, high, extent)"),
     ("A float minimum forgets which zero came first", "vplan/recipes/reductions.cpp",
-     "carried.zeros_may_differ = zeros_may_differ;", ""),
+     "carried.zeros_may_differ = zeros_may_differ;", "carried.zeros_may_differ &= zeros_may_differ;"),
     ("A value keeps changing in lanes that have left an inner loop", "vplan/body/predicate.cpp",
-     "inner->is_divergent ? builder_.select(lanes_[block].mask, copy, inner->latest[k]) : copy", "copy"),
+     "builder_.select(lanes_[block].mask, copy, inner->latest[k])", "builder_.select(lanes_[block].mask, copy, copy)"),
     ("A store to one element takes the first active lane", "vplan/widen/memory.cpp",
      "lanes_.last_lane(", "lanes_.first_lane("),
     ("A narrowed average accepts any rounding constant", "vplan/body/narrow.cpp",
      "constant_arg(sum) != 1 ||", "!constant_arg(sum) ||"),
-    ("`x + 0.0` is folded to `x`", "ir/simplify.cpp", "(keeps_zeros || is_fast)", "true"),
+    ("`x + 0.0` is folded to `x`", "ir/simplify.cpp", "(keeps_zeros || is_fast)", "(keeps_zeros || !is_fast)"),
     ("A bounds proof is off by one", "analysis/prover.cpp", "room.add(-1)", "room"),
 ]  # fmt: skip
 
