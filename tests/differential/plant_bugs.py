@@ -17,7 +17,7 @@ BUGS = [
     ("A reduction folds the idle lanes of the tail", "vplan/widen/carried.cpp",
      "builder_.select(active, next, state_[place.first + k])", "next"),
     ("A load under a mask reads the masked-off lanes", "vplan/body/translator.cpp",
-     "(inst.op == Op::Store || !speculable)", "inst.op == Op::Store"),
+     "|| !is_safe_in_any_lane)", "|| is_safe_in_any_lane)"),
     ("A store runs before the last exit is tested", "vplan/recipes/schedule.cpp",
      "if (ir::has(inst.op, ir::kWrites) || inst.op == Op::Call) graph", "if (inst.op == Op::Call) graph"),
     ("A dependence's distance is rounded up to a power of two", "vplan/recipes/schedule.cpp",
