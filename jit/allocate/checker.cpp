@@ -23,6 +23,10 @@ struct Fact {
 };
 using Facts = std::vector<Fact>;
 
+constexpr int kLargestValue = 64;
+
+bool is_on_stack(Place place) { return place >= kRegisterCount; }
+
 class Checker {
  public:
   explicit Checker(const Function& function)
@@ -68,12 +72,16 @@ class Checker {
   /// Says whether a loop's header lost facts.
   bool run_block(std::uint32_t id) {
     const Block& block = function_.blocks[id];
-    facts_ = entries_[id].value();
+    facts_.clear();
+    stored_.clear();
+    for (const Fact& fact : entries_[id].value()) (is_on_stack(fact.place) ? stored_ : facts_).push_back(fact);
+    std::ranges::sort(stored_, {}, &Fact::place);
     auto move = std::ranges::lower_bound(function_.moves, block.begin, {}, &Move::before);
     for (position_ = block.begin; position_ < block.end; ++position_) {
       for (; move != function_.moves.end() && move->before == position_; ++move) run(*move);
       run(function_.insts[position_]);
     }
+    facts_.insert(facts_.end(), stored_.begin(), stored_.end());
     std::erase_if(facts_, [&](const Fact& fact) { return last_needed_[fact.value] < block.end; });
     if (block.successors.size() == 1) name_phis(block);
     std::ranges::sort(facts_, {}, &Fact::value);
@@ -98,10 +106,20 @@ class Checker {
     if (contains(kCalleeSaved & ~function_.used_registers, static_cast<Register>(std::min<Place>(place, kAtHome)))) {
       fail("a callee-saved register is written but not saved");
     }
-    std::erase_if(facts_, [&](const Fact& fact) {
-      if (place < kRegisterCount || fact.place < kRegisterCount) return fact.place == place;
-      return fact.place < place + bytes && place < fact.place + fact.bytes;
-    });
+    if (!is_on_stack(place)) {
+      std::erase_if(facts_, [&](const Fact& fact) { return fact.place == place; });
+      return;
+    }
+    const auto first = std::ranges::upper_bound(stored_, place - kLargestValue, {}, &Fact::place);
+    const auto last = std::ranges::lower_bound(stored_, place + bytes, {}, &Fact::place);
+    const auto overlaps = [&](const Fact& fact) { return place < fact.place + fact.bytes; };
+    stored_.erase(std::remove_if(first, last, overlaps), last);
+  }
+
+  /// All the facts about a place, and perhaps others.
+  std::span<const Fact> around(Place place) const {
+    if (!is_on_stack(place)) return facts_;
+    return std::ranges::equal_range(stored_, place, {}, &Fact::place);
   }
 
   void run(const Move& move) {
@@ -112,6 +130,7 @@ class Checker {
     const Place to = place_of(move.to, move.value);
     const Place from = place_of(move.from, move.value);
     if (move.exchanges) {
+      if (is_on_stack(to) || is_on_stack(from)) fail("an exchange with memory");
       for (Fact& fact : facts_) {
         if (fact.place == to || fact.place == from) fact.place = to + from - fact.place;
       }
@@ -121,12 +140,14 @@ class Checker {
     if (move.from == kAtHome && info.home != Home::Slot) {
       copied.push_back({to, move.value, info.bytes});
     } else {
-      for (const Fact& fact : facts_) {
+      for (const Fact& fact : around(from)) {
         if (fact.place == from) copied.push_back({to, fact.value, std::min<int>(fact.bytes, info.bytes)});
       }
     }
     overwrite(to, info.bytes);
-    facts_.insert(facts_.end(), copied.begin(), copied.end());
+    Facts& facts = is_on_stack(to) ? stored_ : facts_;
+    const auto position = is_on_stack(to) ? std::ranges::lower_bound(facts, to, {}, &Fact::place) : facts.end();
+    facts.insert(position, copied.begin(), copied.end());
   }
 
   void check_use(const Inst& inst, int slot) const {
@@ -145,7 +166,8 @@ class Checker {
     const auto supplies = [&](const Fact& fact) {
       return fact.value == value && (fact.place == place || fact.place == kAnywhere) && fact.bytes >= needed;
     };
-    if (info.home != Home::Poison && std::ranges::none_of(facts_, supplies)) {
+    if (info.home != Home::Poison && std::ranges::none_of(around(place), supplies) &&
+        std::ranges::none_of(facts_, supplies)) {
       fail("operand " + std::to_string(slot) + " does not receive value " + std::to_string(ir::index_of(value)));
     }
   }
@@ -168,8 +190,8 @@ class Checker {
     check_register(reg, value);
     if (clobbers(inst) != 0 && reg != fixed_result(inst, info.bank)) fail("a result is out of place");
     overwrite(reg, 0);
-    std::erase_if(facts_,
-                  [&](const Fact& fact) { return fact.value == value || last_needed_[fact.value] < position_; });
+    // No fact about the value can be here yet: a block starts with at most those of its first visit.
+    std::erase_if(facts_, [&](const Fact& fact) { return last_needed_[fact.value] < position_; });
     facts_.push_back({reg, value, info.bytes});
   }
 
@@ -218,6 +240,7 @@ class Checker {
   std::vector<std::optional<Facts>> entries_;
   ir::Table<Value, std::uint32_t> last_needed_;
   Facts facts_;
+  Facts stored_;  // Within a block, those on the stack stand here instead, in the order of their places.
   std::uint32_t position_ = 0;
 };
 

@@ -45,6 +45,13 @@ void assign_companions(Draft& draft) {
 }  // namespace
 
 void reduction(Draft& draft) {
+  if (!draft.is_fast && draft.percent(3)) {
+    // Zeros of both signs tie, and the first must win.
+    const Type type = draft.one_of({"f32", "f64"});
+    draft.emit("{0} = {1}({0}, {2} * 0)",
+               {carry(draft, type, "s"), draft.one_of({"min", "max"}), expression(draft, type, 0)});
+    return;
+  }
   if (draft.percent(80)) {
     accumulate(draft, draft.percent(10) ? "bool" : draft.any_type());
     return;

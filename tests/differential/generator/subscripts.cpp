@@ -81,7 +81,8 @@ void delay_line(Draft& draft) {
   const Loop loop = draft.loops().back();
   const Type type = draft.number_type();
   const Text line = array_of(draft, type, {{loop.extent, 1, 80}}, Use::Write);
-  const Text delay = draft.bounded_parameter("i64", "0", draft.one_of({"6", "20", "81"}));
+  const Text delay =
+      draft.percent(40) ? draft.number(2, 24) : draft.bounded_parameter("i64", "0", draft.one_of({"6", "20", "81"}));
   const Text echo = format("({}[{}] {} {})", {line, loop.index, draft.one_of({"+", "-", draft.is_fast ? "+" : "*"}),
                                               expression(draft, type, 0)});
   draft.emit("{}[{} + {}] = {}", {line, loop.index, delay, kept_exact(draft, type, echo)});
