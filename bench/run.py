@@ -33,7 +33,9 @@ def measure(section: str, runner: Runner, page: Path) -> str:
 
 def replace_section(page: Path, section: str, text: str) -> None:
     between_marks = re.compile(rf"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
-    contents, count = between_marks.subn(lambda marks: f"{marks[1]}\n{text}\n{marks[2]}", page.read_text(encoding="utf-8"))
+    contents, count = between_marks.subn(
+        lambda marks: f"{marks[1]}\n{text}\n{marks[2]}", page.read_text(encoding="utf-8")
+    )
     if count != 1:
         raise SystemExit(f"error: {page} needs one pair of lines <!-- {section} --> and <!-- end -->")
     page.write_text(contents, encoding="utf-8")

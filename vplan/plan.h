@@ -26,6 +26,7 @@ struct Region {
   std::string_view role;
   int lanes = 1;
   int unroll = 1;
+  bool is_in_loop = false;  // Scalar loops too, which are no regions.
 };
 
 /// What was done with one of the user's loops or array statements, in the user's own names and lines.

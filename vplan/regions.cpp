@@ -24,7 +24,8 @@ void RegionBuilder::open(RegionKind kind, std::string_view role, int lanes, int 
     return;
   }
   next_block();
-  current_ = plan_.regions.add({kind, current_, builder_.current(), BlockId::none, role, lanes, unroll});
+  current_ = plan_.regions.add(
+      {kind, current_, builder_.current(), BlockId::none, role, lanes, unroll, builder_.loop_depth() > 0});
 }
 
 void RegionBuilder::close() {

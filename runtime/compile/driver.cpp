@@ -70,7 +70,7 @@ ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const vpl
   const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), unit.options.planning);
   std::int64_t grain = 1;
   for (const vplan::Region& region : plan.regions) {
-    if (region.parent == vplan::RegionId::top) grain = std::max(grain, std::int64_t{region.lanes} * region.unroll);
+    if (!region.is_in_loop) grain = std::max(grain, std::int64_t{region.lanes} * region.unroll);
   }
   return {generate(unit, plan, kernel.name), grain};
 }

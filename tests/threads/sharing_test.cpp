@@ -165,6 +165,14 @@ TEST_P(Sharing, OnlyLargeCallsLeaveTheCallingThread) {
   EXPECT_EQ(executor.most_tasks, 3U);
 }
 
+TEST_P(Sharing, TheLanesOfAnInnerLoopDoNotCoarsenTheChunks) {
+  options.set("force-split", "false");
+  const std::vector<double> x(1 << 20, 0.5);
+  const Kernel total = kernel("kernel k(x: f64[n]) -> f64 { return sum(x) }");
+  EXPECT_EQ(total.typed<double(std::span<const double>)>()(x), 1 << 19);
+  EXPECT_EQ(executor.loops, 1);
+}
+
 LW_ON_MACHINE_TARGETS(Sharing);
 
 }  // namespace
