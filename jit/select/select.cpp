@@ -223,7 +223,10 @@ Value Selector::make_constant(const ir::Inst& inst) {
     case Op::DataAddress:
       if (data_offset_ < 0) data_offset_ = builder_.add_data(function_.data, 64);
       return builder_.homed(Bank::General, 8, Home::DataAddress, data_offset_ + inst.imm);
-    default: return builder_.homed(bank_for(inst.type), 8, Home::Poison, 0);
+    default:
+      // Logic on Bools counts on each being 0 or 1, even one whose value does not matter.
+      if (inst.type == ir::kBool) return Arithmetic(builder_, inst.type).constant(0);
+      return builder_.homed(bank_for(inst.type), 8, Home::Poison, 0);
   }
 }
 
