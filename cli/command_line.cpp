@@ -150,7 +150,9 @@ class Parser {
 
   void add_values(CLI::App* command, const std::string& example) {
     command->add_option("values", invocation_.assignments, "The arguments")->type_name("NAME=VALUE");
-    const auto set_decimal = [this](const std::string& mark) { invocation_.decimal = mark == "comma" ? ',' : '.'; };
+    const auto set_decimal = [this](const std::string& mark) {
+      invocation_.tables.decimal = mark == "comma" ? ',' : '.';
+    };
     command->add_option_function<std::string>("--decimal", set_decimal, "The decimal mark in tables, if ambiguous")
         ->check(CLI::IsMember({"point", "comma"}));
     command->footer("Example:\n  lanewise " + example + "\n" + kValuesHelp);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/csv/options.h"
+
 namespace lanewise::cli {
 
 /// What the command line asks for.
@@ -17,7 +19,7 @@ struct Invocation {
   std::vector<std::string> outputs;      // name=PATH, or for `eval` a PATH
   std::string stage;
   std::optional<std::string> html;  // Empty for standard output.
-  std::optional<char> decimal;
+  TableOptions tables;
   bool json = false;
   std::map<std::string, std::string> options;  // For lw_options_set.
 };

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "cli/arrays/list.h"
 #include "cli/arrays/npy.h"
 #include "cli/arrays/number.h"
 #include "cli/io/error.h"
@@ -25,13 +24,6 @@ std::size_t path_length(const std::string& text) {
   return std::min(text.rfind(':'), text.size());
 }
 
-Value read_file(const Buffer& file, const std::string& path, const TableRequest& request) {
-  if (has_ending(path, ".npz")) throw Failure("this is an archive; unzip it, and name one of its .npy files");
-  if (!has_ending(path, ".npy") && !is_npy(file.bytes())) return {read_table(file.bytes(), request), Origin::table};
-  if (!request.column.empty()) throw Failure("a .npy file has no named columns");
-  return {read_npy(file), Origin::npy};
-}
-
 std::optional<char> delimiter_for(const std::string& path, int rank) {
   if (has_ending(path, ".npy")) return std::nullopt;
   if (!has_ending(path, ".csv") && !has_ending(path, ".tsv")) {
@@ -44,20 +36,21 @@ std::optional<char> delimiter_for(const std::string& path, int rank) {
 
 }  // namespace
 
-Value read_value(const std::string& text, TableRequest request) {
+std::optional<Source> source_of(const std::string& text, std::optional<int> rank) {
   const std::string path = text.substr(0, path_length(text));
-  const bool is_meant_as_literal = request.rank == 0 || trim(text).starts_with('[') || text.empty();
+  const bool is_meant_as_literal = rank == 0 || trim(text).starts_with('[') || text.empty();
   const bool is_file = exists(path) || has_ending(path, ".npy") || has_ending(path, ".csv");
-  if (is_number(trim(text)) || (is_meant_as_literal && !is_file)) {
-    return {read_list(text, request.type), Origin::command_line};
+  if (is_number(trim(text)) || (is_meant_as_literal && !is_file)) return std::nullopt;
+  return Source{path, text.substr(std::min(path.size() + 1, text.size()))};
+}
+
+Value read_file(const Buffer& contents, const std::string& path, const TableRequest& request) {
+  if (has_ending(path, ".npz")) throw Failure("this is an archive; unzip it, and name one of its .npy files");
+  if (!has_ending(path, ".npy") && !is_npy(contents.bytes())) {
+    return {read_table(contents.bytes(), request), Origin::table, !request.column.empty()};
   }
-  request.column = text.substr(std::min(path.size() + 1, text.size()));
-  const Buffer file = Buffer::read(path);
-  try {
-    return read_file(file, path, request);
-  } catch (const Failure& failure) {
-    throw Failure(path + ": " + failure.what());
-  }
+  if (!request.column.empty()) throw Failure("a .npy file has no named columns");
+  return {read_npy(contents), Origin::npy};
 }
 
 ArrayFile::ArrayFile(const std::string& path, int rank) : delimiter_(delimiter_for(path, rank)), file_(path) {}

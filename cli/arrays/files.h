@@ -13,10 +13,20 @@ enum class Origin { command_line, table, npy };
 struct Value {
   Array array;
   Origin origin;
+  bool is_part = false;  // Whether its file holds other columns or arrays.
 };
 
-/// Reads a scalar, a list, PATH or PATH:COLUMN. Text is read as the request says; a .npy file keeps its own type.
-Value read_value(const std::string& text, TableRequest request);
+/// PATH or PATH:PART, where the part is a table's column or an archive's member.
+struct Source {
+  std::string path;
+  std::string part;
+};
+
+/// The file that an argument's text names. Nothing for a scalar or a list.
+std::optional<Source> source_of(const std::string& text, std::optional<int> rank);
+
+/// A table is read as the request says; a NumPy file keeps its own type.
+Value read_file(const Buffer& contents, const std::string& path, const TableRequest& request);
 
 /// A file that will take an array, in the format that its ending names.
 class ArrayFile {

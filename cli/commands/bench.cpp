@@ -28,7 +28,7 @@ struct Measurement {
 /// A call that can be repeated on the same data.
 class Workload {
  public:
-  Workload(const Kernel& kernel, const Invocation& invocation) : call_(kernel, invocation) {
+  Workload(const Kernel& kernel, const Invocation& invocation, Inputs& inputs) : call_(kernel, invocation, inputs) {
     for (std::size_t index = 0; index < call_.arguments().size(); ++index) {
       const Array& array = call_.arguments()[index];
       const std::int32_t mode = kernel.parameters()[index].mode;
@@ -146,10 +146,12 @@ void print_as_json(const std::vector<Measurement>& measurements, const Workload&
 
 void bench_command(const Invocation& invocation) {
   const Program program(invocation);
-  const Workload workload(program.selected_kernel(), invocation);
+  Inputs inputs(invocation);
+  const Workload workload(program.selected_kernel(), invocation, inputs);
   std::vector<Measurement> measurements;
   for (const std::string& target : targets_for(invocation)) {
     measurements.push_back(measure(program, options_for(invocation, program.name()).target(target), workload));
+    inputs.check_unchanged();
     if (invocation.json) continue;
     if (measurements.size() == 1) {
       print(paint(table_row({"target", "compile", "time", "elements", "bytes", "vs " + target}), Colour::bold) + "\n");

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/arrays/convert.h"
 #include "cli/io/error.h"
-#include "cli/report/terminal.h"
 
 namespace lanewise::cli {
 namespace {
@@ -25,21 +23,22 @@ void check_names(const Kernel& kernel, const std::map<std::string, std::string>&
     throw Failure("missing a value for " + join(missing) + " in " + signature + "; pass name=VALUE");
 }
 
-std::map<std::string, Array> read_arguments(const Kernel& kernel, const Invocation& invocation) {
+std::map<std::string, Array> read_arguments(const Kernel& kernel, const Invocation& invocation, Inputs& inputs) {
   const std::map<std::string, std::string> texts = split_assignments(invocation.assignments, "name=VALUE");
   check_names(kernel, texts);
   std::map<std::string, Array> arrays;
   for (const lw_parameter& parameter : kernel.parameters()) {
     const auto text = texts.find(parameter.name);
     if (text == texts.end()) continue;
-    const TableRequest request = {
-        .type = static_cast<lw_type>(parameter.type), .rank = parameter.rank, .decimal = invocation.decimal};
-    const Array array = read_argument(parameter.name, text->second, request).array;
+    auto [array, origin, is_part] =
+        inputs.read(parameter.name, text->second, static_cast<lw_type>(parameter.type), parameter.rank);
     if (array.rank() != parameter.rank) {
       throw Failure("argument " + quote(parameter.name) + " has rank " + std::to_string(array.rank()) + " (" +
                     array.describe() + "), but needs rank " + std::to_string(parameter.rank) + " in " +
                     kernel.signature().text);
     }
+    // Truncating a file takes even the written pages of its mapping, so no result may live there.
+    if (parameter.mode != LW_MODE_IN && origin == Origin::npy) array.elements = Buffer::copy_of(array.elements.bytes());
     arrays[parameter.name] = array;
   }
   return arrays;
@@ -60,21 +59,8 @@ std::map<std::string, std::string> split_assignments(const std::vector<std::stri
   return values;
 }
 
-Value read_argument(const std::string& name, const std::string& text, const TableRequest& request) {
-  std::string context = "argument " + quote(name) + ": ";
-  try {
-    const Value value = read_value(text, request);
-    if (!request.type) return value;
-    context += text + ": ";
-    const Conversion conversion = convert(value.array, *request.type);
-    if (conversion.rounded) print_note(context + "rounded from f64 (float64) to f32");
-    return {conversion.array, value.origin};
-  } catch (const Failure& failure) {
-    throw Failure(context + failure.what());
-  }
-}
-
-Call::Call(const Kernel& kernel, const Invocation& invocation) : Call(kernel, read_arguments(kernel, invocation)) {}
+Call::Call(const Kernel& kernel, const Invocation& invocation, Inputs& inputs)
+    : Call(kernel, read_arguments(kernel, invocation, inputs)) {}
 
 Call::Call(const Kernel& kernel, const std::map<std::string, Array>& given) : arguments_(kernel.parameters().size()) {
   const std::span<const lw_parameter> parameters = kernel.parameters();

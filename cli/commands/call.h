@@ -3,7 +3,7 @@
 #include <lanewise/lanewise.hpp>
 #include <map>
 
-#include "cli/arrays/files.h"
+#include "cli/commands/inputs.h"
 #include "cli/invocation.h"
 
 namespace lanewise::cli {
@@ -11,16 +11,13 @@ namespace lanewise::cli {
 /// Splits `name=VALUE` words by name. `form` is what to call them in a complaint.
 std::map<std::string, std::string> split_assignments(const std::vector<std::string>& words, const char* form);
 
-/// Reads the argument `name`, as the request's type if it has one, with a note where that rounds.
-Value read_argument(const std::string& name, const std::string& text, const TableRequest& request);
-
 /// The arguments and results of one call.
 class Call {
  public:
   /// Allocates the results, and the `out` arrays that `given` leaves out.
   Call(const Kernel& kernel, const std::map<std::string, Array>& given);
   /// Reads the arguments from the command line.
-  Call(const Kernel& kernel, const Invocation& invocation);
+  Call(const Kernel& kernel, const Invocation& invocation, Inputs& inputs);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 

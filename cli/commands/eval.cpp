@@ -20,17 +20,17 @@ struct Operand {
 };
 
 /// `label` is `name` or `name:type`.
-Operand read_operand(const std::string& label, const std::string& text, std::optional<char> decimal) {
+Operand read_operand(const std::string& label, const std::string& text, Inputs& inputs) {
   const std::size_t colon = label.find(':');
-  TableRequest request = {.decimal = decimal};
+  std::optional<lw_type> type;
   if (colon != std::string::npos) {
-    request.type = type_named(label.substr(colon + 1));
-    if (!request.type) throw UsageError(quote(label.substr(colon + 1)) + " is not a type, such as f32, i64 or bool");
+    type = type_named(label.substr(colon + 1));
+    if (!type) throw UsageError(quote(label.substr(colon + 1)) + " is not a type, such as f32, i64 or bool");
   }
   const std::string name = label.substr(0, colon);
-  const Value value = read_argument(name, text, request);
+  const Value value = inputs.read(name, text, type);
   Operand operand = {name, value.array};
-  if (request.type || value.origin == Origin::npy || value.array.type == LW_BOOL) return operand;
+  if (type || value.origin == Origin::npy || value.array.type == LW_BOOL) return operand;
   if (value.array.rank() == 0) {
     operand.literal = format_element(value.array, 0);
   } else {
@@ -48,7 +48,7 @@ Kernel compile_with(const Invocation& invocation, const std::vector<Operand>& op
     const char* literal = operand.literal.empty() ? nullptr : operand.literal.c_str();
     described.push_back({operand.name.c_str(), type, operand.array.rank(), literal});
   }
-  return compile_expression(invocation.expression, described, options_for(invocation, "<expression>"));
+  return compile_formula(invocation, described);
 }
 
 /// Whole numbers in text are i64 if the expression allows it, and otherwise floats, so that `sqrt(x)` takes [1, 4, 9].
@@ -80,16 +80,19 @@ std::map<std::string, Array> arguments_for(const Kernel& kernel, const std::vect
 
 void eval_command(const Invocation& invocation) {
   if (invocation.outputs.size() > 1) throw UsageError("eval has one result, so it takes one -o");
+  Inputs inputs(invocation);
   std::vector<Operand> operands;
   for (const auto& [label, text] : split_assignments(invocation.assignments, "name=VALUE")) {
-    operands.push_back(read_operand(label, text, invocation.decimal));
+    operands.push_back(read_operand(label, text, inputs));
   }
+  for (const std::string& path : invocation.outputs) inputs.check_output(path);
   const Kernel kernel = compile_for(invocation, operands);
   const Call call(kernel, arguments_for(kernel, operands));
   const Array& result = call.results().empty() ? call.arguments().back() : call.results().front();
   std::optional<ArrayFile> file;
   if (!invocation.outputs.empty()) file.emplace(invocation.outputs[0], result.rank());
   call.run(kernel);
+  inputs.check_unchanged();
 
   if (file) {
     file->write(result);

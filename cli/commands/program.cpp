@@ -1,11 +1,18 @@
 #include "cli/commands/program.h"
 
-#include "cli/io/buffer.h"
 #include "cli/io/error.h"
+#include "cli/io/input_file.h"
 #include "cli/io/text.h"
 #include "cli/report/terminal.h"
 
 namespace lanewise::cli {
+namespace {
+
+void print_warnings(const Module& module) {
+  for (const lw_diagnostic& warning : module.warnings()) print_report(warning.report);
+}
+
+}  // namespace
 
 Options options_for(const Invocation& invocation, const std::string& file_name) {
   Options options;
@@ -14,12 +21,22 @@ Options options_for(const Invocation& invocation, const std::string& file_name) 
   return options;
 }
 
+Kernel compile_formula(const Invocation& invocation, std::span<const lw_operand> operands) {
+  const std::string& text = invocation.expression;
+  const Options options = options_for(invocation, "<expression>");
+  lw_module* compiled = nullptr;
+  throw_if(lw_compile_expression(text.data(), text.size(), operands.data(), operands.size(), options.get(), &compiled));
+  const Module module(compiled);
+  print_warnings(module);
+  return module.kernels().front();
+}
+
 Program::Program(const Invocation& invocation)
     : name_(invocation.file == "-" ? "<stdin>" : invocation.file),
       wanted_kernel_(invocation.kernel),
-      source_(without_byte_order_mark(Buffer::read(invocation.file).bytes())),
+      source_(without_byte_order_mark(InputFile(invocation.file).contents().bytes())),
       module_(check(source_, options_for(invocation, name_))) {
-  for (const lw_diagnostic& warning : module_.warnings()) print_report(warning.report);
+  print_warnings(module_);
 }
 
 std::vector<Kernel> Program::selected_kernels() const {

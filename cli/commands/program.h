@@ -9,6 +9,9 @@ namespace lanewise::cli {
 /// The library's options, with the command line's defaults.
 Options options_for(const Invocation& invocation, const std::string& file_name);
 
+/// The expression that `eval` names, compiled, with its warnings printed.
+Kernel compile_formula(const Invocation& invocation, std::span<const lw_operand> operands);
+
 /// The file that a command names, checked, with its warnings printed. A kernel is compiled by its first call.
 class Program {
  public:

@@ -71,9 +71,12 @@ void print_as_text(const Kernel& kernel, const Call& call, const Paths& paths) {
 void run_command(const Invocation& invocation) {
   const Paths paths = split_assignments(invocation.outputs, "-o name=PATH");
   const Kernel kernel = Program(invocation).selected_kernel();
-  const Call call(kernel, invocation);
+  Inputs inputs(invocation);
+  const Call call(kernel, invocation, inputs);
+  for (const auto& [name, path] : paths) inputs.check_output(path);
   std::map<std::size_t, ArrayFile> files = open_outputs(kernel, paths);
   call.run(kernel);
+  inputs.check_unchanged();
 
   for (auto& [index, file] : files) file.write(call.arguments()[index]);
   for (auto& [index, file] : files) file.commit();

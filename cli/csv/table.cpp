@@ -99,7 +99,7 @@ Array read_table(std::string_view text, const TableRequest& request) {
     throw Failure("this is neither a .npy file nor UTF-8 text; save it with numpy.save, or as CSV in UTF-8");
   }
   text = without_byte_order_mark(text);
-  const Layout layout = find_layout(text, request.column, request.decimal);
+  const Layout layout = find_layout(text, request.column, request.options.decimal);
   const bool is_single_column = layout.column || layout.width <= 1;
   const int rank = request.rank.value_or(is_single_column ? 1 : 2);
   if (rank < 2 && !is_single_column && !layout.names.empty()) throw needs_column(layout);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cli/arrays/array.h"
+#include "cli/csv/options.h"
 #include "cli/io/output_file.h"
 
 namespace lanewise::cli {
@@ -11,7 +12,7 @@ struct TableRequest {
   std::string column;           // A name or a position from 1; empty for all columns.
   std::optional<lw_type> type;  // Otherwise the numbers' natural type.
   std::optional<int> rank;      // Otherwise 1 for a single column, and 2 for several.
-  std::optional<char> decimal;  // Otherwise the file must show it.
+  TableOptions options;
 };
 
 /// Reads CSV, TSV and their kin. A cell that is empty, bad or ambiguous fails with its row and column.

@@ -11,12 +11,11 @@ namespace lanewise::cli {
 class Buffer {
  public:
   Buffer() = default;
+  Buffer(std::shared_ptr<char> data, std::size_t size) : data_(std::move(data)), size_(size) {}
 
   /// Zero-filled pages, which cost no memory until they are touched.
   static Buffer zeros(std::size_t size);
   static Buffer copy_of(std::string_view bytes);
-  /// A file's contents, or standard input's for "-". A regular file is mapped privately, so writes never reach it.
-  static Buffer read(const std::string& path);
 
   char* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
@@ -24,9 +23,6 @@ class Buffer {
   Buffer slice(std::size_t offset, std::size_t size) const;
 
  private:
-  Buffer(std::shared_ptr<char> data, std::size_t size) : data_(std::move(data)), size_(size) {}
-  static Buffer own_mapping(void* pages, std::size_t size);
-
   std::shared_ptr<char> data_;
   std::size_t size_ = 0;
 };

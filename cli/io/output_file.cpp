@@ -15,6 +15,12 @@ namespace {
 
 OutputFile* open_files = nullptr;  // A linked list, since a signal handler walks it.
 
+void remove_temporaries_and_die(int signal) {
+  OutputFile::remove_temporaries();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
 mode_t permissions_for(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
@@ -37,7 +43,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   destination_ = resolved;
   temporary_ = resolved.parent_path() / ".lanewise-XXXXXX";
 
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, remove_temporaries_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
   const int descriptor = mkstemp(temporary_.data());
@@ -70,10 +76,8 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
-void OutputFile::remove_temporaries_and_die(int signal) {
+void OutputFile::remove_temporaries() {
   for (const OutputFile* file = open_files; file; file = file->next_) unlink(file->temporary_.c_str());
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
 }
 
 }  // namespace lanewise::cli

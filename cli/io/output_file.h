@@ -23,9 +23,10 @@ class OutputFile {
 
   const std::string& destination() const { return destination_; }
 
- private:
-  static void remove_temporaries_and_die(int signal);
+  /// For a signal handler that ends the process.
+  static void remove_temporaries();
 
+ private:
   std::string path_;
   std::string destination_;
   std::string temporary_;

@@ -34,7 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   TableRequest request = {.column = kColumns[size % 3]};
   if (size % 2 == 0) request.type = type;
   if (size % 5 < 3) request.rank = static_cast<int>(size % 5);
-  if (size % 7 < 2) request.decimal = ".,"[size % 7];
+  if (size % 7 < 2) request.options.decimal = ".,"[size % 7];
 
   try_reading(type, [&] { return read_npy(Buffer::copy_of(bytes)); });
   try_reading(type, [&] { return read_table(bytes, request); });

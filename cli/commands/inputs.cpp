@@ -1,0 +1,55 @@
+#include "cli/commands/inputs.h"
+
+#include "cli/arrays/convert.h"
+#include "cli/arrays/list.h"
+#include "cli/io/error.h"
+#include "cli/report/terminal.h"
+
+namespace lanewise::cli {
+
+Value Inputs::read(const std::string& name, const std::string& text, std::optional<lw_type> type,
+                   std::optional<int> rank) {
+  std::string context = "argument " + quote(name) + ": ";
+  try {
+    const std::optional<Source> source = source_of(text, rank);
+    if (!source) return {read_list(text, type), Origin::command_line};
+
+    InputFile& file = open(source->path);
+    const Buffer contents = file.contents();
+    context += source->path + ": ";
+    Value value = read_file(contents, source->path, {source->part, type, rank, invocation_.tables});
+    if (value.is_part) partly_read_.emplace(file.id(), name);
+    if (!type) return value;
+    const Conversion conversion = convert(value.array, *type);
+    if (conversion.rounded) print_note(context + "rounded from f64 (float64) to f32");
+    value.array = conversion.array;
+    return value;
+  } catch (const Failure& failure) {
+    check_unchanged();  // The likelier cause.
+    throw Failure(context + failure.what());
+  }
+}
+
+/// A file is opened once, so that several arguments can share a stream.
+InputFile& Inputs::open(const std::string& path) {
+  const std::optional<FileId> id = FileId::of(path);
+  if (!id) throw system_failure("read", path);
+  const bool holds_program = !invocation_.file.empty() && FileId::of(invocation_.file) == id;
+  if (holds_program) {
+    throw UsageError((path == "-" ? "standard input" : path) + " cannot hold both the program and an argument");
+  }
+  return files_.try_emplace(*id, path).first->second;
+}
+
+void Inputs::check_output(const std::string& path) const {
+  const std::optional<FileId> id = FileId::of(path);
+  if (!id || !partly_read_.contains(*id)) return;
+  throw Failure("-o " + path + " would destroy the rest of the file, of which argument " + quote(partly_read_.at(*id)) +
+                " is only a part; write to another file");
+}
+
+void Inputs::check_unchanged() const {
+  for (const auto& [id, file] : files_) file.check_unchanged();
+}
+
+}  // namespace lanewise::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "cli/arrays/files.h"
+#include "cli/invocation.h"
+#include "cli/io/input_file.h"
+
+namespace lanewise::cli {
+
+/// Reads a command's arguments, and remembers the files that they came from.
+class Inputs {
+ public:
+  explicit Inputs(const Invocation& invocation) : invocation_(invocation) {}
+
+  /// Reads the argument `name` from `text`: a scalar, a list, PATH or PATH:PART. It converts to `type`, if there is
+  /// one, with a note where that rounds. The elements of a .npy file may stay in the file.
+  Value read(const std::string& name, const std::string& text, std::optional<lw_type> type,
+             std::optional<int> rank = std::nullopt);
+
+  /// Fails if writing to `path` would destroy columns or members of an input, beside the one that was read.
+  void check_output(const std::string& path) const;
+  /// Fails if a file has changed since it was opened. To be called between the run and its results.
+  void check_unchanged() const;
+
+ private:
+  InputFile& open(const std::string& path);
+
+  const Invocation& invocation_;
+  std::map<FileId, InputFile> files_;
+  std::map<FileId, std::string> partly_read_;  // With the argument that did so.
+};
+
+}  // namespace lanewise::cli
