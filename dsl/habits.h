@@ -8,6 +8,9 @@
 /// Guesses at what someone meant who is used to another language, or mistyped. Each gives "" if it has none.
 namespace lanewise::dsl {
 
+/// For any error that text after `//` may have caused.
+inline constexpr std::string_view kCommentHint = "`//` divides, and comments start with `#`";
+
 /// For a syntax error at `current`.
 std::string_view hint_for_tokens(const Token& previous, const Token& current);
 /// For a name that means nothing here.

@@ -57,7 +57,9 @@ const Expr* ExpressionChecker::value(const Node& node) {
     case NodeKind::Unary:
       if (node.op == TokenKind::Minus && is_number(*node.args[0])) return leaf(node);
       return operate(unary_rule(node.op), node.position, values(node.args));
-    case NodeKind::Binary: return operate(binary_rule(node.op), node.position, values(node.args));
+    case NodeKind::Binary:
+      if (node.op == TokenKind::SlashSlash) check_for_comment(*node.args[1]);
+      return operate(binary_rule(node.op), node.position, values(node.args));
     case NodeKind::Conditional: return operate(conditional_rule(), node.position, values(node.args));
     case NodeKind::Conversion:
     case NodeKind::Saturate: return conversion(node, values(node.args));
@@ -127,6 +129,13 @@ bool ExpressionChecker::names_value(std::string_view name) {
   Module::Entry* entry = module_.find(name);
   const syntax::Item* item = entry != nullptr ? module_.syntax_of(*entry) : nullptr;
   return item != nullptr && item->is_constant;
+}
+
+/// An unknown word after `//` is likely a comment. Only the first error at a position is kept, so this one wins.
+[[gnu::noinline]] void ExpressionChecker::check_for_comment(const Node& divisor) {
+  const std::string_view word = divisor.text;
+  if (divisor.kind != NodeKind::Name || names_value(word) || word == "pi" || word == "inf" || word == "nan") return;
+  typer_.error(divisor.position, concat("there is no value called ", quoted(word)), kCommentHint);
 }
 
 const Expr* ExpressionChecker::name(const Node& node) {

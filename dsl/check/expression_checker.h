@@ -29,6 +29,7 @@ class ExpressionChecker {
  private:
   std::span<const Expr*> values(syntax::Nodes nodes);
   const Expr* leaf(const syntax::Node& node);
+  void check_for_comment(const syntax::Node& divisor);
   const Expr* name(const syntax::Node& node);
   const Expr* type_limit(const syntax::Node& node);
   const Expr* conversion(const syntax::Node& node, Exprs args);

@@ -14,6 +14,7 @@ constexpr Rule kBinaryRules[] = {
     {"**", "vv", Numbers, Op::Power},
     {"*", "vv", Numbers, Op::Multiply},
     {"/", "vv", Numbers, Op::Divide},
+    {"//", "vv", Numbers, Op::DivFloor},
     {"%", "vv", Numbers, Op::Remainder},
     {"+", "vv", Numbers, Op::Add},
     {"-", "vv", Numbers, Op::Subtract},
@@ -38,6 +39,7 @@ constexpr Rule kLogicalNot{"!", "v", Bool, Op::Not};
 constexpr Rule kBitwiseNot{"~", "v", Bitwise, Op::Not};
 constexpr Rule kConditional{.name = "?:", .operands = "cvv", .kind = ExprKind::Conditional};
 constexpr Rule kPow = math("pow", "vv");
+constexpr Rule kFloorDivide = math("floor_divide", "vv");
 
 constexpr std::size_t kPreludeOnly = 2;
 constexpr Rule kBuiltinRules[] = {
@@ -135,6 +137,7 @@ const Rule& binary_rule(TokenKind op) {
 
 const Rule& conditional_rule() { return kConditional; }
 const Rule& pow_rule() { return kPow; }
+const Rule& float_floor_division_rule() { return kFloorDivide; }
 
 std::span<const Rule> builtin_rules(bool for_prelude) {
   return std::span(kBuiltinRules).subspan(for_prelude ? 0 : kPreludeOnly);

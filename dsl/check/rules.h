@@ -39,6 +39,7 @@ const Rule& unary_rule(TokenKind op);
 const Rule& binary_rule(TokenKind op);
 const Rule& conditional_rule();
 const Rule& pow_rule();
+const Rule& float_floor_division_rule();
 
 /// Element-wise built-in functions. The prelude has a few more than programs do.
 std::span<const Rule> builtin_rules(bool for_prelude);

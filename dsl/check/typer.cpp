@@ -191,6 +191,7 @@ const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position positio
 /// The operation, computed in `type`.
 const Expr* Typer::build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args) {
   if (!require(rule.name, rule.domain, type, position)) return error();
+  if (rule.op == Op::DivFloor && is_float(type)) return build(float_floor_division_rule(), type, rank, position, args);
   if (is_power(rule)) {
     args[0] = coerce(args[0], type);
     return args[0]->type == Type::Error ? error() : power(position, rank, args);

@@ -26,6 +26,7 @@ constexpr int precedence_of(TokenKind kind) {
     case Minus: return 8;
     case Star:
     case Slash:
+    case SlashSlash:
     case Percent: return 9;
     default: return 0;
   }

@@ -35,6 +35,7 @@ Lexer::Lexer(std::string_view source, std::uint32_t first_line) : source_(source
 
 Token Lexer::next() {
   Token token;
+  const std::size_t previous_end = offset_;
   token.starts_line = skip_space();
   token.position = {line_, static_cast<std::uint32_t>(offset_ - column_origin_ + 1)};
   const std::size_t start = offset_;
@@ -48,7 +49,7 @@ Token Lexer::next() {
   } else if (first == '"' || first == '\'') {
     token.kind = scan_quoted(first);
   } else {
-    token.kind = scan_symbol();
+    token.kind = scan_symbol(token, start - previous_end);
     if (token.kind >= StarStar && token.kind <= Bar && accept('='))
       token.op = std::exchange(token.kind, CompoundAssign);
   }
@@ -142,7 +143,20 @@ TokenKind Lexer::scan_quoted(char quote) {
   return quote == '"' ? String : Character;
 }
 
-TokenKind Lexer::scan_symbol() {
+/// Just after `//`, which `gap` bytes of space precede. A comment in C's style must not pass for a division, so the
+/// operator cannot start or end a line, or stand apart from its left side as a trailing comment does.
+bool Lexer::slashes_look_like_comment(const Token& token, std::size_t gap) const {
+  if (token.starts_line) return true;
+  if (peek() == '=') return false;
+  std::size_t gap_after = 0;
+  while (peek(gap_after) == ' ' || peek(gap_after) == '\t') ++gap_after;
+  const char next = peek(gap_after);
+  if (next == '\0' || next == '\r' || next == '\n' || next == '#') return true;
+  const bool follows_tab = gap > 0 && source_[offset_ - 3] == '\t';
+  return follows_tab || (gap > 1 && gap > gap_after);
+}
+
+TokenKind Lexer::scan_symbol(const Token& token, std::size_t gap) {
   const char first = peek();
   skip_character();
   switch (first) {
@@ -175,6 +189,7 @@ TokenKind Lexer::scan_symbol() {
       return accept('=') ? GreaterEqual : Greater;
     case '/':
       if (peek() != '/' && peek() != '*') return Slash;
+      if (accept('/') && !slashes_look_like_comment(token, gap)) return SlashSlash;
       skip_line();
       return SlashComment;
     default: return BadCharacter;

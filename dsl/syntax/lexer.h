@@ -21,7 +21,7 @@ enum class TokenKind : std::uint8_t {
   Comma, Semicolon, Colon, Question, Arrow, Dot, DotDot, Bang, Tilde,
   Assign, CompoundAssign,
   // Binary operators.
-  StarStar, Star, Slash, Percent, Plus, Minus, ShiftLeft, ShiftRight, Ampersand, Caret, Bar,
+  StarStar, Star, Slash, SlashSlash, Percent, Plus, Minus, ShiftLeft, ShiftRight, Ampersand, Caret, Bar,
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, AndAnd, OrOr,
   // clang-format on
 };
@@ -56,7 +56,8 @@ class Lexer {
   void scan_word(Token& token);
   TokenKind scan_number();
   TokenKind scan_quoted(char quote);
-  TokenKind scan_symbol();
+  TokenKind scan_symbol(const Token& token, std::size_t gap);
+  bool slashes_look_like_comment(const Token& token, std::size_t gap) const;
 
   std::string_view source_;
   std::size_t offset_ = 0;

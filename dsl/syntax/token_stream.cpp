@@ -55,6 +55,7 @@ TokenStream::TokenStream(std::string_view source, std::uint32_t first_line, Repo
     : lexer_(source, first_line), reporter_(reporter), current_(lexer_.next()) {}
 
 void TokenStream::advance() {
+  if (at(SlashSlash)) slashes_line_ = current_.position.line;
   previous_ = current_;
   current_ = lexer_.next();
 }
@@ -79,10 +80,9 @@ void TokenStream::fail_if_bad_token() {
            "numbers take no suffix, since their type comes from their context; a product needs `*`");
     case BadQuote: fail(position, "this quote is not closed on its line");
     case SlashComment:
-      fail(position, concat(quoted(text.substr(0, 2)), " is not part of the language"),
-           current_.starts_line || text[1] == '*'
-               ? "comments start with `#`"
-               : "comments start with `#`; to divide and round down, write `div_floor(a, b)`");
+      if (text[1] == '*') fail(position, "`/*` is not part of the language", "comments start with `#`");
+      fail(position, "this `//` is placed like a comment",
+           "comments start with `#`; to divide, write `a // b` on one line, with one space on each side");
     default: break;
   }
 }
@@ -99,7 +99,12 @@ void TokenStream::fail_expecting(std::string_view what, std::string_view hint) {
 }
 
 void TokenStream::fail(Position position, std::string_view message, std::string_view hint) {
-  reporter_.error(position, message, hint);
+  const bool may_be_comment = position.line == slashes_line_ || at(SlashSlash) || current_.op == SlashSlash;
+  if (may_be_comment && !at(SlashComment)) {
+    reporter_.error(position, message, concat(kCommentHint, hint.empty() ? "" : "; otherwise, ", hint));
+  } else {
+    reporter_.error(position, message, hint);
+  }
   throw Abandon{};
 }
 

@@ -55,6 +55,7 @@ class TokenStream {
   Reporter& reporter_;
   Token current_;
   Token previous_;
+  std::uint32_t slashes_line_ = 0;  // Of the latest `//`.
   int nesting_ = 0;
   bool in_brackets_ = false;
 };

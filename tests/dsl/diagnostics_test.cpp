@@ -34,6 +34,21 @@ TEST(Errors, InText) {
   });
 }
 
+TEST(Errors, ACommentAfterSlashesIsNoDivision) {
+  for (const char* body : {"y = x // halved", "y = x // a good start", "y = x // it's fine", "y = x  // a",
+                           "y = x\t// 2", "y = x //\ny = x", "y = x; // a", "if flag { // a\n}", "y = x // sum",
+                           "if flag // a test\n{ }", "y = x //===", "y = x /* a */"}) {
+    expect_only(in_kernel(body), "error", "comments start with `#`");
+  }
+  for (const char* body : {"y = (x\n// a\n)", "y = min(x, // a\nx)"}) {
+    EXPECT_THAT(check(in_kernel(body)).diagnostics.at(0).hint, HasSubstr("comments start with `#`")) << body;
+  }
+  expect_only("// A header\nkernel k() {}", "error", "comments start with `#`");
+  for (const char* body : {"y = x // a", "y = x//2", "y = x  //  pi", "y   //= a", "y = x // a # why"}) {
+    EXPECT_EQ(diagnostics_of(in_kernel(body)), "") << body;
+  }
+}
+
 TEST(Errors, HabitsFromOtherLanguagesGetTheirTranslation) {
   expect_errors_in_kernel({
       {"if flag and flag { }", "write `&&`"},

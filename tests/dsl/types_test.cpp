@@ -51,6 +51,8 @@ TEST(Types, OfBuiltInFunctions) {
                 {"isnan(a)", "bool"},
                 {"exp(a)", "f32"},
                 {"k ** 3", "i32"},
+                {"k // b", "i32"},
+                {"a // 2", "f32"},
                 {"a ** d", "f64"},
                 {"sum(x > 0)", "i64"},
                 {"sum(u8(x))", "u64"},
