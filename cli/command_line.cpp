@@ -39,7 +39,7 @@ constexpr LibraryOption kLibraryOptions[] = {
     {"threads", "COUNT", "Threads to use; 0 (the default) for all cores", true},
     {"verify", "BOOL", "Run the compiler's verifiers after every pass", true},
     {"timeout-ms", "MS", "Fail a call that runs longer", true},
-    {"scratch-limit", "BYTES", "Fail a call that needs more scratch memory", false},
+    {"scratch-limit", "BYTES", "Fail a call that needs more for scratch arrays, or for outputs", false},
     {"perf-map", "BOOL", "Name the kernels for perf", false},
     {"disable-features", "LIST", "CPU features to do without", true},
     {"tune-for", "CPU", "Whose costs decide the plan: host, intel, zen4 or zen5", true},

@@ -9,14 +9,11 @@ foreach(kind shared static)
   install(EXPORT lanewise-${kind} NAMESPACE lanewise:: DESTINATION ${package_dir})
 endforeach()
 
-set(static_packages Threads TBB)
-set(static_libraries -ltbb -lstdc++ -lm -pthread)
+set(static_packages Threads)
+set(static_libraries -lstdc++ -lm -pthread -Wl,-z,nodelete)
 if(asmjit_FOUND)
   list(APPEND static_packages asmjit)
   list(PREPEND static_libraries -lasmjit)
-endif()
-if(NOT TBB_FOUND)
-  set_target_properties(lanewise_shared PROPERTIES INSTALL_RPATH $ORIGIN)  # The download installs itself beside it.
 endif()
 
 configure_file(cmake/lanewise-config.cmake.in lanewise-config.cmake @ONLY)
@@ -38,6 +35,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libasmjit-dev, libtbb-dev")  # For linking statically.
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libasmjit-dev")  # For linking statically.
   include(CPack)
 endif()

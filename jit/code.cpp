@@ -7,7 +7,7 @@
 
 namespace lanewise::jit {
 
-Code::Code(std::span<const std::uint8_t> image) {
+Code::Code(std::span<const std::uint8_t> image, std::size_t stack_bytes) : stack_bytes_(stack_bytes) {
   void* pages = mmap(nullptr, image.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   if (pages == MAP_FAILED) throw MapError(errno, std::generic_category(), "cannot map memory for machine code");
   pages_ = {static_cast<std::uint8_t*>(pages), Unmap{image.size()}};

@@ -19,10 +19,12 @@ class Code {
  public:
   Code() = default;
   /// Copies `image`, which starts with the entry point. Throws `MapError`.
-  explicit Code(std::span<const std::uint8_t> image);
+  explicit Code(std::span<const std::uint8_t> image, std::size_t stack_bytes = 0);
 
   ir::frame::Entry entry() const { return reinterpret_cast<ir::frame::Entry>(pages_.get()); }
   std::span<const std::uint8_t> bytes() const { return {pages_.get(), pages_.get_deleter().size}; }
+  /// The size of its stack frame, but for saved registers and alignment.
+  std::size_t stack_bytes() const { return stack_bytes_; }
 
  private:
   struct Unmap {
@@ -30,6 +32,7 @@ class Code {
     void operator()(std::uint8_t* pages) const;
   };
   std::unique_ptr<std::uint8_t, Unmap> pages_{nullptr, Unmap{0}};
+  std::size_t stack_bytes_ = 0;
 };
 
 }  // namespace lanewise::jit

@@ -25,7 +25,8 @@ Function prepare(const ir::Function& function, const Target& target, const Optio
 
 Code compile(const ir::Function& function, const Target& target, const Options& options) {
   Assembler assembler(target.is_avx512(), options.verify, nullptr);
-  return Code(emit_function(prepare(function, target, options), assembler));
+  const Function machine = prepare(function, target, options);
+  return Code(emit_function(machine, assembler), machine.stack_bytes);
 }
 
 std::vector<AssemblyLine> assembly(const ir::Function& function, const Target& target, const Options& options) {

@@ -1,7 +1,7 @@
 set(stages dsl ir frontend analysis vplan jit)
 lanewise_stage(runtime USES ${stages})
 target_include_directories(lanewise_runtime PUBLIC include)
-target_link_libraries(lanewise_runtime PRIVATE TBB::tbb Threads::Threads)
+target_link_libraries(lanewise_runtime PRIVATE Threads::Threads)
 set_source_files_properties(api/basics.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 
 # The product: the objects of every stage, as lanewise::lanewise (liblanewise.so) and lanewise::static (liblanewise.a).
@@ -11,7 +11,7 @@ foreach(kind SHARED STATIC)
   add_library(${library} ${kind} ${objects} $<TARGET_OBJECTS:lanewise_runtime>)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE TBB::tbb Threads::Threads)
+  target_link_libraries(${library} PRIVATE Threads::Threads)
   if(asmjit_FOUND)
     target_link_libraries(${library} PRIVATE asmjit::asmjit)
   else()
@@ -27,7 +27,9 @@ get_target_property(asmjit_link_options lanewise_jit INTERFACE_LINK_OPTIONS)
 # These redirect the host's own `stderr` too, so a program, which does not need them, is spared.
 set(is_shared $<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>)
 target_link_options(lanewise_static INTERFACE "$<${is_shared}:${asmjit_link_options}>")
-# Only lw_* is exported, so a host may have an asmjit of its own. The library's threads outlive a `dlclose`.
+# The library's threads outlive a `dlclose`, so their code must too, also in a plug-in that holds the archive.
+target_link_options(lanewise_static INTERFACE "$<${is_shared}:LINKER:-z,nodelete>")
+# Only lw_* is exported, so a host may have an asmjit of its own.
 target_link_options(lanewise_shared PRIVATE ${asmjit_link_options} LINKER:--gc-sections LINKER:-z,nodelete
                     LINKER:-Bsymbolic-functions LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(lanewise_shared PROPERTIES EXPORT_NAME lanewise VERSION ${PROJECT_VERSION}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +40,14 @@ class Diagnostics {
 
 /// All that can go wrong. It is thrown inside the runtime, and returned from the C API.
 struct Error {
+  struct FreeCause {
+    void (*function)(void*);
+    void operator()(void* cause) const {
+      if (function != nullptr) function(cause);
+    }
+  };
+  using Cause = std::unique_ptr<void, FreeCause>;
+
   Error(lw_error_kind kind, std::string message);
   Error(lw_error_kind kind, dsl::Diagnostic diagnostic, const Source& source);
   /// At least one of `diagnostics` is an error.
@@ -49,6 +58,7 @@ struct Error {
   dsl::Position position;
   std::string message;
   std::string report;
+  Cause cause;  // What the host gave to `lw_fail_call`.
 };
 
 /// In a handler: the exception, as an error that the host frees with `free_error`.

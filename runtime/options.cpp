@@ -6,6 +6,8 @@
 
 #include "dsl/text.h"
 #include "runtime/error.h"
+#include "runtime/process/cores.h"
+#include "runtime/process/fork_barrier.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -13,7 +15,6 @@ namespace {
 using dsl::quoted;
 
 constexpr const char* kTargetNames[] = {"auto", "avx512", "avx2", "scalar", "interp"};
-constexpr int kMaxThreads = 4096;
 constexpr std::int64_t kMaxTimeoutMs = std::int64_t{1} << 40;  // In nanoseconds it still fits the clock.
 
 /// An option's text, read as one type or another.
@@ -107,12 +108,14 @@ std::optional<TargetName> target_named(std::string_view name) {
 const char* name_of(TargetName target) { return kTargetNames[static_cast<int>(target)]; }
 
 TargetName host_target() {
+  const ForkBarrier barrier;  // The first use reads the CPU.
   const auto isa = jit::best_isa(jit::host_cpu());
   if (!isa) return TargetName::Interp;
   return *isa == jit::Isa::Avx512 ? TargetName::Avx512 : TargetName::Avx2;
 }
 
 bool host_runs(TargetName target) {
+  const ForkBarrier barrier;
   return target == TargetName::Auto || target == TargetName::Interp || jit::runs(jit::host_cpu(), isa_of(target));
 }
 

@@ -73,6 +73,7 @@ Call::Call(const Kernel& kernel, const std::map<std::string, Array>& given) : ar
       argument_values_.push_back(value_of(arguments_[index]));
     }
   }
+  kernel.check_output_memory(argument_values_);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (given.contains(parameters[index].name)) continue;
     const auto type = static_cast<lw_type>(parameters[index].type);

@@ -4,6 +4,7 @@
 
 #include "jit/emit/homes.h"
 #include "jit/emit/layout.h"
+#include "jit/emit/pauses.h"
 #include "jit/emit/stack_frame.h"
 
 namespace lanewise::jit {
@@ -19,6 +20,7 @@ class Emitter {
         layout_(function),
         homes_(function, assembler),
         frame_(function, assembler),
+        pauses_(assembler, function.frame_register()),
         labels_(function.blocks.size()) {}
 
   std::span<const std::uint8_t> run() {
@@ -31,6 +33,7 @@ class Emitter {
       if (k > 0) assembler_.bind(labels_[block]);
       emit_block(block);
     }
+    pauses_.emit_paths();
     return assembler_.finish(homes_.data());
   }
 
@@ -49,6 +52,7 @@ class Emitter {
       } else {
         expand(inst, id);
       }
+      if (inst.is_poll && function_.insts[position + 1].opcode != Opcode::Branch) pauses_.insert();
     }
   }
 
@@ -125,6 +129,10 @@ class Emitter {
   }
 
   void emit_branch(Condition condition, std::uint32_t block) {
+    const Block& source = function_.blocks[block];
+    if (source.end - source.begin > 1 && function_.insts[source.end - 2].is_poll) {
+      return emit_poll_branch(condition, block);
+    }
     std::uint32_t taken = successor(block, 0);
     std::uint32_t other = successor(block, 1);
     const auto depth = [&](std::uint32_t id) {
@@ -138,6 +146,15 @@ class Emitter {
     }
     assembler_.jump_if(condition, labels_[taken]);
     if (other != next_block_) assembler_.jump(labels_[other]);
+  }
+
+  void emit_poll_branch(Condition condition, std::uint32_t block) {
+    const int stopping_side = condition == Condition::Greater ? 0 : 1;
+    const std::uint32_t resume = successor(block, 1 - stopping_side);
+    const Label raised = pauses_.divert(labels_[successor(block, stopping_side)], labels_[resume]);
+    if (resume == next_block_) return assembler_.jump_if(Condition::NotEqual, raised);
+    assembler_.jump_if(Condition::Equal, labels_[resume]);
+    assembler_.jump(raised);
   }
 
   void emit_return(std::int32_t status) {
@@ -189,6 +206,7 @@ class Emitter {
   const Layout layout_;
   Homes homes_;
   const StackFrame frame_;
+  Pauses pauses_;
   std::vector<Label> labels_;
   std::optional<Label> failure_exit_;
   std::uint32_t next_block_ = kNone;

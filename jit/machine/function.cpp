@@ -7,8 +7,8 @@
 namespace lanewise::jit {
 namespace {
 
-/// Threads' stacks can be small, and ours is not the only frame.
-constexpr std::int64_t kMaxStackBytes = 1 << 20;
+/// The runtime gives a large frame a stack of its own.
+constexpr std::int64_t kMaxStackBytes = 64 << 20;
 
 /// The forms 132, 213 and 231 differ in which operand is the addend: A, B and the tied one.
 void commute_fma(Inst& inst, Slot first, Slot second) {
@@ -123,7 +123,7 @@ bool flags_may_be_live(const Function& function, std::uint32_t position) {
 
 std::int32_t Function::reserve_stack(std::int64_t bytes, int alignment) {
   const std::int32_t start = (stack_bytes + alignment - 1) / alignment * alignment;
-  if (bytes > kMaxStackBytes - start) throw std::length_error("the kernel needs more than 1 MiB of stack");
+  if (bytes > kMaxStackBytes - start) throw std::length_error("the kernel needs more than 64 MB of stack");
   stack_bytes = start + static_cast<std::int32_t>(bytes);
   stack_alignment = std::max(stack_alignment, alignment);
   return start;

@@ -100,6 +100,7 @@ struct Inst {
   bool is_plain_load : 1 = false;  // Its result starts with the bytes that it reads.
   bool broadcasts : 1 = false;     // Its memory operand is one lane.
   bool is_destroyed : 1 = false;   // Its result's one user overwrites it, so it must be made anew each time.
+  bool is_poll : 1 = false;        // It compares the stop flag with 0; see emit/pauses.h.
   std::array<Value, kSlotCount> values{};
   std::array<std::uint8_t, kSlotCount> bytes{};  // How much of each operand it touches.
   std::array<Register, kSlotCount> registers{};

@@ -87,8 +87,10 @@ Condition Selector::evaluate_into_flags(const ir::Inst& inst) {
   if (inst.op == Op::Any) return test_any(builder_, mask(inst.args[0]));
   if (inst.op == Op::Stopped) {
     const Value flag = builder_.homed(Bank::General, 8, Home::Argument, ir::frame::kStopFlag);
-    builder_.emit(Inst(Opcode::Cmp).at(kA, {.base = flag}, 4).with_imm(0));
-    return Condition::NotEqual;
+    Inst poll = Inst(Opcode::Cmp).at(kA, {.base = flag}, 4).with_imm(0);
+    poll.is_poll = true;
+    builder_.emit(poll);
+    return Condition::Greater;
   }
   const ir::Inst& left = function_[inst.args[0]];
   const bool asks_if_zero = (inst.op == Op::Eq || inst.op == Op::Ne) && function_.constant(inst.args[1]) == 0;

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import TYPE_NUMBERS
+from ._callbacks import guarded
 from ._errors import Error
 
 Option = str | int | bool
@@ -27,8 +28,8 @@ def build_options(options: Iterable[tuple[str, Option]], functions: Iterable[tup
 
 def _add_function(options: _core.Options, name: str, function: Any) -> None:
     try:
-        address = ctypes.cast(function, ctypes.c_void_p).value or 0
         result, *parameters = (TYPE_NUMBERS[np.dtype(each._type_)] for each in (function.restype, *function.argtypes))
+        address = ctypes.cast(guarded(function), ctypes.c_void_p).value or 0
     except (AttributeError, KeyError, TypeError, ctypes.ArgumentError) as cause:
         raise Error(f"'{name}' must be a ctypes function of numbers, with its restype and argtypes set") from cause
     options.add_function(name, address, result, parameters)

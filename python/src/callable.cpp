@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "interrupt.h"
-
 namespace lanewise::python {
 namespace {
 
@@ -32,10 +30,6 @@ class Scratch {
   std::span<T> items_;
 };
 
-void raise_pending_signals() {
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 }  // namespace
 
 struct Callable::Slot {
@@ -46,7 +40,7 @@ struct Callable::Slot {
 Callable::Callable(Kernel kernel, nb::object cancel)
     : kernel_(std::move(kernel)),
       cancel_owner_(std::move(cancel)),
-      cancel_(cancel_owner_.is_none() ? nullptr : nb::cast<const Cancel*>(cancel_owner_)),
+      cancel_(cancel_owner_.is_none() ? nullptr : nb::cast<const UserCancel*>(cancel_owner_)),
       parameters_(kernel_.parameters()),
       result_types_(kernel_.result_types()),
       return_count_(result_types_.size() + std::ranges::count(parameters_, LW_MODE_OUT, &lw_parameter::mode)) {}
@@ -57,16 +51,19 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
   match_arguments(args, keywords, slots.all());
 
   Scratch<lw_value> values(count);
+  bool allocates = false;
   for (std::size_t i = 0; i < count; ++i) {
     const lw_parameter& parameter = parameters_[i];
     if (parameter.mode == LW_MODE_OUT && (!slots[i].given || slots[i].given == Py_None)) {
       values[i] = {.type = parameter.type, .rank = parameter.rank};
+      allocates = true;
     } else if (slots[i].given) {
       values[i] = slots[i].argument.read(slots[i].given, parameter);
     } else {
       throw misuse("missing argument '" + std::string(parameter.name) + "'");
     }
   }
+  if (allocates) kernel_.check_output_memory(values.all());
   for (std::size_t i = 0; i < count; ++i) {
     if (parameters_[i].mode != LW_MODE_OUT || values[i].shape) continue;
     std::int64_t shape[LW_MAX_RANK];
@@ -116,15 +113,15 @@ std::size_t Callable::parameter_named(PyObject* name) const {
 }
 
 void Callable::run(std::span<const lw_value> args, std::span<const lw_value> results) const {
+  const InterruptScope interrupts(cancel_);
   try {
-    const InterruptScope interrupts(cancel_);
-    raise_pending_signals();  // One that came just before the scope would otherwise wait for the kernel.
-    const nb::gil_scoped_release unlocked;
-    kernel_.call(args, results, interrupts.cancel());
-  } catch (const Error& error) {
-    if (error.kind() == LW_ERROR_CANCELLED) raise_pending_signals();
+    const Unlocked unlocked;
+    kernel_.call(args, results, interrupts.token());
+  } catch (const Error&) {
+    interrupts.rethrow_from_handler();
     throw;
   }
+  interrupts.rethrow_from_handler();  // The kernel may have ended before it looked at the token again.
 }
 
 Error Callable::misuse(const std::string& problem) const {

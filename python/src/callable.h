@@ -1,5 +1,6 @@
 #pragma once
 
+#include "interrupt.h"
 #include "values.h"
 
 namespace lanewise::python {
@@ -28,7 +29,7 @@ class Callable {
 
   Kernel kernel_;
   nb::object cancel_owner_;
-  const Cancel* cancel_;
+  const UserCancel* cancel_;
   std::span<const lw_parameter> parameters_;
   std::span<const std::int32_t> result_types_;
   std::size_t return_count_;

@@ -4,23 +4,43 @@
 
 namespace lanewise::python {
 
-/// Call once. `main_thread` is `threading.main_thread().ident`.
-void prepare_for_interrupts(unsigned long main_thread);
+/// Call once.
+void prepare_for_interrupts();
 
-/// While one lives on the main thread, SIGINT requests its token, as well as reaching Python's handler.
+/// `lanewise.Cancel`. It is used only with the GIL held.
+class UserCancel {
+ public:
+  void request();
+  void reset();
+
+  bool is_requested() const { return is_requested_; }
+  const Cancel& token() const { return token_; }
+
+ private:
+  Cancel token_;
+  bool is_requested_ = false;
+};
+
+struct Watch;
+
+/// While one lives on the main thread, a call that uses its token runs Python's signal handlers now and then, and is
+/// cancelled if one raises. It begins and ends with the GIL held.
 class InterruptScope {
  public:
-  /// Without `cancel`, the main thread uses a token of ours, and other threads none.
-  explicit InterruptScope(const Cancel* cancel);
+  /// `cancel`, which may be null, stops the call too.
+  explicit InterruptScope(const UserCancel* cancel);
   InterruptScope(const InterruptScope&) = delete;
   InterruptScope& operator=(const InterruptScope&) = delete;
   ~InterruptScope();
 
-  const Cancel* cancel() const { return cancel_; }
+  /// May be null.
+  const Cancel* token() const { return token_; }
+  /// Throws what a handler raised, if one did.
+  void rethrow_from_handler() const;
 
  private:
-  const Cancel* cancel_;
-  bool is_watched_;
+  Watch* watch_ = nullptr;
+  const Cancel* token_ = nullptr;
 };
 
 }  // namespace lanewise::python

@@ -9,7 +9,9 @@
 #include <algorithm>
 
 #include "callable.h"
+#include "callback.h"
 #include "interrupt.h"
+#include "tensor.h"
 
 namespace lanewise::python {
 namespace {
@@ -24,11 +26,22 @@ nb::object decode(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
-void set_python_error(const Error& error) {
-  const nb::object make = nb::module_::import_("lanewise._errors").attr("from_library");
-  const nb::object exception =
-      make(static_cast<int>(error.kind()), decode(error.what()), error.line(), error.column(), decode(error.report()));
-  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+nb::object exception_for(const Error& error) {
+  if (const nb::handle original = exception_behind(error); original.is_valid()) return nb::borrow(original);
+  return call_package("lanewise._errors", "from_library", static_cast<int>(error.kind()), decode(error.what()),
+                      error.line(), error.column(), decode(error.report()));
+}
+
+/// Making the exception runs Python code, so a signal handler may raise another in its place.
+void set_python_error(const Error& error) noexcept {
+  try {
+    const nb::object exception = exception_for(error);
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error& other) {
+    other.restore();
+  } catch (const std::exception&) {
+    PyErr_NoMemory();
+  }
 }
 
 void translate_error(const std::exception_ptr& exception, void*) {
@@ -140,8 +153,7 @@ void bind_kernel(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   import_numpy();
-  prepare_for_interrupts(
-      nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
+  prepare_for_interrupts();
   nb::register_exception_translator(translate_error);
   nb::set_leak_warnings(false);  // Caches and other libraries' globals rightly hold kernels until exit.
 
@@ -149,18 +161,20 @@ NB_MODULE(_core, module) {
       .def(nb::init<>())
       .def("set", [](Options& self, const std::string& name, const std::string& value) { self.set(name, value); })
       .def("add_function", add_function);
-  nb::class_<Cancel>(module, "Cancel", "A request to stop, which any thread may make. See Kernel.cancellable.")
+  nb::class_<UserCancel>(module, "Cancel", "A request to stop, which any thread may make. See Kernel.cancellable.")
       .def(nb::init<>())
-      .def("request", &Cancel::request, "Fail the calls that use this token, now and until it is reset.")
-      .def("reset", &Cancel::reset);
+      .def("request", &UserCancel::request, "Fail the calls that use this token, now and until it is reset.")
+      .def("reset", &UserCancel::reset);
   nb::class_<Module>(module, "Module")
       .def_prop_ro("target", &Module::target)
       .def("kernels", kernels_of)
       .def("warnings", warnings_of);
   bind_kernel(module);
 
-  module.def("compile", &compile, nb::call_guard<nb::gil_scoped_release>());
+  module.def("compile", &compile, nb::call_guard<Unlocked>());
   module.def("compile_expression", compile_operands);
+  module.def("call_back", call_back);
+  module.def("view_tensor", view_tensor);
   module.def("version", &version);
   module.def("host_target", &host_target, "What the target 'auto' means on this CPU.");
   module.def("host_supports", &host_supports, "target"_a, "Whether this CPU runs the target.");

@@ -1,6 +1,8 @@
 // NumPy arrays are read through NumPy's C API, which costs a tenth of what DLPack or the buffer protocol does.
 #include "values.h"
 
+#include <nanobind/stl/string.h>
+
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
@@ -18,20 +20,15 @@ struct ElementType {
   int numpy_number;
   char numpy_kind;
   int size;
-  nb::dlpack::dtype_code dlpack_code;
   const char* numpy_name;
 };
 
-using Code = nb::dlpack::dtype_code;
-
 /// In the order of lw_type.
 constexpr ElementType kElementTypes[] = {
-    {NPY_BOOL, 'b', 1, Code::Bool, "bool"},        {NPY_INT8, 'i', 1, Code::Int, "int8"},
-    {NPY_INT16, 'i', 2, Code::Int, "int16"},       {NPY_INT32, 'i', 4, Code::Int, "int32"},
-    {NPY_INT64, 'i', 8, Code::Int, "int64"},       {NPY_UINT8, 'u', 1, Code::UInt, "uint8"},
-    {NPY_UINT16, 'u', 2, Code::UInt, "uint16"},    {NPY_UINT32, 'u', 4, Code::UInt, "uint32"},
-    {NPY_UINT64, 'u', 8, Code::UInt, "uint64"},    {NPY_FLOAT32, 'f', 4, Code::Float, "float32"},
-    {NPY_FLOAT64, 'f', 8, Code::Float, "float64"},
+    {NPY_BOOL, 'b', 1, "bool"},       {NPY_INT8, 'i', 1, "int8"},       {NPY_INT16, 'i', 2, "int16"},
+    {NPY_INT32, 'i', 4, "int32"},     {NPY_INT64, 'i', 8, "int64"},     {NPY_UINT8, 'u', 1, "uint8"},
+    {NPY_UINT16, 'u', 2, "uint16"},   {NPY_UINT32, 'u', 4, "uint32"},   {NPY_UINT64, 'u', 8, "uint64"},
+    {NPY_FLOAT32, 'f', 4, "float32"}, {NPY_FLOAT64, 'f', 8, "float64"},
 };
 
 template <class T>
@@ -49,6 +46,8 @@ nb::object unpack(const Scalar& scalar) {
 }
 
 Error wrong_scalar(nb::handle object, const char* name, std::int32_t type) {
+  // A signal handler may have raised while the object converted itself.
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw nb::python_error();
   PyErr_Clear();
   const std::string given = PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())
                                 ? nb::repr(object).c_str()
@@ -57,7 +56,7 @@ Error wrong_scalar(nb::handle object, const char* name, std::int32_t type) {
 }
 
 Scalar read_float(nb::handle object, const char* name, std::int32_t type) {
-  const double value = PyFloat_AsDouble(object.ptr());
+  const double value = parking_at_exit([&] { return PyFloat_AsDouble(object.ptr()); });
   const bool overflows = type == LW_F32 && std::isinf(static_cast<float>(value)) && !std::isinf(value);
   if (overflows || (value == -1 && PyErr_Occurred())) throw wrong_scalar(object, name, type);
   return type == LW_F32 ? pack(static_cast<float>(value)) : pack(value);
@@ -66,7 +65,7 @@ Scalar read_float(nb::handle object, const char* name, std::int32_t type) {
 /// The low bytes of a 64-bit integer are the narrower one, on a little-endian CPU.
 Scalar read_integer(nb::handle object, const char* name, std::int32_t type) {
   if (PyArray_IsScalar(object.ptr(), Bool)) return pack<std::uint64_t>(PyObject_IsTrue(object.ptr()));
-  const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+  const nb::object integer = nb::steal(parking_at_exit([&] { return PyNumber_Index(object.ptr()); }));
   if (!integer.is_valid()) throw wrong_scalar(object, name, type);
   const int unused_bits = type == LW_BOOL ? 63 : 64 - 8 * kElementTypes[type].size;
   if (kElementTypes[type].numpy_kind == 'i') {
@@ -82,12 +81,16 @@ Scalar read_integer(nb::handle object, const char* name, std::int32_t type) {
 
 Error wrong_dtype(const lw_parameter& parameter, const std::string& given) {
   const std::string wanted = kElementTypes[parameter.type].numpy_name;
-  return argument_error(parameter.name, "needs dtype " + wanted + " (" + lw_type_name(parameter.type) + ")" + given +
-                                            "; convert it with .astype('" + wanted + "')");
+  return argument_error(parameter.name, "needs dtype " + wanted + " (" + lw_type_name(parameter.type) +
+                                            "), but has dtype " + given + "; convert it with .astype('" + wanted +
+                                            "')");
 }
 
-Error read_only(const lw_parameter& parameter) {
-  return argument_error(parameter.name, "is written by the kernel, but the array is read-only");
+Error read_only(const lw_parameter& parameter, PyArrayObject* array) {
+  const bool is_tensor = PyArray_BASE(array) && PyCapsule_CheckExact(PyArray_BASE(array));
+  return argument_error(parameter.name,
+                        std::string("is written by the kernel, but the array is read-only") +
+                            (is_tensor ? ", or its library is too old to say otherwise by DLPack" : ""));
 }
 
 void check_rank(const lw_parameter& parameter, int rank) {
@@ -100,6 +103,22 @@ void check_rank(const lw_parameter& parameter, int rank) {
 
 void import_numpy() {
   if (_import_array() < 0) throw nb::python_error();
+}
+
+nb::object view_memory(void* data, const std::string& dtype, std::span<const std::int64_t> shape,
+                       std::span<const std::int64_t> strides, bool is_writable, nb::handle owner) {
+  PyArray_Descr* descriptor = nullptr;
+  if (!PyArray_DescrConverter(nb::cast(dtype).ptr(), &descriptor)) throw nb::python_error();
+  nb::object view = checked([&] {
+    return PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()), shape.data(),
+                                strides.empty() ? nullptr : strides.data(), data, is_writable ? NPY_ARRAY_WRITEABLE : 0,
+                                nullptr);
+  });
+  if (!data) return view;  // An empty tensor, for which NumPy has made its own memory.
+  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), owner.inc_ref().ptr()) < 0) {
+    throw nb::python_error();
+  }
+  return view;
 }
 
 Error argument_error(const char* name, const std::string& problem) {
@@ -133,18 +152,16 @@ lw_value Argument::read(nb::handle object, const lw_parameter& parameter) {
   }
   object_ = nb::borrow(object);
   if (PyArray_CheckExact(object.ptr())) return read_numpy(object, parameter);
-  if (!PyArray_Check(object.ptr()) && import_tensor(object, parameter)) return read_tensor(parameter);
-
-  const nb::object as_array = nb::module_::import_("lanewise._arrays").attr("as_argument");
-  object_ = as_array(object, parameter.name, kElementTypes[parameter.type].numpy_name, parameter.mode != LW_MODE_IN);
-  return read_numpy(object_, parameter);
+  converted_ = call_package("lanewise._arrays", "as_argument", object, parameter.name,
+                            kElementTypes[parameter.type].numpy_name, parameter.mode != LW_MODE_IN);
+  return read_numpy(converted_, parameter);
 }
 
 lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed) {
   const int type = kElementTypes[parameter.type].numpy_number;
-  object_ =
-      nb::steal(zeroed ? PyArray_ZEROS(parameter.rank, shape, type, 0) : PyArray_EMPTY(parameter.rank, shape, type, 0));
-  if (!object_.is_valid()) throw nb::python_error();
+  object_ = checked([&] {
+    return zeroed ? PyArray_ZEROS(parameter.rank, shape, type, 0) : PyArray_EMPTY(parameter.rank, shape, type, 0);
+  });
   return read_numpy(object_, parameter);
 }
 
@@ -153,15 +170,17 @@ lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) 
   const ElementType& element = kElementTypes[parameter.type];
   if (PyArray_DESCR(array)->kind != element.numpy_kind || PyArray_ITEMSIZE(array) != element.size ||
       !PyArray_ISNOTSWAPPED(array)) {
-    throw wrong_dtype(parameter, std::string(", but has dtype ") + nb::str("{}").format(object.attr("dtype")).c_str());
+    const nb::object dtype = checked([&] { return PyObject_Str(reinterpret_cast<PyObject*>(PyArray_DESCR(array))); });
+    throw wrong_dtype(parameter, nb::cast<std::string>(dtype));
   }
   check_rank(parameter, PyArray_NDIM(array));
-  if (parameter.mode != LW_MODE_IN && !PyArray_ISWRITEABLE(array)) throw read_only(parameter);
+  if (parameter.mode != LW_MODE_IN && !PyArray_ISWRITEABLE(array)) throw read_only(parameter, array);
   if (!PyArray_ISALIGNED(array)) {
     if (parameter.mode != LW_MODE_IN)
       throw argument_error(parameter.name, "is not aligned to its dtype; pass a .copy()");
-    object_ = object.attr("copy")();  // Arrays that came over a network, as Dask's do, often lie at odd addresses.
-    return read_numpy(object_, parameter);
+    // Arrays that came over a network, as Dask's do, often lie at odd addresses.
+    converted_ = checked([&] { return PyArray_NewCopy(array, NPY_CORDER); });
+    return read_numpy(converted_, parameter);
   }
 
   const bool is_dense = PyArray_IS_C_CONTIGUOUS(array);
@@ -170,23 +189,6 @@ lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) 
     if (!is_dense) strides_[axis] = PyArray_STRIDE(array, axis) / element.size;
   }
   return {PyArray_DATA(array), parameter.type, parameter.rank, shape_, is_dense ? nullptr : strides_};
-}
-
-bool Argument::import_tensor(nb::handle object, const lw_parameter& parameter) {
-  if (object.is_none() || !nb::try_cast(object, tensor_, false)) return false;
-  nb::ndarray<nb::device::cpu> writable;
-  if (parameter.mode != LW_MODE_IN && !nb::try_cast(object, writable, false)) throw read_only(parameter);
-  return true;
-}
-
-lw_value Argument::read_tensor(const lw_parameter& parameter) {
-  const ElementType& element = kElementTypes[parameter.type];
-  const nb::dlpack::dtype dtype = tensor_.dtype();
-  if (static_cast<Code>(dtype.code) != element.dlpack_code || dtype.bits != 8 * element.size || dtype.lanes != 1) {
-    throw wrong_dtype(parameter, "");
-  }
-  check_rank(parameter, static_cast<int>(tensor_.ndim()));
-  return {const_cast<void*>(tensor_.data()), parameter.type, parameter.rank, tensor_.shape_ptr(), tensor_.stride_ptr()};
 }
 
 }  // namespace lanewise::python

@@ -1,15 +1,36 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 
 #include <lanewise/lanewise.hpp>
+
+#include "exit.h"
 
 namespace lanewise::python {
 
 namespace nb = nanobind;
 
 void import_numpy();
+
+/// Takes the new reference that a call of Python's C API gives, or throws its exception.
+template <class Call>
+nb::object checked(Call call) {
+  PyObject* result = parking_at_exit(call);
+  if (!result) throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// Calls a function of the Python package.
+template <class... Args>
+nb::object call_package(const char* module, const char* name, const Args&... args) {
+  const nb::object function = checked([&] { return PyImport_ImportModule(module); }).attr(name);
+  const nb::tuple arguments = nb::make_tuple(args...);
+  return checked([&] { return PyObject_CallObject(function.ptr(), arguments.ptr()); });
+}
+
+/// A NumPy array on memory that `owner` keeps alive. The strides are in bytes, and empty if it is dense.
+nb::object view_memory(void* data, const std::string& dtype, std::span<const std::int64_t> shape,
+                       std::span<const std::int64_t> strides, bool is_writable, nb::handle owner);
 
 /// Holds a scalar of any type.
 struct Scalar {
@@ -31,11 +52,9 @@ class Argument {
 
  private:
   lw_value read_numpy(nb::handle array, const lw_parameter& parameter);
-  bool import_tensor(nb::handle object, const lw_parameter& parameter);
-  lw_value read_tensor(const lw_parameter& parameter);
 
   nb::object object_;
-  nb::ndarray<nb::ro, nb::device::cpu> tensor_;
+  nb::object converted_;  // The NumPy array that the kernel sees, if that is not `object_`.
   Scalar scalar_;
   std::int64_t shape_[LW_MAX_RANK];  // A copy, since another thread may reshape the array during the call.
   std::int64_t strides_[LW_MAX_RANK];

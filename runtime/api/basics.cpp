@@ -34,6 +34,7 @@ const char* lw_error_report(const lw_error* error) { return error->report.c_str(
 lw_error_kind lw_error_get_kind(const lw_error* error) { return error->kind; }
 uint32_t lw_error_line(const lw_error* error) { return error->position.line; }
 uint32_t lw_error_column(const lw_error* error) { return error->position.column; }
+void* lw_error_cause(const lw_error* error) { return error->cause.get(); }
 void lw_error_free(lw_error* error) { free_error(error); }
 
 const lw_diagnostic* lw_error_diagnostics(const lw_error* error, size_t* count) {

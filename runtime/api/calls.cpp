@@ -8,7 +8,9 @@
 #include "runtime/call/arguments.h"
 #include "runtime/call/call.h"
 #include "runtime/call/execute.h"
+#include "runtime/call/float_mode.h"
 #include "runtime/call/footprint.h"
+#include "runtime/call/host_function.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -77,12 +79,6 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
   });
 }
 
-/// A direct call has no deadline, so only cancelling can have stopped it.
-[[gnu::noinline, gnu::cold]] lw_error* failure_of(const Kernel& kernel, const Compiled& compiled, std::uint32_t status,
-                                                  const std::uint64_t* frame) {
-  return guard([&] { report(kernel, compiled, status, frame, StopReason::Cancelled); });
-}
-
 [[gnu::always_inline]] inline lw_error* dispatch(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
                                                  const lw_value* results, size_t result_count, const StopFlag* cancel) {
   std::uint64_t frame[kDirectSlots];
@@ -92,13 +88,19 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
                          result_count == kernel->results.size() && (results != nullptr || result_count == 0) &&
                          place_directly(*kernel, args, frame) && results_fit(*kernel, results) &&
                          (kernel->known.empty() || find_unexpected_scalar(*kernel, args) < 0) &&
-                         (cancel == nullptr || *cancel == StopReason::None);
+                         (cancel == nullptr || cancel->is_clear());
   if (!is_direct) [[unlikely]] {
     return call_in_general(kernel, args, arg_count, results, result_count, cancel);
   }
   frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(cancel);
-  const std::uint32_t status = execute(*kernel, *compiled, frame);
-  if (status != 0) return failure_of(*kernel, *compiled, status, frame);
+  try {
+    const DefaultFloatMode mode;
+    const std::uint32_t status = execute(*kernel, *compiled, frame);
+    // A direct call has no deadline, so only cancelling can have stopped it.
+    if (status != 0) report(*kernel, *compiled, status, frame, StopReason::Cancelled);
+  } catch (...) {
+    return capture_exception();
+  }
   deliver_results(*kernel, frame, results);
   return nullptr;
 }
@@ -127,7 +129,20 @@ lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, 
   });
 }
 
+lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value* args, size_t arg_count) {
+  return guard([&] {
+    require(kernel, "the kernel");
+    check_output_memory(*kernel, list_of(args, arg_count, "the list of arguments"));
+  });
+}
+
+void lw_fail_call(const char* message, void* cause, void (*free_cause)(void*)) {
+  fail_host_function(message, cause, free_cause);
+}
+
 lw_cancel* lw_cancel_new(void) { return new (std::nothrow) lw_cancel; }
-void lw_cancel_request(lw_cancel* cancel) { cancel->flag = StopReason::Cancelled; }
-void lw_cancel_reset(lw_cancel* cancel) { cancel->flag = StopReason::None; }
+void lw_cancel_request(lw_cancel* cancel) { cancel->flag.set(StopReason::Cancelled); }
+void lw_cancel_reset(lw_cancel* cancel) { cancel->flag.set(StopReason::None); }
+void lw_cancel_set_poll(lw_cancel* cancel, lw_poll poll, void* user) { cancel->flag.set_poll(poll, user); }
+void lw_cancel_request_poll(lw_cancel* cancel) { cancel->flag.request_pause(); }
 void lw_cancel_free(lw_cancel* cancel) { delete cancel; }

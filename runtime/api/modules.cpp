@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/call/float_mode.h"
 #include "runtime/compile/expression.h"
+#include "runtime/compile/scope.h"
 #include "runtime/kernel.h"
 
 using namespace lanewise;
@@ -37,7 +37,7 @@ namespace {
 
 template <class Fill>
 lw_error* make_module(lw_module** result, Fill fill) {
-  const DefaultFloatScope mode;
+  const CompileScope scope;
   return guard([&] {
     require(static_cast<const void*>(result), "the place for the module");
     *result = nullptr;

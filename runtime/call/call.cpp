@@ -1,16 +1,19 @@
 #include "runtime/call/call.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "dsl/text.h"
 #include "runtime/call/arguments.h"
+#include "runtime/call/deadline.h"
 #include "runtime/call/execute.h"
+#include "runtime/call/float_mode.h"
 #include "runtime/interpreter/interpreter.h"
 
 namespace lanewise::runtime {
 namespace {
 
-constinit const StopFlag kNeverStops{StopReason::None};
+constinit const StopFlag kNeverStops;
 
 /// Gives `action` the call as the interpreter takes it.
 template <class Action>
@@ -23,9 +26,9 @@ auto interpret(const Kernel& kernel, std::span<const lw_value> args, const StopF
   ScratchBudget budget(kernel.unit.options.scratch_limit);
   Scratch scratch(budget);
   try {
-    return action(interpreter::Call{kernel.function, args, fixed, kernel.unit.externs, scratch, stop});
+    return action(interpreter::Call{kernel.function, args, fixed, kernel.unit, scratch, stop});
   } catch (const interpreter::Failure& failure) {
-    report(kernel, failure.site, failure.values, stop);
+    report(kernel, failure.site, failure.values, stop.reason());
   }
 }
 
@@ -35,6 +38,15 @@ const Compiled& choose_variant(const Kernel& kernel, VariantKey key) {
   const ArrayVariants general = most_general(kernel);
   key.arrays = general;
   return kernel.variant(key);
+}
+
+[[noreturn]] void refuse_output(const Kernel& kernel, const dsl::Symbol& array) {
+  const std::string name = kernel.unit.is_expression() ? "the result" : "the `out` array " + dsl::quoted(array.name);
+  const dsl::Diagnostic diagnostic{
+      .position = kernel.unit.is_expression() ? dsl::Position{} : array.position,
+      .message = name + " needs more memory than is allowed",
+      .hint = dsl::concat("`scratch-limit` is ", kernel.unit.options.scratch_limit, " bytes")};
+  throw Error(LW_ERROR_MEMORY, diagnostic, kernel.unit.source);
 }
 
 }  // namespace
@@ -52,15 +64,16 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
   if (timeout.count() != 0) deadline.emplace(timeout, cancel);
   const StopFlag& stop = deadline ? deadline->flag() : cancel != nullptr ? *cancel : kNeverStops;
   // Code that has no loop would not look.
-  if (stop != StopReason::None) report(kernel, {dsl::FailureKind::Stopped, kernel.function.position}, {}, stop);
+  if (stop.must_stop()) report(kernel, {dsl::FailureKind::Stopped, kernel.function.position}, {}, stop.reason());
 
+  const DefaultFloatMode mode;
   if (compiled.code.entry() == nullptr) {
     const std::vector<dsl::Bits> values = interpret(kernel, args, stop, interpreter::run);
     for (std::size_t i = 0; i < values.size(); ++i) frame[kernel.results[i].slot] = values[i];
   } else {
     frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(&stop);
     const std::uint32_t status = execute(kernel, compiled, frame.data());
-    if (status != 0) report(kernel, compiled, status, frame.data(), stop);
+    if (status != 0) report(kernel, compiled, status, frame.data(), stop.reason());
   }
   deliver_results(kernel, frame.data(), results.data());
 }
@@ -71,6 +84,7 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
     throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(function.name), " has no `out` parameter at index ", index));
   }
   check_arguments(kernel, args, true);
+  const DefaultFloatMode mode;
   try {
     return interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
       // An expression's result comes last, and its shape may follow from slices rather than from the signature.
@@ -85,6 +99,24 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
         .message = dsl::concat("no argument gives ", name, ", the size of ", array),
         .hint = dsl::concat("pass ", array, ", or make ", name, " an earlier `i64` parameter")};
     throw Error(LW_ERROR_ARGUMENT, diagnostic, kernel.unit.source);
+  }
+}
+
+void check_output_memory(const Kernel& kernel, std::span<const lw_value> args) {
+  const std::int64_t limit = kernel.unit.options.scratch_limit;
+  if (limit == 0) return;
+  check_arguments(kernel, args, true);
+  std::int64_t left = limit;
+  for (std::size_t index = 0; index < args.size(); ++index) {
+    const dsl::Parameter& parameter = kernel.function.parameters[index];
+    if (parameter.access != dsl::Access::Out || args[index].shape != nullptr) continue;
+    const std::vector<std::int64_t> shape = output_shape(kernel, args, index);
+    if (std::ranges::count(shape, 0) != 0) continue;
+    std::int64_t bytes = kernel.parameters[index].size;
+    bool overflows = false;
+    for (const std::int64_t size : shape) overflows |= __builtin_mul_overflow(bytes, size, &bytes);
+    if (overflows || bytes > left) refuse_output(kernel, *parameter.symbol);
+    left -= bytes;
   }
 }
 

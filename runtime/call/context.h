@@ -1,17 +1,50 @@
 #pragma once
 
+#include <atomic>
+#include <csetjmp>
+#include <cstdint>
+#include <exception>
+
+#include "jit/code.h"
+#include "jit/relays.h"
 #include "runtime/call/scratch.h"
 
 namespace lanewise::runtime {
 
 class Team;
+struct Unit;
+
+/// What the threads of one call have in common.
+struct SharedContext {
+  const Unit& unit;
+  ScratchBudget budget;
+  /// The first exception on any thread, which waits here because it cannot pass through machine code.
+  std::exception_ptr exception;
+  std::atomic<bool> has_exception = false;
+};
 
 /// What the helpers get from a frame's context slot. Each thread of a call has its own.
 struct Context {
-  Scratch scratch;
-  Team* team = nullptr;  // Only on the calling thread.
+  /// The status of code that an exception has ended.
+  static constexpr std::uint32_t kThrew = ~0U;
+
+  explicit Context(SharedContext& shared, Team* team = nullptr) : shared(shared), scratch(shared.budget), team(team) {}
 
   static Context& of(void* context) { return *static_cast<Context*>(context); }
+
+  /// Puts itself in the frame and runs the code, on a stack of its own if it needs much. Gives the status.
+  std::uint32_t run(const jit::Code& code, std::uint64_t* frame) noexcept;
+
+  SharedContext& shared;
+  Scratch scratch;
+  Team* team;                      // Only on the calling thread.
+  std::jmp_buf* escape = nullptr;  // Out of the running code, for an `extern fn` that has failed.
 };
+
+/// Whether code may run on the caller's stack, and so without a `Context`.
+bool fits_any_stack(const jit::Code& code);
+
+/// What machine code calls in place of the unit's `extern fn`s. Throws `jit::MapError`.
+jit::Relays make_relays(const Unit& unit);
 
 }  // namespace lanewise::runtime

@@ -37,17 +37,20 @@ bool in_signature(const dsl::Function& kernel, dsl::Position position) {
 
 }  // namespace
 
-std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) noexcept {
-  ScratchBudget budget(kernel.unit.options.scratch_limit);
-  Team team(kernel, compiled, frame, budget);
-  Context context{Scratch(budget), &team};
-  frame[ir::frame::kContext] = address_of(&context);
+std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) {
+  SharedContext shared{kernel.unit, ScratchBudget(kernel.unit.options.scratch_limit)};
+  Team team(kernel, compiled, frame, shared);
+  Context context(shared, &team);
   frame[helper::kAllocate] = address_of<helper::Allocate>(allocate);
   frame[helper::kRelease] = address_of<helper::Release>(release);
   frame[helper::kFmodF32] = address_of(remainder_of<float>);
   frame[helper::kFmodF64] = address_of(remainder_of<double>);
-  std::ranges::transform(kernel.unit.externs, frame + kernel.externs_slot, address_of<lw_function>);
-  return team.status(compiled.code.entry()(frame));
+  for (std::size_t index = 0; index < kernel.unit.externs.size(); ++index) {
+    frame[kernel.externs_slot + index] = compiled.relays.address(index);
+  }
+  const std::uint32_t status = team.status(context.run(compiled.code, frame));
+  if (status == Context::kThrew) std::rethrow_exception(shared.exception);
+  return status;
 }
 
 void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values, StopReason stop) {

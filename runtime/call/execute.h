@@ -10,11 +10,12 @@
 /// Running machine code on a frame that holds its arguments.
 namespace lanewise::runtime {
 
-/// Provides the helpers, and frees what a failure leaves. Gives what the code returns.
-std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) noexcept;
+/// Provides a context and the helpers, and frees what a failure leaves. Gives what the code returns, or throws the
+/// `Error` of an `extern fn`.
+std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame);
 
-inline std::uint32_t execute(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) noexcept {
-  return compiled.calls_helpers ? execute_with_helpers(kernel, compiled, frame) : compiled.code.entry()(frame);
+inline std::uint32_t execute(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) {
+  return compiled.needs_context ? execute_with_helpers(kernel, compiled, frame) : compiled.code.entry()(frame);
 }
 
 inline void deliver_results(const Kernel& kernel, const std::uint64_t* frame, const lw_value* results) {

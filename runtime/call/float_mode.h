@@ -2,41 +2,34 @@
 
 #include <xmmintrin.h>
 
-#include <cfenv>
 #include <cstdint>
 
 namespace lanewise::runtime {
 
-/// Rounding, flushing of subnormals, and which exceptions trap.
-using FloatMode = std::uint32_t;
-
-inline FloatMode current_float_mode() { return _mm_getcsr(); }
-
-/// Puts this thread in `mode` until the end of the scope.
-class FloatModeScope {
+/// Until the end of the scope, this thread rounds to nearest, keeps subnormals and traps on nothing.
+/// Writing the mode is slow, so a thread that is in that mode already only has it read.
+class DefaultFloatMode {
  public:
-  explicit FloatModeScope(FloatMode mode) : previous_(current_float_mode()) { _mm_setcsr(mode); }
-  ~FloatModeScope() { _mm_setcsr(previous_); }
-  FloatModeScope(const FloatModeScope&) = delete;
-  FloatModeScope& operator=(const FloatModeScope&) = delete;
-
- private:
-  FloatMode previous_;
-};
-
-/// For compiling. It resets the x87 unit too, whose rounding mode the C library follows when it parses numbers.
-class DefaultFloatScope {
- public:
-  DefaultFloatScope() {
-    std::fegetenv(&previous_);
-    std::fesetenv(FE_DFL_ENV);
+  DefaultFloatMode() {
+    if (differs()) [[unlikely]] {
+      _mm_setcsr(kDefault);
+    }
   }
-  ~DefaultFloatScope() { std::fesetenv(&previous_); }
-  DefaultFloatScope(const DefaultFloatScope&) = delete;
-  DefaultFloatScope& operator=(const DefaultFloatScope&) = delete;
+  ~DefaultFloatMode() {
+    if (differs()) [[unlikely]] {
+      _mm_setcsr(previous_);
+    }
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
  private:
-  std::fenv_t previous_;
+  static constexpr std::uint32_t kDefault = _MM_MASK_MASK;
+
+  /// The flags that record past exceptions are no part of the mode.
+  bool differs() const { return (previous_ & ~_MM_EXCEPT_MASK) != kDefault; }
+
+  const std::uint32_t previous_ = _mm_getcsr();
 };
 
 }  // namespace lanewise::runtime

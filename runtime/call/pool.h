@@ -3,14 +3,12 @@
 #include <cstddef>
 
 #include "lanewise/lanewise.h"
+#include "runtime/call/stop.h"
 
 namespace lanewise::runtime {
 
-/// The cores that this process may use.
-int available_cores();
-
-/// The default `lw_executor`, on oneTBB. A process that was forked after using it has lost its workers, perhaps with
-/// their locks held, so there the caller runs every task itself.
-void run_on_pool(void* user, lw_task task, void* context, std::size_t count);
+/// Does what an `lw_executor` does, on the calling thread and on as many of the process's workers as are free or can
+/// be started. While it waits for them it serves the pauses of `stop`, which may be null.
+void run_on_pool(lw_task task, void* context, std::size_t count, const StopFlag* stop) noexcept;
 
 }  // namespace lanewise::runtime

@@ -1,96 +1,72 @@
 #include "runtime/call/stop.h"
 
-#include <pthread.h>
+#include <cstddef>
 
-#include <algorithm>
-#include <condition_variable>
-#include <csignal>
-#include <memory>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include "jit/emit/pauses.h"
+
+extern "C" [[gnu::used]] void lanewise_serve_pause(const lanewise::runtime::StopFlag* flag) noexcept {
+  flag->serve_pause();
+}
+
+// The mask 0xE7 selects the x87, SSE, AVX and AVX-512 state, which takes at most 2,688 bytes. XRSTOR demands that the
+// 64-byte header at offset 512 be zero, but for the field that XSAVE fills.
+asm(R"(
+  .pushsection .text
+  .globl lanewise_pause_routine
+  .hidden lanewise_pause_routine
+  .type lanewise_pause_routine, @function
+lanewise_pause_routine:
+  push %rbp
+  mov %rsp, %rbp
+  .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+  push %\register
+  .endr
+  mov %rax, %rdi
+  sub $2688, %rsp
+  and $-64, %rsp
+  .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
+  movq $0, \offset(%rsp)
+  .endr
+  mov $0xE7, %eax
+  xor %edx, %edx
+  xsave64 (%rsp)
+  vzeroupper
+  call lanewise_serve_pause
+  mov $0xE7, %eax
+  xor %edx, %edx
+  xrstor64 (%rsp)
+  lea -64(%rbp), %rsp
+  .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+  pop %\register
+  .endr
+  pop %rbp
+  ret
+  .size lanewise_pause_routine, . - lanewise_pause_routine
+  .popsection
+)");
 
 namespace lanewise::runtime {
 
-/// Code watches one flag, so a call with both a deadline and a cancel flag has the latter relayed this often.
-constexpr std::chrono::milliseconds kRelayInterval{10};
-
-class Deadline::Watchdog {
- public:
-  /// Never destroyed, since its thread outlives `main`. A forked child lacks that thread, and makes its own.
-  static Watchdog& instance() {
-    static std::atomic<Watchdog*> current;
-    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
-    Watchdog* found = current.load();
-    if (found != nullptr) return *found;
-    auto fresh = std::make_unique<Watchdog>();
-    return current.compare_exchange_strong(found, fresh.get()) ? *fresh.release() : *found;
-  }
-
-  void add(Deadline& deadline, Clock::time_point due) {
-    const std::lock_guard lock(mutex_);
-    if (!started_) start();
-    deadlines_.push_back(&deadline);
-    // Most calls end long before the wake-up that an earlier one set, and so cost no system call.
-    if (due < wake_) {
-      wake_ = due;
-      changed_.notify_one();
-    }
-  }
-
-  void remove(Deadline& deadline) {
-    const std::lock_guard lock(mutex_);
-    std::erase(deadlines_, &deadline);
-  }
-
- private:
-  void start() {
-    std::thread([this] { watch(); }).detach();
-    started_ = true;
-  }
-
-  [[noreturn]] void watch() {
-    sigset_t signals;  // They are the host's business.
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-
-    std::unique_lock lock(mutex_);
-    while (true) {
-      const Clock::time_point now = Clock::now();
-      if (now >= wake_) {
-        wake_ = Clock::time_point::max();
-        for (Deadline* deadline : deadlines_) wake_ = std::min(wake_, deadline->inspect(now));
-      }
-      changed_.wait_until(lock, Clock::time_point(wake_));
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<Deadline*> deadlines_;
-  Clock::time_point wake_ = Clock::time_point::max();
-  bool started_ = false;
-};
-
-Deadline::Deadline(std::chrono::milliseconds limit, const StopFlag* cancel)
-    : cancel_(cancel), watchdog_(Watchdog::instance()) {
-  const Clock::time_point now = Clock::now();
-  end_ = now + limit;
-  watchdog_.add(*this, inspect(now));
+void StopFlag::set_poll(lw_poll poll, void* user) {
+  poll_ = poll;
+  poll_user_ = user;
+  polling_thread_ = pthread_self();
 }
 
-Deadline::~Deadline() { watchdog_.remove(*this); }
+void StopFlag::relay_pauses_of(const StopFlag& source) {
+  poll_ = [](void* flag) { static_cast<const StopFlag*>(flag)->serve_pause(); };
+  poll_user_ = const_cast<StopFlag*>(&source);
+  polling_thread_ = source.polling_thread_;
+}
 
-Deadline::Clock::time_point Deadline::inspect(Clock::time_point now) {
-  if (flag_ != StopReason::None) return Clock::time_point::max();
-  if (cancel_ != nullptr && *cancel_ != StopReason::None) {
-    flag_ = StopReason::Cancelled;
-  } else if (now >= end_) {
-    flag_ = StopReason::TimedOut;
-  } else {
-    return cancel_ != nullptr ? std::min(end_, now + kRelayInterval) : end_;
-  }
-  return Clock::time_point::max();
+void StopFlag::request_pause() {
+  if (poll_ != nullptr) replace(StopReason::None, StopReason::Pause);
+}
+
+void StopFlag::serve_pause() const noexcept {
+  static_assert(offsetof(StopFlag, reason_) == 0 && offsetof(StopFlag, pause_routine_) == jit::Pauses::kRoutineOffset);
+  if (reason() != StopReason::Pause || pthread_equal(pthread_self(), polling_thread_) == 0) return;
+  if (replace(StopReason::Pause, StopReason::None)) poll_(poll_user_);
 }
 
 }  // namespace lanewise::runtime

@@ -1,44 +1,58 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
-#include <chrono>
 #include <cstdint>
+
+#include "lanewise/lanewise.h"
+
+/// Calls `serve_pause` on the flag in rax, and keeps every other register. Only machine code calls it.
+extern "C" void lanewise_pause_routine();
 
 namespace lanewise::runtime {
 
-enum class StopReason : std::uint32_t { None, Cancelled, TimedOut };
+/// A pause is no reason to stop, and is the only value below 0.
+enum class StopReason : std::int32_t { Pause = -1, None, Cancelled, TimedOut };
 
-/// Interruptible code reads it as a 32-bit integer, and fails once that is not zero.
-using StopFlag = std::atomic<StopReason>;
-static_assert(sizeof(StopFlag) == 4 && StopFlag::is_always_lock_free);
-
-/// While it exists, a background thread raises its flag when the time is up, or soon after `cancel` (if any) is raised.
-/// The thread is started by the first deadline of a process, and sleeps between them.
-class Deadline {
+/// What interruptible code watches, in the layout of jit/emit/pauses.h. Besides stopping a call it can pause one: a
+/// single thread then runs the host's poll function and carries on, and the other threads ignore it.
+class StopFlag {
  public:
-  using Clock = std::chrono::steady_clock;
+  /// Whether there is neither a stop nor a pause.
+  bool is_clear() const { return reason() == StopReason::None; }
+  StopReason reason() const { return reason_.load(std::memory_order_relaxed); }
 
-  Deadline(std::chrono::milliseconds limit, const StopFlag* cancel);
-  ~Deadline();
-  Deadline(const Deadline&) = delete;
-  Deadline& operator=(const Deadline&) = delete;
+  /// Serves any pause first.
+  bool must_stop() const {
+    if (is_clear()) return false;
+    serve_pause();
+    return reason() > StopReason::None;
+  }
 
-  const StopFlag& flag() const { return flag_; }
+  void set(StopReason reason) { reason_ = reason; }
+
+  /// Pauses will run `poll` on this thread.
+  void set_poll(lw_poll poll, void* user);
+  /// Pauses will serve those of `source`, on its thread.
+  void relay_pauses_of(const StopFlag& source);
+  void request_pause();
+  void serve_pause() const noexcept;
 
  private:
-  class Watchdog;
+  bool replace(StopReason expected, StopReason desired) const {
+    return reason_.compare_exchange_strong(expected, desired);
+  }
 
-  /// Raises the flag if that is due, and says when to look again.
-  Clock::time_point inspect(Clock::time_point now);
-
-  StopFlag flag_{StopReason::None};
-  const StopFlag* cancel_;
-  Clock::time_point end_;
-  Watchdog& watchdog_;
+  mutable std::atomic<StopReason> reason_{StopReason::None};
+  [[maybe_unused]] void (*pause_routine_)() = lanewise_pause_routine;
+  lw_poll poll_ = nullptr;
+  void* poll_user_ = nullptr;
+  pthread_t polling_thread_{};
 };
 
 }  // namespace lanewise::runtime
 
 struct lw_cancel {  // NOLINT(readability-identifier-naming): named by the C API
-  lanewise::runtime::StopFlag flag{lanewise::runtime::StopReason::None};
+  lanewise::runtime::StopFlag flag;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <mutex>
 
 #include "ir/evaluate.h"
@@ -40,14 +41,14 @@ std::int64_t chunk_size(const threads::IndependentLoop& loop, std::int64_t grain
 class Job {
  public:
   Job(const ChunkCode& code, const threads::ChunkFrame& layout, std::int64_t iterations, std::int64_t size, int threads,
-      ScratchBudget& budget)
-      : entry_(code.code.entry()),
+      SharedContext& shared)
+      : code_(code.code),
         layout_(layout),
         iterations_(iterations),
         size_(size),
         chunks_(divide_up(iterations, size)),
         tasks_(std::min<std::int64_t>({threads, chunks_, kMostChunks})),
-        budget_(budget),
+        shared_(shared),
         frame_stride_(layout.size + kSlotsInCacheLine),
         frames_(tasks_ * frame_stride_),
         results_(std::min(chunks_, kChunksInRound) * result_count()) {}
@@ -69,11 +70,14 @@ class Job {
     next_ = first_;
     // One thread would finish tiny chunks in order before another woke, and so hide a dependence from the tests.
     goes_backwards_ = options.force_split;
-    const lw_executor executor = options.executor != nullptr ? options.executor : run_on_pool;
-    try {
-      executor(options.executor_user, run_task, this, tasks_);
-    } catch (const std::exception&) {
-      run_task(this, 0);  // The pool could not start, so the caller does what is left.
+    if (options.executor == nullptr) {
+      run_on_pool(run_task, this, tasks_, std::bit_cast<const StopFlag*>(frames_[ir::frame::kStopFlag]));
+    } else {
+      try {
+        options.executor(options.executor_user, run_task, this, tasks_);
+      } catch (const std::exception&) {
+        run_task(this, 0);  // The host's pool could not start, so the caller does what is left.
+      }
     }
     return std::span(results_).first((end_ - first_) * result_count());
   }
@@ -88,15 +92,14 @@ class Job {
   static void run_task(void* job, std::size_t task) noexcept { static_cast<Job*>(job)->run_chunks(task); }
 
   void run_chunks(std::size_t task) {
-    const FloatModeScope mode(float_mode_);
-    Context context{Scratch(budget_)};
+    const DefaultFloatMode mode;
+    Context context(shared_);
     std::uint64_t* frame = &frames_[task * frame_stride_];
-    frame[ir::frame::kContext] = reinterpret_cast<std::uintptr_t>(&context);
     for (std::int64_t turn = next_++; turn < end_; turn = next_++) {
       const std::int64_t chunk = goes_backwards_ ? first_ + end_ - 1 - turn : turn;
       frame[layout_.begin] = chunk * size_;
       frame[layout_.end] = std::min((chunk + 1) * size_, iterations_);
-      if (const std::uint32_t status = entry_(frame); status != 0) {
+      if (const std::uint32_t status = context.run(code_, frame); status != 0) {
         record_failure(chunk, status, frame);
         return;
       }
@@ -113,14 +116,13 @@ class Job {
     failed_frame_ = frame;
   }
 
-  const ir::frame::Entry entry_;
+  const jit::Code& code_;
   const threads::ChunkFrame layout_;
-  const FloatMode float_mode_ = current_float_mode();
   const std::int64_t iterations_;
   const std::int64_t size_;
   const std::int64_t chunks_;
   const std::size_t tasks_;
-  ScratchBudget& budget_;
+  SharedContext& shared_;
   const std::size_t frame_stride_;
   std::vector<std::uint64_t> frames_;
   std::vector<std::uint64_t> results_;
@@ -146,8 +148,8 @@ std::uint64_t join(const threads::Reduction& reduction, std::uint64_t total, std
 }  // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): small calls never read `values_`
-Team::Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, ScratchBudget& budget)
-    : kernel_(kernel), compiled_(compiled), frame_(frame), budget_(budget) {
+Team::Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, SharedContext& shared)
+    : kernel_(kernel), compiled_(compiled), frame_(frame), shared_(shared) {
   frame[frontend::helper::kPass] = reinterpret_cast<std::uintptr_t>(threads::Pass{pass});
   frame[frontend::helper::kShare] = reinterpret_cast<std::uintptr_t>(threads::Share{share});
   frame[frontend::helper::kTake] = reinterpret_cast<std::uintptr_t>(threads::Take{take});
@@ -186,7 +188,7 @@ Team::Outcome Team::run(std::size_t loop, std::int64_t iterations, std::int64_t 
   if (size >= iterations && !options.force_split) return Outcome::Declined;
 
   const std::vector<threads::Reduction>& reductions = shared.loop.reductions;
-  Job job(code, layout, iterations, size, options.threads, budget_);
+  Job job(code, layout, iterations, size, options.threads, shared_);
   job.fill_frames(frame_, values_.data() + reductions.size());
   while (!job.is_finished()) {
     const std::span<const std::uint64_t> results = job.run_round(options);

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "runtime/call/scratch.h"
+#include "runtime/call/context.h"
 #include "runtime/kernel.h"
 
 namespace lanewise::runtime {
@@ -13,7 +13,7 @@ namespace lanewise::runtime {
 class Team {
  public:
   /// Puts its helpers in the frame.
-  Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, ScratchBudget& budget);
+  Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, SharedContext& shared);
 
   /// What the call returns, given what its code did: a chunk's failure takes the place of the kernel's.
   std::uint32_t status(std::uint32_t returned) const { return chunk_status_ != 0 ? chunk_status_ : returned; }
@@ -30,7 +30,7 @@ class Team {
   const Kernel& kernel_;
   const Compiled& compiled_;
   std::uint64_t* frame_;
-  ScratchBudget& budget_;
+  SharedContext& shared_;
   std::uint32_t chunk_status_ = 0;
   std::size_t passed_ = 0;
   std::array<std::uint64_t, vplan::threads::kMostPassed> values_;  // The reductions, then the inputs.

@@ -8,8 +8,9 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "jit/compile.h"
-#include "runtime/call/float_mode.h"
+#include "runtime/call/context.h"
 #include "runtime/compile/perf_map.h"
+#include "runtime/compile/scope.h"
 #include "vplan/planner.h"
 
 namespace lanewise::runtime {
@@ -18,7 +19,7 @@ namespace {
 /// Runs `stages`, and turns the ways in which they refuse a kernel into errors.
 template <class Stages>
 auto drive(const Unit& unit, const dsl::Function& kernel, Stages stages) {
-  const DefaultFloatScope mode;
+  const CompileScope scope;
   const auto too_large = [&](dsl::Position position, const char* message) {
     return Error(LW_ERROR_PROGRAM, dsl::Diagnostic{.position = position, .message = message}, unit.source);
   };
@@ -144,9 +145,9 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
         // A call that cannot compile a chunk quietly does without, which would hide a verifier's complaint.
         for (const vplan::threads::SharedLoop& shared : plan.shared_loops) compile_chunk(unit, kernel, shared);
       }
-      const bool calls_helpers = lowered.calls_helpers || !plan.shared_loops.empty();
-      return Compiled{std::move(code), std::move(lowered.failures), calls_helpers,
-                      SharedLoops(std::move(plan.shared_loops))};
+      const bool needs_context = lowered.calls_helpers || !plan.shared_loops.empty() || !fits_any_stack(code);
+      return Compiled{std::move(code), std::move(lowered.failures), needs_context,
+                      SharedLoops(std::move(plan.shared_loops)), make_relays(unit)};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);

@@ -8,6 +8,7 @@
 
 #include "frontend/lower.h"
 #include "jit/code.h"
+#include "jit/relays.h"
 #include "runtime/compile/phases.h"
 #include "runtime/compile/shared_loops.h"
 #include "runtime/compile/unit.h"
@@ -20,8 +21,9 @@ namespace lanewise::runtime {
 struct Compiled {
   jit::Code code;  // Empty where the kernel is to be interpreted.
   std::vector<dsl::FailureSite> failures;
-  bool calls_helpers = false;
+  bool needs_context = false;  // For its helpers, or for its large frame.
   SharedLoops shared_loops;
+  jit::Relays relays;  // To the unit's `extern fn`s.
 };
 
 Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, Phases& phases);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dsl/text.h"
-#include "runtime/call/pool.h"
+#include "runtime/process/cores.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -41,8 +41,7 @@ Unit::Unit(const ProgramText& text, Options given)
       program(check_program(text, options)),
       source(user_source(program.source, text, options)),
       target(options.target == TargetName::Auto ? host_target() : options.target) {
-  if (options.threads == 0) options.threads = available_cores();
-  if (options.executor == nullptr) options.executor = run_on_pool;
+  if (options.threads == 0) options.threads = default_thread_count();
 
   for (const dsl::Function* declared : program.externs) {
     const auto provided = std::ranges::find(options.functions, declared->name, &HostFunction::name);

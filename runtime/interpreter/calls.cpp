@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "runtime/call/host_function.h"
 #include "runtime/interpreter/machine.h"
 #include "runtime/scalar.h"
 
@@ -142,31 +143,18 @@ void Machine::invoke(const dsl::Function& callee) {
   frame_ = caller;
 }
 
-// The System V ABI passes integers and floats in two separate rows of registers, and a callee ignores those that it
-// does not take. So one signature that fills both rows, and reads both result registers, can call every `extern fn`.
-#if defined(__clang__)
-[[clang::no_sanitize("function")]]
-#endif
 Bits Machine::call_extern(const dsl::Function& callee, std::span<const Value> args) const {
-  struct Registers {
-    Bits integer;
-    double floating;
-  };
-  using Any =
-      Registers (*)(Bits, Bits, Bits, Bits, Bits, Bits, double, double, double, double, double, double, double, double);
-  std::array<Bits, dsl::kMaxExternIntegers> n{};
-  std::array<double, dsl::kMaxExternFloats> x{};
+  ArgumentRegisters registers;
   std::size_t integers = 0;
   std::size_t floats = 0;
   for (std::size_t i = 0; i < args.size(); ++i) {
     if (dsl::is_float(callee.parameters[i].symbol->type)) {
-      x[floats++] = std::bit_cast<double>(args[i].bits);
+      registers.floats[floats++] = std::bit_cast<double>(args[i].bits);
     } else {
-      n[integers++] = args[i].bits;
+      registers.integers[integers++] = args[i].bits;
     }
   }
-  const auto function = reinterpret_cast<Any>(call_.externs[callee.extern_index]);
-  const Registers result = function(n[0], n[1], n[2], n[3], n[4], n[5], x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]);
+  const ResultRegisters result = call_host_function(call_.unit, callee.extern_index, registers);
   if (callee.results.empty()) return 0;
   const dsl::Type type = callee.results[0];
   return dsl::wrap(type, dsl::is_float(type) ? std::bit_cast<Bits>(result.floating) : result.integer);

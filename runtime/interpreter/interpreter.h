@@ -9,6 +9,7 @@
 #include "lanewise/lanewise.h"
 #include "runtime/call/scratch.h"
 #include "runtime/call/stop.h"
+#include "runtime/compile/unit.h"
 
 /// The sequential reading of the typed tree. It shares no lowering or folding with the compiler, so it can judge it.
 namespace lanewise::runtime::interpreter {
@@ -30,7 +31,7 @@ struct Call {
   const dsl::Function& kernel;
   std::span<const lw_value> args;
   std::span<const FixedDimension> fixed;
-  std::span<const lw_function> externs;
+  const Unit& unit;
   Scratch& scratch;
   const StopFlag& stop;
 };

@@ -38,7 +38,7 @@ class Machine {
   [[noreturn, gnu::noinline]] void fail(FailureKind kind, dsl::Position position, std::string_view text = {},
                                         std::int64_t a = 0, std::int64_t b = 0, std::int64_t c = 0) const;
   void poll(dsl::Position position) const {
-    if (call_.stop.load(std::memory_order_relaxed) != StopReason::None) fail(FailureKind::Stopped, position);
+    if (call_.stop.must_stop()) fail(FailureKind::Stopped, position);
   }
 
   // calls.cpp

@@ -180,7 +180,7 @@ TEST(Assembly, IsTheSameWhenVerified) {
 }
 
 TEST(Assembly, RefusesAFrameThatIsTooLarge) {
-  EXPECT_THROW(compile(ir::parse("entry:\n %s = scratch i64 #2000000\n return"), target_for(Isa::Scalar)),
+  EXPECT_THROW(compile(ir::parse("entry:\n %s = scratch i64 #70000000\n return"), target_for(Isa::Scalar)),
                std::length_error);
 }
 

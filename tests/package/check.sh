@@ -57,7 +57,7 @@ expect "$price" "$work/static"
 
 echo "Debian package"
 cpack --config "$build/CPackConfig.cmake" -B "$work/deb" >/dev/null
-expect libtbb dpkg-deb --field "$work"/deb/*.deb Depends
+expect libc6 dpkg-deb --field "$work"/deb/*.deb Depends
 dpkg-deb --extract "$work"/deb/*.deb "$work/unpacked"
 expect "$price" env LD_LIBRARY_PATH="$(dirname "$(find "$work/unpacked" -name liblanewise.so)")" "$work/shared"
 

@@ -92,6 +92,49 @@ TEST_P(Limits, TheDeepestProgramsRunOnASmallStack) {
   });
 }
 
+/// `count` copies of the text, with each `#` replaced by the copy's number.
+std::string numbered(const std::string& text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) {
+    for (const char letter : text) all += letter == '#' ? std::to_string(i) : std::string(1, letter);
+  }
+  return all;
+}
+
+TEST_P(Limits, AFrameMayBeLargerThanTheStack) {
+  // All the products are live at once, which takes 64 bytes each in AVX-512.
+  constexpr int kProducts = 10'000;
+  const std::string source = "extern fn f(x: i64) -> i64\nkernel k(x: i64[n], y: out i64[n]) { for i in 0..n {\n" +
+                             numbered("let p# = x[i] * x[i] ^ #\n", kProducts) + "var t = f(x[i])\n" +
+                             numbered("t = t * 3 + p#\n", kProducts) + "y[i] = t } }";
+  std::uint64_t expected = 2;
+  for (std::uint64_t i = 0; i < kProducts; ++i) expected = expected * 3 + (4 ^ i);
+  options.set("verify", "false")
+      .add_function(
+          "f", +[](std::int64_t x) { return x; });
+  for (const char* is_shared : {"false", "true"}) {
+    options.set("force-split", is_shared).set("force-lanes", GetParam() == std::string("avx512") ? "8" : "0");
+    on_small_stack([&] {
+      Integers y(40);
+      kernel(source).typed<void(In, Out)>()(Integers(40, 2), y);
+      EXPECT_EQ(y, Integers(40, static_cast<std::int64_t>(expected)));
+    });
+  }
+}
+
+TEST_P(Limits, LongProgramsRunOnASmallStack) {
+  options.set("verify", "false");
+  const std::string bodies[] = {
+      "var t = 0\n" + numbered("t += i64(sum(f32(x * x) + #.5) > 0)\n", 1000) + "return t / 1000",
+      "var t = 0\nfor i in 0..n { t += i64(" + numbered("x[i] == 1 + # || ", 200) + "false) }\nreturn t / 2",
+  };
+  on_small_stack([&] {
+    for (const std::string& body : bodies) {
+      EXPECT_EQ((kernel(kernel_of(body)).typed<std::int64_t(std::int64_t, In)>()(1, Integers{1, 1})), 1);
+    }
+  });
+}
+
 LW_ON_EVERY_TARGET(Limits);
 
 TEST(PastTheLimits, RefusalsNameTheLimit) {

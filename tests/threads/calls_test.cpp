@@ -1,10 +1,6 @@
 // What a call promises, while threads run it.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cfenv>
-#include <numeric>
+#include <xmmintrin.h>
 
 #include "threads/support.h"
 
@@ -49,21 +45,18 @@ TEST_P(Calls, ATimeoutStopsEveryChunk) {
   expect_error(LW_ERROR_TIMEOUT, "timeout", [&] { spin(y); });
 }
 
-TEST_P(Calls, WorkersAdoptTheCallersRounding) {
-  // A new thread would inherit the mode, so this executor resets it.
+TEST_P(Calls, WorkersRoundToNearestAndKeepTheirOwnMode) {
   options.executor([](void*, lw_task task, void* context, std::size_t count) {
     std::jthread([=] {
-      std::fesetround(FE_TONEAREST);
+      _MM_SET_ROUNDING_MODE(_MM_ROUND_UP);
       for (std::size_t index = 0; index < count; ++index) task(context, index);
-      EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+      EXPECT_EQ(_MM_GET_ROUNDING_MODE(), unsigned{_MM_ROUND_UP});
     }).join();
   });
-  const auto nudge = kernel("kernel k(y: mut f32[n]) { y += 1e-20 }").typed<void(std::span<float>)>();
+  const auto nudge = kernel("kernel k(y: mut f32[n]) { y += 1e-20; y *= 2 }").typed<void(std::span<float>)>();
   std::vector<float> y(100, 1);
-  std::fesetround(FE_UPWARD);
   nudge(y);
-  std::fesetround(FE_TONEAREST);
-  EXPECT_THAT(y, ::testing::Each(1 + 0x1p-23F));
+  EXPECT_THAT(y, ::testing::Each(2.0F));
 }
 
 TEST_P(Calls, CallersMayRaceToCompileAChunk) {
@@ -74,30 +67,6 @@ TEST_P(Calls, CallersMayRaceToCompileAChunk) {
 }
 
 LW_ON_MACHINE_TARGETS(Calls);
-
-TEST(Pool, RunsChunksAndDoesNotHangAForkedChild) {
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-  GTEST_SKIP() << "ThreadSanitizer cannot see the synchronisation inside the system's oneTBB";
-#endif
-#endif
-  Options options;
-  options.threads(4).set("force-split", "true");
-  const auto total =
-      compile("kernel k(x: i64[n]) -> i64 { return sum(x) }", options).kernel("k").typed<std::int64_t(In)>();
-  Integers x(1000);
-  std::iota(x.begin(), x.end(), 1);
-  ASSERT_EQ(total(x), 500500);
-
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(20);
-    _exit(total(x) == 500500 ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-}
 
 }  // namespace
 }  // namespace lanewise::testing

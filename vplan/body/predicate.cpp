@@ -15,6 +15,8 @@ constexpr ValueId kNone = ValueId::none;
 /// when none takes it; the second is for one that they agree on.
 constexpr int kWorthAGuard = 30;
 constexpr int kWorthABranch = 4;
+/// The masks of a chain of alternatives grow with the square of its length. Past this many terms, scalar code wins.
+constexpr int kMostMaskTerms = 8192;
 
 /// An edge of the source that waits for its target.
 struct Edge {
@@ -129,6 +131,10 @@ class Predicator {
   ValueId taking(const Edge& edge, BlockId above) {
     ValueId condition = edge.condition;
     for (BlockId block = edge.from; block != above; block = parent_of(block)) {
+      if (lanes_[block].local != true_ && ++mask_terms_ > kMostMaskTerms) {
+        stop({Obstacle::Kind::TooLarge});
+        break;
+      }
       condition = both(lanes_[block].local, condition);
     }
     return condition;
@@ -556,6 +562,7 @@ class Predicator {
   std::vector<Edge> edges_;
   std::vector<Agreement> agreements_;
   int exits_ahead_ = 0;
+  int mask_terms_ = 0;
   Obstacle obstacle_;
 };
 

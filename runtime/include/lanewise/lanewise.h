@@ -59,7 +59,7 @@ typedef enum {
   LW_ERROR_ARGUMENT,  /* The arguments do not fit the kernel's signature. */
   LW_ERROR_RUN,       /* The kernel failed: an index out of range, a division by zero, an assertion... */
   LW_ERROR_TARGET,    /* This CPU or process cannot run the target. */
-  LW_ERROR_MEMORY,    /* Memory, or the limit on scratch memory, is exhausted. */
+  LW_ERROR_MEMORY,    /* Memory, `scratch-limit` or the system's threads are exhausted. */
   LW_ERROR_TIMEOUT,
   LW_ERROR_CANCELLED,
   LW_ERROR_INTERNAL /* A bug in lanewise. */
@@ -84,6 +84,8 @@ LW_API uint32_t lw_error_line(const lw_error* error);
 LW_API uint32_t lw_error_column(const lw_error* error);
 /* At least one error, and any warnings that were found with it. */
 LW_API const lw_diagnostic* lw_error_diagnostics(const lw_error* error, size_t* count);
+/* What an `extern fn` gave to lw_fail_call, or NULL. */
+LW_API void* lw_error_cause(const lw_error* error);
 LW_API void lw_error_free(lw_error* error);
 
 /* ---- Options ---- */
@@ -94,7 +96,7 @@ LW_API void lw_options_free(lw_options* options);
 
 /* name              values                                                                        default
  * target            auto, avx512, avx2, scalar, interp                                            auto
- * threads           a count, or 0 for all cores                                                   1
+ * threads           a count, or 0 for LANEWISE_THREADS or else all available cores                1
  * verify            true, false: run every verifier after every pass                              false
  * timeout-ms        fail a call that runs longer; 0 for none                                      0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
@@ -113,10 +115,14 @@ LW_API void lw_options_free(lw_options* options);
 LW_API lw_error* lw_options_set(lw_options* options, const char* name, const char* value);
 
 /* Provides an `extern fn`: a pure, thread-safe C function, cast to lw_function, whose types (lw_type each) must be
- * those declared. It must outlive the modules that call it. */
+ * those declared. It must outlive the modules that call it. A C++ exception from it fails the kernel's call. */
 typedef void (*lw_function)(void);
 LW_API lw_error* lw_options_add_function(lw_options* options, const char* name, lw_function function,
                                          int32_t result_type, const int32_t* parameter_types, size_t parameter_count);
+
+/* From inside an `extern fn`: once that returns, the kernel's call fails with LW_ERROR_RUN and this message. `cause` is
+ * for lw_error_cause, and goes to `free_cause`, on any thread, when no error holds it. Both may be NULL. */
+LW_API void lw_fail_call(const char* message, void* cause, void (*free_cause)(void*));
 
 /* Replaces the thread pool. The executor calls `task(context, i)` once for each i below `count`, on any threads and in
  * any order, and returns when all have. `count` is at most the `threads` option, and no task waits for another. */
@@ -210,6 +216,10 @@ LW_API const lw_signature* lw_kernel_signature(const lw_kernel* kernel);
 LW_API lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
                                         int64_t* shape);
 
+/* Fails if the `out` arrays that are yet to be allocated would together take more than `scratch-limit`. `args` is as
+ * for lw_kernel_output_shape. */
+LW_API lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value* args, size_t arg_count);
+
 /* ---- Calling ---- */
 
 /* One argument for each parameter, in order. Each result is a rank-0 value that the call writes through. */
@@ -222,6 +232,14 @@ LW_API lw_cancel* lw_cancel_new(void);
 LW_API void lw_cancel_request(lw_cancel* cancel);
 LW_API void lw_cancel_reset(lw_cancel* cancel);
 LW_API void lw_cancel_free(lw_cancel* cancel);
+
+/* For a host whose thread has duties during a long call, such as an interpreter's signal handlers. After each
+ * lw_cancel_request_poll, a call that uses `cancel` pauses to run `poll(user)`, and carries on unless that cancels it.
+ * `poll` must return, and runs only on the thread that set it, which alone should then make calls with `cancel`. */
+typedef void (*lw_poll)(void* user);
+LW_API void lw_cancel_set_poll(lw_cancel* cancel, lw_poll poll, void* user);
+/* Safe from any thread, and in a signal handler. */
+LW_API void lw_cancel_request_poll(lw_cancel* cancel);
 
 /* lw_call, with code that watches `cancel` unless that is NULL. */
 LW_API lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, size_t arg_count,

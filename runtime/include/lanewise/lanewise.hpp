@@ -52,6 +52,8 @@ class Error : public std::runtime_error {
   std::uint32_t column() const { return error_ ? lw_error_column(error_.get()) : 0; }
   /// With source lines and carets, as a compiler would print it.
   std::string report() const { return error_ ? lw_error_report(error_.get()) : "error: " + std::string(what()) + "\n"; }
+  /// What an `extern fn` gave to `lw_fail_call`, or null.
+  void* cause() const { return error_ ? lw_error_cause(error_.get()) : nullptr; }
   std::span<const lw_diagnostic> diagnostics() const {
     return error_ ? detail::list(lw_error_diagnostics, error_.get()) : std::span<const lw_diagnostic>();
   }
@@ -80,7 +82,7 @@ class Options {
   Options& threads(int count) { return set("threads", std::to_string(count)); }
   Options& timeout_ms(std::int64_t limit) { return set("timeout-ms", std::to_string(limit)); }
 
-  /// Provides an `extern fn`, which must not throw.
+  /// Provides an `extern fn`. An exception from it fails the call, with an `Error` that quotes it.
   template <Element Result, Element... Parameters>
   Options& add_function(const std::string& name, Result (*function)(Parameters...)) {
     const std::array<std::int32_t, sizeof...(Parameters)> types{type_of<Parameters>()...};
@@ -178,6 +180,10 @@ class Kernel {
     std::array<std::int64_t, LW_MAX_RANK> shape{};
     throw_if(lw_kernel_output_shape(kernel_, args.data(), args.size(), index, shape.data()));
     return {shape.begin(), shape.begin() + parameters()[index].rank};
+  }
+
+  void check_output_memory(std::span<const lw_value> args) const {
+    throw_if(lw_kernel_check_output_memory(kernel_, args.data(), args.size()));
   }
 
   Kernel specialize(const std::vector<Binding>& bindings) const {

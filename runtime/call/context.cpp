@@ -1,0 +1,66 @@
+// Machine code has no unwind tables. So it calls an `extern fn` through a relay, whose handler catches what that
+// throws and then leaves the code by `longjmp`. The code owns nothing but scratch memory, which its context frees.
+
+#include "runtime/call/context.h"
+
+#include "runtime/call/host_function.h"
+#include "runtime/call/large_stack.h"
+
+namespace lanewise::runtime {
+namespace {
+
+using dsl::Bits;
+
+/// In a handler.
+void keep_exception(SharedContext& shared) {
+  if (!shared.has_exception.exchange(true)) shared.exception = std::current_exception();
+}
+
+ResultRegisters handle_relay(Bits n0, Bits n1, Bits n2, Bits n3, Bits n4, Bits n5, double x0, double x1, double x2,
+                             double x3, double x4, double x5, double x6, double x7, void* const* frame,
+                             std::size_t index) {
+  Context& context = Context::of(frame[ir::frame::kContext]);
+  try {
+    return call_host_function(context.shared.unit, index, {{n0, n1, n2, n3, n4, n5}, {x0, x1, x2, x3, x4, x5, x6, x7}});
+  } catch (...) {
+    keep_exception(context.shared);
+  }
+  std::longjmp(*context.escape, 1);
+}
+
+std::uint32_t run_with_escape(Context& context, const jit::Code& code, std::uint64_t* frame) {
+  std::jmp_buf escape;
+  context.escape = &escape;
+  if (setjmp(escape) != 0) return Context::kThrew;
+  return code.entry()(frame);
+}
+
+std::uint32_t run_here(Context& context, const jit::Code& code, std::uint64_t* frame) {
+  return context.shared.unit.externs.empty() ? code.entry()(frame) : run_with_escape(context, code, frame);
+}
+
+}  // namespace
+
+bool fits_any_stack(const jit::Code& code) {
+  // A kernel's frame, a chunk's and the compiler's may lie on one another, in as little as 512 KB.
+  constexpr std::size_t kLargestFrame = 64 << 10;
+  return code.stack_bytes() <= kLargestFrame;
+}
+
+std::uint32_t Context::run(const jit::Code& code, std::uint64_t* frame) noexcept {
+  frame[ir::frame::kContext] = reinterpret_cast<std::uintptr_t>(this);
+  if (fits_any_stack(code)) return run_here(*this, code, frame);
+  std::uint32_t status = kThrew;
+  try {
+    run_on_large_stack(code.stack_bytes(), [&] { status = run_here(*this, code, frame); });
+  } catch (...) {
+    keep_exception(shared);
+  }
+  return status;
+}
+
+jit::Relays make_relays(const Unit& unit) {
+  return {unit.externs.size(), reinterpret_cast<std::uintptr_t>(handle_relay)};
+}
+
+}  // namespace lanewise::runtime
