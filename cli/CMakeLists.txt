@@ -10,7 +10,7 @@ file(GLOB array_sources CONFIGURE_DEPENDS arrays/*.cpp csv/*.cpp io/*.cpp)
 add_library(lanewise_array_files STATIC ${array_sources})
 lanewise_configure(lanewise_array_files)
 target_include_directories(lanewise_array_files PUBLIC ${include_root})
-target_link_libraries(lanewise_array_files PUBLIC lanewise::static PRIVATE lanewise_libcsv)
+target_link_libraries(lanewise_array_files PUBLIC lanewise::static PRIVATE lanewise_libcsv lanewise_unarr)
 
 file(GLOB command_sources CONFIGURE_DEPENDS *.cpp commands/*.cpp report/*.cpp)
 add_executable(lanewise_command ${command_sources})

@@ -16,6 +16,7 @@ Values:
   a=2.5                a scalar
   x=[1,2,3]            a list; [[1,2],[3,4]] for a matrix
   x=data.npy           a NumPy file
+  x=data.npz:mass      one array of a NumPy archive
   x=data.csv           a whole CSV or TSV table
   x=table.csv:price    one column, by name or by position from 1
 )";
@@ -150,12 +151,26 @@ class Parser {
 
   void add_values(CLI::App* command, const std::string& example) {
     command->add_option("values", invocation_.assignments, "The arguments")->type_name("NAME=VALUE");
-    const auto set_decimal = [this](const std::string& mark) {
-      invocation_.tables.decimal = mark == "comma" ? ',' : '.';
-    };
-    command->add_option_function<std::string>("--decimal", set_decimal, "The decimal mark in tables, if ambiguous")
-        ->check(CLI::IsMember({"point", "comma"}));
+    TableOptions& tables = invocation_.tables;
+    add_table_option(command, "--header", "Whether tables have a header, if ambiguous", tables.has_header,
+                     {{"yes", true}, {"no", false}});
+    add_table_option(command, "--decimal", "Their decimal mark, if ambiguous", tables.decimal,
+                     {{"point", '.'}, {"comma", ','}});
+    add_table_option(
+        command, "--delimiter", "What separates their cells, if ambiguous", tables.delimiter,
+        {{"comma", ','}, {"tab", '\t'}, {"semicolon", ';'}, {"bar", '|'}, {"space", ' '}, {"none", kNoDelimiter}});
+    add_table_option(command, "--missing", "What an empty cell or NA is; an error by default", tables.missing_is_nan,
+                     {{"error", false}, {"nan", true}});
     command->footer("Example:\n  lanewise " + example + "\n" + kValuesHelp);
+  }
+
+  template <class Setting>
+  static void add_table_option(CLI::App* command, const char* name, const char* help, Setting& setting,
+                               const std::map<std::string, Setting>& choices) {
+    const auto set = [&setting, choices](const std::string& word) { setting = choices.at(word); };
+    std::vector<std::string> words;
+    for (const auto& choice : choices) words.push_back(choice.first);
+    command->add_option_function<std::string>(name, set, help)->check(CLI::IsMember(words))->group("Table options");
   }
 
   void add_output(CLI::App* command, const char* value, const char* help) {

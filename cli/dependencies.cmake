@@ -32,3 +32,23 @@ else()
   add_library(lanewise_libcsv STATIC ${libcsv_SOURCE_DIR}/libcsv.c)
   target_include_directories(lanewise_libcsv SYSTEM PUBLIC ${libcsv_SOURCE_DIR})
 endif()
+
+# For .npz files. libzip would load OpenSSL at every start of the command, and Debian 12's minizip misreads Zip64.
+find_path(unarr_INCLUDE_DIR unarr.h)
+find_library(unarr_LIBRARY unarr)
+add_library(lanewise_unarr INTERFACE)
+if(unarr_INCLUDE_DIR AND unarr_LIBRARY)
+  target_include_directories(lanewise_unarr SYSTEM INTERFACE ${unarr_INCLUDE_DIR})
+  target_link_libraries(lanewise_unarr INTERFACE ${unarr_LIBRARY})
+else()
+  FetchContent_Declare(unarr GIT_REPOSITORY https://github.com/selmf/unarr.git
+                       GIT_TAG 03a18251a51dbdd85359bc357f691a3539d8b668 SOURCE_SUBDIR zip)
+  FetchContent_MakeAvailable(unarr)
+  set(unarr_sources common/conv.c common/crc32.c common/stream.c common/unarr.c
+                    lzmasdk/CpuArch.c lzmasdk/LzmaDec.c lzmasdk/Ppmd8.c lzmasdk/Ppmd8Dec.c
+                    zip/inflate.c zip/parse-zip.c zip/uncompress-zip.c zip/zip.c)
+  list(TRANSFORM unarr_sources PREPEND ${unarr_SOURCE_DIR}/)
+  add_library(lanewise_unarr_zip STATIC ${unarr_sources})
+  target_include_directories(lanewise_unarr_zip SYSTEM PUBLIC ${unarr_SOURCE_DIR})
+  target_link_libraries(lanewise_unarr INTERFACE lanewise_unarr_zip)
+endif()

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/arrays/npy.h"
+#include "cli/arrays/npz.h"
 #include "cli/arrays/number.h"
 #include "cli/io/error.h"
 #include "cli/io/text.h"
@@ -39,15 +40,18 @@ std::optional<char> delimiter_for(const std::string& path, int rank) {
 std::optional<Source> source_of(const std::string& text, std::optional<int> rank) {
   const std::string path = text.substr(0, path_length(text));
   const bool is_meant_as_literal = rank == 0 || trim(text).starts_with('[') || text.empty();
-  const bool is_file = exists(path) || has_ending(path, ".npy") || has_ending(path, ".csv");
+  const bool is_file = exists(path) || has_ending(path, ".npy") || has_ending(path, ".npz") || has_ending(path, ".csv");
   if (is_number(trim(text)) || (is_meant_as_literal && !is_file)) return std::nullopt;
   return Source{path, text.substr(std::min(path.size() + 1, text.size()))};
 }
 
 Value read_file(const Buffer& contents, const std::string& path, const TableRequest& request) {
-  if (has_ending(path, ".npz")) throw Failure("this is an archive; unzip it, and name one of its .npy files");
+  if (has_ending(path, ".npz") || is_npz(contents.bytes())) {
+    return {read_npz(contents.bytes(), request.column), Origin::npy, true};
+  }
   if (!has_ending(path, ".npy") && !is_npy(contents.bytes())) {
-    return {read_table(contents.bytes(), request), Origin::table, !request.column.empty()};
+    const Table table = read_table(contents.bytes(), request);
+    return {table.array, Origin::table, table.has_other_columns};
   }
   if (!request.column.empty()) throw Failure("a .npy file has no named columns");
   return {read_npy(contents), Origin::npy};

@@ -30,15 +30,14 @@ std::map<std::string, Array> read_arguments(const Kernel& kernel, const Invocati
   for (const lw_parameter& parameter : kernel.parameters()) {
     const auto text = texts.find(parameter.name);
     if (text == texts.end()) continue;
-    auto [array, origin, is_part] =
-        inputs.read(parameter.name, text->second, static_cast<lw_type>(parameter.type), parameter.rank);
+    const auto type = static_cast<lw_type>(parameter.type);
+    const Array array =
+        inputs.read(parameter.name, text->second, type, parameter.rank, parameter.mode != LW_MODE_IN).array;
     if (array.rank() != parameter.rank) {
       throw Failure("argument " + quote(parameter.name) + " has rank " + std::to_string(array.rank()) + " (" +
                     array.describe() + "), but needs rank " + std::to_string(parameter.rank) + " in " +
                     kernel.signature().text);
     }
-    // Truncating a file takes even the written pages of its mapping, so no result may live there.
-    if (parameter.mode != LW_MODE_IN && origin == Origin::npy) array.elements = Buffer::copy_of(array.elements.bytes());
     arrays[parameter.name] = array;
   }
   return arrays;

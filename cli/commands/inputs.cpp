@@ -2,20 +2,23 @@
 
 #include "cli/arrays/convert.h"
 #include "cli/arrays/list.h"
+#include "cli/arrays/npy.h"
 #include "cli/io/error.h"
 #include "cli/report/terminal.h"
 
 namespace lanewise::cli {
 
 Value Inputs::read(const std::string& name, const std::string& text, std::optional<lw_type> type,
-                   std::optional<int> rank) {
+                   std::optional<int> rank, bool is_written) {
   std::string context = "argument " + quote(name) + ": ";
   try {
     const std::optional<Source> source = source_of(text, rank);
     if (!source) return {read_list(text, type), Origin::command_line};
 
     InputFile& file = open(source->path);
-    const Buffer contents = file.contents();
+    Buffer contents = file.contents();
+    // Truncating a file takes even the written pages of its mapping, so no result may live there.
+    if (is_written && is_npy(contents.bytes())) contents = file.copy_of_contents();
     context += source->path + ": ";
     Value value = read_file(contents, source->path, {source->part, type, rank, invocation_.tables});
     if (value.is_part) partly_read_.emplace(file.id(), name);

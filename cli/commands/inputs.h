@@ -14,9 +14,9 @@ class Inputs {
   explicit Inputs(const Invocation& invocation) : invocation_(invocation) {}
 
   /// Reads the argument `name` from `text`: a scalar, a list, PATH or PATH:PART. It converts to `type`, if there is
-  /// one, with a note where that rounds. The elements of a .npy file may stay in the file.
+  /// one, with a note where that rounds. The elements of a .npy file stay in the file, unless they are to be written.
   Value read(const std::string& name, const std::string& text, std::optional<lw_type> type,
-             std::optional<int> rank = std::nullopt);
+             std::optional<int> rank = std::nullopt, bool is_written = false);
 
   /// Fails if writing to `path` would destroy columns or members of an input, beside the one that was read.
   void check_output(const std::string& path) const;

@@ -17,6 +17,7 @@ std::map<std::size_t, ArrayFile> open_outputs(const Kernel& kernel, const Paths&
   const std::span<const lw_parameter> parameters = kernel.parameters();
   std::map<std::size_t, ArrayFile> files;
   std::set<std::string> destinations;
+  std::set<FileId> existing;  // Hard links give one file several destinations.
   for (const auto& entry : paths) {
     const auto parameter = std::ranges::find_if(parameters, [&](const auto& each) { return entry.first == each.name; });
     if (parameter == parameters.end() || parameter->mode == LW_MODE_IN) {
@@ -24,7 +25,8 @@ std::map<std::size_t, ArrayFile> open_outputs(const Kernel& kernel, const Paths&
                     kernel.signature().text);
     }
     const auto file = files.try_emplace(parameter - parameters.begin(), entry.second, parameter->rank).first;
-    if (!destinations.insert(file->second.destination()).second) {
+    const std::optional<FileId> id = FileId::of(entry.second);
+    if (!destinations.insert(file->second.destination()).second || (id && !existing.insert(*id).second)) {
       throw UsageError("two outputs go to the same file, " + entry.second);
     }
   }

@@ -1,225 +1,295 @@
+// A file is read from the top as these parts, each of them optional:
+//
+//   # remarks           preamble.h; the last may name the columns
+//   Titles              rows that do not fit the table's width, or that a blank row parts from a header
+//   item,price          the top row: the first that fits. header.h says whether it is a header, data or unclear
+//   tea,4.5             data, to the end of the file
+//
+// A row is passed over only if it cannot be data. Any other doubtful row is either asked about here, or left in the
+// data, where the reader reports what is wrong with it.
 #include "cli/csv/layout.h"
 
 #include <charconv>
-#include <clocale>
-#include <cwchar>
-#include <cwctype>
-#include <map>
 
-#include "cli/arrays/number.h"
+#include "cli/csv/cells.h"
+#include "cli/csv/header.h"
+#include "cli/csv/names.h"
+#include "cli/csv/preamble.h"
 #include "cli/csv/rows.h"
+#include "cli/csv/sample.h"
+#include "cli/csv/split_numbers.h"
 #include "cli/io/error.h"
 #include "cli/io/text.h"
 
 namespace lanewise::cli {
 namespace {
 
-struct SampleRow {
-  std::size_t number;
-  std::size_t cell_count;
-  std::vector<std::string> cells;  // Without the empty ones at the end.
-};
-
-using Sample = std::vector<SampleRow>;
-
-/// The rows of about the first 16 KB, and at least the first few lines however long they are.
-Sample take_sample(std::string_view text, char delimiter) {
-  std::size_t end = 1 << 14;
-  for (int line = 0; line < 8 && end < text.size(); ++line) end = text.find_first_of("\r\n", end + 1);
-  Sample sample;
-  try {
-    for_each_row(text.substr(0, end), delimiter, [&](const Row& row) {
-      const auto filled = row.cells.first(std::max<std::size_t>(row.width(), 1));
-      sample.push_back({row.number, row.cells.size(), {filled.begin(), filled.end()}});
-    });
-  } catch (const Failure&) {
-    return sample;  // The wrong delimiter, or a cut inside quotes. Reading the whole file reports real faults.
-  }
-  return sample;
+/// "3" or "#3". Nothing for a name.
+std::optional<std::size_t> position_in(std::string_view column) {
+  consume(column, "#");
+  if (column.empty() || !std::ranges::all_of(column, is_digit)) return std::nullopt;
+  std::size_t position = 0;
+  std::from_chars(column.data(), column.data() + column.size(), position);
+  return position;
 }
 
-struct Majority {
-  std::size_t value = 0;
-  std::size_t votes = 0;
-};
+std::string row_called(const SampleRow& row) { return "row " + std::to_string(row.number); }
 
-/// The commonest measure among the rows. Later rows win ties, since titles come first.
-template <class Measure>
-Majority commonest(const Sample& sample, Measure measure) {
-  std::map<std::size_t, std::size_t> votes;
-  Majority majority;
-  for (const SampleRow& row : sample) {
-    const std::size_t value = measure(row);
-    if (++votes[value] >= majority.votes) majority = {value, votes[value]};
-  }
-  return majority;
-}
+class LayoutFinder {
+ public:
+  LayoutFinder(const Preamble& preamble, std::string_view column, const TableOptions& options)
+      : preamble_(preamble),
+        options_(options),
+        sample_(take_sample(preamble.body, preamble.line_count + 1, options)),
+        rows_(sample_.rows),
+        top_(find_top_row(sample_)),
+        column_(trim(column)),
+        remark_names_(top_.index == 0 ? preamble.column_names(sample_.delimiter, sample_.width)
+                                      : std::vector<std::string>()),
+        layout_{.body = preamble.body,
+                .first_row = preamble.line_count + 1,
+                .delimiter = sample_.delimiter,
+                .width = sample_.width} {}
 
-/// The delimiter that splits the most rows alike. The comma loses ties, since it may be a decimal mark.
-char find_delimiter(std::string_view text, std::optional<char> decimal) {
-  const bool commas_may_delimit = decimal != ',' || text.find('"') != std::string_view::npos;
-  char best = commas_may_delimit ? ',' : ';';
-  std::size_t best_votes = 0;
-  for (const char candidate : {'\t', ';', '|', ',', ' '}) {
-    if (candidate == ',' && !commas_may_delimit) continue;
-    if (candidate == ' ' && best_votes > 0) continue;
-    const Majority cells = commonest(take_sample(text, candidate), [](const SampleRow& row) { return row.cell_count; });
-    if (cells.value > 1 && cells.votes > best_votes) {
-      best = candidate;
-      best_votes = cells.votes;
+  /// Whether the rows may each be one number, which its own commas or spaces have split: "1,5" or "1 250".
+  bool may_be_one_column() const {
+    if (options_.delimiter || sample_.width < 2) return false;
+    const bool has_header = top_.kind == RowKind::header;
+    const SampleRows data = rows_below_header();
+    if (data.empty() || remark_names_.size() > 1) return false;
+    if (sample_.delimiter == ' ') {
+      if (has_header && (sample_.starts_with_quote(top_row()) || index_among(top_row().cells))) return false;
+    } else {
+      // Whole numbers between commas are a matrix, unless a line above may be their header or they are written oddly.
+      const bool may_have_header = top_.index > 0 && options_.has_header != false;
+      if (sample_.delimiter != ',' || has_header) return false;
+      if (!may_have_header && std::ranges::none_of(data, has_piece_of_number)) return false;
     }
+    return read_as_single_numbers(sample_, data, options_.decimal);
   }
-  return best;
-}
 
-/// Whether a cell is meant as a value, even a bad or a missing one, rather than as a name.
-bool looks_like_data(std::string_view cell) {
-  for (const std::string_view missing : {"", "-", "?", "NA", "N/A", "#N/A", "null", "None"}) {
-    if (equal_ignoring_case(cell, missing)) return true;
+  char delimiter() const { return sample_.delimiter; }
+
+  Failure ask_about_delimiter() const {
+    const SampleRows data = rows_below_header();
+    const bool is_comma = sample_.delimiter == ',';
+    return Failure(row_called(data[0]) + ": " + quote(join(data[0].cells, {&sample_.delimiter, 1})) +
+                   " may be one number or several; pass " +
+                   (is_comma ? "--decimal comma or --delimiter none for one, or --delimiter comma"
+                             : "--delimiter none for one, or --delimiter space") +
+                   " for several");
   }
-  const bool is_spreadsheet_error = cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
-  const std::string_view bare = trim(cell, "+-.,($<>~' ");
-  return is_number(cell) || is_spreadsheet_error || (!bare.empty() && is_digit(bare[0]));
-}
 
-bool is_title(const Sample& sample, std::size_t index, std::size_t width) {
-  const SampleRow& row = sample[index];
-  const std::string& first = row.cells[0];
-  if (row.cells.size() < width) return !is_number(first) && !proven_notation(first) && !first.empty();
-  if (index + 1 == sample.size() || looks_like_data(first)) return false;
+  Layout find() {
+    const SampleRows table = sample_.from(top_.index);
+    const auto starts_with_gap = [](const SampleRow& row) { return is_missing(row.cells[0]); };
+    layout_.starts_with_text = !is_numeric_column(table, 0) && !std::ranges::all_of(table, starts_with_gap);
+    find_header();
+    choose_columns();
+    layout_.notation = options_.decimal ? Notation{*options_.decimal, true} : find_notation();
+    return layout_;
+  }
 
-  // As wide as the table, it could be the header above a bad cell, unless something sets it apart.
-  const SampleRow& next = sample[index + 1];
-  const bool is_phrase = width == 1 && first.find(' ') != std::string::npos;
-  const bool stands_apart = is_phrase || first.starts_with('#') || next.number > row.number + 1;
-  return stands_apart && !std::ranges::all_of(next.cells, looks_like_data);
-}
+ private:
+  const SampleRow& top_row() const { return rows_[top_.index]; }
+  SampleRows rows_below_header() const { return sample_.from(top_.index + (top_.kind == RowKind::header ? 1 : 0)); }
 
-std::wstring fold_case(const std::string& name) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  std::wstring wide(name.size(), L'\0');
-  const std::size_t length = std::mbstowcs(wide.data(), name.c_str(), wide.size());
-  wide.resize(length <= wide.size() ? length : 0);
-  for (wchar_t& letter : wide) letter = static_cast<wchar_t>(std::towlower(letter));
-  uselocale(previous);
-  return wide;
-}
+  /// The row that does not fit, right above the top row.
+  const SampleRow* row_above_top() const {
+    return top_.index > top_.first_misfit && !sample_.has_gap_before(top_.index) ? &rows_[top_.index - 1] : nullptr;
+  }
 
-std::vector<std::string> names_in(const SampleRow& row) {
-  std::vector<std::string> names = row.cells;
-  if (names[0].starts_with("# ")) names[0].erase(0, 2);  // As numpy.savetxt writes a header.
-  return names;
-}
+  /// Where the chosen column is among these names. A position that the table has is never taken for a name.
+  std::optional<std::size_t> index_among(const std::vector<std::string>& names) const {
+    const std::size_t position = position_in(column_).value_or(0);
+    const bool is_position = position >= 1 && position <= sample_.width && !column_.starts_with('#');
+    if (column_.empty() || is_position) return std::nullopt;
+    return find_name(names, column_);
+  }
 
-/// An exact match wins over one that differs in case.
-std::optional<std::size_t> find_name(const std::vector<std::string>& names, const std::string& wanted) {
-  const std::wstring folded = fold_case(wanted);
-  for (const bool exactly : {true, false}) {
-    const auto matches = [&](const std::string& name) {
-      return exactly ? name == wanted : !folded.empty() && fold_case(name) == folded;
-    };
-    const auto count = std::ranges::count_if(names, matches);
-    if (count > 1) {
-      throw Failure("several columns are named " + quote(wanted) + "; choose one by its position, counting from 1");
+  void find_header() {
+    if (rows_.empty()) return take_remark_as_header();
+    if (options_.has_header != false) {
+      if (has_row_names()) return take_header_of_row_names();
+      if (const SampleRow* row = row_with_chosen_name()) return take_header(*row);
+      if (top_.kind == RowKind::header) return take_header(top_row());
     }
-    if (count == 1) return std::ranges::find_if(names, matches) - names.begin();
+    const bool remark_is_header = index_among(remark_names_) || (top_.kind == RowKind::data && !remark_names_.empty());
+    if (options_.has_header == true && !remark_is_header) {
+      return take_header(top_.kind == RowKind::data && row_above_top() ? *row_above_top() : top_row());
+    }
+    layout_.first_data_row = first_data_row().number;
+    if (!options_.has_header && !index_among(remark_names_)) check_that_there_is_no_header();
+    layout_.names = remark_names_;
   }
-  return std::nullopt;
-}
 
-void set_header(Layout& layout, const SampleRow& row) {
-  layout.names = names_in(row);
-  layout.width = layout.names.size();
-  layout.first_data_row = row.number + 1;
-}
-
-bool find_named_column(Layout& layout, const Sample& sample, const std::string& name) {
-  for (const SampleRow& row : sample) {
-    if (row.cells.size() < layout.width) continue;
-    const bool is_data = std::ranges::all_of(row.cells, is_number);
-    if (is_data) return false;
-    layout.column = find_name(names_in(row), name);
-    if (!layout.column) continue;
-    set_header(layout, row);
-    return true;
+  void take_header(const SampleRow& row) {
+    layout_.names = row.cells;
+    layout_.width = row.cells.size();
+    layout_.first_data_row = row.number + 1;
   }
-  return false;
-}
 
-/// Skips titles, and takes the next row as the header if it holds names where the numbers will be.
-void find_first_data_row(Layout& layout, const Sample& sample) {
-  std::size_t index = 0;
-  while (index < sample.size() && is_title(sample, index, layout.width)) ++index;
-  if (index == sample.size()) return;
-
-  const SampleRow& row = sample[index];
-  layout.first_data_row = row.number;
-  bool has_name = false;
-  for (std::size_t column = 0; column < row.cells.size(); ++column) {
-    if (!layout.reads(column) || row.cells[column].empty()) continue;
-    if (looks_like_data(row.cells[column])) return;
-    has_name = true;
+  void take_remark_as_header() {
+    if (std::ranges::any_of(preamble_.remarks, is_value)) throw Failure(std::string(kMarkedRows));
+    layout_.names = remark_names_;
+    layout_.width = remark_names_.size();
   }
-  if (has_name) set_header(layout, row);
-}
 
-/// The columns to be read have the first say, then the others, then the convention that goes with the delimiter.
-Notation find_notation(const Layout& layout, const Sample& sample) {
-  for (const bool all_columns : {false, true}) {
-    std::optional<Notation> found;
-    for (const SampleRow& row : sample) {
-      if (row.number < layout.first_data_row) continue;
-      for (std::size_t column = 0; column < row.cells.size(); ++column) {
-        if (!all_columns && !layout.reads(column)) continue;
-        const std::optional<Notation> proven = proven_notation(row.cells[column]);
-        if (!proven) continue;
-        if (!found) found = proven;
-        found->groups_thousands |= proven->groups_thousands && proven->decimal == found->decimal;
+  /// R's write.table starts each row with its name, for which the header has no cell.
+  bool has_row_names() const {
+    const SampleRow* header = row_above_top();
+    if (!header || header->cell_count + 1 != sample_.width || top_.kind == RowKind::header) return false;
+    const SampleRows data = sample_.from(top_.index);
+    if (sample_.starts_with_quote(*header) && sample_.starts_with_quote(data[0])) {
+      return are_numbered(data) || !have_split_column(sample_, data);
+    }
+    const bool is_stated = options_.has_header == true || index_among(header->cells);
+    const bool has_labels = are_numbered(data) || !is_numeric_column(data, 0);
+    const bool has_blank_delimiter = sample_.delimiter == ' ' || sample_.delimiter == '\t';
+    return is_stated && has_labels && has_blank_delimiter && !have_split_column(sample_, data);
+  }
+
+  void take_header_of_row_names() {
+    take_header(*row_above_top());
+    layout_.names.insert(layout_.names.begin(), "");
+    layout_.names.resize(sample_.width);
+    layout_.width = sample_.width;
+    header_is_short_ = true;
+  }
+
+  /// A name shows where the header is, under titles of any shape. But a cell of the data is no name.
+  const SampleRow* row_with_chosen_name() const {
+    const bool may_be_number = top_.kind != RowKind::data || options_.has_header == true;
+    const bool is_number = is_numeric(column_) || position_in(column_);
+    if ((may_be_number || !is_number) && index_among(top_row().cells)) return &top_row();
+
+    bool follows_data = false;
+    for (std::size_t index = 0; index < rows_.size(); ++index) {
+      const SampleRow& row = rows_[index];
+      if (sample_.has_gap_before(index)) follows_data = false;
+      const bool is_whole = row.cells.size() >= sample_.width;
+      if (is_whole && !follows_data && !row.has_number() && index_among(row.cells)) return &row;
+      follows_data = follows_data || (is_whole && row.has_number());
+    }
+    return nullptr;
+  }
+
+  /// With no header to end the titles, a row that does not fit may as well be data that lacks some cells.
+  const SampleRow& first_data_row() const {
+    const bool is_set_apart = sample_.has_gap_before(top_.index) && !sample_.has_gap_before(top_.index + 1);
+    for (std::size_t index = top_.first_misfit; index < top_.index; ++index) {
+      const SampleRow& row = rows_[index];
+      const bool cannot_be_data = !layout_.starts_with_text || (is_set_apart && !row.has_number());
+      if (!is_name(row.cells[0]) || !cannot_be_data) return row;
+    }
+    return top_row();
+  }
+
+  void check_that_there_is_no_header() const {
+    if (top_.kind == RowKind::unclear) {
+      throw Failure(row_called(top_row()) + " (" + quote(join(top_row().cells)) +
+                    ") may be a header or data; pass --header yes or --header no");
+    }
+    if (const SampleRow* row = row_above_top(); row && is_name(row->cells[0])) {
+      const bool has_cells = row->cells.size() > 1 && sample_.delimiter != ' ';
+      const bool may_head_row_names = row->cell_count + 1 == sample_.width && are_numbered(sample_.from(top_.index));
+      if (has_cells || may_head_row_names || index_among(row->cells)) {
+        throw Failure(row_called(*row) + " may be a title, or a header that does not match the " +
+                      std::to_string(sample_.width) + " cells of " + row_called(top_row()) +
+                      "; give each column a name, or pass --header no");
       }
     }
-    if (found) return *found;
+    if (!layout_.starts_with_text) return;
+    for (const std::string_view remark : preamble_.remarks) {
+      const std::vector<std::string> cells = split_remark(remark, sample_.delimiter);
+      if (cells.size() == sample_.width && std::ranges::any_of(cells, is_numeric)) {
+        throw Failure(std::string(kMarkedRows));
+      }
+    }
   }
-  return {layout.delimiter == ';' ? ',' : '.'};
-}
 
-Failure missing_column(const Layout& layout, std::string_view column) {
-  const std::string problem = "there is no column " + quote(column);
-  if (!layout.names.empty()) return Failure(problem + "; the columns are " + list_names(layout.names));
-  const bool may_be_fractions = layout.delimiter == ',' && layout.width == 2;
-  return Failure(problem + ", as the table has no header; choose one by its position, from 1 to " +
-                 std::to_string(layout.width) +
-                 (may_be_fractions ? ", or pass --decimal comma if the commas are decimal marks" : ""));
-}
+  void choose_columns() {
+    if (column_.empty()) {
+      const bool has_row_labels = layout_.names.size() > 1 && layout_.names[0].empty();
+      layout_.first_column = has_row_labels ? 1 : 0;
+      layout_.column_count = layout_.width - layout_.first_column;
+    } else {
+      const std::optional<std::size_t> named = index_among(layout_.names);
+      layout_.first_column = named ? *named : column_at_position();
+      layout_.column_count = 1;
+    }
+  }
+
+  std::size_t column_at_position() const {
+    const std::size_t position = position_in(column_).value_or(0);
+    if (position == 0 || position > layout_.width) throw missing_column();
+    if (column_.starts_with('#')) return position - 1;
+    if (header_is_short_) {
+      throw Failure("a position may or may not count the row names; choose the column by name, from " +
+                    quote_all(layout_.names));
+    }
+    const std::size_t named = find_name(layout_.names, column_).value_or(position - 1) + 1;
+    if (named != position) {
+      throw Failure(quote(column_) + " is both a position and a name; write :#" + column_ + " for the position, or :#" +
+                    std::to_string(named) + " for the column of that name");
+    }
+    return position - 1;
+  }
+
+  Failure missing_column() const {
+    // Bad quoting may have hidden the header.
+    for_each_row(layout_.body, layout_.delimiter, layout_.first_row, [](const Row&) {});
+    const std::string problem = "there is no column " + quote(column_);
+    if (!layout_.names.empty()) return Failure(problem + "; the columns are " + quote_all(layout_.names));
+    if (rows_.empty()) return Failure(problem + ", as the table is empty");
+    return Failure(problem + ", as the table has no header; choose one by its position, from 1 to " +
+                   std::to_string(layout_.width) + ", or pass --header yes if " + row_called(top_row()) + " is one");
+  }
+
+  /// The columns to be read have the first say, then the others, then the convention that goes with the delimiter.
+  Notation find_notation() const {
+    for (const bool all_columns : {false, true}) {
+      std::optional<Notation> found;
+      for (const SampleRow& row : rows_) {
+        if (row.number < layout_.first_data_row) continue;
+        for (std::size_t column = 0; column < row.cells.size(); ++column) {
+          if (!all_columns && !layout_.reads(column)) continue;
+          const std::optional<Notation> proven = proven_notation(row.cells[column]);
+          if (!proven) continue;
+          if (!found) found = proven;
+          found->groups_thousands |= proven->groups_thousands && proven->decimal == found->decimal;
+        }
+      }
+      if (found) return *found;
+    }
+    return {layout_.delimiter == ';' ? ',' : '.'};
+  }
+
+  static constexpr std::string_view kMarkedRows =
+      "the first rows start with '# ' like remarks, but hold numbers like data; remove either the marks or the rows";
+
+  const Preamble& preamble_;
+  const TableOptions& options_;
+  const Sample sample_;
+  const SampleRows rows_;
+  const TopRow top_;
+  const std::string column_;
+  const std::vector<std::string> remark_names_;
+  Layout layout_;
+
+  bool header_is_short_ = false;
+};
 
 }  // namespace
 
-Layout find_layout(std::string_view text, std::string_view column, std::optional<char> decimal) {
-  Layout layout = {.delimiter = find_delimiter(text, decimal)};
-  const Sample sample = take_sample(text, layout.delimiter);
-  layout.width = commonest(sample, [](const SampleRow& row) { return row.cells.size(); }).value;
-
-  if (column.empty()) {
-    find_first_data_row(layout, sample);
-  } else if (!find_named_column(layout, sample, std::string(trim(column)))) {
-    std::size_t position = 0;
-    if (std::ranges::all_of(column, is_digit)) std::from_chars(column.data(), column.data() + column.size(), position);
-    if (position > 0) layout.column = position - 1;
-    find_first_data_row(layout, sample);
-    if (position == 0 || position > layout.width) {
-      for_each_row(text, layout.delimiter, [](const Row&) {});  // Bad quoting may have hidden the header.
-      throw missing_column(layout, column);
-    }
-  }
-  layout.notation = decimal ? Notation{*decimal, true} : find_notation(layout, sample);
-  return layout;
-}
-
-std::string list_names(const std::vector<std::string>& names) {
-  constexpr std::size_t kMostShown = 20;
-  std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(names.size(), kMostShown); ++i) shown.push_back(quote(names[i]));
-  return join(shown) + (names.size() > kMostShown ? ", ..." : "");
+Layout find_layout(std::string_view text, std::string_view column, TableOptions options) {
+  const Preamble preamble(text);
+  if (!options.delimiter) options.delimiter = preamble.delimiter;
+  LayoutFinder finder(preamble, column, options);
+  if (!finder.may_be_one_column()) return finder.find();
+  if (options.decimal != ',' || finder.delimiter() != ',') throw finder.ask_about_delimiter();
+  options.delimiter = kNoDelimiter;
+  return LayoutFinder(preamble, column, options).find();
 }
 
 }  // namespace lanewise::cli

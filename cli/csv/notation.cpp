@@ -14,37 +14,57 @@ bool is_well_grouped(std::string_view whole, char separator) {
   }
   const auto leading = std::ranges::find_if(whole, is_digit);
   const std::string_view digits(leading, whole.end());
-  return whole.find(separator) == std::string_view::npos && !digits.empty() && digits.size() <= 3 && digits[0] != '0';
+  return whole.find(separator) == std::string_view::npos && !digits.empty() && digits.size() <= 3 &&
+         std::ranges::all_of(digits, is_digit) && digits[0] != '0';
 }
 
-bool reads_in(Notation notation, std::string_view cell) {
-  std::string scratch;
-  const std::optional<std::string_view> plain = notation.to_plain(cell, scratch);
-  return plain && is_number(*plain);
+/// Spells the no-break and thin spaces, and apostrophes, as plain spaces.
+void respell_blanks(std::string_view cell, std::string& respelled) {
+  constexpr std::string_view kBlanks[] = {"\u00A0", "\u202F", "\u2009", "\u2007", "'", "\u2019"};
+  respelled.clear();
+  while (!cell.empty()) {
+    if (cell[0] == '\'' || (cell[0] & 0x80) != 0) {
+      if (std::ranges::any_of(kBlanks, [&](std::string_view blank) { return consume(cell, blank); })) {
+        respelled += ' ';
+        continue;
+      }
+    }
+    respelled += cell[0];
+    cell.remove_prefix(1);
+  }
 }
 
 }  // namespace
 
+bool Notation::reads(std::string_view cell) const {
+  std::string scratch;
+  const std::optional<std::string_view> plain = to_plain(cell, scratch);
+  return plain && is_number(*plain);
+}
+
 bool Notation::is_ambiguous(std::string_view cell) const {
   if (groups_thousands || cell.find(separator()) == std::string_view::npos) return false;
-  return reads_in({'.'}, cell) && reads_in({','}, cell);
+  return Notation{'.'}.reads(cell) && Notation{','}.reads(cell);
 }
 
 std::optional<std::string_view> Notation::to_plain(std::string_view cell, std::string& scratch) const {
-  const std::size_t last_separator = cell.rfind(separator());
+  respell_blanks(cell, scratch);
+  const std::string_view number = trim(scratch, " ");
+  const char grouping = number.find(' ') == std::string_view::npos ? separator() : ' ';
+  const std::size_t last_separator = number.rfind(grouping);
   if (last_separator != std::string_view::npos) {
-    const std::string_view whole = cell.substr(0, cell.find(decimal));
-    if (last_separator > whole.size() || !is_well_grouped(whole, separator())) return std::nullopt;
+    const std::string_view whole = number.substr(0, number.find(decimal));
+    if (last_separator > whole.size() || !is_well_grouped(whole, grouping)) return std::nullopt;
+    if (grouping == ' ' && number.find(separator()) != std::string_view::npos) return std::nullopt;
   }
-  scratch = cell;
-  std::erase(scratch, separator());
+  std::erase_if(scratch, [&](char c) { return c == ' ' || c == grouping; });
   std::ranges::replace(scratch, decimal, '.');
   return scratch;
 }
 
 std::optional<Notation> proven_notation(std::string_view cell) {
-  const bool with_point = reads_in({'.'}, cell);
-  if (with_point == reads_in({','}, cell)) return std::nullopt;
+  const bool with_point = Notation{'.'}.reads(cell);
+  if (with_point == Notation{','}.reads(cell)) return std::nullopt;
   Notation notation = {with_point ? '.' : ','};
   notation.groups_thousands = cell.find(notation.separator()) != std::string_view::npos;
   return notation;

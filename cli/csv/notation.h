@@ -6,7 +6,8 @@
 
 namespace lanewise::cli {
 
-/// How a table writes its numbers. Of '.' and ',', the mark that is not the decimal one separates thousands.
+/// How a table writes its numbers. Of '.' and ',', the mark that is not the decimal one separates thousands, as do
+/// apostrophes and spaces of any kind.
 struct Notation {
   char decimal = '.';
   /// Whether thousands are known to be separated. Until they are, "1,234" could as well be a fraction.
@@ -14,6 +15,7 @@ struct Notation {
 
   char separator() const { return decimal == '.' ? ',' : '.'; }
 
+  bool reads(std::string_view cell) const;
   /// Whether `cell` reads as a number in both notations, with different values, and nothing settles which.
   bool is_ambiguous(std::string_view cell) const;
   /// `cell` with a decimal point and no separators, in `scratch`; nothing if a separator is misplaced.

@@ -4,6 +4,7 @@
 
 #include <exception>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/io/error.h"
@@ -14,7 +15,8 @@ namespace {
 /// Gathers libcsv's cells into rows. An exception waits here until libcsv has returned.
 class RowParser {
  public:
-  RowParser(char delimiter, const std::function<void(const Row&)>& visit) : delimiter_(delimiter), visit_(visit) {
+  RowParser(char delimiter, std::size_t first_row, const std::function<void(const Row&)>& visit)
+      : delimiter_(delimiter), visit_(visit), row_number_(first_row) {
     csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
     csv_set_delim(&parser_, delimiter);
     csv_set_blk_size(&parser_, kChunkSize);
@@ -64,12 +66,17 @@ class RowParser {
   }
 
   void end_row(int terminator) {
-    const bool completes_crlf = terminator == '\n' && last_terminator_ == '\r' && cell_ends_.empty();
-    last_terminator_ = terminator;
-    if (completes_crlf) return;
+    if (!cell_ends_.empty()) carriage_returns_ = 0;
+    if (terminator == '\r') {
+      ++carriage_returns_;
+    } else if (carriage_returns_ > 0) {
+      // CR LF ends one row, and so does CR CR LF, which is what text mode on Windows makes of it.
+      row_number_ -= std::exchange(carriage_returns_, 0) - 1;
+      return;
+    }
 
     // A lone "" is how writers tell a missing value in a single column from a blank row.
-    const bool is_blank = text_.empty() && !(cell_ends_.size() == 1 && has_quoted_or_filled_cell_);
+    const bool is_blank = cell_ends_.size() <= 1 && !has_quoted_or_filled_cell_;
     if (!is_blank) {
       cells_.clear();
       std::size_t start = 0;
@@ -104,8 +111,8 @@ class RowParser {
   const std::function<void(const Row&)>& visit_;
   std::exception_ptr failure_;
 
-  std::size_t row_number_ = 1;
-  int last_terminator_ = 0;
+  std::size_t row_number_;
+  std::size_t carriage_returns_ = 0;  // Since the last cell or line feed.
   std::string text_;
   std::vector<std::size_t> cell_ends_;
   std::vector<std::string_view> cells_;
@@ -114,8 +121,9 @@ class RowParser {
 
 }  // namespace
 
-void for_each_row(std::string_view text, char delimiter, const std::function<void(const Row&)>& visit) {
-  RowParser(delimiter, visit).parse(text);
+void for_each_row(std::string_view text, char delimiter, std::size_t first_row,
+                  const std::function<void(const Row&)>& visit) {
+  RowParser(delimiter, first_row, visit).parse(text);
 }
 
 }  // namespace lanewise::cli

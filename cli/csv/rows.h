@@ -6,7 +6,7 @@
 
 namespace lanewise::cli {
 
-/// A row that is not blank.
+/// A row that is not a blank line.
 struct Row {
   std::size_t number;  // From 1, counting blank rows, as a spreadsheet shows it.
   std::span<const std::string_view> cells;
@@ -17,9 +17,13 @@ struct Row {
     while (width > 0 && cells[width - 1].empty()) --width;
     return width;
   }
+
+  /// Whether it is only delimiters.
+  bool is_empty() const { return cells.size() > 1 && width() == 0; }
 };
 
 /// Splits delimited text into unquoted, trimmed cells. A run of spaces counts as one delimiter. Fails on bad quoting.
-void for_each_row(std::string_view text, char delimiter, const std::function<void(const Row&)>& visit);
+void for_each_row(std::string_view text, char delimiter, std::size_t first_row,
+                  const std::function<void(const Row&)>& visit);
 
 }  // namespace lanewise::cli

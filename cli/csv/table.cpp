@@ -1,6 +1,9 @@
 #include "cli/csv/table.h"
 
+#include <utility>
+
 #include "cli/arrays/number.h"
+#include "cli/csv/cells.h"
 #include "cli/csv/layout.h"
 #include "cli/csv/rows.h"
 #include "cli/io/error.h"
@@ -9,35 +12,77 @@
 namespace lanewise::cli {
 namespace {
 
+constexpr std::string_view kNeedsFloats = "only f32 and f64 can hold nan; fill it in, or use one of those types";
 constexpr std::string_view kDecimalAdvice = "pass --decimal point or --decimal comma";
+
+bool is_totals_label(std::string_view cell) {
+  constexpr std::string_view kLabels[] = {"total", "totals", "grand total", "subtotal", "sum"};
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return std::ranges::any_of(kLabels, [&](std::string_view label) { return equal_ignoring_case(cell, label); });
+}
+
+bool mentions_totals(std::string_view cell) {
+  if (cell.empty() || cell[0] <= '9') return false;
+  return is_totals_label(cell) || equal_ignoring_case(cell.substr(0, 6), "total ");
+}
 
 class TableReader {
  public:
-  TableReader(const Layout& layout, std::optional<lw_type> type) : layout_(layout), numbers_(type) {}
+  TableReader(const Layout& layout, const TableRequest& request)
+      : layout_(layout), options_(request.options), numbers_(request.type), next_row_(layout.first_data_row) {}
 
   void add_row(const Row& row) {
     if (row.number < layout_.first_data_row) return;
-    if (row.cells.size() < layout_.width || row.width() > layout_.width) throw ragged(row);
-    if (layout_.column) {
-      add_cell(row, *layout_.column);
-    } else {
-      for (std::size_t column = 0; column < layout_.width; ++column) add_cell(row, column);
-    }
+    if (layout_.width == 1) note_gap(next_row_, row.number - next_row_);
+    next_row_ = row.number + 1;
+    if (row.is_empty()) return note_gap(row.number, row.cells.size() >= layout_.width ? 1 : 0);
+    if (is_remark(row)) return;
+
+    if (gap_length_ > 0) fill_gap();
+    if (!fits(row)) throw ragged(row);
+    for (std::size_t offset = 0; offset < layout_.column_count; ++offset) add_cell(row, layout_.first_column + offset);
     ++row_count_;
-    totals_row_ = is_totals_label(row.cells[0]) ? row.number : 0;
+    watch_for_totals(row);
   }
 
   Array finish() const {
     if (totals_row_ != 0) {
       throw Failure("row " + std::to_string(totals_row_) + " looks like a row of totals; remove it or rename it");
     }
-    return numbers_.finish({row_count_, layout_.column ? 1 : static_cast<std::int64_t>(layout_.width)});
+    return numbers_.finish({row_count_, static_cast<std::int64_t>(layout_.column_count)});
   }
 
  private:
-  static bool is_totals_label(std::string_view cell) {
-    if (cell.ends_with(':')) cell.remove_suffix(1);
-    return std::ranges::any_of(kTotalsLabels, [&](std::string_view label) { return equal_ignoring_case(cell, label); });
+  bool fits(const Row& row) const { return row.cells.size() >= layout_.width && row.width() <= layout_.width; }
+
+  /// Below other labels, "# 2 pencil,4" is data.
+  bool is_remark(const Row& row) const {
+    if (row.cells[0] != "#" && !row.cells[0].starts_with("# ")) return false;
+    return !layout_.starts_with_text || !fits(row) || std::ranges::all_of(row.cells.subspan(1), is_name);
+  }
+
+  /// Empty rows are missing values only if data follows them.
+  void note_gap(std::size_t first_row, std::size_t length) {
+    if (gap_length_ == 0) gap_start_ = first_row;
+    gap_length_ += length;
+  }
+
+  void fill_gap() {
+    const std::string place = "row " + std::to_string(gap_start_);
+    if (!options_.missing_is_nan) throw Failure(place + " is empty; remove it, or pass --missing nan");
+    for (std::size_t cell = 0; cell < gap_length_ * layout_.column_count; ++cell) {
+      if (!numbers_.add("nan")) throw Failure(place + " is empty, and " + std::string(kNeedsFloats));
+    }
+    row_count_ += static_cast<std::int64_t>(std::exchange(gap_length_, 0));
+  }
+
+  /// A label that earlier rows have too is a category, unless it leads its row.
+  void watch_for_totals(const Row& row) {
+    totals_row_ = 0;
+    const auto label = std::ranges::find_if(row.cells, mentions_totals);
+    if (label == row.cells.end()) return;
+    const bool leads = is_totals_label(*label) && std::all_of(row.cells.begin(), label, is_missing);
+    if (!std::exchange(has_seen_totals_label_, true) || leads) totals_row_ = row.number;
   }
 
   void add_cell(const Row& row, std::size_t column) {
@@ -45,19 +90,34 @@ class TableReader {
     const Notation& notation = layout_.notation;
     if (notation.decimal == '.' && numbers_.add(cell)) return;
 
-    if (cell.empty()) throw bad_cell(row, column, "the cell is empty; fill it in (nan is a float), or remove the row");
     if (notation.is_ambiguous(cell)) {
       throw bad_cell(row, column, quote(cell) + " may be thousands or a fraction; " + std::string(kDecimalAdvice));
     }
     const std::optional<std::string_view> plain = notation.to_plain(cell, scratch_);
     if (plain && numbers_.add(*plain)) return;
+    if (is_missing(cell)) return add_missing(row, column);
     if (!plain && proven_notation(cell)) {
       const std::string mark = notation.decimal == '.' ? "point" : "comma";
       throw bad_cell(row, column,
                      quote(cell) + " is not a number in a table with a decimal " + mark + "; correct it, or " +
                          std::string(kDecimalAdvice));
     }
-    throw bad_cell(row, column, numbers_.explain_refusal(plain && is_number(*plain) ? *plain : cell));
+    if (plain && is_number(*plain)) throw bad_cell(row, column, numbers_.explain_refusal(*plain));
+    throw bad_cell(row, column, numbers_.explain_refusal(cell) + advice_on_first_row());
+  }
+
+  void add_missing(const Row& row, std::size_t column) {
+    if (options_.missing_is_nan && numbers_.add("nan")) return;
+    const std::string_view cell = row.cells[column];
+    const std::string problem = cell.empty() ? "the cell is empty" : quote(cell) + " is not a number";
+    if (options_.missing_is_nan) throw bad_cell(row, column, problem + ", and " + std::string(kNeedsFloats));
+    throw bad_cell(row, column, problem + "; fill it in, remove the row, or pass --missing nan");
+  }
+
+  std::string advice_on_first_row() const {
+    if (row_count_ > 0 || options_.has_header) return "";
+    if (layout_.names.empty()) return "; if this row is a header, pass --header yes";
+    return "; if this row is the header, choose a column by name, or leave a blank row above it";
   }
 
   Failure bad_cell(const Row& row, std::size_t column, const std::string& problem) const {
@@ -75,18 +135,21 @@ class TableReader {
                    (may_be_fraction ? "; pass --decimal comma if the commas are decimal marks" : ""));
   }
 
-  static constexpr std::string_view kTotalsLabels[] = {"total", "totals", "grand total", "sum"};
-
   const Layout& layout_;
+  const TableOptions& options_;
   NumberCollector numbers_;
   std::string scratch_;
   std::int64_t row_count_ = 0;
+  std::size_t next_row_;
+  std::size_t gap_start_ = 0;
+  std::size_t gap_length_ = 0;
   std::size_t totals_row_ = 0;
+  bool has_seen_totals_label_ = false;
 };
 
 Failure needs_column(const Layout& layout) {
   const std::string problem = "the table has " + std::to_string(layout.width) + " columns; choose one as FILE:COLUMN";
-  if (!layout.names.empty()) return Failure(problem + ", from " + list_names(layout.names));
+  if (!layout.names.empty()) return Failure(problem + ", from " + quote_all(layout.names));
   const bool may_be_fractions = layout.delimiter == ',' && layout.width == 2;
   return Failure(problem + ", counting from 1" +
                  (may_be_fractions ? ", or pass --decimal comma if the commas are decimal marks" : ""));
@@ -94,26 +157,26 @@ Failure needs_column(const Layout& layout) {
 
 }  // namespace
 
-Array read_table(std::string_view text, const TableRequest& request) {
+Table read_table(std::string_view text, const TableRequest& request) {
   if (text.substr(0, 1024).find('\0') != std::string_view::npos) {
     throw Failure("this is neither a .npy file nor UTF-8 text; save it with numpy.save, or as CSV in UTF-8");
   }
-  text = without_byte_order_mark(text);
-  const Layout layout = find_layout(text, request.column, request.options.decimal);
-  const bool is_single_column = layout.column || layout.width <= 1;
+  const Layout layout = find_layout(text, request.column, request.options);
+  const bool is_single_column = layout.column_count <= 1;
   const int rank = request.rank.value_or(is_single_column ? 1 : 2);
-  if (rank < 2 && !is_single_column && !layout.names.empty()) throw needs_column(layout);
+  const bool has_header_row = !layout.names.empty() && layout.first_data_row > layout.first_row;
+  if (rank < 2 && !is_single_column && has_header_row) throw needs_column(layout);
 
-  TableReader reader(layout, request.type);
-  for_each_row(text, layout.delimiter, [&](const Row& row) { reader.add_row(row); });
+  TableReader reader(layout, request);
+  for_each_row(layout.body, layout.delimiter, layout.first_row, [&](const Row& row) { reader.add_row(row); });
   Array table = reader.finish();
   if (rank < 2) {
-    const bool is_bare_row = table.shape[0] == 1 && layout.first_data_row == 1;
+    const bool is_bare_row = table.shape[0] == 1 && layout.first_data_row == layout.first_row;
     if (!is_single_column && !is_bare_row) throw needs_column(layout);
     table.shape = {static_cast<std::int64_t>(table.count())};
     if (rank == 0 && table.count() == 1) table.shape.clear();
   }
-  return table;
+  return {table, layout.column_count < layout.width};
 }
 
 void write_table(const Array& array, char delimiter, OutputFile& file) {

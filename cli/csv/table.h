@@ -15,8 +15,13 @@ struct TableRequest {
   TableOptions options;
 };
 
+struct Table {
+  Array array;
+  bool has_other_columns;
+};
+
 /// Reads CSV, TSV and their kin. A cell that is empty, bad or ambiguous fails with its row and column.
-Array read_table(std::string_view text, const TableRequest& request);
+Table read_table(std::string_view text, const TableRequest& request);
 
 /// Writes an array of up to two dimensions, with no header. Truth values are 0 and 1.
 void write_table(const Array& array, char delimiter, OutputFile& file);

@@ -21,6 +21,13 @@ std::string quote(std::string_view text) {
   return quoted + "'";
 }
 
+std::string quote_all(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostShown = 20;
+  std::vector<std::string> shown;
+  for (std::size_t i = 0; i < names.size() && i < kMostShown; ++i) shown.push_back(quote(names[i]));
+  return join(shown) + (names.size() > kMostShown ? ", ..." : "");
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string joined;
   for (const std::string& part : parts) {

@@ -23,6 +23,9 @@ Failure system_failure(std::string_view action, const std::string& path);
 /// A user's text for a message: in quotes, cut short if long, and without control characters.
 std::string quote(std::string_view text);
 
+/// The first of many names, each in quotes.
+std::string quote_all(const std::vector<std::string>& names);
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 }  // namespace lanewise::cli

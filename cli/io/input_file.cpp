@@ -81,9 +81,20 @@ InputFile::InputFile(std::string path)
 InputFile::~InputFile() { close(descriptor_); }
 
 Buffer InputFile::contents() {
-  if (!is_stream() && status_.st_size > 0) return map(descriptor_, status_.st_size, path_);
+  if (can_be_mapped()) return map(descriptor_, status_.st_size, path_);
   if (!streamed_) streamed_ = read_to_end(descriptor_, path_);
   return Buffer::copy_of(*streamed_);
+}
+
+Buffer InputFile::copy_of_contents() {
+  if (!can_be_mapped()) return contents();
+  Buffer copy = Buffer::zeros(status_.st_size);
+  for (off_t done = 0; done < status_.st_size;) {
+    const ssize_t count = pread(descriptor_, copy.data() + done, status_.st_size - done, done);
+    if (count <= 0) throw count == 0 ? Failure(changed(path_)) : system_failure("read", path_);
+    done += count;
+  }
+  return copy;
 }
 
 void InputFile::check_unchanged() const {

@@ -30,14 +30,16 @@ class InputFile {
 
   /// Each call gives bytes of their own, and writing to them never reaches the file.
   Buffer contents();
+  /// The same, but safe from whatever happens to the file later.
+  Buffer copy_of_contents();
   /// Fails if what was computed from the contents cannot be trusted.
   void check_unchanged() const;
 
   FileId id() const { return {status_.st_dev, status_.st_ino}; }
-  /// Whether reading uses it up.
-  bool is_stream() const { return path_ == "-" || !S_ISREG(status_.st_mode); }
 
  private:
+  bool can_be_mapped() const { return path_ != "-" && S_ISREG(status_.st_mode) && status_.st_size > 0; }
+
   std::string path_;
   int descriptor_;
   struct stat status_ {};

@@ -18,7 +18,8 @@ class OutputFile {
   void write(std::string_view bytes);
   /// Reports any delayed write error, so that a group of files can all be closed before any is committed.
   void close();
-  /// Replaces the file at the path, keeping its permissions and any symbolic link that leads to it.
+  /// Replaces the file at the path, keeping its owner, its permissions and the links to it. Where a renamed file could
+  /// not keep them, the contents are copied over the old ones.
   void commit();
 
   const std::string& destination() const { return destination_; }
@@ -30,6 +31,7 @@ class OutputFile {
   std::string path_;
   std::string destination_;
   std::string temporary_;
+  bool overwrites_ = false;
   std::FILE* file_ = nullptr;
   OutputFile* next_ = nullptr;
 };

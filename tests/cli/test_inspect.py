@@ -72,3 +72,27 @@ def test_the_page_stands_alone_and_keeps_text_as_text(lanewise):
 
 def test_the_page_never_replaces_the_program(lanewise):
     assert "overwrite" in lanewise.error("explain", "saxpy.lw", "--html", "./saxpy.lw", status=2)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check"],
+        ["compile", "--emit", "ssa"],
+        ["explain"],
+        ["explain", "--json"],
+        ["explain", "--html"],
+        ["run", "x=[1]"],
+        ["run", "x=[1]", "--json"],
+        ["bench", "x=[1]", "--target", "interp"],
+        ["bench", "x=[1]", "--target", "interp", "--json"],
+    ],
+)
+def test_every_command_prints_a_warning_once(lanewise, words):
+    source = "kernel k(x: i64[n]) -> i64 { if n > 1 { return x[-1] }; return 0 }"
+    assert lanewise(words[0], "-", *words[1:], input=source).stderr.count("warning: ") == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_eval_prints_warnings(lanewise, flags):
+    assert "warning: there are no negative indices" in lanewise.error("eval", "x[-1]", "x=[1]", *flags)

@@ -1,5 +1,6 @@
 """Files that NumPy writes, and NumPy's reading of ours."""
 
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,28 @@ def test_a_truncated_file_is_refused(lanewise, length):
     assert "x.npy: the file is truncated" in lanewise.error("eval", "x", "x=x.npy")
 
 
-def test_an_archive_is_refused(lanewise):
-    np.savez("x.npz", x=[1])
-    assert "unzip" in lanewise.error("eval", "x", "x=x.npz")
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize("zip64_limit", [zipfile.ZIP64_LIMIT, 10])
+def test_members_of_an_archive(lanewise, monkeypatch, save, zip64_limit):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", zip64_limit)  # The lower one gives the format of huge archives.
+    arrays = {"mass": sample("i2", (300, 200)).T, "größe": sample("f8", (5,)), "a:b": np.float32(2)}
+    save("x.npz", **arrays)
+    for name, array in arrays.items():
+        lanewise("eval", "x", f"x=x.npz:{name}", "-o", "y.npy")
+        assert np.load("y.npy").dtype == array.dtype
+        assert np.array_equal(np.load("y.npy"), array)
+    assert "FILE:MEMBER, from 'mass', 'größe'" in lanewise.error("eval", "x", "x=x.npz")
+    assert "no member 'age'" in lanewise.error("eval", "x", "x=x.npz:age")
+
+
+def test_a_lone_member_needs_no_name(lanewise):
+    np.savez("x.npz", [1, 2])
+    assert lanewise.read("x=x.npz") == lanewise.read("x=x.npz:arr_0") == [1, 2]
+
+
+def test_a_damaged_archive_is_refused(lanewise):
+    np.savez("x.npz", x=np.full(100, 7, "u1"))
+    whole = Path("x.npz").read_bytes()
+    for damaged in (b"", whole[:-30], whole.replace(b"\7\7\7", b"\7\6\7", 1)):
+        Path("x.npz").write_bytes(damaged)
+        assert "x.npz: the archive is truncated or damaged" in lanewise.error("eval", "x", "x=x.npz:x")

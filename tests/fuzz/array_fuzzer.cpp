@@ -35,9 +35,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size % 2 == 0) request.type = type;
   if (size % 5 < 3) request.rank = static_cast<int>(size % 5);
   if (size % 7 < 2) request.options.decimal = ".,"[size % 7];
+  if (size % 11 < 2) request.options.has_header = size % 11 == 0;
+  if (size % 13 < 3) request.options.delimiter = ", "[size % 13];
+  request.options.missing_is_nan = size % 17 < 8;
 
   try_reading(type, [&] { return read_npy(Buffer::copy_of(bytes)); });
-  try_reading(type, [&] { return read_table(bytes, request); });
+  try_reading(type, [&] { return read_table(bytes, request).array; });
   try_reading(type, [&] { return read_list(bytes, request.type); });
   return 0;
 }
