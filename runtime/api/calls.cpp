@@ -10,7 +10,7 @@
 #include "runtime/call/execute.h"
 #include "runtime/call/float_mode.h"
 #include "runtime/call/footprint.h"
-#include "runtime/call/host_function.h"
+#include "runtime/call/host_caller.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -137,7 +137,7 @@ lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value*
 }
 
 void lw_fail_call(const char* message, void* cause, void (*free_cause)(void*)) {
-  fail_host_function(message, cause, free_cause);
+  HostCaller::fail_innermost(message, Error::Cause(cause, {free_cause}));
 }
 
 lw_cancel* lw_cancel_new(void) { return new (std::nothrow) lw_cancel; }

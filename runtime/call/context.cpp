@@ -3,40 +3,48 @@
 
 #include "runtime/call/context.h"
 
-#include "runtime/call/host_function.h"
+#include <csetjmp>
+
+#include "runtime/call/host_caller.h"
 #include "runtime/call/large_stack.h"
 
 namespace lanewise::runtime {
+
+struct RelayState {
+  HostCaller caller;
+  std::jmp_buf escape;
+};
+
 namespace {
 
 using dsl::Bits;
 
-/// In a handler.
-void keep_exception(SharedContext& shared) {
-  if (!shared.has_exception.exchange(true)) shared.exception = std::current_exception();
+void keep_exception(SharedContext& shared, const std::exception_ptr& exception) {
+  if (!shared.has_exception.exchange(true)) shared.exception = exception;
 }
 
 ResultRegisters handle_relay(Bits n0, Bits n1, Bits n2, Bits n3, Bits n4, Bits n5, double x0, double x1, double x2,
                              double x3, double x4, double x5, double x6, double x7, void* const* frame,
                              std::size_t index) {
-  Context& context = Context::of(frame[ir::frame::kContext]);
-  try {
-    return call_host_function(context.shared.unit, index, {{n0, n1, n2, n3, n4, n5}, {x0, x1, x2, x3, x4, x5, x6, x7}});
-  } catch (...) {
-    keep_exception(context.shared);
-  }
-  std::longjmp(*context.escape, 1);
+  RelayState& state = *Context::of(frame[ir::frame::kContext]).relay_state;
+  const ResultRegisters result = state.caller.call(index, n0, n1, n2, n3, n4, n5, x0, x1, x2, x3, x4, x5, x6, x7);
+  if (state.caller.failure()) std::longjmp(state.escape, 1);
+  return result;
 }
 
-std::uint32_t run_with_escape(Context& context, const jit::Code& code, std::uint64_t* frame) {
-  std::jmp_buf escape;
-  context.escape = &escape;
-  if (setjmp(escape) != 0) return Context::kThrew;
+std::uint32_t run_until_escape(RelayState& state, const jit::Code& code, std::uint64_t* frame) {
+  if (setjmp(state.escape) != 0) return Context::kThrew;
   return code.entry()(frame);
 }
 
 std::uint32_t run_here(Context& context, const jit::Code& code, std::uint64_t* frame) {
-  return context.shared.unit.externs.empty() ? code.entry()(frame) : run_with_escape(context, code, frame);
+  if (context.shared.unit.externs.empty()) return code.entry()(frame);
+  RelayState state{HostCaller(context.shared.unit)};
+  context.relay_state = &state;
+  const std::uint32_t status = run_until_escape(state, code, frame);
+  context.relay_state = nullptr;
+  if (status == Context::kThrew) keep_exception(context.shared, state.caller.failure());
+  return status;
 }
 
 }  // namespace
@@ -54,7 +62,7 @@ std::uint32_t Context::run(const jit::Code& code, std::uint64_t* frame) noexcept
   try {
     run_on_large_stack(code.stack_bytes(), [&] { status = run_here(*this, code, frame); });
   } catch (...) {
-    keep_exception(shared);
+    keep_exception(shared, std::current_exception());
   }
   return status;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <csetjmp>
 #include <cstdint>
 #include <exception>
 
@@ -12,6 +11,7 @@
 namespace lanewise::runtime {
 
 class Team;
+struct RelayState;
 struct Unit;
 
 /// What the threads of one call have in common.
@@ -37,8 +37,8 @@ struct Context {
 
   SharedContext& shared;
   Scratch scratch;
-  Team* team;                      // Only on the calling thread.
-  std::jmp_buf* escape = nullptr;  // Out of the running code, for an `extern fn` that has failed.
+  Team* team;                         // Only on the calling thread.
+  RelayState* relay_state = nullptr;  // While code runs that may call an `extern fn`.
 };
 
 /// Whether code may run on the caller's stack, and so without a `Context`.

@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <memory>
 #include <new>
 
-// `swapcontext` would do, but it also sets the signal mask and the floating-point mode, and musl lacks it.
+// `swapcontext` would cost a system call each way, for the signal mask.
 extern "C" void lanewise_call_on_stack(const void* argument, void (*function)(const void*), void* top) noexcept;
 asm(R"(
   .pushsection .text
@@ -23,20 +24,39 @@ lanewise_call_on_stack:
 )");
 
 namespace lanewise::runtime {
+namespace {
 
-void run_on_large_stack(std::size_t frame_bytes, const std::function<void()>& action) {
-  constexpr std::size_t kPage = 4096;
-  constexpr std::size_t kUsualStack = 8 << 20;
-  const std::size_t size = frame_bytes / kPage * kPage + kUsualStack;
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kUsualStack = 8 << 20;
+
+struct Unmap {
+  std::size_t size;
+  void operator()(char* pages) const { munmap(pages, size); }
+};
+using Stack = std::unique_ptr<char, Unmap>;
+
+std::size_t size_of(const Stack& stack) { return stack ? stack.get_deleter().size : 0; }
+
+/// Its lowest page is a guard.
+Stack map_stack(std::size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
-  const bool is_guarded = mprotect(pages, kPage, PROT_NONE) == 0;
-  if (is_guarded) {
-    const auto run = [](const void* function) { (*static_cast<const std::function<void()>*>(function))(); };
-    lanewise_call_on_stack(&action, run, static_cast<char*>(pages) + size);
-  }
-  munmap(pages, size);
-  if (!is_guarded) throw std::bad_alloc();
+  Stack stack(static_cast<char*>(pages), {size});
+  if (mprotect(pages, kPage, PROT_NONE) != 0) throw std::bad_alloc();
+  return stack;
+}
+
+/// Faulting in a new stack's pages would take longer than most calls.
+thread_local Stack spare;
+
+}  // namespace
+
+void run_on_large_stack(std::size_t frame_bytes, const std::function<void()>& action) {
+  const std::size_t needed = frame_bytes / kPage * kPage + kUsualStack;
+  Stack stack = size_of(spare) >= needed ? std::move(spare) : map_stack(needed);
+  const auto run = [](const void* function) { (*static_cast<const std::function<void()>*>(function))(); };
+  lanewise_call_on_stack(&action, run, stack.get() + size_of(stack));
+  spare = std::move(stack);
 }
 
 }  // namespace lanewise::runtime

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/call/host_function.h"
+#include "runtime/call/host_caller.h"
 #include "runtime/interpreter/machine.h"
 #include "runtime/scalar.h"
 
@@ -144,17 +144,21 @@ void Machine::invoke(const dsl::Function& callee) {
 }
 
 Bits Machine::call_extern(const dsl::Function& callee, std::span<const Value> args) const {
-  ArgumentRegisters registers;
+  std::array<Bits, dsl::kMaxExternIntegers> n{};
+  std::array<double, dsl::kMaxExternFloats> x{};
   std::size_t integers = 0;
   std::size_t floats = 0;
   for (std::size_t i = 0; i < args.size(); ++i) {
     if (dsl::is_float(callee.parameters[i].symbol->type)) {
-      registers.floats[floats++] = std::bit_cast<double>(args[i].bits);
+      x[floats++] = std::bit_cast<double>(args[i].bits);
     } else {
-      registers.integers[integers++] = args[i].bits;
+      n[integers++] = args[i].bits;
     }
   }
-  const ResultRegisters result = call_host_function(call_.unit, callee.extern_index, registers);
+  HostCaller caller(call_.unit);
+  const ResultRegisters result = caller.call(callee.extern_index, n[0], n[1], n[2], n[3], n[4], n[5], x[0], x[1], x[2],
+                                             x[3], x[4], x[5], x[6], x[7]);
+  if (caller.failure()) std::rethrow_exception(caller.failure());
   if (callee.results.empty()) return 0;
   const dsl::Type type = callee.results[0];
   return dsl::wrap(type, dsl::is_float(type) ? std::bit_cast<Bits>(result.floating) : result.integer);

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+
+#include "dsl/tree.h"
+#include "runtime/compile/unit.h"
+
+namespace lanewise::runtime {
+
+/// The System V ABI passes integers and floats in two separate rows of registers, and a callee ignores those that it
+/// does not take. So one signature that fills both rows, and reads both result registers, can call every `extern fn`.
+struct ResultRegisters {
+  dsl::Bits integer;
+  double floating;
+};
+using AnyFunction = ResultRegisters (*)(dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, double,
+                                        double, double, double, double, double, double, double);
+
+/// Calls a unit's `extern fn`s on one thread, and notes if one throws or calls `lw_fail_call`.
+class HostCaller {
+ public:
+  explicit HostCaller(const Unit& unit);
+  ~HostCaller();
+  HostCaller(const HostCaller&) = delete;
+  HostCaller& operator=(const HostCaller&) = delete;
+
+  /// Takes the arguments of `AnyFunction`.
+  template <class... Registers>
+#if defined(__clang__)
+  [[clang::no_sanitize("function")]]
+#endif
+  ResultRegisters
+  call(std::size_t index, Registers... registers) noexcept {
+    index_ = index;
+    try {
+      return reinterpret_cast<AnyFunction>(unit_.externs[index])(registers...);
+    } catch (...) {
+      note_exception();
+      return {};
+    }
+  }
+
+  /// Null until a function has failed. Then an `Error`, unless memory ran out.
+  const std::exception_ptr& failure() const { return failure_; }
+
+  /// See `lw_fail_call`.
+  static void fail_innermost(const char* message, Error::Cause cause) noexcept;
+
+ private:
+  /// In a handler.
+  void note_exception() noexcept;
+  void fail(const char* message, Error::Cause cause = {}) noexcept;
+
+  const Unit& unit_;
+  HostCaller* outer_;
+  std::size_t index_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace lanewise::runtime
