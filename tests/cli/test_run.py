@@ -75,6 +75,9 @@ def test_limits_on_time_and_memory(lanewise):
     assert "20 ms" in lanewise.error("run", "-", "--timeout-ms", "20", input="kernel k() { while true {} }")
     scratch = "kernel k(n: i64) -> u8 { var t: u8[n]; t[n / 2] = 1; return t[n / 3] }"
     assert "100 bytes" in lanewise.error("run", "-", "n=101", "--scratch-limit", "100", input=scratch)
+    output = "kernel k(n: i64, y: out u8[n]) { y = 1 }"
+    assert "100 bytes" in lanewise.error("run", "-", "n=101", "--scratch-limit", "100", input=output)
+    assert lanewise.json("run", "-", "n=100", "--scratch-limit", "100", input=output)["arrays"] == {"y": [1] * 100}
     assert "shape" in lanewise.error("run", "mandelbrot.lw", f"h={2**40}", f"w={2**40}", "limit=1")
 
 

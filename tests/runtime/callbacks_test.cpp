@@ -125,6 +125,21 @@ TEST_P(Callbacks, APollMayCancelAnyKernel) {
   }
 }
 
+TEST_P(Callbacks, VectorLoopsPoll) {
+  const std::int64_t zero = 0;
+  const View<const std::int64_t> zeros(&zero, {std::int64_t{1} << 47}, {0});
+  for (const std::string body :
+       {"return max(x)", "var t = 0; for i in 0..n { t ^= i * i }; return t",
+        "for i in 0..n { if x[i] > i { return i } }; return 0",
+        "var t = 0; for i in 0..n { var v = i; while v != -1 { v += 2; t ^= v } }; return t"}) {
+    const auto endless =
+        kernel("kernel k(x: i64[n]) -> i64 { " + body + " }").typed<std::int64_t(View<const std::int64_t>)>();
+    Poller poller(5);
+    expect_error(LW_ERROR_CANCELLED, "cancelled", [&] { endless.cancellable(poller.cancel, zeros); });
+    EXPECT_EQ(poller.polls, 5) << body;
+  }
+}
+
 LW_ON_EVERY_TARGET(Callbacks);
 
 }  // namespace
