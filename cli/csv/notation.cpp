@@ -18,20 +18,21 @@ bool is_well_grouped(std::string_view whole, char separator) {
          std::ranges::all_of(digits, is_digit) && digits[0] != '0';
 }
 
+bool may_be_blank(char byte) { return byte == ' ' || byte == '\'' || (byte & 0x80) != 0; }
+
 /// Spells the no-break and thin spaces, and apostrophes, as plain spaces.
-void respell_blanks(std::string_view cell, std::string& respelled) {
+std::string respell_blanks(std::string_view cell) {
   constexpr std::string_view kBlanks[] = {"\u00A0", "\u202F", "\u2009", "\u2007", "'", "\u2019"};
-  respelled.clear();
+  std::string respelled;
   while (!cell.empty()) {
-    if (cell[0] == '\'' || (cell[0] & 0x80) != 0) {
-      if (std::ranges::any_of(kBlanks, [&](std::string_view blank) { return consume(cell, blank); })) {
-        respelled += ' ';
-        continue;
-      }
+    if (std::ranges::any_of(kBlanks, [&](std::string_view blank) { return consume(cell, blank); })) {
+      respelled += ' ';
+    } else {
+      respelled += cell[0];
+      cell.remove_prefix(1);
     }
-    respelled += cell[0];
-    cell.remove_prefix(1);
   }
+  return respelled;
 }
 
 }  // namespace
@@ -48,16 +49,19 @@ bool Notation::is_ambiguous(std::string_view cell) const {
 }
 
 std::optional<std::string_view> Notation::to_plain(std::string_view cell, std::string& scratch) const {
-  respell_blanks(cell, scratch);
-  const std::string_view number = trim(scratch, " ");
-  const char grouping = number.find(' ') == std::string_view::npos ? separator() : ' ';
-  const std::size_t last_separator = number.rfind(grouping);
-  if (last_separator != std::string_view::npos) {
-    const std::string_view whole = number.substr(0, number.find(decimal));
-    if (last_separator > whole.size() || !is_well_grouped(whole, grouping)) return std::nullopt;
-    if (grouping == ' ' && number.find(separator()) != std::string_view::npos) return std::nullopt;
+  scratch = cell;
+  char grouping = separator();
+  if (std::ranges::any_of(cell, may_be_blank)) {
+    scratch = trim(respell_blanks(cell), " ");
+    if (scratch.find(' ') != std::string::npos) grouping = ' ';
   }
-  std::erase_if(scratch, [&](char c) { return c == ' ' || c == grouping; });
+  const std::size_t last_separator = scratch.rfind(grouping);
+  if (last_separator != std::string::npos) {
+    const std::string_view whole = std::string_view(scratch).substr(0, scratch.find(decimal));
+    if (last_separator > whole.size() || !is_well_grouped(whole, grouping)) return std::nullopt;
+    if (grouping == ' ' && scratch.find(separator()) != std::string::npos) return std::nullopt;
+    std::erase(scratch, grouping);
+  }
   std::ranges::replace(scratch, decimal, '.');
   return scratch;
 }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 TABLE = "day,close\n1,100\n2,104\n"
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to act as other users")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to change a file's owner")
 
 
 @pytest.mark.parametrize("second", ["-", "/dev/stdin"])
