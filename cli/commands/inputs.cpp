@@ -46,9 +46,20 @@ InputFile& Inputs::open(const std::string& path) {
 
 void Inputs::check_output(const std::string& path) const {
   const std::optional<FileId> id = FileId::of(path);
-  if (!id || !partly_read_.contains(*id)) return;
-  throw Failure("-o " + path + " would destroy the rest of the file, of which argument " + quote(partly_read_.at(*id)) +
-                " is only a part; write to another file");
+  if (!id) return;
+  const auto refusal = [&](const std::string& name) {
+    return Failure("-o " + path + " would destroy the rest of the file, of which argument " + quote(name) +
+                   " is only a part; write to another file");
+  };
+  if (partly_read_.contains(*id)) throw refusal(partly_read_.at(*id));
+  if (files_.contains(*id)) return;
+
+  // An operand that a formula does not use is never read, but its file is still an input.
+  for (const std::string& word : invocation_.assignments) {
+    const std::size_t equals = word.find('=');
+    const std::optional<Source> source = source_of(word.substr(equals + 1), std::nullopt);
+    if (source && !source->part.empty() && FileId::of(source->path) == id) throw refusal(word.substr(0, equals));
+  }
 }
 
 void Inputs::check_unchanged() const {

@@ -42,6 +42,11 @@ def test_an_output_never_destroys_other_columns(lanewise, source, output):
     assert Path("p.csv").read_text() == TABLE
 
 
+def test_an_output_never_destroys_the_table_of_an_unused_operand(lanewise):
+    Path("p.csv").write_text(TABLE)
+    assert "would destroy the rest" in lanewise.error("eval", "y", "x=p.csv:close", "y=[1]", "-o", "p.csv")
+
+
 def test_an_output_never_destroys_row_labels_or_other_members(lanewise):
     Path("p.csv").write_text(",a,b\ntea,1,2\n")
     assert "would destroy the rest" in lanewise.error("eval", "x", "x=p.csv", "-o", "p.csv")
