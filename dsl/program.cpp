@@ -34,10 +34,10 @@ void check_items(Program& program, Reporter& reporter) {
 
 }  // namespace
 
-Program check(std::string_view source) {
+Program check(std::string_view source, Severity traps) {
   Program program;
   program.arena = std::make_shared<Arena>();
-  Reporter reporter;
+  Reporter reporter(traps);
   try {
     if (source.size() > kMaxSourceBytes) {
       reporter.refuse(kStart, concat("the source is too large: the limit is ", kMaxSourceBytes >> 20, " MiB"));

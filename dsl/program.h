@@ -23,6 +23,6 @@ struct Program {
 
 /// Parses and checks `source`, within the limits of limits.h. Thread-safe. The thread must be in the default
 /// floating-point mode.
-Program check(std::string_view source);
+Program check(std::string_view source, Severity traps = Severity::Error);
 
 }  // namespace lanewise::dsl

@@ -24,6 +24,11 @@ void Reporter::warning(Position position, std::string_view message, std::string_
   if (warnings_ < kMaxDiagnostics && add(Severity::Warning, position, message, hint)) ++warnings_;
 }
 
+void Reporter::trap(Position position, std::string_view message, std::string_view hint) {
+  if (traps_ == Severity::Error) return error(position, message, hint);
+  warning(position, message, hint);
+}
+
 void Reporter::refuse(Position position, std::string_view message, std::string_view hint) {
   error(position, message, hint);
   throw GiveUp{};

@@ -71,6 +71,7 @@ struct Expr {
   std::uint16_t depth = 1;  // As `kMaxDepth` counts it.
   Position position;        // Of the operator, the function's name or the indexed array.
   std::uint32_t size = 1;   // As `kMaxExpandedSize` counts it.
+  bool stated = false;      // The source spells out its type, so whatever it loses is meant.
   std::span<const Expr* const> args;
   union {
     Bits bits = 0;

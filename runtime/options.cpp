@@ -53,6 +53,11 @@ struct Setting {
     return *found;
   }
 
+  dsl::Severity severity() const {
+    if (value != "error" && value != "warn") refuse("error or warn");
+    return value == "error" ? dsl::Severity::Error : dsl::Severity::Warning;
+  }
+
   std::optional<jit::Family> family() const {
     if (value == "host") return std::nullopt;
     if (value == "intel") return jit::Family::Intel;
@@ -87,6 +92,7 @@ constexpr Setter kSetters[] = {
     {"timeout-ms", [](Options& o, const Setting& s) { o.timeout = std::chrono::milliseconds(s.up_to(kMaxTimeoutMs)); }},
     {"cancellable", [](Options& o, const Setting& s) { o.cancellable = s.flag(); }},
     {"scratch-limit", [](Options& o, const Setting& s) { o.scratch_limit = s.up_to(INT64_MAX); }},
+    {"traps", [](Options& o, const Setting& s) { o.traps = s.severity(); }},
     {"file-name", [](Options& o, const Setting& s) { o.file_name = s.value; }},
     {"perf-map", [](Options& o, const Setting& s) { o.perf_map = s.flag(); }},
     {"disable-features", [](Options& o, const Setting& s) { o.disabled_features = s.features(); }},

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dsl/diagnostic.h"
 #include "jit/cpu.h"
 #include "jit/target.h"
 #include "lanewise/lanewise.h"
@@ -38,6 +39,7 @@ struct Options {
   std::chrono::milliseconds timeout{0};
   bool cancellable = false;
   std::int64_t scratch_limit = 0;
+  dsl::Severity traps = dsl::Severity::Error;
   std::string file_name;
   bool perf_map = false;
   std::vector<jit::Feature> disabled_features;

@@ -10,12 +10,14 @@ namespace {
 [[gnu::noinline]] bool check_shape(ExpressionChecker& checker, Typer& typer, const syntax::Item& item) {
   if (!item.is_table || item.type.dimensions.size() != 1) {
     typer.error(item.position, "a table has a type of one dimension, and a list of values",
-                concat("write `const ", item.name, ": f32[3] = [1, 2, 3]`"));
+                concat("write `const ", item.name, ": ",
+                       item.type.element == Type::Void ? Type::F64 : item.type.element, "[3] = [1, 2, 3]`"));
     return false;
   }
   const syntax::Dimension& dimension = item.type.dimensions[0];
   const Expr* size = checker.integer(*dimension.size);
   if (size->type == Type::Error) return false;
+  typer.traps().check(*size);
   if (typer.evaluate(*size) == item.values.size()) return true;
   typer.error(dimension.position, concat("the table has ", counted(item.values.size(), "value"), ", but its type says ",
                                          quoted(dimension.text)));
@@ -31,6 +33,7 @@ const Expr* check_table(ExpressionChecker& checker, Module& module, const syntax
   auto* bytes = reinterpret_cast<std::uint8_t*>(module.arena().allocate<Bits>(byte_count / sizeof(Bits) + 1));
   for (std::size_t index = 0; index < item.values.size(); ++index) {
     const Expr* element = typer.coerce(checker.scalar(*item.values[index]), type);
+    typer.traps().check(*element);
     const std::optional<Bits> value = typer.evaluate(*element);
     if (!value && element->type != Type::Error) {
       typer.error(element->position, "this element fails, or cannot be worked out before the program runs",
@@ -52,7 +55,11 @@ const Expr* check_constant(Module& module, const syntax::Item& item) {
   ExpressionChecker checker(module, scope);
   if (item.is_table || !item.type.dimensions.empty()) return check_table(checker, module, item);
   const Expr* value = checker.scalar(*item.values[0]);
-  return item.type.element == Type::Void ? value : module.typer().coerce(value, item.type.element);
+  if (item.type.element == Type::Void) return value;
+  Typer& typer = module.typer();
+  value = typer.coerce(value, item.type.element);
+  typer.traps().check(*value);
+  return typer.state(value);
 }
 
 }  // namespace lanewise::dsl

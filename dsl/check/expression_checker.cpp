@@ -4,7 +4,6 @@
 #include <bit>
 #include <cfloat>
 
-#include "dsl/check/warnings.h"
 #include "dsl/habits.h"
 #include "dsl/text.h"
 
@@ -36,6 +35,12 @@ Type sum_type(Type element) {
   return is_unsigned(element) ? Type::U64 : Type::I64;
 }
 
+void warn_if_negative_index(Reporter& reporter, const Expr& index) {
+  if (index.kind != ExprKind::Literal || static_cast<std::int64_t>(index.bits) >= 0) return;
+  reporter.warning(index.position, "there are no negative indices, so this fails if it is reached",
+                   concat("count from the end with `len(x) - ", -index.bits, "`"));
+}
+
 std::string hint_for_read_only(const Local& local) {
   switch (local.origin) {
     case Local::Origin::Parameter:
@@ -45,7 +50,8 @@ std::string hint_for_read_only(const Local& local) {
     case Local::Origin::Counter: return "use `step`, or a `while` loop with a `var`";
     default:
       if (local.rank == 0) return "declare it with `var` instead of `let`";
-      return "it names a computed array, or a view of a read-only one; `var t: f32[n]` declares one to write to";
+      return concat("it names a computed array, or a view of a read-only one; `var t: ", local.type,
+                    "[n]` declares one to write to");
   }
 }
 
@@ -97,7 +103,8 @@ std::span<const Expr*> ExpressionChecker::values(syntax::Nodes nodes) {
       module_.reporter().warning(
           symbol.position,
           concat(quoted(symbol.name), " is f64 by default, so the f32 loop computes in f64 on line ", position.line),
-          concat("write `", symbol.name, ": f32` for twice the lanes, or `", symbol.name, ": f64` if that is meant"));
+          concat("write `", symbol.name, ": f64` to keep its precision; `", symbol.name,
+                 ": f32` gives twice the lanes, but rounds more"));
     }
   }
   return typer_.operate(rule, position, args);
@@ -195,7 +202,7 @@ const Expr* ExpressionChecker::type_limit(const Node& node) {
   if (call->kind != ExprKind::Call || is_untyped(call->type) || call->callee->results.size() == 1) return call;
   const Function& callee = *call->callee;
   if (callee.results.empty()) {
-    return typer_.error(call->position, concat(quoted(callee.name), " has no result"), "declare one with `-> f32`");
+    return typer_.error(call->position, concat(quoted(callee.name), " has no result"), "declare one with `-> f64`");
   }
   return typer_.error(call->position, concat(quoted(callee.name), " has ", callee.results.size(), " results, not one"),
                       concat("name them: `let a, b = ", callee.name, "(...)`"));
@@ -345,7 +352,7 @@ const Expr* ExpressionChecker::array_function(const Node& node, Exprs args, cons
   }
   if (rule != nullptr && !typer_.require(node.text, rule->domain, array->type, node.position)) return Typer::error();
   if (rule == nullptr || rule->reduction == Reduction::Sum) {
-    array = typer_.convert(array, sum_type(array->type), node.position);
+    array = typer_.widen(array, sum_type(array->type), node.position);
   }
   const Exprs operand = module_.arena().list({array});
   if (rule == nullptr) return typer_.make(ExprKind::RunningSum, array->type, 1, node.position, operand);

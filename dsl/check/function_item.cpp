@@ -58,6 +58,7 @@ class FunctionChecker {
       for (const Expr* expr : exprs) {
         count(expr->size, expr->depth, stmt.position);
         function_.calls_math |= expr->calls_math;
+        typer_.traps().check(*expr);
       }
     }
     list.push_back(stmt);
@@ -75,7 +76,7 @@ class FunctionChecker {
       const bool writable = declared.access != Access::Read;
       if (writable && dimensions.size() == 0) {
         typer_.error(declared.position, "only an array can be `mut` or `out`",
-                     "give a scalar back as a result: `-> f32`");
+                     "give a scalar back as a result: `-> f64`");
       }
       const Symbol* symbol =
           declare(declared, declared.type.element, dimensions.size(), writable, Local::Origin::Parameter);
@@ -97,7 +98,9 @@ class FunctionChecker {
     } else {
       dimension.value = check_.integer(*written.size);
     }
-    if (dimension.value != nullptr) count(dimension.value->size, dimension.value->depth, written.position);
+    if (dimension.value == nullptr) return dimension;
+    count(dimension.value->size, dimension.value->depth, written.position);
+    typer_.traps().check(*dimension.value);
     return dimension;
   }
 
@@ -239,18 +242,28 @@ class FunctionChecker {
       const Type type = wanted != Type::Void && declared.type.dimensions.empty() ? wanted : value.type;
       Local* local = declare(declared, type, value.rank, statement.is_var || views_writable, origin);
       local->is_f64_by_default = is_f64_by_default;
+      if (!statement.is_var && is_integer(type)) remember(*local, value, wanted != Type::Void);
       symbols.push_back(local);
     }
     stmt.symbols = symbols.span();
     stmt.values = exprs;
   }
 
+  /// A name hides no trap, unless its type is declared.
+  void remember(const Symbol& symbol, const Expr& value, bool is_declared) {
+    const Facts facts = typer_.traps().check(value);
+    typer_.traps().bind(symbol, is_declared ? taken_as_computed(facts, symbol.type) : facts);
+  }
+
   const Expr* initial_value(const Statement& statement, const Declaration& declared, const Expr* value) {
     if (value->type == Type::Error) return value;
     if (!declared.type.dimensions.empty() || (statement.is_var && value->rank != 0)) {
-      return typer_.error(
-          declared.position, "an array is named with `let` and no type, or declared with `var` and no value",
-          concat("write `let ", declared.name, " = ...`, or `var ", declared.name, ": f32[n]` and then assign to it"));
+      const Type written = declared.type.element;
+      const Type element = written != Type::Void ? written : typer_.settle(value)->type;
+      return typer_.error(declared.position,
+                          "an array is named with `let` and no type, or declared with `var` and no value",
+                          concat("write `let ", declared.name, " = ...`, or `var ", declared.name, ": ", element,
+                                 "[n]` and then assign to it"));
     }
     if (declared.type.element != Type::Void) return typer_.coerce(check_.require_scalar(value), declared.type.element);
     return typer_.settle(statement.names.size() > 1 ? check_.require_scalar(value) : value);
@@ -310,7 +323,7 @@ class FunctionChecker {
   }
 
   [[gnu::noinline]] void return_values(const Statement& statement, Stmt& stmt, Statements& list) {
-    const std::string_view hint = item_.results.empty() ? "declare the result after the parameters: `-> f32`" : "";
+    const std::string_view hint = item_.results.empty() ? "declare the result after the parameters: `-> f64`" : "";
     const std::span<const Expr*> exprs = separate_values(statement, item_.results.size(), list, hint);
     for (std::size_t index = 0; index < exprs.size(); ++index) {
       exprs[index] = typer_.coerce(check_.require_scalar(exprs[index]), item_.results[index]);
@@ -330,11 +343,20 @@ class FunctionChecker {
     const std::span<const Expr*> conditions = errors(statement.values.size());
     ArenaList<Block> blocks(arena_);
     bool goes_on = statement.blocks.size() == conditions.size();
+    Guards& guards = typer_.traps().guards();
+    const std::size_t outer_guards = guards.count();
     for (std::size_t index = 0; index < statement.blocks.size(); ++index) {
-      if (index < conditions.size()) conditions[index] = check_.condition(*statement.values[index]);
+      if (index > 0) guards.assume(*conditions[index - 1], false);
+      const std::size_t earlier_guards = guards.count();
+      if (index < conditions.size()) {
+        conditions[index] = check_.condition(*statement.values[index]);
+        guards.assume(*conditions[index], true);
+      }
       blocks.push_back({});
       goes_on |= block(statement.blocks[index], blocks.span().back());
+      guards.forget(earlier_guards);
     }
+    guards.forget(outer_guards);
     stmt.values = conditions;
     stmt.blocks = blocks.span();
     return goes_on;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 #include <clocale>
+#include <cmath>
 #include <cstdlib>
 #include <string>
 
@@ -41,6 +42,14 @@ std::optional<Bits> Number::as(Type type) const {
   }
   if (!magnitude || !is_integer(type) || *magnitude > (negative ? -min_of(type) : max_of(type))) return std::nullopt;
   return negative ? -*magnitude : *magnitude;
+}
+
+bool Number::is_out_of_range(Type type, Bits bits) const {
+  const auto value = std::bit_cast<double>(apply(Op::Convert, Type::F64, type, {&bits, 1}));
+  if (std::isinf(value)) return text != "inf";
+  const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  const std::string_view digits = text.substr(0, text.find_first_of(is_hexadecimal ? "pP" : "eE"));
+  return is_float && value == 0 && digits.find_first_not_of("0xX._") != std::string_view::npos;
 }
 
 }  // namespace lanewise::dsl

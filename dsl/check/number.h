@@ -15,6 +15,8 @@ struct Number {
 
   /// Rounded once, for a float type. Nothing if it does not fit an integer type, or is no integer.
   std::optional<Bits> as(Type type) const;
+  /// Whether `bits`, which is this as a float, is infinite or zero only for want of range.
+  bool is_out_of_range(Type type, Bits bits) const;
 };
 
 }  // namespace lanewise::dsl

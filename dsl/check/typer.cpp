@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "dsl/check/module.h"
-#include "dsl/check/warnings.h"
 #include "dsl/text.h"
 
 namespace lanewise::dsl {
@@ -20,22 +19,8 @@ Type default_for(Type untyped) { return untyped == Type::AnyFloat ? Type::F64 : 
 
 bool is_power(const Rule& rule) { return rule.kind == ExprKind::Operation && rule.op == Op::Power; }
 
-std::string hint_for_domain(std::string_view name, Domain domain, Type type) {
-  if (name == "^" && is_float(type)) return "`^` is exclusive or; a power is `x ** y`";
-  if (name == "!") return "compare with zero, or flip the bits with `~`";
-  if (name == "pow")
-    return "a power of an integer needs a constant exponent of 0 or more; otherwise convert to a float";
-  if (domain == Domain::Bool) return "compare with zero: `x != 0`";
-  if (domain == Domain::FloatBits) return "convert first: `u32(x)` or `u64(x)`";
-  if (type == Type::Bool) return "convert first: `i32(flag)`";
-  return domain == Domain::Floats ? "convert first: `f32(x)` or `f64(x)`" : "";
-}
-
-/// A type that both convert to, or failing that the likelier wish.
-Type suggest_common(Type a, Type b) {
-  if (is_float(a) || is_float(b)) return is_float(a) ? a : b;
-  if (a == Type::Bool || b == Type::Bool) return a == Type::Bool ? b : a;
-  return size_of(a) < 4 && size_of(b) < 4 ? Type::I32 : Type::I64;
+std::string describe_domain(std::string_view name, Domain domain, Type type) {
+  return concat(quoted(name), " works on ", name_of(domain), ", not on ", type);
 }
 
 }  // namespace
@@ -123,9 +108,26 @@ std::optional<int> Typer::common_rank(Exprs args, Position position) {
 
 [[gnu::noinline]] bool Typer::require(std::string_view name, Domain domain, Type type, Position position) {
   if (contains(domain, type)) return true;
-  error(position, concat(quoted(name), " works on ", name_of(domain), ", not on ", type),
-        hint_for_domain(name, domain, type));
+  error(position, describe_domain(name, domain, type), hint_for_domain(name, domain, {type, {}}));
   return false;
+}
+
+[[gnu::noinline]] const Expr* Typer::refuse_domain(const Rule& rule, Type type, Position position, Exprs args) {
+  Operand operand{type, {}};
+  for (const Expr* arg : args) {
+    const bool has_lost_nothing = operand.facts.overflow == nullptr && operand.facts.quotient == nullptr;
+    if (has_lost_nothing && arg->type == type) operand = operand_of(*arg);
+  }
+  return error(position, describe_domain(rule.name, rule.domain, type),
+               hint_for_domain(rule.name, rule.domain, operand));
+}
+
+[[gnu::noinline]] void Typer::refuse_mixture(const Rule& rule, Position position, const Expr& widest,
+                                             const Expr& other) {
+  error(position,
+        concat(quoted(rule.name), " mixes ", widest.type, " and ", other.type,
+               ", and neither holds all values of the other"),
+        hint_for_mixture(operand_of(widest), operand_of(other)));
 }
 
 const Expr* Typer::operate(const Rule& rule, Position position, std::span<const Expr*> args) {
@@ -135,7 +137,7 @@ const Expr* Typer::operate(const Rule& rule, Position position, std::span<const 
   }
   for (std::size_t index = 0; index < args.size(); ++index) {
     if (rule.operands[index] == 'c') args[index] = coerce(args[index], Type::Bool);
-    if (rule.operands[index] == 'k') args[index] = integer(args[index]);
+    if (rule.operands[index] == 'k') args[index] = count(args[index]);
   }
   const std::optional<int> rank = common_rank(args, position);
   if (!rank) return error();
@@ -157,23 +159,21 @@ const Expr* Typer::operate(const Rule& rule, Position position, std::span<const 
 
 Type Typer::common_type(const Rule& rule, Position position, Exprs args) {
   Type untyped = rule.domain == Domain::Floats ? Type::AnyFloat : Type::AnyNumber;
-  Type widest = Type::Void;
+  const Expr* widest = nullptr;
   for (std::size_t index = 0; index < args.size(); ++index) {
     const Type type = args[index]->type;
     if (rule.operands[index] != 'v') continue;
     if (type == Type::AnyFloat) untyped = type;
-    if (size_of(type) > size_of(widest)) widest = type;
+    if (size_of(type) > (widest != nullptr ? size_of(widest->type) : 0)) widest = args[index];
   }
-  if (widest == Type::Void) return untyped;
+  if (widest == nullptr) return untyped;
   for (std::size_t index = 0; index < args.size(); ++index) {
     const Type type = args[index]->type;
-    if (rule.operands[index] != 'v' || is_untyped(type) || converts_implicitly(type, widest)) continue;
-    error(position,
-          concat(quoted(rule.name), " mixes ", widest, " and ", type, ", and neither holds all values of the other"),
-          concat("convert an operand, as in `", suggest_common(widest, type), "(x)`"));
+    if (rule.operands[index] != 'v' || is_untyped(type) || converts_implicitly(type, widest->type)) continue;
+    refuse_mixture(rule, position, *widest, *args[index]);
     return Type::Error;
   }
-  return widest;
+  return widest->type;
 }
 
 const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position position, Exprs args) {
@@ -190,7 +190,7 @@ const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position positio
 
 /// The operation, computed in `type`.
 const Expr* Typer::build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args) {
-  if (!require(rule.name, rule.domain, type, position)) return error();
+  if (!contains(rule.domain, type)) return refuse_domain(rule, type, position, args);
   if (rule.op == Op::DivFloor && is_float(type)) return build(float_floor_division_rule(), type, rank, position, args);
   if (is_power(rule)) {
     args[0] = coerce(args[0], type);
@@ -206,7 +206,6 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
   }
   Expr* expr = make(rule.kind, result_of(rule, type), rank, position, args);
   expr->op = rule.op;
-  warn_if_abs_of_unsigned_difference(reporter_, *expr);
   return expr;
 }
 
@@ -220,7 +219,9 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
     const bool is_product = value >= 1 && value <= kMaxFloatPower && value == std::trunc(value);
     return is_product ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
   }
-  const std::optional<Bits> bits = evaluate(*settle(exponent));
+  exponent = settle(exponent);
+  const std::optional<Bits> bits = evaluate(*exponent);
+  if (bits) traps_.check(*exponent);  // A literal is about to replace it.
   return bits ? std::optional(static_cast<std::int64_t>(*bits)) : std::nullopt;
 }
 
@@ -257,18 +258,26 @@ const Expr* Typer::coerce(const Expr* expr, Type type) {
 }
 
 [[gnu::noinline]] const Expr* Typer::give_type(const Untyped& literal, Type type) {
-  if (const std::optional<Bits> bits = literal.number.as(type)) return this->literal(type, *bits, literal.position);
+  if (const std::optional<Bits> bits = literal.number.as(type)) {
+    if (is_float(type) && literal.number.is_out_of_range(type, *bits)) {
+      reporter_.trap(literal.position, concat(quoted(literal.number.text), " is outside the range of ", type),
+                     hint_for_constant(type, {}));
+    }
+    return this->literal(type, *bits, literal.position);
+  }
   if (type == Type::Bool) return refuse_conversion(literal, type);
   const std::string text = quoted(concat(literal.number.negative ? "-" : "", literal.number.text));
   if (literal.number.is_float) {
     return error(literal.position, concat(text, " is a float, but its context is ", type),
-                 "convert the other operand, as in `f32(k) * 0.5`, or give the `var` a float type");
+                 "convert integers before any arithmetic on them, as in `f64(a) / f64(b) * 0.5`, or give the `var` a "
+                 "float type");
   }
   if (is_float(type)) return error(literal.position, concat(text, " has more than 64 bits"));
   return error(literal.position,
                concat(text, " does not fit ", type, ", which holds ", static_cast<std::int64_t>(min_of(type)), " to ",
                       max_of(type)),
-               "a literal takes the type of its context: convert the other operand to a type that holds it");
+               "a literal takes the type of its context: convert the other operand, before any arithmetic on it, to a "
+               "type that holds both");
 }
 
 [[gnu::noinline]] const Expr* Typer::refuse_conversion(const Expr& expr, Type type) {
@@ -277,21 +286,21 @@ const Expr* Typer::coerce(const Expr* expr, Type type) {
     const Expr& summed = expr.arg(0);
     const bool was_widened = summed.kind == ExprKind::Operation && summed.op == Op::Convert;
     if (was_widened && (summed.arg(0).type == Type::Bool || converts_implicitly(summed.arg(0).type, type))) {
-      return make(expr.kind, type, 1, expr.position, arena_.list({widen(summed.args[0], type, expr.position)}));
+      const Expr* elements = summed.stated ? state(summed.args[0]) : summed.args[0];
+      return make(expr.kind, type, 1, expr.position, arena_.list({widen(elements, type, expr.position)}));
     }
   }
   if (type == Type::Bool) {
     return error(expr.position, concat("expected bool, found ", expr.type), "compare with zero: `x != 0`");
   }
   return error(expr.position, concat("expected ", type, ", found ", expr.type, ", which does not convert by itself"),
-               concat("write `", type, "(...)` around it, or declare the place as ", expr.type));
+               hint_for_conversion(operand_of(expr), type));
 }
 
-const Expr* Typer::widen(const Expr* expr, Type type, Position position, Op op) {
+const Expr* Typer::widen(const Expr* expr, Type type, Position position) {
   if (expr->type == type) return expr;
-  warn_if_wraps_before_widening(reporter_, *expr, type);
   Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
-  conversion->op = op;
+  conversion->op = Op::Convert;
   return conversion;
 }
 
@@ -303,7 +312,22 @@ const Expr* Typer::integer(const Expr* expr) {
   expr = settle(expr);
   if (is_integer(expr->type)) return widen(expr, Type::I64, expr->position);
   if (expr->type == Type::Error) return expr;
-  return error(expr->position, concat("expected an integer, found ", expr->type), "convert it: `i64(x)`");
+  return error(
+      expr->position, concat("expected an integer, found ", expr->type),
+      is_float(expr->type) ? "say how to round it: `i64(round(x))` or `i64(floor(x))`" : "convert it: `i64(flag)`");
+}
+
+/// Only the low bits of a shift count matter, so it may have wrapped.
+const Expr* Typer::count(const Expr* expr) {
+  const bool is_narrow = is_integer(expr->type) && size_of(expr->type) <= 2;
+  return is_narrow ? convert(expr, Type::I64, expr->position) : integer(expr);
+}
+
+const Expr* Typer::state(const Expr* expr) {
+  if (expr->type == Type::Error) return expr;
+  Expr* copy = arena_.make(*expr);
+  copy->stated = true;
+  return copy;
 }
 
 const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op) {
@@ -312,14 +336,12 @@ const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op
     const std::optional<Bits> bits = untyped.rule == nullptr ? untyped.number.as(type) : std::nullopt;
     if (bits) return literal(type, *bits, position);
     expr = settle(expr);
-    warn_if_divides_integers(reporter_, *expr, type);
+    traps_.check_converted_literals(*expr, op, type);
   }
-  if (expr->type == Type::Error) return expr;
-  if (expr->type != type) return widen(expr, type, position, op);
-  if (expr->kind != ExprKind::Operation || size_of(type) > 2) return expr;
-  // Kept, to show that wrapping in a narrow type is meant.
+  if (expr->type == Type::Error || expr->type == type) return state(expr);
   Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
-  conversion->op = Op::Convert;
+  conversion->op = op;
+  conversion->stated = true;
   return conversion;
 }
 

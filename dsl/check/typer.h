@@ -4,8 +4,10 @@
 
 #include "dsl/arena.h"
 #include "dsl/check/constant.h"
+#include "dsl/check/hints.h"
 #include "dsl/check/number.h"
 #include "dsl/check/rules.h"
+#include "dsl/check/traps.h"
 #include "dsl/reporter.h"
 #include "dsl/tree.h"
 
@@ -23,7 +25,7 @@ constexpr bool is_untyped(Type type) { return type == Type::AnyNumber || type ==
 class Typer {
  public:
   Typer(Module& module, Arena& arena, Reporter& reporter)
-      : module_(module), arena_(arena), reporter_(reporter), constants_(reporter) {}
+      : module_(module), arena_(arena), reporter_(reporter), constants_(reporter), traps_(reporter) {}
 
   const Expr* error(Position position, std::string_view message, std::string_view hint = {});
   static const Expr* error();
@@ -47,11 +49,16 @@ class Typer {
   const Expr* integer(const Expr* expr);
   /// A conversion that the program spells out.
   const Expr* convert(const Expr* expr, Type type, Position position, Op op = Op::Convert);
+  /// A conversion that the language makes by itself.
+  const Expr* widen(const Expr* expr, Type type, Position position);
+  /// `expr`, marked as `stated`.
+  const Expr* state(const Expr* expr);
   /// The rank of an element-wise operation on `args`; nothing after an error.
   std::optional<int> common_rank(Exprs args, Position position);
   bool require(std::string_view name, Domain domain, Type type, Position position);
 
   std::optional<Bits> evaluate(const Expr& expr) { return constants_.evaluate(expr); }
+  TrapFinder& traps() { return traps_; }
 
  private:
   struct Untyped;
@@ -64,12 +71,16 @@ class Typer {
   Type common_type(const Rule& rule, Position position, Exprs args);
   const Expr* give_type(const Untyped& literal, Type type);
   const Expr* refuse_conversion(const Expr& expr, Type type);
-  const Expr* widen(const Expr* expr, Type type, Position position, Op op = Op::Convert);
+  const Expr* count(const Expr* expr);
+  Operand operand_of(const Expr& expr) { return {expr.type, traps_.inspect(expr)}; }
+  const Expr* refuse_domain(const Rule& rule, Type type, Position position, Exprs args);
+  void refuse_mixture(const Rule& rule, Position position, const Expr& widest, const Expr& other);
 
   Module& module_;
   Arena& arena_;
   Reporter& reporter_;
   ConstantEvaluator constants_;
+  TrapFinder traps_;
 };
 
 }  // namespace lanewise::dsl

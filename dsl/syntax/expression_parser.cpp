@@ -170,7 +170,7 @@ const Node* ExpressionParser::primary() {
       tokens_.expect(RightParen, "`)`", tokens_.at(Comma) ? "several values take no parentheses: `return a, b`" : "");
       return inner;
     }
-    case LeftBracket: tokens_.fail_expecting("a value", "a list goes in a table: `const T: i32[3] = [1, 2, 3]`");
+    case LeftBracket: tokens_.fail_expecting("a value", "a list goes in a table: `const T: f64[3] = [1, 2, 3]`");
     case Plus: tokens_.fail_expecting("a value", "there is no unary `+`");
     default: tokens_.fail_expecting("a value");
   }
@@ -212,7 +212,7 @@ const Node* ExpressionParser::after_type_name() {
     node->kind = NodeKind::Saturate;
     tokens_.advance();
   }
-  tokens_.expect(LeftParen, "`(` after a type", "a conversion looks like a call: `f32(x)`");
+  tokens_.expect(LeftParen, "`(` after a type", "a conversion looks like a call: `f64(x)`");
   return finish(node, bracketed(RightParen));
 }
 

@@ -259,7 +259,7 @@ class Parser {
       statement.kind = StmtKind::Scratch;
     } else if (at_statement_end()) {
       tokens_.fail(statement.names.back().position, concat(quoted(statement.names.back().name), " needs a value"),
-                   "write `var x: f32 = 0`; only a scratch array, `var t: f32[n]`, starts without one");
+                   "add `= 0`; only a scratch array, as in `var t: f64[n]`, starts without one");
     } else {
       tokens_.fail_expecting("`=`");
     }

@@ -12,10 +12,12 @@ import numpy as np
 
 from . import _core
 from ._arrays import DTYPES
-from ._errors import CompileWarning
+from ._errors import CompileWarning, Error
 from ._options import Option, Options, build_options
 
 Bindings = tuple[tuple[str, float], ...]
+
+_PICKLE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,18 @@ class _Recipe:
     source: str
     options: Options
     functions: tuple[tuple[str, Any], ...]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "version": _PICKLE_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = dict(state)
+        version = fields.pop("version", 1)
+        if version > _PICKLE_VERSION:
+            raise Error(f"this pickle has format version {version}, which needs a later release of lanewise")
+        if version == 1:  # Its source was checked before traps were errors, and must give the results that it gave.
+            fields["options"] = (*fields["options"], ("traps", "warn"))
+        vars(self).update(fields)
 
 
 class Kernel(_core.Kernel):
@@ -165,10 +179,18 @@ def compile(source: str, *, functions: Mapping[str, Any] | None = None, **option
 
 # A worker unpickles the same kernel for each task, and compiles it once.
 @functools.lru_cache(maxsize=128)
-def _restore_module(recipe: _Recipe) -> Module:
+def _compile_once(recipe: _Recipe) -> Module:
     return Module(recipe)
 
 
+def _restore_module(recipe: _Recipe) -> Module:
+    module = _compile_once(recipe)
+    module._warn()
+    return module
+
+
 def _restore_kernel(recipe: _Recipe, name: str, bindings: Bindings) -> Kernel:
-    kernel = _restore_module(recipe)[name]
+    module = _compile_once(recipe)
+    module._warn()
+    kernel = module[name]
     return kernel.specialize(**dict(bindings)) if bindings else kernel

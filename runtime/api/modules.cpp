@@ -82,6 +82,7 @@ lw_error* lw_kernel_specialize(const lw_kernel* kernel, const lw_binding* bindin
   return make_module(module, [&](lw_module& made) {
     require(kernel, "the kernel");
     made.unit = kernel->unit.shared_from_this();
+    made.warnings = Diagnostics(made.unit->program.diagnostics, made.unit->source);
     made.add(kernel->function, runtime::bind(*kernel, list_of(bindings, binding_count, "the list of bindings")));
     made.compile();
   });

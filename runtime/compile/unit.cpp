@@ -31,7 +31,7 @@ std::string types_of(const HostFunction& function) {
 }  // namespace
 
 dsl::Program check_program(const ProgramText& text, const Options& options) {
-  dsl::Program program = dsl::check(text.text);
+  dsl::Program program = dsl::check(text.text, options.traps);
   if (!program.ok) throw Error(LW_ERROR_PROGRAM, std::move(program.diagnostics), user_source(text.text, text, options));
   return program;
 }

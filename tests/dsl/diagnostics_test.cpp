@@ -125,11 +125,8 @@ TEST(Errors, AreAllReportedInSourceOrderUpToALimit) {
   EXPECT_EQ(check(in_kernel(body)).diagnostics.size(), kMaxDiagnostics);
 }
 
-TEST(Warnings, NameTheTrapAndLeaveTheProgramUsable) {
+TEST(Warnings, NameTheRiskAndLeaveTheProgramUsable) {
   for (const auto& [body, text] : Cases{
-           {"let v: i32 = b * b", "may wrap"},
-           {"let v = abs(u - 1)", "abs_diff"},
-           {"y = f32(1 / 3)", "divides integers"},
            {"var s = 0.0; for i in 0..n { s += x[i] }", "f64 by default"},
            {"y[0] = x[-1]", "no negative indices"},
        }) {

@@ -140,7 +140,7 @@ def test_errors_have_a_kind_and_a_place(module):
 
 def test_warnings_are_python_warnings():
     with pytest.warns(lanewise.CompileWarning):
-        lanewise.compile("kernel k() -> f32 { return f32(1 / 3) }")
+        lanewise.compile("kernel k(x: f32[n]) -> f32 { return x[-1] }")
 
 
 def test_a_module_describes_itself():

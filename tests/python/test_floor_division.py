@@ -1,8 +1,9 @@
 """`//` in kernels gives NumPy's values."""
 
-import lanewise
 import numpy as np
 import pytest
+
+import lanewise
 
 TARGETS = [target for target in ("interp", "scalar", "avx2", "avx512") if lanewise.host_supports(target)]
 

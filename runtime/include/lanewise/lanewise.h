@@ -101,6 +101,7 @@ LW_API void lw_options_free(lw_options* options);
  * timeout-ms        fail a call that runs longer; 0 for none                                      0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
  * scratch-limit     the bytes of scratch arrays that a call may hold at once; 0 for no limit      0
+ * traps             error, warn: warn lets stored source run as written, traps and all            error
  * file-name         the name that messages give to the source                                     none
  * perf-map          true, false: name the kernels for `perf`, in /tmp/perf-PID.map                false
  * disable-features  CPU features to do without, separated by commas: vnni, vbmi, vbmi2,           none

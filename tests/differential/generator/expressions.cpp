@@ -78,7 +78,8 @@ Text integer_expression(Draft& draft, const Type& type, int depth) {
   if (draft.has_rare_operations && draft.percent(45)) return rare_integer(draft, type, depth);
   const Text a = expression(draft, type, depth);
   switch (draft.between(0, 9)) {
-    case 0: return format("{}({})", {draft.one_of({"-", "~", "abs"}), a});
+    case 0:  // The conversion says that `abs` of an unsigned difference is meant.
+      return format(draft.random.pick({"-({1})", "~({1})", "abs({0}({1}))"}), {type, a});
     case 1:
     case 2: return format("({} {} {})", {a, draft.one_of({"<<", ">>", ">>"}), shift_count(draft, type, depth)});
     default: break;
@@ -102,7 +103,8 @@ Text rare_float(Draft& draft, const Type& type, int depth) {
                                              "atan", "sinh",  "cosh",  "tanh",  "cbrt", "erf",  "erfc"}),
                                a});
     case 6: {
-      const char* pattern = draft.random.pick({"pow({}, {})", "hypot({}, {})", "atan2({}, {})", "({} % {})"});
+      const char* pattern =
+          draft.random.pick({"pow({}, {})", "hypot({}, {})", "atan2({}, {})", "({} % {})", "({} // {})"});
       if (draft.percent(40)) return format(pattern, {a, operand(draft, type, 0)});
       return format("{}(host_scale({}, {}))", {type, a, expression(draft, "i32", 0)});
     }
@@ -207,8 +209,8 @@ Text rare_condition(Draft& draft) {
 
 Text division(Draft& draft, const Type& type, int depth) {
   const Text dividend = expression(draft, type, depth);
-  const char* form =
-      draft.random.pick({"({} / {})", "({} / {})", "({} % {})", "({} % {})", "div_floor({}, {})", "mod_floor({}, {})"});
+  const char* form = draft.random.pick(
+      {"({} / {})", "({} / {})", "({} % {})", "({} % {})", "({} // {})", "div_floor({}, {})", "mod_floor({}, {})"});
   if (draft.percent(45)) {
     const Text divisor = literal(draft, type);
     return format(form, {dividend, divisor == "0" ? "7" : divisor});

@@ -1,0 +1,78 @@
+#include "dsl/check/guards.h"
+
+#include <algorithm>
+
+namespace lanewise::dsl {
+namespace {
+
+constexpr std::uint32_t kLargestCompared = 16;
+
+bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
+
+/// Whether both are written alike, and read nothing that the function can assign.
+bool have_same_value(const Expr& a, const Expr& b) {
+  if (a.kind != b.kind || a.type != b.type || a.size != b.size || a.size > kLargestCompared) return false;
+  switch (a.kind) {
+    case ExprKind::Literal: return a.bits == b.bits;
+    case ExprKind::Variable: return a.symbol == b.symbol && !a.symbol->writable;
+    case ExprKind::Table: return a.table == b.table;
+    case ExprKind::Operation:
+    case ExprKind::Index:
+    case ExprKind::Slice:
+    case ExprKind::Omitted:
+      return a.op == b.op &&
+             std::ranges::equal(a.args, b.args, [](const Expr* x, const Expr* y) { return have_same_value(*x, *y); });
+    default: return false;
+  }
+}
+
+/// Whether `expr` is the `min` or `max`, as `op` says, of `operand` and something else.
+bool chooses_from(const Expr& expr, Op op, const Expr& operand) {
+  return is_operation(expr, op) && (have_same_value(expr.arg(0), operand) || have_same_value(expr.arg(1), operand));
+}
+
+}  // namespace
+
+void Guards::assume(const Expr& condition, bool holds, std::size_t depth) {
+  if (condition.type != Type::Bool || depth == 0) return;
+  if (is_operation(condition, Op::Not)) return assume(condition.arg(0), !holds, depth - 1);
+  const bool is_and = condition.kind == ExprKind::LogicalAnd || is_operation(condition, Op::And);
+  const bool is_or = condition.kind == ExprKind::LogicalOr || is_operation(condition, Op::Or);
+  if (holds ? is_and : is_or) {
+    for (const Expr* part : condition.args) assume(*part, holds, depth - 1);
+    return;
+  }
+  const Op op = condition.op;
+  if (condition.kind != ExprKind::Operation || op < Op::Less || op > Op::GreaterEqual) return;
+  if (!is_integer(condition.arg(0).type)) return;
+  const bool first_is_lesser = (op == Op::Less || op == Op::LessEqual) == holds;
+  const bool is_strict = (op == Op::Less || op == Op::Greater) == holds;
+  orders_.push_back(
+      {condition.args[first_is_lesser ? 0 : 1], condition.args[first_is_lesser ? 1 : 0], is_strict ? 1 : 0});
+}
+
+std::span<const Guards::Order> Guards::latest() const {
+  return std::span(orders_).last(std::min(orders_.size(), kMostConsidered));
+}
+
+bool Guards::is_at_least(const Expr& a, const Expr& b) const {
+  if (chooses_from(a, Op::Max, b) || chooses_from(b, Op::Min, a)) return true;
+  if (is_operation(b, Op::Min) && chooses_from(a, Op::Max, b.arg(0))) return true;
+  return std::ranges::any_of(latest(), [&](const Order& order) {
+    return have_same_value(*order.greater, a) && have_same_value(*order.lesser, b);
+  });
+}
+
+Range Guards::narrow(const Expr& expr, Range range) const {
+  for (const auto& [lesser, greater, gap] : latest()) {
+    if (lesser->kind == ExprKind::Literal && have_same_value(*greater, expr)) {
+      range.low = std::clamp(point_of(expr.type, lesser->bits).low + gap, range.low, range.high);
+    }
+    if (greater->kind == ExprKind::Literal && have_same_value(*lesser, expr)) {
+      range.high = std::clamp(point_of(expr.type, greater->bits).high - gap, range.low, range.high);
+    }
+  }
+  return range;
+}
+
+}  // namespace lanewise::dsl

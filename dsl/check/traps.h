@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "dsl/check/facts.h"
+#include "dsl/check/guards.h"
+#include "dsl/reporter.h"
+
+namespace lanewise::dsl {
+
+/// Finds well-typed code whose value is not the one that it seems to have:
+///
+/// - a constant that its type cannot hold;
+/// - 8- or 16-bit arithmetic that may wrap, and then widens by itself;
+/// - an integer quotient that becomes a float by itself;
+/// - `abs` of an unsigned difference.
+///
+/// One walk from the leaves up gives each node its `Facts`, which also pass through `let` names. A node whose type is
+/// `stated` is taken as it is computed.
+class TrapFinder {
+ public:
+  explicit TrapFinder(Reporter& reporter) : reporter_(reporter) {}
+
+  /// Reports the traps in a whole expression.
+  Facts check(const Expr& expr);
+  /// The same for a part, which may be a constant that only the rest brings back into range.
+  Facts inspect(const Expr& expr);
+  /// `operand`, which had no type of its own, is written inside a conversion to `target`.
+  void check_converted_literals(const Expr& operand, Op conversion, Type target);
+  /// From now on, the read-only `symbol` has a value with these facts.
+  void bind(const Symbol& symbol, Facts facts);
+
+  Guards& guards() { return guards_; }
+
+ private:
+  void walk(const Expr& expr);
+  bool recall(const Expr& expr);
+  void conclude(const Expr& expr, std::size_t variables_before);
+  Facts facts_of(const Expr& expr, std::span<Facts> operands);
+  Facts variable(const Expr& expr);
+  Facts table(const Table& table);
+  Facts choice(const Expr& expr, std::span<Facts> operands);
+  Facts conversion(const Expr& expr, Facts& operand);
+  Facts operation(const Expr& expr, std::span<Facts> operands);
+  void require_fit(const Expr& expr, Facts& facts);
+  void require_fit(const Expr& parent, std::span<Facts> operands);
+
+  Reporter& reporter_;
+  Guards guards_;
+  std::vector<Facts> operands_;  // A stack, which keeps the frames of the walk small.
+  std::unordered_map<const Symbol*, Facts> bound_;
+  std::unordered_map<const Table*, Range> tables_;
+  std::unordered_map<const Expr*, Facts> shared_;  // Large trees without variables, as constants' mentions share.
+  std::size_t variables_seen_ = 0;
+};
+
+}  // namespace lanewise::dsl
