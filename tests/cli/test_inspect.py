@@ -25,7 +25,7 @@ def test_check_reports_every_error_with_a_caret(lanewise):
 
 
 def test_a_warning_is_no_failure(lanewise):
-    assert "<stdin>:1:" in lanewise("check", "-", input="kernel k() -> f32 { return f32(1 / 3) }").stderr
+    assert "<stdin>:1:" in lanewise("check", "-", input="kernel k(x: f32[n]) -> f32 { return x[-1] }").stderr
 
 
 @pytest.mark.parametrize(

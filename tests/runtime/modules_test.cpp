@@ -49,11 +49,15 @@ TEST(Modules, EveryErrorIsReportedWithItsPlace) {
 }
 
 TEST(Modules, WarningsComeWithTheModule) {
-  const Module module = compile("kernel k() -> f32 {\n  return f32(1 / 3)\n}");
+  const Module module = compile("kernel k(x: f32[n]) -> f32 {\n  return x[-1]\n}");
   ASSERT_EQ(module.warnings().size(), 1U);
   EXPECT_EQ(module.warnings()[0].line, 2U);
   EXPECT_EQ(module.target(), host_target());
   EXPECT_STREQ(module.phases().front().name, "check");
+
+  lw_module* specialised = nullptr;
+  ASSERT_EQ(lw_kernel_specialize(module.kernels().front().get(), nullptr, 0, &specialised), nullptr);
+  EXPECT_EQ(Module(specialised).warnings().size(), 1U);
 }
 
 TEST(Modules, SignaturesDescribeKernels) {
