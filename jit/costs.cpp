@@ -88,6 +88,14 @@ constexpr Timing kTimings[kUnitCount][3] = {
 };
 // clang-format on
 
+/// An estimate, of eight times the usual cost: the microcode against Downfall slows gathers, and nothing else here.
+constexpr Timing kDownfallGatherLane{5.2F, 4.8F, 60};
+
+const Timing& timing_of(Unit unit, Family family) {
+  if (family != Family::IntelDownfall) return kTimings[unit][static_cast<int>(family)];
+  return unit == kGatherLane ? kDownfallGatherLane : timing_of(unit, Family::Intel);
+}
+
 Cost operator+(Cost a, Cost b) { return {a.throughput + b.throughput, a.latency + b.latency}; }
 
 /// Prices the instruction sequence that selection makes of one operation.
@@ -118,7 +126,7 @@ class Pricer {
  private:
   /// `count` instructions, of which about two run side by side.
   Cost of(Unit unit, int count = 1) const {
-    const Timing& timing = kTimings[unit][static_cast<int>(target_.family())];
+    const Timing& timing = timing_of(unit, target_.family());
     const float throughput = is_512_ ? timing.at_512 : timing.up_to_256;
     const int depth = count <= 2 ? count : count / 2 + 1;
     return {throughput * static_cast<float>(count), timing.latency * static_cast<float>(depth)};

@@ -61,7 +61,8 @@ struct Setting {
   std::optional<jit::Family> family() const {
     if (value == "host") return std::nullopt;
     if (value == "intel") return jit::Family::Intel;
-    if (value != "zen4" && value != "zen5") refuse("host, intel, zen4 or zen5");
+    if (value == "intel-downfall") return jit::Family::IntelDownfall;
+    if (value != "zen4" && value != "zen5") refuse("host, intel, intel-downfall, zen4 or zen5");
     return value == "zen4" ? jit::Family::Zen4 : jit::Family::Zen5;
   }
 

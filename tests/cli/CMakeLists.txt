@@ -28,5 +28,6 @@ function(lanewise_test_on_cpu cpu target)
 endfunction()
 if(QEMU)
   lanewise_test_on_cpu(Haswell avx2)
+  lanewise_test_on_cpu(Dhyana avx2)  # Neither Intel nor AMD.
   lanewise_test_on_cpu(Nehalem interp)
 endif()
