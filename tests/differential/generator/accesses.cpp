@@ -174,7 +174,7 @@ Text indexed_element(Draft& draft, const Type& type, Use use) {
   }
   const Type key = draft.integer_type();
   const char* pattern = size == 256 ? "{}[u8({})]" : draft.percent(70) ? "{}[({} & {})]" : "{}[clamp({}, 0, {})]";
-  return format(pattern, {table, expression(draft, key, 1), std::to_string(size - 1)});
+  return format(pattern, {table, format("{}({})", {key, expression(draft, key, 1)}), std::to_string(size - 1)});
 }
 
 Text guarded_read(Draft& draft, const Type& type) {

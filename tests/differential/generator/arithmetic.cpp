@@ -26,7 +26,7 @@ Text pixel_formula(Draft& draft, const Type& narrow, const Type& wide, int depth
     case 0: return format("((({} + {}) + {}) >> {})", {input(), input(), about(draft, 1), about(draft, 1)});
     case 1: return format("(({} * {}) >> {})", {input(), input(), about(draft, bits_of(narrow))});
     case 2: return format("((({} * {}) + {}) >> {})", {input(), input(), about(draft, 16384), about(draft, 15)});
-    case 3: return format("abs({} - {})", {input(), input()});
+    case 3: return format("abs({}({} - {}))", {wide, input(), input()});
     case 4: return format("((({} * {}) + {}) / {})", {input(), input(), about(draft, 127), about(draft, 255)});
     case 5:
       return format("((({} * {}) + ({} * {})) >> {})",
@@ -68,9 +68,10 @@ void narrow_reduction(Draft& draft) {
   const Type narrow = narrow_type(draft);
   const Type wide = draft.one_of({"i32", "i32", "i32", "u32", "i64", "i16"});
   const Type total = draft.percent(60) ? wide : draft.one_of({"i64", "i32", "u64"});
-  const char* term = draft.random.pick({"abs({} - {})", "({} * {})", "({} * {})", "{}", "(({0} - {1}) * ({0} - {1}))"});
-  const Text value = format(
-      term, {widened(draft, narrow, wide), widened(draft, draft.percent(60) ? narrow : narrow_type(draft), wide)});
+  const char* term =
+      draft.random.pick({"abs({2}({0} - {1}))", "({} * {})", "({} * {})", "{}", "(({0} - {1}) * ({0} - {1}))"});
+  const Text value = format(term, {widened(draft, narrow, wide),
+                                   widened(draft, draft.percent(60) ? narrow : narrow_type(draft), wide), wide});
   draft.emit("{} += {}({})", {carry(draft, total, "s"), total, value});
 }
 
@@ -81,7 +82,7 @@ void divide_timestamps(Draft& draft) {
                                          : draft.bounded_parameter(type, "1", "100000");
   draft.emit("{} = ({} >> {}) {} {}",
              {element(draft, type, Use::Write), element(draft, type, Use::Read),
-              draft.one_of({"10", "11", "12", "13", "14", "15", "16", "30"}), draft.one_of({"/", "%"}), divisor});
+              draft.one_of({"10", "11", "12", "13", "14", "15", "16", "30"}), draft.one_of({"/", "//", "%"}), divisor});
 }
 
 /// A float divided by an invariant goes through the reciprocal, which in a `fast` kernel is not exact.

@@ -49,9 +49,9 @@ Text array_expression(Draft& draft, const Type& type, Form form, int depth) {
     case 1: return format("where({}, {}, {})", {array_expression(draft, "bool", form, 1), inner(type), operand()});
     case 2: return format("{}({}, {})", {draft.one_of({"min", "max"}), inner(type), operand()});
     case 3:
-      if (form == Form::Matrix) return format("abs({})", {inner(type)});
-      if (draft.percent(50)) return kept_exact(draft, type, format("{}(cumsum({}))", {type, inner(type)}));
-      return kept_exact(draft, type, format("{}[{}]", {array_of(draft, type, {{"256"}}, Use::Read), inner("u8")}));
+      if (form == Form::Matrix) return format("abs({}({}))", {type, inner(type)});
+      if (draft.percent(50)) return kept_exact(draft, type, format("{0}(cumsum({0}({1})))", {type, inner(type)}));
+      return kept_exact(draft, type, format("{}[u8({})]", {array_of(draft, type, {{"256"}}, Use::Read), inner("u8")}));
     default:
       return format("({} {} {})",
                     {inner(type), draft.one_of({"+", "-", draft.is_fast && depth > 1 ? "+" : "*"}), operand()});
@@ -65,7 +65,7 @@ void reduce(Draft& draft, const Type& type, Form form, const Text& value) {
                                                : draft.one_of({"sum", "sum", "sum", "min", "max", "argmin", "argmax"});
   const Variable result{draft.fresh("v"),
                         function.starts_with("arg") || (is_bool(type) && function == "sum") ? "i64" : type};
-  draft.emit("let {} = {}({}({}))", {result.name, result.type, function, value});
+  draft.emit("let {} = {}({}({}({})))", {result.name, result.type, function, type, value});
   draft.scopes.back().variables.push_back(result);
   observe(draft, result);
 }

@@ -145,9 +145,9 @@ void recurrence(Draft& draft) {
     draft.emit("{0} = ({1} * {0}) {2} {3}", {name, factor, draft.one_of({"+", "+", "-"}), expression(draft, type)});
   } else {
     draft.scopes.back().variables.push_back({name, type});
-    const char* pattern =
-        draft.random.pick({"{} = max(({} + {}), 0)", "{} = abs({} - {})", "{0} = ({1} < {2} ? ({1} + 1) : {2})"});
-    draft.emit(pattern, {name, kept_exact(draft, type, name), expression(draft, type)});
+    const char* pattern = draft.random.pick(
+        {"{} = max(({} + {}), 0)", "{0} = abs({3}({1} - {2}))", "{0} = ({1} < {2} ? ({1} + 1) : {2})"});
+    draft.emit(pattern, {name, kept_exact(draft, type, name), expression(draft, type), type});
   }
   if (draft.percent(70)) expose(draft, {name, type});
 }
