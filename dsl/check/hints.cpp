@@ -99,6 +99,9 @@ std::string hint_for_constant(Type type, const Facts& facts) {
   if (facts.expected.is_point() && range_of(type).contains(facts.expected)) {
     return concat("write `", to_string(facts.expected.low), "`");
   }
+  if (type == Type::I64 && facts.expected.is_point() && range_of(Type::U64).contains(facts.expected)) {
+    return concat("only u64 holds it: write `u64(", to_string(facts.expected.low), ")`");
+  }
   const std::optional<Type> wider = type_holding(facts.needed, type);
   const std::string fix =
       wider ? concat("compute in ", *wider, ", by converting the other operand or declaring the place so")
@@ -117,11 +120,11 @@ std::string hint_for_conversion(const Operand& value, Type target) {
   return concat(keep, "`", target, ".saturate(...)` gives the nearest that fits, and `", target, "(...)` wraps");
 }
 
-std::string hint_for_mixture(const Operand& a, const Operand& b) {
+std::string hint_for_mixture(Op op, const Operand& a, const Operand& b) {
   if (a.type == Type::Bool || b.type == Type::Bool) {
     return concat("convert the bool to 0 or 1, as in `", a.type == Type::Bool ? b.type : a.type, "(flag)`");
   }
-  if (is_float(a.type)) return hint_for_mixture(b, a);
+  if (is_float(a.type)) return hint_for_mixture(op, b, a);
   if (is_float(b.type)) {
     if (std::string hint = hint_to_convert_earlier(a, Type::F64); !hint.empty()) return hint;
     return concat("convert the ", a.type, " operand with `f64(...)`",
@@ -129,12 +132,15 @@ std::string hint_for_mixture(const Operand& a, const Operand& b) {
                   b.type == Type::F32 ? "; `f32(...)` is quicker, but rounds past 2 ** 24" : "", mind_wrapping(a));
   }
   const std::optional<Type> common = type_holding(range_of(b.type), a.type);
+  for (const Operand* operand : {&a, &b}) {
+    if (std::string hint = hint_to_convert_earlier(*operand, common.value_or(Type::I64)); !hint.empty()) return hint;
+  }
+  if (op == Op::Divide) {
+    return "convert both with `f64(...)` to keep the fraction, or to one integer type to drop it";
+  }
   if (!common) {
     return "no integer type holds both: use `i64(...)` if the u64 is below 2 ** 63, or `u64(...)` if the other is "
            "never negative";
-  }
-  for (const Operand* operand : {&a, &b}) {
-    if (std::string hint = hint_to_convert_earlier(*operand, *common); !hint.empty()) return hint;
   }
   return concat("convert an operand with `", *common, "(...)`",
                 mind_wrapping(a.facts.fidelity == Fidelity::Exact ? b : a));
@@ -153,8 +159,9 @@ std::string hint_for_domain(std::string_view name, Domain domain, const Operand&
   if (type == Type::Bool)
     return concat("convert first: `", domain == Domain::Floats ? Type::F32 : Type::I32, "(flag)`");
   if (domain != Domain::Floats) return "";
-  std::string hint = hint_to_convert_earlier(operand, float_for(type));
-  if (hint.empty()) hint = concat("convert first: `", float_for(type), "(x)`", mind_wrapping(operand));
+  const Type real = name == "pow" ? Type::F64 : float_for(type);
+  std::string hint = hint_to_convert_earlier(operand, real);
+  if (hint.empty()) hint = concat("convert first: `", real, "(x)`", mind_wrapping(operand));
   return name == "pow" ? concat("a power of an integer needs a constant exponent of 0 or more; otherwise ", hint)
                        : hint;
 }

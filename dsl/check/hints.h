@@ -24,8 +24,8 @@ struct Operand {
 
 /// For a value that does not convert to `target` by itself.
 std::string hint_for_conversion(const Operand& value, Type target);
-/// For two operands of which neither converts to the other's type.
-std::string hint_for_mixture(const Operand& a, const Operand& b);
+/// For two operands of `op`, of which neither converts to the other's type.
+std::string hint_for_mixture(Op op, const Operand& a, const Operand& b);
 /// For an operand outside the domain of the operation `name`.
 std::string hint_for_domain(std::string_view name, Domain domain, const Operand& operand);
 

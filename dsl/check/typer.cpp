@@ -127,7 +127,7 @@ std::optional<int> Typer::common_rank(Exprs args, Position position) {
   error(position,
         concat(quoted(rule.name), " mixes ", widest.type, " and ", other.type,
                ", and neither holds all values of the other"),
-        hint_for_mixture(operand_of(widest), operand_of(other)));
+        hint_for_mixture(rule.op, operand_of(widest), operand_of(other)));
 }
 
 const Expr* Typer::operate(const Rule& rule, Position position, std::span<const Expr*> args) {

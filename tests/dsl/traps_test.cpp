@@ -168,6 +168,7 @@ TEST(Hints, ConvertBeforeAnythingIsLost) {
       {"y = x + k / 2", "`f64(k) / 2.0`"},
       {"let v = sqrt(k / 2)", "`f64(k) / 2.0`"},
       {"let v = sqrt(a * a + b * b)", "`i32(a) * a`"},
+      {"let v = q + s * s", "`i32(s) * s`"},
       {"let v = u + s * s", "`i32(s) * s`"},
       {"let v = k / 2 * 0.5", "before any arithmetic"},
       {"let v = a * b > 1000", "before any arithmetic"},
@@ -179,6 +180,9 @@ TEST(Hints, OfferFirstWhatKeepsEveryValue) {
   expect_one_error({
       {"y = x + k", "(convert the i32 operand with `f64(...)`"},
       {"let v = sqrt(k)", "`f64(x)`"},
+      {"let v = sum(p) / n", "`f64(...)` to keep the fraction"},
+      {"let v = a ** b", "`f64(x)`"},
+      {"let v = u64((1 << 64) - 1)", "`u64(18446744073709551615)`"},
       {"let v = k + u", "`i64(...)`"},
       {"let v = k + q", "no integer type holds both"},
       {"let v = q + flag", "convert the bool"},
