@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "analysis/aliasing.h"
+
 namespace lanewise::analysis {
 
 using ir::Op;
@@ -30,19 +32,16 @@ class PairTest {
   std::optional<Dependence> run(ValueId first, ValueId second) const {
     const ir::Inst& a = function_[first];
     const ir::Inst& b = function_[second];
+    const Aliasing found = aliasing(function_, Element(a), Element(b));
+    if (found.kind == Aliasing::Kind::Never) return std::nullopt;
     Dependence result{first, second};
     if (function_[a.args[0]].op == Op::Scratch && !analyses_.evolution.is_invariant(a.args[0], loop_)) {
       result.kind = Kind::Distance;
       return result;
     }
-    const auto is_element = [](const ir::Inst& inst) { return inst.op == Op::Load || inst.op == Op::Store; };
-    if (!is_element(a) || !is_element(b) || function_.info->arrays[a.array].overlaps ||
-        rank(a.args[1]) != rank(b.args[1])) {
-      return result;
-    }
-    for (ValueId x = a.args[1], y = b.args[1]; function_[x].op == Op::Subscript;
-         x = function_[x].args[0], y = function_[y].args[0]) {
-      if (!test_dimension(function_[x].args[1], function_[y].args[1], result)) return std::nullopt;
+    if (found.kind == Aliasing::Kind::Unknown) return result;
+    for (const auto [x, y] : found.subscripts) {
+      if (!test_dimension(x, y, result)) return std::nullopt;
     }
     // The whole index also sees rows that differ only at run time.
     if (result.kind == Kind::Testable && is_testable(a.args[1]) && is_testable(b.args[1])) {
@@ -52,12 +51,6 @@ class PairTest {
   }
 
  private:
-  int rank(ValueId chain) const {
-    int links = 0;
-    for (; function_[chain].op == Op::Subscript; chain = function_[chain].args[0]) ++links;
-    return links;
-  }
-
   bool is_testable(ValueId position) const {
     const Shape shape = shapes_[position];
     return shape.affine && is_small(shape.stride, kLargestStride);
@@ -132,7 +125,6 @@ class PairTest {
 std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses, LoopId loop, const Shapes& shapes) {
   const ir::Function& function = analyses.function;
   struct Access {
-    ir::ArrayId storage;
     ValueId value;
     bool writes;
   };
@@ -141,7 +133,7 @@ std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
       if (inst.array == ir::ArrayId::none || !shapes.writes(inst.array)) continue;
-      accesses.push_back({function.info->arrays[inst.array].storage, value, ir::has(inst.op, ir::kWrites)});
+      accesses.push_back({value, ir::has(inst.op, ir::kWrites)});
     }
   }
   if (accesses.size() * accesses.size() / 2 > kMostPairs) return std::nullopt;
@@ -152,7 +144,7 @@ std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses
     for (std::size_t k = 0; k <= j; ++k) {
       const Access& first = accesses[k];
       const Access& second = accesses[j];
-      if (first.storage != second.storage || !(first.writes || second.writes)) continue;
+      if (!first.writes && !second.writes) continue;
       if (const auto dependence = test.run(first.value, second.value)) dependences.push_back(*dependence);
     }
   }

@@ -14,60 +14,67 @@ std::int64_t wrapping_product(std::int64_t a, std::int64_t b) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
 }
 
+class Expansion {
+ public:
+  explicit Expansion(const ir::Function& function) : function_(function) {}
+
+  void expand(ValueId value, std::int64_t scale, Polynomial& sum) {
+    const ir::Inst& inst = function_[value];
+    if (inst.op == Op::Const) {
+      sum.add(wrapping_product(inst.imm, scale));
+      return;
+    }
+    switch (--budget_ < 0 ? Op::Poison : inst.op) {
+      case Op::Add:
+      case Op::Sub:
+        expand(inst.args[0], scale, sum);
+        expand(inst.args[1], inst.op == Op::Add ? scale : wrapping_product(scale, -1), sum);
+        return;
+      case Op::Narrow: expand(inst.args[0], scale, sum); return;
+      case Op::Mul:
+        if (expand_product(inst.args[0], inst.args[1], scale, sum)) return;
+        break;
+      case Op::Shl:
+        if (const auto count = function_.constant(inst.args[1])) {
+          expand(inst.args[0], wrapping_product(scale, std::int64_t{1} << (*count & (inst.type.bits() - 1))), sum);
+          return;
+        }
+        break;
+      case Op::Subscript:
+        if (!expand_product(inst.args[1], inst.args[2], scale, sum)) break;
+        expand(inst.args[0], scale, sum);
+        return;
+      default: break;
+    }
+    sum.add(Polynomial::atom(value), scale);
+  }
+
+ private:
+  bool expand_product(ValueId a, ValueId b, std::int64_t scale, Polynomial& sum) {
+    if (const auto factor = function_.constant(b)) {
+      expand(a, wrapping_product(scale, *factor), sum);
+      return true;
+    }
+    Polynomial left;
+    Polynomial right;
+    expand(a, 1, left);
+    expand(b, 1, right);
+    const auto product = multiply(left, right);
+    if (product) sum.add(*product, scale);
+    return product.has_value();
+  }
+
+  const ir::Function& function_;
+  int budget_ = kExpansionBudget;
+};
+
 }  // namespace
 
-Polynomial ScalarEvolution::polynomial(ValueId value) const {
+Polynomial polynomial_of(const ir::Function& function, ValueId value) {
   Polynomial sum;
-  int budget = kExpansionBudget;
-  expand(value, 1, sum, budget);
+  Expansion(function).expand(value, 1, sum);
   sum.wrapped = false;  // Whatever its coefficients went through, the sum is right modulo 2^64.
   return sum;
-}
-
-void ScalarEvolution::expand(ValueId value, std::int64_t scale, Polynomial& sum, int& budget) const {
-  const ir::Inst& inst = function_[value];
-  if (inst.op == Op::Const) {
-    sum.add(wrapping_product(inst.imm, scale));
-    return;
-  }
-  switch (--budget < 0 ? Op::Poison : inst.op) {
-    case Op::Add:
-    case Op::Sub:
-      expand(inst.args[0], scale, sum, budget);
-      expand(inst.args[1], inst.op == Op::Add ? scale : wrapping_product(scale, -1), sum, budget);
-      return;
-    case Op::Narrow: expand(inst.args[0], scale, sum, budget); return;
-    case Op::Mul:
-      if (expand_product(inst.args[0], inst.args[1], scale, sum, budget)) return;
-      break;
-    case Op::Shl:
-      if (const auto count = function_.constant(inst.args[1])) {
-        expand(inst.args[0], wrapping_product(scale, std::int64_t{1} << (*count & (inst.type.bits() - 1))), sum,
-               budget);
-        return;
-      }
-      break;
-    case Op::Subscript:
-      if (!expand_product(inst.args[1], inst.args[2], scale, sum, budget)) break;
-      expand(inst.args[0], scale, sum, budget);
-      return;
-    default: break;
-  }
-  sum.add(Polynomial::atom(value), scale);
-}
-
-bool ScalarEvolution::expand_product(ValueId a, ValueId b, std::int64_t scale, Polynomial& sum, int& budget) const {
-  if (const auto factor = function_.constant(b)) {
-    expand(a, wrapping_product(scale, *factor), sum, budget);
-    return true;
-  }
-  Polynomial left;
-  Polynomial right;
-  expand(a, 1, left, budget);
-  expand(b, 1, right, budget);
-  const auto product = multiply(left, right);
-  if (product) sum.add(*product, scale);
-  return product.has_value();
 }
 
 bool ScalarEvolution::is_invariant(const Polynomial& polynomial, LoopId loop) const {

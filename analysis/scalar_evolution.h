@@ -25,12 +25,15 @@ struct Guard {
   bool inclusive;  // The loop also runs with the counter at the bound.
 };
 
+/// `function` may be unfinished, since a phi is an atom.
+Polynomial polynomial_of(const ir::Function& function, ir::ValueId value);
+
 /// Integer values as polynomials, and how they change from one iteration to the next.
 class ScalarEvolution {
  public:
   ScalarEvolution(const ir::Function& function, const Loops& loops) : function_(function), loops_(loops) {}
 
-  Polynomial polynomial(ir::ValueId value) const;
+  Polynomial polynomial(ir::ValueId value) const { return polynomial_of(function_, value); }
   /// The builder hoists whatever it can, so a value is invariant when it is defined outside.
   bool is_invariant(ir::ValueId value, LoopId loop) const { return !loops_.contains(loop, function_[value].block); }
   bool is_invariant(const Polynomial& polynomial, LoopId loop) const;
@@ -40,9 +43,6 @@ class ScalarEvolution {
   std::optional<Guard> guard(LoopId loop) const;
 
  private:
-  void expand(ir::ValueId value, std::int64_t scale, Polynomial& sum, int& budget) const;
-  bool expand_product(ir::ValueId a, ir::ValueId b, std::int64_t scale, Polynomial& sum, int& budget) const;
-
   const ir::Function& function_;
   const Loops& loops_;
 };

@@ -20,8 +20,7 @@ struct Array {
   Type element;
   /// Arrays with different `storage` share no written byte. It is the id of the first array of the group.
   ArrayId storage = ArrayId::none;
-  /// Whether the group's arrays overlap in unknown ways. Otherwise equal subscripts mean the same element,
-  /// and different subscripts different elements.
+  /// Whether the group's arrays overlap in unknown ways. Otherwise they are one array under several names.
   bool overlaps = false;
 };
 

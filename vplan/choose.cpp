@@ -79,7 +79,14 @@ Choices::Choices(const analysis::Analyses& analyses, const Target& target, const
     }
     if (is_in_vector_loop) choices_[ir::index_of(loop)].is_vectorized = false;
     if (!is_in_vector_loop && analyses.loops[loop].children.empty()) try_to_pack(loop);
+    if (options.verify) verify_order(loop);
   }
+}
+
+void Choices::verify_order(LoopId loop) const {
+  const Choice& choice = (*this)[loop];
+  if (choice.is_vectorized) verify_access_order(*choice.recipes, choice.schedule.lanes * choice.schedule.unroll);
+  verify_access_order(analyses_, loop, choice.packs);
 }
 
 bool Choices::is_worth_trying(LoopId loop) const {
@@ -93,9 +100,11 @@ bool Choices::is_worth_trying(LoopId loop) const {
 /// An inner loop pays for getting in and out of its vectors on every row, which short rows do not win back.
 void Choices::try_on_short_rows(LoopId loop) {
   constexpr float kTypicalRow = 8;
-  const analysis::Loop& nest = analyses_.loops[loop];
-  const LoopId inner = nest.children[0];
-  if (nest.children.size() != 1 || !analyses_.loops[inner].children.empty() || options_.force_lanes != 0) return;
+  const auto& children = analyses_.loops[loop].children;
+  const auto is_hot = [&](LoopId child) { return !analyses_.function[analyses_.loops[child].header].cold; };
+  if (std::ranges::count_if(children, is_hot) != 1 || options_.force_lanes != 0) return;
+  const LoopId inner = *std::ranges::find_if(children, is_hot);
+  if (!analyses_.loops[inner].children.empty()) return;
   const auto guard = analyses_.evolution.guard(inner);
   if (!guard || guard->step != 1 || !has_steady_length(analyses_, inner)) return;
   const auto is_invariant = [&](ValueId value) { return analyses_.evolution.is_invariant(value, loop); };

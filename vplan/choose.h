@@ -33,6 +33,7 @@ class Choices {
  private:
   bool is_worth_trying(analysis::LoopId loop) const;
   void try_on_short_rows(analysis::LoopId loop);
+  void verify_order(analysis::LoopId loop) const;
   void try_to_pack(analysis::LoopId loop);
   void try_to_vectorize(analysis::LoopId loop);
 

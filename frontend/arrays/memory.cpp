@@ -104,6 +104,11 @@ ArrayId Memory::allocate(dsl::Type type, const Shape& extents, bool zeroed, std:
   return array;
 }
 
+ArrayId Memory::allocate_on_stack(dsl::Type type, std::int64_t length, std::string_view name, dsl::Position position) {
+  const ValueId base = emit_.op(Op::Scratch, ir::kI64, {}, length * dsl::size_of(type));
+  return add(name, position, {type, base, {emit_.i64(length)}, {emit_.i64(1)}});
+}
+
 std::pair<ArrayId, ValueId> Memory::allocate_partials(dsl::Type type, dsl::Position position) {
   const ValueId base = emit_.op(Op::Scratch, ir::kI64, {}, ir::kPartialSumScratchBytes);
   return {add("sum", position, {type, base}), base};
@@ -138,8 +143,10 @@ Address Memory::address(ArrayId array, std::span<const ValueId> subscripts) {
 }
 
 Address Memory::flat_address(ArrayId array, ValueId index) {
-  const ValueId count = element_count((*this)[array].extents);
-  return {array, emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count})};
+  const Shape& extents = (*this)[array].extents;
+  const ValueId count = element_count(extents);
+  return {array,
+          emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count}, std::ssize(extents) - 1)};
 }
 
 ValueId Memory::load(Address address) {

@@ -42,6 +42,8 @@ class Memory {
   ArrayId allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name, dsl::Position position);
   /// The partial sums of a float `sum`: their array and its base.
   std::pair<ArrayId, ValueId> allocate_partials(dsl::Type type, dsl::Position position);
+  /// A small buffer of our own, not cleared, which takes nothing from the program's share of the stack.
+  ArrayId allocate_on_stack(dsl::Type type, std::int64_t length, std::string_view name, dsl::Position position);
 
   /// How many heap blocks are held, as a mark for the next two.
   std::size_t held() const { return held_.size(); }

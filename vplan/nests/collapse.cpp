@@ -57,7 +57,8 @@ class CollapseTest {
     return function_[value].op == Op::Subscript && function_[value].args[1] == rows_.counter;
   }
 
-  /// A link by the column, after one by the row. All must be in the same dimension, since chains are compared by rank.
+  /// A link by the column, after one by the row. All must be in the same dimension, or their chains could not be
+  /// paired.
   bool is_element_of_dense_rows(const ir::Inst& link) {
     if (link.op != Op::Subscript || !is_row(link.args[0]) || link.args[1] != columns_.counter) return false;
     const ir::Inst& row = function_[link.args[0]];

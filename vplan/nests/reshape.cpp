@@ -150,7 +150,8 @@ class Reshaper : public Copier {
     if (!is_column) return Copier::translate(value);
     const ir::Inst& row = source_[link.args[0]];
     return builder_.op(Op::Subscript, ir::kI64,
-                       {mapped(row.args[0]), mapped(row.args[1]), mapped(link.args[2]), collapsed_count_});
+                       {mapped(row.args[0]), mapped(row.args[1]), mapped(link.args[2]), collapsed_count_},
+                       row.imm + link.imm + 1);
   }
 
   const Reshapings& reshapings_;

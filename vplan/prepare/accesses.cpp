@@ -1,7 +1,10 @@
 #include "vplan/prepare/accesses.h"
 
+#include "analysis/aliasing.h"
+
 namespace lanewise::vplan {
 
+using analysis::Element;
 using analysis::LoopId;
 using ir::Op;
 using ir::ValueId;
@@ -11,24 +14,6 @@ namespace {
 constexpr std::size_t kMostAccesses = 96;
 constexpr std::size_t kMostPromotions = 16;
 constexpr int kLongestForwarding = 3;
-
-/// Whether `other`, whenever it runs, names another element than `fixed`.
-bool never_meet(const analysis::Analyses& analyses, const analysis::Prover& prover, ValueId fixed, ValueId other) {
-  const ir::Function& function = analyses.function;
-  if (!is_plain_access(function[other]) || function.info->arrays[function[other].array].overlaps) return false;
-  const ir::BlockId block = function[other].block;
-  ValueId x = function[fixed].args[1];
-  ValueId y = function[other].args[1];
-  for (; function[x].op == Op::Subscript && function[y].op == Op::Subscript;
-       x = function[x].args[0], y = function[y].args[0]) {
-    const ValueId a = function[x].args[1];
-    const ValueId b = function[y].args[1];
-    if (a == b) continue;
-    const auto offset = (analyses.evolution.polynomial(a) - analyses.evolution.polynomial(b)).as_constant();
-    if (offset ? *offset != 0 : prover.less(a, b, false, block) || prover.less(b, a, false, block)) return true;
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -88,12 +73,11 @@ std::vector<PromotedElement> find_promotions(const analysis::Analyses& analyses,
     PromotedElement element;
     bool is_alone = true;
     for (ValueId other : accesses.of(loop)) {
-      if (accesses.storage_of(other) != accesses.storage_of(store)) continue;
       const ir::Inst& access = function[other];
       if (is_plain_access(access) && access.args[0] == inst.args[0] && access.args[1] == inst.args[1]) {
         element.accesses.push_back(other);
       } else {
-        is_alone = is_alone && never_meet(analyses, prover, store, other);
+        is_alone = is_alone && !may_alias(function, Element(inst), Element(access), prover, access.block);
       }
     }
     seen.append(element.accesses);
@@ -120,8 +104,7 @@ ir::SmallVector<ForwardedLoad> find_forwarded_loads(const analysis::Analyses& an
     if (!is_plain_access(write) || write.args[0] != read.args[0] || write.args[1] == read.args[1]) continue;
     if (!analyses.always_runs(write.block, loop)) continue;
 
-    const auto& evolution = analyses.evolution;
-    const auto lag = (evolution.polynomial(write.args[1]) - evolution.polynomial(read.args[1])).as_constant();
+    const auto lag = offset_between(function, Element(read), Element(write));
     const std::int64_t stride = constant_stride(analyses, write.args[1], loop).value_or(0);
     if (stride == 0 || stride < -INT32_MAX || stride > INT32_MAX) continue;
     for (int distance = 1; distance <= kLongestForwarding; ++distance) {

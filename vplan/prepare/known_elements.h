@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "analysis/aliasing.h"
 #include "ir/builder.h"
 
 namespace lanewise::vplan {
@@ -18,18 +21,15 @@ class KnownElements {
   void forget(ir::ArrayId storage);
 
  private:
-  struct Element {
-    ir::ArrayId storage;
+  struct Known {
+    analysis::Element element;
     ir::ValueId base;
-    ir::ValueId index;
     ir::ValueId value;
     ir::BlockId block;
   };
 
-  bool differ(ir::ValueId a, ir::ValueId b) const;
-
   const ir::Builder& builder_;
-  ir::SmallVector<Element, 16> elements_;
+  std::vector<Known> known_;
 };
 
 }  // namespace lanewise::vplan

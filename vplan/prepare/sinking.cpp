@@ -74,7 +74,7 @@ class StoreSinker {
     const ir::Inst& first = function_[values[0]];
     const auto is_same_operation = [&](ValueId value) {
       const ir::Inst& inst = function_[value];
-      return inst.op == first.op && inst.type == first.type && inst.flags == first.flags;
+      return inst.op == first.op && inst.type == first.type && inst.flags == first.flags && inst.imm == first.imm;
     };
     if (depth == 0 || !ir::has(first.op, ir::kLanewise) || !std::ranges::all_of(values, is_same_operation))
       return false;

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "analysis/aliasing.h"
 #include "vplan/recipes/passes.h"
 
 namespace lanewise::vplan {
@@ -97,28 +98,42 @@ class AccessPlanner {
     });
   }
 
-  /// A group's loads all happen at its first member, and its stores at its last.
-  bool may_move_together(const AccessGroup& group, ValueId access) const {
-    const bool is_load = function_[access].op == Op::Load;
-    const auto is_speculable = [&](ValueId load) { return recipes_.body.accesses[function_[load].imm].is_speculable; };
-    if (is_load && has_barrier_ && !is_speculable(access)) return false;
-    if (is_load && !is_speculable(access) && is_speculable(group.members[0].access)) return false;
-    for (const auto* other = std::ranges::find(since_closing_, group.members[0].access); other != since_closing_.end();
-         ++other) {
-      if (depend(*other, access)) return false;
-      for (const AccessGroup::Member& member : group.members) {
-        if (!is_load && member.access != *other && depend(*other, member.access)) return false;
-      }
+  /// The access with which a store happens so far: the last of its group, or itself.
+  ValueId sinks_to(ValueId store) const {
+    for (const AccessGroup& group : std::span(recipes_.groups).subspan(first_open_)) {
+      if (group.contains(store)) return group.members.back().access;
     }
-    return true;
+    return store;
+  }
+
+  /// A group's loads all happen at its first member. A store that came before that one may have sunk below it.
+  bool may_rise(const AccessGroup& group, ValueId load) const {
+    const ValueId leader = group.members[0].access;
+    const auto is_speculable = [&](ValueId value) {
+      return recipes_.body.accesses[function_[value].imm].is_speculable;
+    };
+    if (!is_speculable(load) && (has_barrier_ || is_speculable(leader))) return false;
+    const auto* place = std::ranges::find(since_closing_, leader);
+    return std::ranges::none_of(since_closing_, [&](ValueId other) {
+      return depend(other, load) && std::ranges::find(since_closing_, sinks_to(other)) >= place;
+    });
+  }
+
+  /// A group's stores all happen at its last member, which `store` would be.
+  bool may_sink(const AccessGroup& group, ValueId store) const {
+    return std::ranges::all_of(group.members, [&](const AccessGroup::Member& member) {
+      const auto is_in_the_way = [&](ValueId other) { return depend(other, member.access); };
+      const auto* after = std::ranges::find(since_closing_, member.access) + 1;
+      return !is_in_the_way(store) && std::none_of(after, since_closing_.end(), is_in_the_way);
+    });
   }
 
   std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
-    const auto index = [&](ValueId access) {
-      const ValueId original = recipes_.body.accesses[function_[access].imm].source;
-      return source_.analyses.evolution.polynomial(source_.analyses.function[original].args[1]);
+    const ir::Function& source = source_.analyses.function;
+    const auto element = [&](ValueId access) {
+      return analysis::Element(source[recipes_.body.accesses[function_[access].imm].source]);
     };
-    return (index(b) - index(a)).as_constant();
+    return analysis::offset_between(source, element(a), element(b));
   }
 
   void join_group(ValueId access) {
@@ -137,7 +152,7 @@ class AccessPlanner {
       const int shift = std::max(0, -offset);
       const int span = std::max(group.span, offset + 1) + shift;
       if (span > widest || std::ranges::count(group.members, offset, &AccessGroup::Member::offset) != 0) continue;
-      if (!may_move_together(group, access)) continue;
+      if (!(inst.op == Op::Load ? may_rise(group, access) : may_sink(group, access))) continue;
       group.members.push_back({access, offset});
       for (AccessGroup::Member& member : group.members) member.offset += shift;
       group.span = span;

@@ -39,9 +39,18 @@ const Carried* Recipes::counter_behind(ValueId value) const {
 }
 
 const AccessGroup& Recipes::group_of(ValueId access) const {
-  return *std::ranges::find_if(groups, [&](const AccessGroup& group) {
-    return std::ranges::count(group.members, access, &AccessGroup::Member::access) != 0;
-  });
+  return *std::ranges::find_if(groups, [&](const AccessGroup& group) { return group.contains(access); });
+}
+
+ValueId Recipes::done_with(ValueId access) const {
+  if (recipe[access] != Recipe::Interleaved && recipe[access] != Recipe::Transposed) return access;
+  const AccessGroup& group = group_of(access);
+  return ((*this)[access].op == Op::Load ? group.members[0] : group.members.back()).access;
+}
+
+bool Recipes::is_regrouped(const Carried& value) const {
+  const bool rounds = value.op == Op::FAdd || value.op == Op::FMul || value.op == Op::Fma;
+  return rounds && (value.kind == Carried::Kind::Reduction || value.kind == Carried::Kind::Scan);
 }
 
 bool Recipes::is_taken_apart(const AccessGroup& group) const {

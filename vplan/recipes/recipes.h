@@ -84,8 +84,9 @@ struct Carried {
   ir::Op op = ir::Op::Add;
   ValueId value = ValueId::none;
   int selection = -1;
-  bool follows_position = false;  // `value` is affine, so where it was taken tells what it is.
-  bool zeros_may_differ = false;  // If lanes end with both +0 and -0, scalar code must find which came first.
+  bool follows_position = false;      // `value` is affine, so where it was taken tells what it is.
+  bool zeros_may_differ = false;      // If lanes end with both +0 and -0, scalar code must find which came first.
+  bool ignores_sign_of_zero = false;  // The same under `fast`, where the result is +0 whichever lane held which.
   std::vector<Addend> addends;
 };
 
@@ -95,6 +96,8 @@ struct AccessGroup {
     ValueId access;
     int offset;
   };
+
+  bool contains(ValueId access) const { return std::ranges::count(members, access, &Member::access) != 0; }
 
   int stride;                       // 0 if it is too large to load what lies between, or not constant.
   int span;                         // Offsets lie in 0..span.
@@ -151,6 +154,10 @@ struct Recipes {
   /// The counter of which `value` is an offset, or null.
   const Carried* counter_behind(ValueId value) const;
   const AccessGroup& group_of(ValueId access) const;
+  /// The access with which this one is done: a group's first load or last store, or else itself.
+  ValueId done_with(ValueId access) const;
+  /// Whether the bits of a carried value depend on how iterations are dealt to lanes, as only `fast` allows.
+  bool is_regrouped(const Carried& value) const;
   /// Whether anything wants one field of the records that a group loads or stores.
   bool is_taken_apart(const AccessGroup& group) const;
   /// As `width` is for a value.
@@ -191,6 +198,10 @@ struct Recipes {
 
 /// Chooses the recipes for a loop, or says what prevents it.
 Obstacle make_recipes(const SourceLoop& source, const Target& target, Recipes& recipes);
+
+/// Checks that steps of `lanes_in_step` iterations, which do their accesses in the order of the schedule and the
+/// groups, meet every dependence. Throws `ir::VerifyError`.
+void verify_access_order(const Recipes& recipes, int lanes_in_step);
 
 /// Whether a check is on an index that runs steadily across the lanes, so that its two ends can be tested as scalars.
 bool is_range_check(const Recipes& recipes, ValueId require);

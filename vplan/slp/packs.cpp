@@ -2,12 +2,14 @@
 
 #include <bit>
 
+#include "analysis/aliasing.h"
 #include "vplan/copier.h"
 #include "vplan/prepare/accesses.h"
 
 namespace lanewise::vplan {
 namespace {
 
+using analysis::Element;
 using ir::Op;
 using ir::Values;
 using Kind = Pack::Kind;
@@ -62,11 +64,8 @@ class PackFinder {
   }
 
   std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
-    if (!is_plain_access(function_[a]) || !is_plain_access(function_[b]) ||
-        function_[a].args[0] != function_[b].args[0])
-      return std::nullopt;
-    return (analyses_.evolution.polynomial(function_[b].args[1]) - analyses_.evolution.polynomial(function_[a].args[1]))
-        .as_constant();
+    if (!is_plain_access(function_[a]) || !is_plain_access(function_[b])) return std::nullopt;
+    return analysis::offset_between(function_, Element(function_[a]), Element(function_[b]));
   }
 
   /// The stores to the elements from that of `first` upwards.
@@ -91,21 +90,33 @@ class PackFinder {
     if (packs_[build(lanes, 0)].kind == Kind::Gathered || saving() <= old_saving) packs_.resize(before, Pack{});
   }
 
-  /// Whether loads can all be done where the first of them is, or stores where the last is.
-  bool may_move_together(const Values& lanes) const {
-    const ir::Inst& first = function_[lanes[0]];
-    const auto& arrays = function_.info->arrays;
-    const bool is_load = first.op == Op::Load;
+  static ValueId place_for(Kind kind, const Values& lanes) {
+    return kind == Kind::Load ? std::ranges::min(lanes) : std::ranges::max(lanes);
+  }
+
+  /// Where an access is done, given the packs so far.
+  ValueId place_of(ValueId access) const {
+    for (const Pack& pack : packs_) {
+      if (replaces_scalars(pack) && pack.lanes.contains(access)) return pack.place;
+    }
+    return access;
+  }
+
+  /// Whether accesses can all be done at `place`. What they must not pass may have moved too, the other way, and a
+  /// packed load may be done in its old place as well.
+  bool may_move_together(const Values& lanes, ValueId place) const {
     const auto [earliest, latest] = std::ranges::minmax(lanes);
-    for (ValueId value = earliest; value != latest; value = function_[value].next) {
-      const ir::Inst& inst = function_[value];
-      if (inst.op == Op::Call) return false;
-      if (inst.array == ir::ArrayId::none || arrays[inst.array].storage != arrays[first.array].storage) continue;
-      if (lanes.contains(value) || (is_load && inst.op == Op::Load)) continue;
-      const auto crosses = [&](ValueId lane) {
-        return (lane > value) == is_load && offset_between(lane, value).value_or(0) == 0;
+    const bool is_load = function_[place].op == Op::Load;
+    for (ValueId other : function_.insts_of(function_[place].block)) {
+      const ir::Inst& inst = function_[other];
+      if (inst.op == Op::Call && earliest < other && other < latest) return false;
+      if (inst.array == ir::ArrayId::none || lanes.contains(other) || (is_load && inst.op == Op::Load)) continue;
+      const ValueId moved = place_of(other);
+      const auto passes = [&](ValueId lane) {
+        const bool keeps_order = (lane < other) == (place < other) && (lane < other) == (place < moved);
+        return !keeps_order && may_alias(function_, Element(function_[lane]), Element(inst));
       };
-      if (std::ranges::any_of(lanes, crosses)) return false;
+      if (std::ranges::any_of(lanes, passes)) return false;
     }
     return true;
   }
@@ -126,7 +137,8 @@ class PackFinder {
       for (std::size_t k = 0; k < lanes.size(); ++k) {
         if (offset_between(lanes[0], lanes[k]) != k) return Kind::Gathered;
       }
-      return !may_move_together(lanes) ? Kind::Gathered : inst.op == Op::Load ? Kind::Load : Kind::Store;
+      const Kind kind = inst.op == Op::Load ? Kind::Load : Kind::Store;
+      return may_move_together(lanes, place_for(kind, lanes)) ? kind : Kind::Gathered;
     }
     const auto has_same_operands = [&](ValueId value) {
       return function_[function_[value].args[0]].type == function_[inst.args[0]].type;
@@ -158,7 +170,7 @@ class PackFinder {
       return index;
     }
     const Kind kind = kind_of(lanes, depth);
-    packs_.push_back({kind, lanes, {}, kind == Kind::Load ? std::ranges::min(lanes) : std::ranges::max(lanes)});
+    packs_.push_back({kind, lanes, {}, place_for(kind, lanes)});
     if (kind == Kind::Gathered || kind == Kind::Load) return index;
     for (const Values& operand : operands_of(lanes)) {
       const int built = build(operand, depth + 1);

@@ -30,4 +30,8 @@ struct Pack {
 /// A phi's input from an unreachable block is poison, and fits any pack.
 std::vector<Pack> find_packs(const analysis::Analyses& analyses, analysis::LoopId loop, const Target& target);
 
+/// Checks that packing leaves any two accesses that may alias, one of them a write, in their order. Throws
+/// `ir::VerifyError`.
+void verify_access_order(const analysis::Analyses& analyses, analysis::LoopId loop, std::span<const Pack> packs);
+
 }  // namespace lanewise::vplan

@@ -48,9 +48,9 @@ void Memory::emit(ValueId access) {
     case Recipe::Compacted: compacted(access); break;
     case Recipe::Interleaved:
     case Recipe::Transposed: {
+      if (access != recipes_.done_with(access)) break;
       const AccessGroup& group = recipes_.group_of(access);
       const bool is_load = recipes_[access].op == Op::Load;
-      if (access != (is_load ? group.members[0] : group.members.back()).access) break;
       if (group.stride == 0) is_load ? load_rows(group) : store_rows(group);
       if (group.stride != 0) is_load ? load_group(group) : store_group(group);
       break;

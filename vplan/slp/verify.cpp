@@ -1,0 +1,47 @@
+#include "analysis/aliasing.h"
+#include "ir/verifier.h"
+#include "vplan/slp/packs.h"
+
+namespace lanewise::vplan {
+namespace {
+
+/// The accesses of a block in the order in which they are done. A packed load is there twice, since unpacked code may
+/// still want its scalar.
+ir::Values final_order(const ir::Function& function, ir::BlockId block, std::span<const Pack> packs) {
+  ir::Values order;
+  for (ir::ValueId value : function.insts_of(block)) {
+    bool stays = function[value].array != ir::ArrayId::none;
+    for (const Pack& pack : packs) {
+      if (pack.kind != Pack::Kind::Load && pack.kind != Pack::Kind::Store) continue;
+      if (pack.place == value) order.append(pack.lanes);
+      if (pack.kind == Pack::Kind::Store && pack.lanes.contains(value)) stays = false;
+    }
+    if (stays) order.push_back(value);
+  }
+  return order;
+}
+
+}  // namespace
+
+void verify_access_order(const analysis::Analyses& analyses, analysis::LoopId loop, std::span<const Pack> packs) {
+  if (packs.empty()) return;
+  const ir::Function& function = analyses.function;
+  for (ir::BlockId block : analyses.loops[loop].blocks) {
+    const ir::Values written = final_order(function, block, {});
+    const ir::Values order = final_order(function, block, packs);
+    for (std::size_t later = 0; later < order.size(); ++later) {
+      for (std::size_t earlier = 0; earlier < later; ++earlier) {
+        const ir::Inst& a = function[order[earlier]];
+        const ir::Inst& b = function[order[later]];
+        const bool is_swapped = std::ranges::find(written, order[earlier]) > std::ranges::find(written, order[later]);
+        const bool writes = ir::has(a.op, ir::kWrites) || ir::has(b.op, ir::kWrites);
+        if (is_swapped && writes && may_alias(function, analysis::Element(a), analysis::Element(b))) {
+          throw ir::VerifyError("packing swaps two accesses that may alias, on lines " + std::to_string(b.line) +
+                                " and " + std::to_string(a.line));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace lanewise::vplan
