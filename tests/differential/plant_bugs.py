@@ -36,6 +36,12 @@ BUGS = [
      "constant_arg(sum) != 1 ||", "!constant_arg(sum) ||"),
     ("`x + 0.0` is folded to `x`", "ir/simplify.cpp", "(keeps_zeros || is_fast)", "(keeps_zeros || !is_fast)"),
     ("A bounds proof is off by one", "analysis/prover.cpp", "room.add(-1)", "room"),
+    ("A flat subscript is compared with one of several", "analysis/aliasing.cpp",
+     "!are_cut_alike(function, a.index, b.index)", "(are_cut_alike(function, a.index, b.index) && false)"),
+    ("A group of loads rises past a store that has sunk", "vplan/recipes/accesses.cpp",
+     "sinks_to(other)) >= place", "other) >= place"),
+    ("A pack of loads rises past a store that has sunk", "vplan/slp/packs.cpp",
+     "moved = place_of(other);", "moved = other;"),
 ]  # fmt: skip
 
 

@@ -24,9 +24,9 @@ Trial::Trial(const Kernel& reference, Settings settings, const Settings& ranges)
       parameter_count_(reference.parameters().size()) {
   const std::string& layout =
       settings_
-          .emplace("layout", Random(seed_, "layout").pick({"dense", "dense", "dense", "dense", "strided", "overlap"}))
+          .emplace("layout", Random(seed_, "layout").pick({"dense", "dense", "dense", "same", "strided", "overlap"}))
           .first->second;
-  if (layout != "dense" && layout != "strided" && layout != "overlap")
+  if (layout != "dense" && layout != "strided" && layout != "overlap" && layout != "same")
     throw std::invalid_argument("no layout is called " + layout);
   choose_sizes(reference.signature(), seed_, settings_);
 
@@ -39,6 +39,7 @@ Trial::Trial(const Kernel& reference, Settings settings, const Settings& ranges)
     lay_out(arguments_[k]);
   }
   if (layout == "overlap") overlap_some();
+  if (layout == "same") coincide_some();
   buffers_.resize(arguments_.size());
   for (std::size_t k = 0; k < buffers_.size(); ++k) allocate(k);
   run_reference(reference);
@@ -104,6 +105,26 @@ void Trial::overlap_some() {
       const auto distance = random.pick<std::int64_t>({0, 0, 0, 1, 1, 2, 3, 7, 17, 63, 130, last, last + 1});
       guest.buffer = k;
       guest.offset = distance * random.pick({-1, 1}) * size_of(guest.type);
+    }
+  }
+}
+
+void Trial::coincide_some() {
+  Random random(seed_, "same");
+  const auto may_coincide = [](const Argument& argument) { return !argument.shape.empty() && !argument.range; };
+  for (std::size_t k = 0; k < arguments_.size(); ++k) {
+    const Argument& host = arguments_[k];
+    if (!may_coincide(host) || !host.is_written || host.buffer != k) continue;
+    for (std::size_t other = 0; other < arguments_.size(); ++other) {
+      Argument& guest = arguments_[other];
+      const bool is_free = guest.buffer == other && (other > k || !guest.is_written);
+      const bool is_alike = guest.type == host.type && guest.shape == host.shape;
+      if (!is_free || !is_alike || !may_coincide(guest) || !random.percent(85)) continue;
+      guest.buffer = k;
+      guest.strides = host.strides;
+      guest.is_dense = host.is_dense;
+      guest.origin = host.origin;
+      guest.bytes = host.bytes;
     }
   }
 }
@@ -188,11 +209,23 @@ std::string Trial::difference(std::size_t buffer) const {
   return "";
 }
 
+Kernel Trial::specialize(const Kernel& kernel) const {
+  std::vector<Binding> bindings;
+  for (const auto& [name, value] : settings_) {
+    const auto is_dimension = [&](const lw_parameter& parameter) {
+      return std::ranges::count(std::span(parameter.dimensions, parameter.rank), name) != 0;
+    };
+    if (std::ranges::any_of(kernel.parameters(), is_dimension))
+      bindings.emplace_back(name, std::int64_t{std::stoll(value)});
+  }
+  return kernel.specialize(bindings);
+}
+
 std::string Trial::compare(const Kernel& kernel) {
   for (std::size_t k = 0; k < buffers_.size(); ++k) {
     if (guarded::is_writable(k)) std::ranges::copy(buffers_[k].initial, buffers_[k].memory.begin());
   }
-  const std::optional<Error> error = call(kernel);
+  const std::optional<Error> error = call(settings_.contains("specialize") ? specialize(kernel) : kernel);
   if (error && error->kind() == LW_ERROR_INTERNAL) return error->what();
   if (error && !reference_error_) return std::string("false failure: ") + error->what();
   if (!error && reference_error_) return std::string("missed failure: ") + reference_error_->what();

@@ -17,8 +17,9 @@ namespace lanewise::differential {
 /// evaluation is exact.
 class Trial {
  public:
-  /// `settings` holds a `seed`, which decides all that is not given: the `layout` (dense, strided or overlap), sizes,
-  /// and values of integer parameters. `ranges` limits the data of the parameters that it names, as in `idx=0..n`.
+  /// `settings` holds a `seed`, which decides all that is not given: the `layout` (dense, strided, overlap or same),
+  /// sizes, and values of integer parameters. With `specialize`, kernels are specialised to the sizes.
+  /// `ranges` limits the data of the parameters that it names, as in `idx=0..n`.
   Trial(const Kernel& reference, Settings settings, const Settings& ranges);
 
   /// With the choices filled in.
@@ -53,6 +54,8 @@ class Trial {
   Argument describe(const lw_parameter& parameter, const Settings& ranges) const;
   void lay_out(Argument& argument) const;
   void overlap_some();
+  void coincide_some();
+  Kernel specialize(const Kernel& kernel) const;
   void allocate(std::size_t buffer);
   void run_reference(const Kernel& reference);
   std::optional<Error> call(const Kernel& kernel) const;

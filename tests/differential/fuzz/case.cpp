@@ -48,7 +48,9 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
     Settings& trial = test.trials.emplace_back();
     trial["seed"] = std::to_string(random.between(0, 999'999));
     // Any other layout costs another compile.
-    trial["layout"] = k > 0 ? "dense" : random.pick({"dense", "dense", "strided", "overlap", "overlap"});
+    trial["layout"] = k > 0 ? "dense" : random.pick({"dense", "dense", "strided", "overlap", "overlap", "same"});
+    if (program.tests_aliasing && k % 2 == 1) trial["layout"] = "same";
+    if (k == kTrials - 1 && random.percent(program.tests_aliasing ? 35 : 10)) trial["specialize"] = "true";
     if (program.is_quadratic) trial["n"] = std::to_string(random.between(0, 70));
   }
   for (const auto& [name, value] : fixed) {

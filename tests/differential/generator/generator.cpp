@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
 #include "differential/text.h"
@@ -105,6 +106,7 @@ Text parameter_list(Draft& draft) {
 }  // namespace
 
 Program generate(std::uint64_t seed) {
+  if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
   Draft draft(seed);
   choose_character(draft);
   do {

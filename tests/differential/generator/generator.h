@@ -10,6 +10,8 @@ struct Program {
   std::string source;
   /// The work grows as the square of `n`.
   bool is_quadratic = false;
+  /// Its arrays have one shape, and are best passed on the same memory.
+  bool tests_aliasing = false;
 };
 
 /// A random kernel that always ends and mostly succeeds.
