@@ -15,6 +15,7 @@ struct Options {
   int force_unroll = 0;                      // 1 to 8.
   int force_depth = 0;                       // Of the loop to vectorize in each nest, the outermost being 1.
   std::optional<threads::Protocol> sharing;  // If set, independent loops are offered to threads.
+  std::optional<int> chunks_slot;            // For one chunk of a shared loop: where its frame says how many there are.
 };
 
 /// Prepares the frontend's SSA, and chooses and builds its plan.

@@ -167,8 +167,8 @@ class Lowerer {
   ValueId fold(const Expr& expr, const ArrayValue& value);
   ValueId search(const Expr& expr, const ArrayValue& value);
   ValueId find_extreme(const Expr& expr, const ArrayValue& value);
+  ValueId first_nan_or(ValueId index, ValueId has_nan, const ArrayValue& value);
   ValueId float_sum(const Expr& expr, const ArrayValue& value);
-  ValueId short_float_sum(const ArrayValue& value, std::int64_t length);
 
   const dsl::Function& kernel_;
   const Variant& variant_;

@@ -69,6 +69,11 @@ void Sweep::open_as(const Shape& shape, bool flattened, bool backwards) {
   }
 }
 
+void Sweep::move_to_position(ValueId position) {
+  is_flattened_ = parts_.back()->shape().size() > 1;
+  indices_ = {position};
+}
+
 Address Sweep::address_in(const View& view) {
   if (is_flattened_) return lowerer_.memory_.flat_address(view.array, indices_[0]);
   return frontend::address_in(emit_, lowerer_.memory_, view, indices_);

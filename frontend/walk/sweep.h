@@ -21,8 +21,8 @@ class Sweep {
   /// For a consumer that arranges the loops itself, and then says where they are by `move_to`.
   LoopNest& nest() { return nest_; }
   void move_to(std::span<const ValueId> indices) { indices_ = Shape(indices); }
-  /// The outermost size, or 0 if an inner one is, so that no loop spins over nothing.
-  ValueId rows_of(const Shape& shape);
+  /// The same by a row-major position, where the value has one dimension or `can_flatten`.
+  void move_to_position(ValueId position);
 
   ValueId index() const { return indices_[0]; }
   Address address_in(const View& view);
@@ -31,6 +31,8 @@ class Sweep {
 
  private:
   void adopt_named_parts();
+  /// The outermost size, or 0 if an inner one is, so that no loop spins over nothing.
+  ValueId rows_of(const Shape& shape);
   ValueId compute(const ArrayValue& part, std::span<const ValueId> operands);
 
   Lowerer& lowerer_;

@@ -28,7 +28,8 @@ constexpr std::size_t kSlotsInCacheLine = 8;
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-/// In iterations; all of them if the loop is better left whole.
+/// In iterations; all of them if the loop is better left whole. The bits of a `fast` kernel depend on it, so it must
+/// not depend on the number of threads.
 std::int64_t chunk_size(const threads::IndependentLoop& loop, std::int64_t grain, std::int64_t iterations,
                         std::int64_t work_of_one) {
   if (loop.is_ordered) return grain == 1 && work_of_one >= kLeastWorkOfOrderedIteration ? 1 : iterations;
@@ -57,6 +58,7 @@ class Job {
     for (std::size_t task = 0; task < tasks_; ++task) {
       std::uint64_t* frame = &frames_[task * frame_stride_];
       std::copy_n(kernel_frame, layout_.begin, frame);
+      frame[layout_.chunks] = chunks_;
       std::copy_n(inputs, layout_.results - layout_.inputs, frame + layout_.inputs);
     }
   }
@@ -70,7 +72,9 @@ class Job {
     next_ = first_;
     // One thread would finish tiny chunks in order before another woke, and so hide a dependence from the tests.
     goes_backwards_ = options.force_split;
-    if (options.executor == nullptr) {
+    if (tasks_ == 1) {
+      run_task(this, 0);
+    } else if (options.executor == nullptr) {
       run_on_pool(run_task, this, tasks_, std::bit_cast<const StopFlag*>(frames_[ir::frame::kStopFlag]));
     } else {
       try {

@@ -66,9 +66,12 @@ vplan::Plan plan_for_threads(const Unit& unit, frontend::LoweredKernel& lowered,
 
 ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const vplan::threads::SharedLoop& shared) {
   const int kernel_slots = frontend::lay_out_frame(kernel).externs + static_cast<int>(unit.externs.size());
-  ir::Function ssa = vplan::threads::outline(shared, {shared, kernel_slots});
+  const vplan::threads::ChunkFrame frame(shared, kernel_slots);
+  ir::Function ssa = vplan::threads::outline(shared, frame);
   if (unit.options.planning.verify) ir::verify(ssa, ir::Form::Ssa);
-  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), unit.options.planning);
+  vplan::Options options = unit.options.planning;
+  options.chunks_slot = frame.chunks;
+  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
   std::int64_t grain = 1;
   for (const vplan::Region& region : plan.regions) {
     if (!region.is_in_loop) grain = std::max(grain, std::int64_t{region.lanes} * region.unroll);
@@ -137,7 +140,9 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
     return drive(unit, kernel, [&] {
       frontend::LoweredKernel lowered = lower(unit, kernel, variant);
       phases.lap("lower");
-      vplan::Plan plan = plan_for_threads(unit, lowered, unit.options.threads > 1 || unit.options.force_split);
+      // Chunks round differently in a `fast` kernel, so one thread must run the same chunks as several.
+      const bool cuts_chunks = unit.options.threads > 1 || unit.options.force_split || kernel.fast;
+      vplan::Plan plan = plan_for_threads(unit, lowered, cuts_chunks);
       phases.lap("plan");
       jit::Code code = generate(unit, plan, kernel.name);
       phases.lap("emit");

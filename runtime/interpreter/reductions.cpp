@@ -14,11 +14,6 @@ constexpr std::size_t kPartialSumBytes = 256;
 
 template <class Float>
 [[gnu::noinline]] Float Machine::float_sum(const Array& array, dsl::Position position) {
-  if (array.empty()) return 0;
-  std::int64_t row_length = 1;
-  for (int axis = 1; axis < array.rank; ++axis) row_length *= array.shape[axis];
-  const std::int64_t block_rows = std::max<std::int64_t>(1, kSumBlockElements / row_length);
-
   std::array<Float, kPartialSumBytes / sizeof(Float)> partials{};
   Float total = 0;
   const auto finish_block = [&] {
@@ -28,13 +23,10 @@ template <class Float>
     total += partials[0];
     partials.fill(0);
   };
-  std::int64_t block_end = block_rows;
+  std::int64_t added = 0;
   for_each_index(array, position, [&](const Extents& index) {
-    if (index[0] == block_end) {
-      finish_block();
-      block_end += block_rows;
-    }
-    partials[index[array.rank - 1] % partials.size()] += *static_cast<const Float*>(array.at(index));
+    partials[added % partials.size()] += *static_cast<const Float*>(array.at(index));
+    if (++added % kSumBlockElements == 0) finish_block();
   });
   finish_block();
   return total;
@@ -54,9 +46,13 @@ template <class Float>
   const Op beats = expr.reduction == Reduction::Min || expr.reduction == Reduction::ArgMin ? Op::Less : Op::Greater;
   Bits best = load(array.type, pointer_to(array.data));
   std::int64_t where = 0;
+  const auto holds = [&](Op op, Bits a, Bits b) {
+    return dsl::apply(op, dsl::Type::Bool, array.type, std::array{a, b}) != 0;
+  };
+  const auto is_nan = [&](Bits value) { return holds(Op::NotEqual, value, value); };
   for_each_index(array, expr.position, [&](const Extents& index) {
     const Bits candidate = load(array.type, array.at(index));
-    if (dsl::apply(beats, dsl::Type::Bool, array.type, std::array{candidate, best}) != 0) {
+    if (holds(beats, candidate, best) || (is_nan(candidate) && !is_nan(best))) {
       best = candidate;
       where = index[0];
     }

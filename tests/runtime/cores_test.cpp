@@ -90,7 +90,7 @@ std::size_t tasks_with(const char* variable, int threads) {
 TEST(Environment, GivesTheCountWhereTheOptionDoesNot) {
   if (host_target() == "interp") GTEST_SKIP() << "this CPU runs no machine code";
   EXPECT_EQ(tasks_with("3", 0), 3U);
-  EXPECT_EQ(tasks_with("1", 0), 1U);
+  EXPECT_EQ(tasks_with("1", 0), 0U);  // One thread needs no executor.
   EXPECT_EQ(tasks_with("3", 2), 2U);
   EXPECT_EQ(tasks_with("", 0), tasks_with("0", 0));
   for (const char* wrong : {"many", "-1", "2.5", "99999"}) {

@@ -134,8 +134,16 @@ TEST_P(Sharing, OrderedSumsMayHaveMoreChunksThanARoundTakes) {
   EXPECT_EQ(executor.loops, 3);
 }
 
-TEST_P(Sharing, AMinimumKeepsTheFirstZeroAndSkipsLaterNans) {
+TEST_P(Sharing, TheMinimumOfAnArrayKeepsTheFirstZeroAndAnyNan) {
   const auto least = kernel("kernel k(x: f32[n]) -> f32 { return min(x) }").typed<float(Floats)>();
+  EXPECT_EQ(std::bit_cast<std::uint32_t>(least(std::vector<float>{1, 0, 3, -0.0F, 2})), 0U);
+  EXPECT_TRUE(std::isnan(least(std::vector<float>{1, 2, NAN, -4, 3})));
+  EXPECT_EQ(executor.loops, 2);
+}
+
+TEST_P(Sharing, AMinimumInALoopKeepsTheFirstZeroAndSkipsLaterNans) {
+  const char* source = "kernel k(x: f32[n]) -> f32 { var m = x[0]; for i in 0..n { m = min(m, x[i]) }; return m }";
+  const auto least = kernel(source).typed<float(Floats)>();
   EXPECT_EQ(std::bit_cast<std::uint32_t>(least(std::vector<float>{1, 0, NAN, -0.0F, 2})), 0U);
   EXPECT_EQ(least(std::vector<float>{1, NAN, NAN, -4, NAN}), -4);
   EXPECT_TRUE(std::isnan(least(std::vector<float>{NAN, 1, 2, 3, 4})));

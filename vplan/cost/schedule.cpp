@@ -147,6 +147,7 @@ class ScheduleChooser {
       if (is_worth_aligning(schedule, estimate)) schedule.aligned = access_to_align(recipes_, target_, lanes);
       const bool may_be_huge = source_.analyses.loops[source_.loop].parent == LoopId::none && !is_constant_;
       schedule.streams = may_be_huge && !has_partials_ && may_stream(recipes_, target_, schedule);
+      schedule.chunks_slot = options_.chunks_slot;
       schedule.fewest_cycles =
           overhead() + estimate.cycles(schedule.tail == Schedule::Tail::SingleVectors ? 1 : schedule.unroll);
       best_ = schedule;
@@ -199,10 +200,21 @@ class ScheduleChooser {
     return keeps_partials_in_registers(recipes_, schedule.lanes * schedule.unroll);
   }
 
+  /// Whether results keep their bits however long the head is, which depends on an address. A rounding reduction does
+  /// if its accumulators can be rotated (`CarriedValues::rotate_lanes`). A scan groups its terms by vector, so never.
+  bool survives_a_head(const Schedule& schedule) const {
+    return std::ranges::all_of(recipes_.carried, [&](const Carried& carried) {
+      if (!recipes_.is_regrouped(carried)) return true;
+      const bool fits_register = recipes_.width[carried.phi] * schedule.lanes <= 8 * target_.vector_bytes;
+      return carried.kind == Kind::Reduction && fits_register &&
+             std::has_single_bit(static_cast<unsigned>(schedule.unroll));
+    });
+  }
+
   /// A vector that straddles two cache lines costs two accesses.
   bool is_worth_aligning(const Schedule& schedule, const Estimate& estimate) const {
     if (!recipes_.has_masked_tail || recipes_.has_inner_loops || has_step_limit_ || trips_ < kShortLoop) return false;
-    if (has_partials_ && !holds_partials(schedule)) return false;
+    if ((has_partials_ && !holds_partials(schedule)) || !survives_a_head(schedule)) return false;
     const Work& work = estimate.top_work();
     return 8 * (work.reads + work.writes) > work.cycles(target_);
   }

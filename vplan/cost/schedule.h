@@ -19,6 +19,7 @@ struct Schedule {
   Tail tail = Tail::SingleVectors;
   ValueId aligned = ValueId::none;  // The access that a first, short step brings to a register's boundary.
   bool streams = false;             // That access is a store, and bypasses the cache when the array is larger.
+  std::optional<int> chunks_slot;   // As in `Options`.
   bool uses_reciprocals = false;    // For each division that `has_steady_divisor`, in whole steps.
   float cycles = 0;                 // For the whole loop, at the trip count assumed.
   float fewest_cycles = 0;          // However short it is.

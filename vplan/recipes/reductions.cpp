@@ -122,14 +122,16 @@ class ReductionFinder {
       if (!folds || (*folds != Op::Phi && op != Op::Phi && *folds != op)) return;
       if (*folds != Op::Phi) op = *folds;
       if (*folds == Op::FMin || *folds == Op::FMax) {
-        zeros_may_differ |= !is_fast_ && !is_never_negative_zero(function_[link].args[1]);
+        zeros_may_differ |= !is_never_negative_zero(function_[link].args[1]);
       }
     }
+    const bool ignores_sign_of_zero = is_fast_ && std::exchange(zeros_may_differ, false);
     // Settling which zero came first means running the loop again.
     if (op == Op::Phi || (zeros_may_differ && recipes_.has_effects)) return;
     carried.kind = Kind::Reduction;
     carried.op = op;
     carried.zeros_may_differ = zeros_may_differ;
+    carried.ignores_sign_of_zero = ignores_sign_of_zero;
     if (op == Op::Add) carried.addends = find_addends(recipes_, carried, target_);
     if (!carried.addends.empty()) carried.kind = Kind::Sum;
   }

@@ -13,6 +13,7 @@ constexpr int kDeepestCounted = 8;
 std::int64_t weight_of(Op op) {
   switch (op) {
     case Op::Phi:
+    case Op::Stopped:  // Stoppable code is cut into the same chunks.
     case Op::Subscript: return 0;
     case Op::Call: return 256;  // One lane at a time.
     case Op::SDiv:

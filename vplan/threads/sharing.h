@@ -46,12 +46,14 @@ struct ChunkFrame {
   ChunkFrame(const SharedLoop& shared, int kernel_slots)
       : begin(kernel_slots),
         end(begin + 1),
-        inputs(end + 1),
+        chunks(end + 1),
+        inputs(chunks + 1),
         results(inputs + static_cast<int>(shared.inputs.size())),
         size(results + static_cast<int>(shared.loop.reductions.size())) {}
 
   int begin;  // The first iteration, counted from 0.
   int end;
+  int chunks;  // How many the loop was cut into.
   int inputs;
   int results;  // Each reduction of the chunk's terms alone.
   int size;

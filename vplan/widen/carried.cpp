@@ -290,4 +290,23 @@ Values CarriedValues::end_step() {
   return next_;
 }
 
+void CarriedValues::rotate_vectors(Values& state) const {
+  for (const Carried& carried : recipes_.carried) {
+    if (!recipes_.is_regrouped(carried)) continue;
+    const Place place = places_[index_of(carried)];
+    const std::span<ValueId> ring = std::span(state).subspan(place.first, place.count);
+    std::ranges::rotate(ring, ring.begin() + 1);
+  }
+}
+
+void CarriedValues::rotate_lanes(Values& state, ValueId count) {
+  for (const Carried& carried : recipes_.carried) {
+    if (!recipes_.is_regrouped(carried)) continue;
+    // The head's terms are in the lowest lanes of the last vector, and nothing else has been added yet.
+    const Place place = places_[index_of(carried)];
+    ValueId& last = state[place.first + place.count - 1];
+    last = lanes_.window(last, last, count);
+  }
+}
+
 }  // namespace lanewise::vplan

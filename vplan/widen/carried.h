@@ -23,6 +23,12 @@ class CarriedValues {
   /// The state after the lanes that are still active.
   ir::Values end_step();
 
+  /// The accumulators of a reduction that rounds form a ring, and its result is the same for any rotation of the ring.
+  /// So a head of any length changes no bit if each iteration takes the place after that of the one before. These two
+  /// see to that: the first after each step of one vector, and the second once more after a head of `count` iterations.
+  void rotate_vectors(ir::Values& state) const;
+  void rotate_lanes(ir::Values& state, ValueId count);
+
   struct Result {
     ir::Values scalars;
     ValueId is_doubtful;  // If it holds, scalar code must start again from the initial values.

@@ -76,6 +76,8 @@ class Lanes {
   ValueId join(ValueId low, ValueId high);
   /// The last `distance` lanes of `previous`, then the first of `current`.
   ValueId shift_in(ValueId previous, ValueId current, int distance);
+  /// A vector's worth of the lanes of `low` followed by `high`, from the lane `start`.
+  ValueId window(ValueId low, ValueId high, ValueId start);
   ValueId broadcast_last(ValueId vector);
   /// Lane l is lane `from[l]` of the sources laid end to end, or any bits where that is negative.
   ValueId permute(std::span<const ValueId> sources, std::span<const int> from);

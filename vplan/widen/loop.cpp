@@ -93,6 +93,7 @@ class LoopWriter {
     if (bounds_.step != kNone) count = builder_.binary(Op::UMin, count, bounds_.step);
     if (is_skewed_) count = builder_.binary(Op::UMin, count, partials_.room(skew(phis)));
     Values next = steps_.emit(phis, total, count, finished);
+    if (schedule_.aligned != kNone) carried_.rotate_vectors(next);
     finished.arrive_if(builder_.binary(Op::Ne, lanes_.count(), count), next);
     // The same number, but the next step need not wait for this one's exit test to compute it.
     next[0] = builder_.binary(Op::Add, phis[0], count);
@@ -147,17 +148,21 @@ class LoopWriter {
 
   /// One copy of the masked code serves for the head, the tail, and the stretches in which cold code is needed.
   Values alternate(const Values& state, ir::Join& finished) {
-    const ValueId first_stop = builder_.binary(Op::Add, state[0], head_length());
+    const ValueId first_head = head_length();
+    const ValueId first_stop = builder_.binary(Op::Add, state[0], first_head);
     builder_.begin_loop();
     const ValueId stop = builder_.loop_phi(first_stop);
+    const ValueId head = builder_.loop_phi(first_head);
     const Values phis = loop_phis(state);
     ir::Join stopped(builder_);
     Values next = masked_loop(phis, widening_.lanes, stop, stopped, finished);
     finished.arrive_if(builder_.binary(Op::Eq, next[0], end_), next);
+    if (schedule_.aligned != kNone) carried_.rotate_lanes(next, head);
     if (schedule_.streams) next = streaming_loop(next);
     next = whole_loop(next, total_, "main loop");
     const ValueId stretch = builder_.binary(Op::UMin, remaining(next), kStepsAfterColdCode * total_);
     set_next(phis, next);
+    builder_.set_next(head, builder_.i64(0));
     builder_.set_next(stop, has_cold_code() ? builder_.binary(Op::Add, next[0], stretch) : end_);
     builder_.end_loop();
     return finished.start();
@@ -171,11 +176,15 @@ class LoopWriter {
 
   /// An output that the cache could not hold anyway is written past it, which saves reading it first.
   Values streaming_loop(const Values& state) {
-    const std::int64_t elements = widening_.target.cache_bytes / recipes_.element_of(schedule_.aligned).bytes();
+    const int bytes = recipes_.element_of(schedule_.aligned).bytes();
+    ValueId fewest = builder_.i64(widening_.target.cache_bytes / bytes);
+    if (schedule_.chunks_slot) {
+      // All the chunks of a shared loop go through the one cache.
+      fewest = builder_.binary(Op::UDiv, fewest, builder_.argument(ir::kI64, *schedule_.chunks_slot));
+    }
+    fewest = builder_.binary(Op::UMax, fewest, std::int64_t{kVectorsWorthAligning} * widening_.lanes);
     ir::Join done(builder_);
-    done.arrive_if(builder_.binary(Op::ULt, bounds_.iterations,
-                                   std::max<std::int64_t>(elements, kVectorsWorthAligning * widening_.lanes)),
-                   state);
+    done.arrive_if(builder_.binary(Op::ULt, bounds_.iterations, fewest), state);
     if (builder_.reachable()) {
       memory_.stream(schedule_.aligned);
       const Values after = whole_loop(state, widening_.lanes, "streaming loop");
@@ -236,6 +245,7 @@ class LoopWriter {
       steps_.stops_at_cold_code = total > widening_.lanes;
       Values next = steps_.emit(phis, total, kNone, ended);
       steps_.stops_at_cold_code = false;
+      if (schedule_.aligned != kNone && total < total_) carried_.rotate_vectors(next);
       set_next(phis, next);
       set_next(partial_phis, steps_.partials);
       next.append(std::exchange(steps_.partials, {}));

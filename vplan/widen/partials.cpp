@@ -32,7 +32,7 @@ Values PartialSums::load(ValueId skew) {
     }
     const ValueId start = builder_.binary(Op::And, skew, sum.type.lanes - 1);
     for (int k = 0; k < sum.vectors(); ++k)
-      partials.push_back(window(loaded[k], loaded[(k + 1) % sum.vectors()], start));
+      partials.push_back(lanes_.window(loaded[k], loaded[(k + 1) % sum.vectors()], start));
   }
   return partials;
 }
@@ -45,7 +45,7 @@ void PartialSums::store(std::span<const ValueId> partials, ValueId skew) {
       if (skew != kNone) {
         const ValueId start =
             builder_.binary(Op::Sub, builder_.i64(sum.type.lanes), builder_.binary(Op::And, skew, sum.type.lanes - 1));
-        vector = window(partials[(k + sum.vectors() - 1) % sum.vectors()], vector, start);
+        vector = lanes_.window(partials[(k + sum.vectors() - 1) % sum.vectors()], vector, start);
       }
       lowering_.store(sum.array, sum.base, slot(sum, k, skew), vector);
     }
@@ -62,14 +62,6 @@ ValueId PartialSums::slot(const Sum& sum, int vector, ValueId skew) {
   const ValueId first = builder_.i64(std::int64_t{vector} * sum.type.lanes);
   if (skew == kNone) return first;
   return builder_.binary(Op::And, builder_.binary(Op::Add, skew, first), sum.count() - sum.type.lanes);
-}
-
-ValueId PartialSums::window(ValueId low, ValueId high, ValueId start) {
-  const ir::Type type = builder_.type_of(low);
-  const ir::Type index = ir::integer_type(type.bits());
-  const ValueId indices = builder_.binary(Op::Add, lanes_.ramp(type.with_element(index), 0, 1),
-                                          lanes_.broadcast(builder_.resize(index, start, false), type.lanes));
-  return builder_.op(Op::Lookup, type, {indices, low, high});
 }
 
 }  // namespace lanewise::vplan

@@ -29,8 +29,6 @@ class PartialSums {
   };
 
   ValueId slot(const Sum& sum, int vector, ValueId skew);
-  /// The lanes of `low` followed by `high`, from lane `start`.
-  ValueId window(ValueId low, ValueId high, ValueId start);
 
   ir::Builder& builder_;
   Lowering& lowering_;

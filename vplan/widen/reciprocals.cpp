@@ -119,11 +119,13 @@ void StepWriter::divide_by_root(ValueId value) {
   const auto quotients = [&](bool is_usual) {
     Values pieces;
     for (std::size_t k = 0; k < squares.size(); ++k) {
-      if (is_usual) {
-        pieces.push_back(builder_.binary(Op::FMul, dividends[k], inverse_root(builder_, squares[k])));
-      } else {
-        pieces.push_back(builder_.binary(Op::FDiv, dividends[k], builder_.unary(Op::Sqrt, squares[k])));
+      ValueId quotient = builder_.binary(Op::FMul, dividends[k], inverse_root(builder_, squares[k]));
+      if (!is_usual) {
+        // Only the unusual lanes change, so that no result depends on which others share its step.
+        const ValueId exact = builder_.binary(Op::FDiv, dividends[k], builder_.unary(Op::Sqrt, squares[k]));
+        quotient = builder_.select(is_unusual[k], exact, quotient);
       }
+      pieces.push_back(quotient);
     }
     return pieces;
   };

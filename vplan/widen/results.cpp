@@ -48,7 +48,8 @@ ValueId CarriedValues::reduce(Op op, std::span<const ValueId> pieces) {
 }
 
 ValueId CarriedValues::finish_reduction(const Carried& carried, std::span<const ValueId> pieces, ValueId& is_doubtful) {
-  const ValueId folded = reduce(carried.op, pieces);
+  ValueId folded = reduce(carried.op, pieces);
+  if (carried.ignores_sign_of_zero) folded = builder_.binary(Op::FAdd, folded, 0);
   if (carried.zeros_may_differ) {
     // Each lane kept its own first zero, so the order matters only if they differ in sign.
     const Type type = builder_.type_of(pieces[0]);

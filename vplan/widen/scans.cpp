@@ -35,29 +35,86 @@ class Scanner {
 
   /// Defines the phi and its next value, and gives the carry for the next step in every lane.
   ValueId run(ValueId carry) {
+    ir::SmallVector<Effect, 8> effects;
+    for (int k = 0; k * type_.lanes < lanes_.total(); ++k) effects.push_back(effect_of_iteration(k));
+    Outcome outcome = in_parallel(effects, carry);
+    if (carried_.op == Op::Fma || carried_.op == Op::FMul) outcome = unless_nan(outcome, effects, carry);
+
     Values before;
+    for (std::size_t k = 0; k < effects.size(); ++k) {
+      before.push_back(lanes_.shift_in(k == 0 ? carry : outcome.after[k - 1], outcome.after[k], 1));
+    }
+    lanes_.set_pieces(carried_.phi, before);
+    lanes_.set_pieces(carried_.next, outcome.after);
+    return outcome.carry;
+  }
+
+ private:
+  struct Outcome {
+    Values after;  // The value after each iteration.
+    ValueId carry;
+  };
+
+  Outcome in_parallel(std::span<const Effect> effects, ValueId carry) {
     Values after;
-    for (int k = 0; k * type_.lanes < lanes_.total(); ++k) {
-      const Effect own = effect_of_iteration(k);
+    for (const Effect& own : effects) {
       if (carried_.op == Op::Select && own.resets != kNone && type_.bits() >= 32) {
         after.push_back(builder_.op(Op::Lookup, type_, {latest_lanes(own.resets), carry, own.offset}));
-        before.push_back(lanes_.shift_in(carry, after.back(), 1));
         carry = lanes_.broadcast_last(after.back());
         continue;
       }
       const Effect prefix = accumulate(own);
       after.push_back(apply(prefix, carry));
-      before.push_back(lanes_.shift_in(carry, after.back(), 1));
       // Where it can, the carry does not wait for the shuffle.
       const bool is_plain = prefix.resets == kNone && prefix.scale == kNone;
       carry = is_plain ? apply({lanes_.broadcast_last(prefix.offset)}, carry) : lanes_.broadcast_last(after.back());
     }
-    lanes_.set_pieces(carried_.phi, before);
-    lanes_.set_pieces(carried_.next, after);
-    return carry;
+    return {after, carry};
   }
 
- private:
+  /// A product of many factors may underflow to 0 and meet an infinity, or overflow and meet a 0, where taking one
+  /// factor at a time does neither. So a step that gives a NaN is done again in order, unless it started from one.
+  Outcome unless_nan(Outcome outcome, std::span<const Effect> effects, ValueId carry) {
+    Values are_nan;
+    for (int k = 0; k < std::ssize(effects); ++k) {
+      const ValueId is_nan = builder_.binary(Op::FNe, outcome.after[k], outcome.after[k]);
+      const ValueId active = lanes_.effective(kNone, type_.lanes, k);
+      are_nan.push_back(active == kNone ? is_nan : builder_.binary(Op::And, is_nan, active));
+    }
+    outcome.after.push_back(outcome.carry);
+    ir::Join done(builder_);
+    done.arrive_if(builder_.unary(Op::Not, lanes_.any(are_nan)), outcome.after, /*rest_is_cold=*/true);
+    if (builder_.reachable() && effects[0].resets == kNone) {
+      done.arrive_if(lanes_.any(std::array{builder_.binary(Op::FNe, carry, carry)}), outcome.after);
+    }
+    if (builder_.reachable()) {
+      Values redone;
+      for (const Effect& own : effects) {
+        redone.push_back(in_order(own, carry));
+        carry = lanes_.broadcast_last(redone.back());
+      }
+      redone.push_back(carry);
+      done.arrive(redone);
+    }
+    const Values merged = done.start();
+    return {Values(std::span(merged).first(effects.size())), merged.back()};
+  }
+
+  /// Each round hands every lane's value on to the next lane, so after k rounds the first k are final.
+  ValueId in_order(Effect own, ValueId carry) {
+    own.offset = or_else(own.offset, identity_);
+    ir::Join done(builder_);
+    builder_.begin_loop();
+    const ValueId round = builder_.loop_phi(builder_.i64(1));
+    const ValueId values = builder_.loop_phi(carry);
+    const ValueId next = apply(own, lanes_.shift_in(carry, values, 1));
+    done.arrive_if(builder_.binary(Op::Eq, round, type_.lanes), std::array{next});
+    builder_.set_next(round, builder_.binary(Op::Add, round, 1));
+    builder_.set_next(values, next);
+    builder_.end_loop();
+    return done.start()[0];
+  }
+
   static ValueId or_else(ValueId value, ValueId neutral) { return value == kNone ? neutral : value; }
 
   ValueId apply(const Effect& effect, ValueId value) {

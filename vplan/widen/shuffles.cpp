@@ -77,4 +77,12 @@ ValueId Lanes::permute(std::span<const ValueId> sources, std::span<const int> fr
   return is_shuffled ? result : shuffle(result, result, pattern);
 }
 
+ValueId Lanes::window(ValueId low, ValueId high, ValueId start) {
+  const ir::Type type = builder_.type_of(low);
+  const ir::Type index = ir::integer_type(type.bits());
+  const ValueId indices = builder_.binary(ir::Op::Add, ramp(type.with_element(index), 0, 1),
+                                          broadcast(builder_.resize(index, start, false), type.lanes));
+  return builder_.op(ir::Op::Lookup, type, {indices, low, high});
+}
+
 }  // namespace lanewise::vplan

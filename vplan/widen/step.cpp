@@ -99,7 +99,9 @@ void StepWriter::emit_value(ValueId value) {
     divide_by_root(value);
     return;
   }
-  if (uses_reciprocals && !lanes_.is_masked() && has_steady_divisor(recipes_, value)) {
+  // An inexact quotient must be the same in every step, since an address decides which steps are masked.
+  const bool is_exact = (inst.flags & ir::kFast) == 0;
+  if (uses_reciprocals && !(is_exact && lanes_.is_masked()) && has_steady_divisor(recipes_, value)) {
     divide_by_reciprocal(value);
     return;
   }
