@@ -51,6 +51,7 @@ struct Plan {
   std::vector<Remark> remarks;
   std::string recipes;
   std::vector<threads::SharedLoop> shared_loops;
+  int grain = 1;  // The iterations of an outermost loop that run together. A chunk should be a multiple of it.
 };
 
 }  // namespace lanewise::vplan

@@ -91,6 +91,16 @@ std::vector<Reshaping> by_source_loop(const analysis::Analyses& analyses, const 
   return result;
 }
 
+/// The most iterations of an outermost loop that are jammed into one.
+int jammed_iterations(const analysis::Analyses& analyses, const Reshapings& reshapings) {
+  int most = 1;
+  for (LoopId loop : reshapings.ids()) {
+    const bool is_jammed = reshapings[loop].kind == Reshaping::Kind::Jam;
+    if (is_jammed && analyses.loops[loop].parent == LoopId::none) most = std::max(most, reshapings[loop].copies);
+  }
+  return most;
+}
+
 }  // namespace
 
 Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
@@ -101,18 +111,22 @@ Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options)
   const Reshapings reshapings =
       target.vectorizes && options.force_lanes != 1 ? choose_reshapings(*facts) : Reshapings{};
   const History history{std::move(prepared.unrolled), by_source_loop(*facts, reshapings)};
+  const int jammed = jammed_iterations(*facts, reshapings);
   if (reshapings.size() > 0) {
     prepared.function = reshape(*facts, reshapings);
     if (options.verify) ir::verify(prepared.function, ir::Form::Ssa);
     facts.emplace(prepared.function);
   }
   const analysis::Analyses& analyses = *facts;
-  Plan plan{.code = empty_like(prepared.function), .shared_loops = std::move(shared_loops)};
+  Plan plan{.code = empty_like(prepared.function), .shared_loops = std::move(shared_loops), .grain = jammed};
   ir::Builder builder(plan.code);
   RegionBuilder regions(plan, builder);
   const Choices choices(analyses, target, options);
   PlanWriter(analyses, choices, builder, regions, target).copy_function();
   regions.finish();
+  for (const Region& region : plan.regions) {
+    if (!region.is_in_loop) plan.grain = std::max(plan.grain, region.lanes * region.unroll);
+  }
   ir::remove_dead_code(plan.code);
   if (options.verify) verify(plan);
   if (options.explain) {

@@ -23,9 +23,10 @@ constexpr std::int64_t kBlockElements = 16384;
 /// A multiple of the number of partial sums, so that each batch starts at the first.
 constexpr std::int64_t kBatchElements = 512;
 
-/// Up to here each partial sum would take one element, so the sum is a plain tree.
-constexpr std::int64_t kLongestShortSum = 16;
-constexpr std::uint32_t kCostliestShortSum = 16;
+/// While each partial sum takes at most one element, the sum is a plain tree. That beats vectors on a short row, and
+/// beats the buffer on any view that is small enough.
+constexpr std::int64_t kLongestRowAsTree = 16;
+constexpr std::uint32_t kCostliestInTree = 16;
 
 ValueId divide_up(Emitter& emit, ValueId count, ValueId size) {
   return emit.binary(Op::UDiv, emit.binary(Op::Add, count, emit.binary(Op::Sub, size, 1)), size);
@@ -112,7 +113,9 @@ ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_
   const Shape& shape = value.shape();
   const ValueId count = memory_.element_count(shape);
   const std::int64_t known_count = emit_.known(count).value_or(0);
-  if (known_count > 0 && known_count <= kLongestShortSum && value.cost <= kCostliestShortSum) {
+  const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(memory_, value, nullptr);
+  const std::int64_t largest_tree = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(expr.type);
+  if (known_count > 0 && known_count <= largest_tree && value.cost <= kCostliestInTree) {
     Sweep sweep(*this, value);
     return sum_as_tree(emit_, sweep, shape, known_count);
   }
@@ -123,7 +126,7 @@ ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_
   const auto [partials, base] = memory_.allocate_partials(expr.type, expr.position);
   emit_.access(Op::ClearPartials, ir::kVoid, partials, {base});
 
-  if (shape.size() == 1 || Sweep::can_flatten(memory_, value, nullptr)) {
+  if (is_one_row) {
     const ValueId step = sweep.nest().open(block.count);
     sweep.move_to_position(emit_.binary(Op::Add, block.first, step));
     const ValueId element = sweep.element();

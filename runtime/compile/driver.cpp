@@ -72,11 +72,7 @@ ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const vpl
   vplan::Options options = unit.options.planning;
   options.chunks_slot = frame.chunks;
   const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
-  std::int64_t grain = 1;
-  for (const vplan::Region& region : plan.regions) {
-    if (!region.is_in_loop) grain = std::max(grain, std::int64_t{region.lanes} * region.unroll);
-  }
-  return {generate(unit, plan, kernel.name), grain};
+  return {generate(unit, plan, kernel.name), plan.grain};
 }
 
 void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant,

@@ -116,7 +116,7 @@ TEST_P(Sharing, AFloatSumHasTheInterpretersBitsAtEveryCount) {
     options.threads(threads);
     EXPECT_EQ(kernel(source).typed<float(Floats)>()(x), expected) << threads << " threads";
   }
-  EXPECT_EQ(executor.loops, 3);
+  EXPECT_EQ(executor.loops, 2);  // One thread needs no executor.
 }
 
 TEST_P(Sharing, OrderedSumsMayHaveMoreChunksThanARoundTakes) {
