@@ -19,11 +19,6 @@ bool are_cut_alike(const ir::Function& function, ValueId a, ValueId b) {
   return a == b;
 }
 
-std::optional<std::int64_t> constant_difference(const ir::Function& function, ValueId a, ValueId b) {
-  if (a == b) return 0;
-  return (polynomial_of(function, a) - polynomial_of(function, b)).as_constant();
-}
-
 /// `are_unequal` is asked about two subscripts whose difference is no constant.
 template <class Test>
 bool may_alias_unless(const ir::Function& function, Element a, Element b, Test are_unequal) {
@@ -37,14 +32,23 @@ bool may_alias_unless(const ir::Function& function, Element a, Element b, Test a
 
 }  // namespace
 
+Sharing sharing(const ir::KernelInfo& info, ir::ArrayId a, ir::ArrayId b) {
+  if (info.arrays[a].storage != info.arrays[b].storage) return Sharing::None;
+  return a != b && info.arrays[a].overlaps ? Sharing::Unknown : Sharing::Exact;
+}
+
+std::optional<std::int64_t> constant_difference(const ir::Function& function, ValueId a, ValueId b) {
+  if (a == b) return 0;
+  return (polynomial_of(function, a) - polynomial_of(function, b)).as_constant();
+}
+
 Element::Element(const ir::Inst& access)
     : array(access.array), index(access.op == Op::Load || access.op == Op::Store ? access.args[1] : ValueId::none) {}
 
 Aliasing aliasing(const ir::Function& function, Element a, Element b) {
-  const ir::Array& array = function.info->arrays[a.array];
-  if (array.storage != function.info->arrays[b.array].storage) return {Kind::Never};
-  if (a.index == ValueId::none || b.index == ValueId::none) return {Kind::Unknown};
-  if (array.overlaps && a.array != b.array) return {Kind::Unknown};
+  const Sharing shared = sharing(*function.info, a.array, b.array);
+  if (shared == Sharing::None) return {Kind::Never};
+  if (shared == Sharing::Unknown || a.index == ValueId::none || b.index == ValueId::none) return {Kind::Unknown};
 
   Aliasing result{Kind::WhereEqual};
   if (function[a.index].op != Op::Subscript || !are_cut_alike(function, a.index, b.index)) {

@@ -2,13 +2,25 @@
 
 #include "analysis/prover.h"
 
-/// The one answer to "may these two accesses be the same element?". Dependences, store forwarding, register promotion
-/// and packing all start here.
+/// The one answer to "may these two accesses be the same element?". Dependences, store forwarding, register promotion,
+/// packing and the direction of array assignments all start here.
 ///
 /// An index is a chain of subscripts, but two chains into one array need not be cut alike: `m[i, j]` has a link for
 /// each dimension, a whole-array statement has one for all, and a collapsed nest has one for two. Links can be paired
 /// only where they span the same dimensions. Otherwise only the whole indices can be compared.
 namespace lanewise::analysis {
+
+enum class Sharing : std::uint8_t {
+  None,
+  Exact,  // One array, perhaps under two names.
+  Unknown,
+};
+
+/// How two arrays share memory. Either must be writable, since only such an array is known not to overlap itself.
+Sharing sharing(const ir::KernelInfo& info, ir::ArrayId a, ir::ArrayId b);
+
+/// `a - b` of two subscripts, if that is a constant. `function` may be unfinished.
+std::optional<std::int64_t> constant_difference(const ir::Function& function, ir::ValueId a, ir::ValueId b);
 
 /// What an access names. It need not have been emitted.
 struct Element {
@@ -31,7 +43,7 @@ struct Aliasing {
   ir::SmallVector<Pair, 4> subscripts;  // Innermost first.
 };
 
-/// When two elements are one. Either array must be writable, since only such an array is known not to overlap itself.
+/// When two elements are one. Either array must be writable.
 Aliasing aliasing(const ir::Function& function, Element a, Element b);
 
 /// Whether they may be one, given that the values which they share are the same for both, as in one iteration.

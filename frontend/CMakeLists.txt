@@ -1,1 +1,1 @@
-lanewise_stage(frontend USES dsl ir)
+lanewise_stage(frontend USES dsl ir analysis)

@@ -1,26 +1,10 @@
 #include "frontend/arrays/view.h"
 
+#include "analysis/aliasing.h"
+
 namespace lanewise::frontend {
-namespace {
 
 using ir::Op;
-
-/// A value as `base + offset`, where a constant has no base.
-std::pair<ValueId, std::uint64_t> split_offset(const Emitter& emit, ValueId value) {
-  if (const auto constant = emit.known(value)) return {ValueId::none, *constant};
-  const ir::Inst& inst = emit[value];
-  const auto offset = inst.op == Op::Add ? emit.known(inst.args[1]) : std::nullopt;
-  return {offset ? inst.args[0] : value, offset.value_or(0)};
-}
-
-std::optional<std::int64_t> difference(const Emitter& emit, ValueId a, ValueId b) {
-  const auto [a_base, a_offset] = split_offset(emit, a);
-  const auto [b_base, b_offset] = split_offset(emit, b);
-  if (a_base != b_base) return std::nullopt;
-  return static_cast<std::int64_t>(a_offset - b_offset);
-}
-
-}  // namespace
 
 View whole_view(Emitter& emit, const Memory& memory, ArrayId array) {
   View view{.array = array, .shape = memory[array].extents, .is_whole = true};
@@ -46,9 +30,8 @@ Address address_in(Emitter& emit, Memory& memory, const View& view, std::span<co
 SafeOrders safe_orders(const Emitter& emit, const View& written, const View& read) {
   constexpr SafeOrders kBoth{true, true};
   constexpr SafeOrders kNeither{false, false};
-  const auto& arrays = emit.info().arrays;
-  if (arrays[written.array].storage != arrays[read.array].storage) return kBoth;
-  if (written.array != read.array && arrays[written.array].overlaps) return kNeither;
+  const analysis::Sharing shared = analysis::sharing(emit.info(), written.array, read.array);
+  if (shared != analysis::Sharing::Exact) return shared == analysis::Sharing::None ? kBoth : kNeither;
 
   // The outermost axis along which the views are shifted decides which of them gets to an element first.
   std::optional<SafeOrders> decided;
@@ -56,7 +39,8 @@ SafeOrders safe_orders(const Emitter& emit, const View& written, const View& rea
   for (std::size_t k = 0; k < written.axes.size(); ++k) {
     const View::Axis target = written.axes[k];
     const View::Axis source = read.axes[k];
-    const std::optional<std::int64_t> shift = difference(emit, source.start, target.start);
+    const std::optional<std::int64_t> shift =
+        analysis::constant_difference(emit.function(), source.start, target.start);
     if (!target.moves() && !source.moves()) {
       if (shift && *shift != 0) return kBoth;
     } else if (target.step != source.step) {

@@ -180,7 +180,7 @@ class AliasingWriter {
       return;
     }
     Axis& axis = axes_[order[0]];
-    axis.counter = draft_.fresh("i");
+    axis.counter = draft_.fresh("j");
     axis.margin = axis.fewest > 2 && draft_.percent(20) ? 1 : 0;
     const Text range = axis.margin > 0     ? format("1..{} - 1", {axis.extent})
                        : draft_.percent(6) ? format("{} - 1..-1 step -1", {axis.extent})
