@@ -1,6 +1,7 @@
 #include "dsl/program.h"
 
 #include "dsl/check/module.h"
+#include "dsl/formula/formula.h"
 #include "dsl/syntax/parser.h"
 #include "dsl/text.h"
 
@@ -9,10 +10,10 @@ namespace {
 
 constexpr Position kStart{1, 1};
 
-void check_items(Program& program, Reporter& reporter) {
+void check_items(std::span<const syntax::Item> items, Program& program, Reporter& reporter) {
   Module module(*program.arena, reporter, false);
   ArenaList<Module::Entry*> entries(*program.arena);
-  for (const syntax::Item& item : syntax::parse(program.source, *program.arena, reporter)) {
+  for (const syntax::Item& item : items) {
     Module::Entry* entry = module.add(item.name, item.position, {.syntax = &item, .line = item.position.line});
     if (entry != nullptr) entries.push_back(entry);
   }
@@ -32,9 +33,8 @@ void check_items(Program& program, Reporter& reporter) {
   }
 }
 
-}  // namespace
-
-Program check(std::string_view source, Severity traps) {
+template <class Parse>
+Program check_with(std::string_view source, Severity traps, Parse parse) {
   Program program;
   program.arena = std::make_shared<Arena>();
   Reporter reporter(traps);
@@ -43,7 +43,7 @@ Program check(std::string_view source, Severity traps) {
       reporter.refuse(kStart, concat("the source is too large: the limit is ", kMaxSourceBytes >> 20, " MiB"));
     }
     program.source = program.arena->copy(source);
-    check_items(program, reporter);
+    check_items(parse(program.source, *program.arena, reporter), program, reporter);
   } catch (const Arena::Full&) {
     if (reporter.error_count() == 0) {
       reporter.error(kStart,
@@ -58,6 +58,21 @@ Program check(std::string_view source, Severity traps) {
     program.externs.clear();
   }
   return program;
+}
+
+}  // namespace
+
+Program check(std::string_view source, Severity traps) {
+  return check_with(source, traps, [](std::string_view text, Arena& arena, Reporter& reporter) {
+    return syntax::parse(text, arena, reporter);
+  });
+}
+
+Program check_formula(std::string_view source, std::span<const formula::Operand> operands) {
+  // Only typed constants can still wrap unasked, as in `u8(200) + u8(100)`. NumPy too gives that value, and warns.
+  return check_with(source, Severity::Warning, [&](std::string_view text, Arena& arena, Reporter& reporter) {
+    return formula::translate(text, operands, arena, reporter);
+  });
 }
 
 }  // namespace lanewise::dsl

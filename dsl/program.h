@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "dsl/diagnostic.h"
+#include "dsl/formula/operand.h"
 #include "dsl/tree.h"
 
 namespace lanewise::dsl {
@@ -24,5 +26,8 @@ struct Program {
 /// Parses and checks `source`, within the limits of limits.h. Thread-safe. The thread must be in the default
 /// floating-point mode.
 Program check(std::string_view source, Severity traps = Severity::Error);
+
+/// The same for a formula, which becomes a program of one kernel: see formula/formula.h.
+Program check_formula(std::string_view source, std::span<const formula::Operand> operands);
 
 }  // namespace lanewise::dsl

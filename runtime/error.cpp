@@ -12,19 +12,6 @@ namespace {
 /// Made while there is still memory, and never freed.
 lw_error out_of_memory{{LW_ERROR_MEMORY, "out of memory"}};
 
-/// Just past the last character.
-dsl::Position end_of(std::string_view text) {
-  dsl::Position end{1, 1};
-  for (const char byte : text) {
-    if (byte == '\n') {
-      end = {end.line + 1, 1};
-    } else if (!dsl::is_utf8_continuation(byte)) {
-      ++end.column;
-    }
-  }
-  return end;
-}
-
 Error current_error() {
   try {
     throw;
@@ -41,20 +28,10 @@ Error current_error() {
 
 }  // namespace
 
-dsl::Position Source::locate(dsl::Position position) const {
-  if (hidden_columns == 0) return position;
-  if (position.line == 1) {
-    if (position.column <= hidden_columns) return {};
-    position.column -= hidden_columns;
-  }
-  return std::min(position, end_of(text));
-}
-
 Diagnostics::Diagnostics(std::vector<dsl::Diagnostic> diagnostics, const Source& source)
     : diagnostics_(std::move(diagnostics)) {
   reports_.reserve(diagnostics_.size());
-  for (dsl::Diagnostic& each : diagnostics_) {
-    each.position = source.locate(each.position);
+  for (const dsl::Diagnostic& each : diagnostics_) {
     reports_.push_back(dsl::render(each, source.text, source.file_name) + "\n");
     list_.push_back({each.severity == dsl::Severity::Warning ? 1 : 0, each.position.line, each.position.column,
                      each.message.c_str(), each.hint.c_str(), reports_.back().c_str()});

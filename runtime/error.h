@@ -12,14 +12,10 @@
 
 namespace lanewise::runtime {
 
-/// The text that the user wrote, which may be only a part of the program that was checked.
+/// The text that the user wrote.
 struct Source {
   std::string_view text;
   std::string_view file_name;
-  std::uint32_t hidden_columns = 0;  // The length of the generated text that precedes it on line 1.
-
-  /// Where a position in the program lies in the user's text.
-  dsl::Position locate(dsl::Position position) const;
 };
 
 /// Diagnostics in the form that the C API hands out.

@@ -20,7 +20,7 @@ struct Operand {
 };
 
 /// `label` is `name` or `name:type`.
-Operand read_operand(const std::string& label, const std::string& text, Inputs& inputs) {
+Operand read_operand(const std::string& label, const std::string& text, const std::string& formula, Inputs& inputs) {
   const std::size_t colon = label.find(':');
   std::optional<lw_type> type;
   if (colon != std::string::npos) {
@@ -28,6 +28,8 @@ Operand read_operand(const std::string& label, const std::string& text, Inputs& 
     if (!type) throw UsageError(quote(label.substr(colon + 1)) + " is not a type, such as f32, i64 or bool");
   }
   const std::string name = label.substr(0, colon);
+  // One that is not used is not read. Its name stays, for the hint about a misspelt one.
+  if (lw_expression_uses(formula.data(), formula.size(), name.c_str()) == 0) return {.name = name, .literal = "0"};
   const Value value = inputs.read(name, text, type);
   Operand operand = {name, value.array};
   if (type || value.origin == Origin::npy || value.array.type == LW_BOOL) return operand;
@@ -51,7 +53,7 @@ Kernel compile_with(const Invocation& invocation, const std::vector<Operand>& op
   return compile_formula(invocation, described);
 }
 
-/// Whole numbers in text are i64 if the expression allows it, and otherwise floats, so that `sqrt(x)` takes [1, 4, 9].
+/// Whole numbers in text are i64 if the formula allows it, and otherwise floats, so that `x ** -1` takes [1, 2, 4].
 Kernel compile_for(const Invocation& invocation, const std::vector<Operand>& operands) {
   try {
     return compile_with(invocation, operands, std::nullopt);
@@ -83,7 +85,7 @@ void eval_command(const Invocation& invocation) {
   Inputs inputs(invocation);
   std::vector<Operand> operands;
   for (const auto& [label, text] : split_assignments(invocation.assignments, "name=VALUE")) {
-    operands.push_back(read_operand(label, text, inputs));
+    operands.push_back(read_operand(label, text, invocation.expression, inputs));
   }
   for (const std::string& path : invocation.outputs) inputs.check_output(path);
   const Kernel kernel = compile_for(invocation, operands);

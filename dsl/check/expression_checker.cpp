@@ -269,7 +269,7 @@ const Expr* ExpressionChecker::subscript(const Node& node) {
 
 const Expr* ExpressionChecker::call(const Node& node) {
   const std::span<const Expr*> args = values(node.args);
-  if (scope_.find(node.text) != nullptr) return not_callable(node, "a variable");
+  if (!node.ignores_locals && scope_.find(node.text) != nullptr) return not_callable(node, "a variable");
   if (Module::Entry* entry = module_.find(node.text)) return call_item(node, *entry, args);
   return call_builtin(node, args);
 }

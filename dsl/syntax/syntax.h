@@ -31,6 +31,7 @@ struct Node {
   NodeKind kind = NodeKind::Omitted;
   TokenKind op = TokenKind::End;
   Type type = Type::Void;
+  bool ignores_locals = false;  // Of a formula's call: an operand called `max` does not hide the function.
   std::uint16_t depth = 1;
   Position position;
   std::string_view text;

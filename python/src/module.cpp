@@ -106,16 +106,6 @@ Callable specialize(const Callable& self, const std::map<std::string, nb::object
   return Callable(Module(module).kernels().front());
 }
 
-Callable compile_operands(std::string_view expression, const std::vector<Operand>& operands, const Options& options) {
-  std::vector<lw_operand> described;
-  for (const auto& [name, type, rank, literal] : operands) {
-    described.push_back({name.c_str(), type, rank, literal ? literal->c_str() : nullptr});
-  }
-  Callable callable(compile_expression(expression, described, options));
-  callable.fills_outputs = true;
-  return callable;
-}
-
 void add_function(Options& options, const std::string& name, std::uintptr_t address, std::int32_t result,
                   const std::vector<std::int32_t>& parameters) {
   throw_if(lw_options_add_function(options.get(), name.c_str(), reinterpret_cast<lw_function>(address), result,
@@ -132,6 +122,26 @@ nb::list warnings_of(const Module& module) {
   nb::list reports;
   for (const lw_diagnostic& warning : module.warnings()) reports.append(decode(warning.report));
   return reports;
+}
+
+/// The kernel, the types of its scalar results, and the reports of its warnings.
+nb::tuple compile_operands(std::string_view expression, const std::vector<Operand>& operands, const Options& options) {
+  std::vector<lw_operand> described;
+  for (const auto& [name, type, rank, literal] : operands) {
+    described.push_back({name.c_str(), type, rank, literal ? literal->c_str() : nullptr});
+  }
+  lw_module* compiled = nullptr;
+  throw_if(lw_compile_expression(expression.data(), expression.size(), described.data(), described.size(),
+                                 options.get(), &compiled));
+  const Module module(compiled);
+  Callable callable(module.kernels().front());
+  callable.fills_outputs = true;
+  const std::span<const std::int32_t> types = callable.kernel().result_types();
+  return nb::make_tuple(callable, std::vector(types.begin(), types.end()), warnings_of(module));
+}
+
+bool expression_uses(std::string_view expression, const std::string& name) {
+  return lw_expression_uses(expression.data(), expression.size(), name.c_str()) != 0;
 }
 
 void bind_kernel(nb::module_& module) {
@@ -175,6 +185,7 @@ NB_MODULE(_core, module) {
   module.def("compile_expression", compile_operands);
   module.def("call_back", call_back);
   module.def("view_tensor", view_tensor);
+  module.def("expression_uses", expression_uses);
   module.def("version", &version);
   module.def("host_target", &host_target, "What the target 'auto' means on this CPU.");
   module.def("host_supports", &host_supports, "target"_a, "Whether this CPU runs the target.");

@@ -69,12 +69,15 @@ lw_error* lw_compile(const char* source, size_t length, const lw_options* option
 lw_error* lw_compile_expression(const char* expression, size_t length, const lw_operand* operands, size_t operand_count,
                                 const lw_options* options, lw_module** module) {
   return make_module(module, [&](lw_module& made) {
-    Options chosen = copy_of(options);
-    const ExpressionProgram program(text_of(expression, length),
-                                    list_of(operands, operand_count, "the list of operands"), chosen);
-    made.load(program.text(), std::move(chosen));
+    const std::span<const lw_operand> given = list_of(operands, operand_count, "the list of operands");
+    made.load({text_of(expression, length), read_operands(given)}, copy_of(options));
     made.compile();
   });
+}
+
+int lw_expression_uses(const char* expression, size_t length, const char* name) {
+  if (expression == nullptr || name == nullptr) return 0;
+  return dsl::formula::mentions({expression, length}, name) ? 1 : 0;
 }
 
 lw_error* lw_kernel_specialize(const lw_kernel* kernel, const lw_binding* bindings, size_t binding_count,

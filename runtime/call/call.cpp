@@ -41,9 +41,9 @@ const Compiled& choose_variant(const Kernel& kernel, VariantKey key) {
 }
 
 [[noreturn]] void refuse_output(const Kernel& kernel, const dsl::Symbol& array) {
-  const std::string name = kernel.unit.is_expression() ? "the result" : "the `out` array " + dsl::quoted(array.name);
+  const std::string name = kernel.unit.is_formula ? "the result" : "the `out` array " + dsl::quoted(array.name);
   const dsl::Diagnostic diagnostic{
-      .position = kernel.unit.is_expression() ? dsl::Position{} : array.position,
+      .position = kernel.unit.is_formula ? dsl::Position{} : array.position,
       .message = name + " needs more memory than is allowed",
       .hint = dsl::concat("`scratch-limit` is ", kernel.unit.options.scratch_limit, " bytes")};
   throw Error(LW_ERROR_MEMORY, diagnostic, kernel.unit.source);
@@ -88,7 +88,7 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
   try {
     return interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
       // An expression's result comes last, and its shape may follow from slices rather than from the signature.
-      if (kernel.unit.is_expression()) return interpreter::shape_of(call, index, *function.body[0].values[0]);
+      if (kernel.unit.is_formula) return interpreter::shape_of(call, index, *function.body[0].values[0]);
       return interpreter::declared_shape(call, index);
     });
   } catch (const interpreter::UnknownDimension& unknown) {

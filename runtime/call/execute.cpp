@@ -57,6 +57,8 @@ void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::Failu
   const Options& options = kernel.unit.options;
   lw_error_kind kind = in_signature(kernel.function, site.position) ? LW_ERROR_ARGUMENT : LW_ERROR_RUN;
   dsl::Diagnostic diagnostic{.position = site.position, .message = dsl::describe(site, values)};
+  // The user wrote no `assert` in a formula, so its text is the whole message.
+  if (site.kind == dsl::FailureKind::AssertFailed && kernel.unit.is_formula) diagnostic.message = site.text;
   if (site.kind == dsl::FailureKind::OutOfMemory) {
     kind = LW_ERROR_MEMORY;
     if (options.scratch_limit != 0)

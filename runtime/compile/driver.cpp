@@ -190,7 +190,6 @@ std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel
                 {},
                 host.trip_count};
     }
-    remark.loop.column = std::max(1U, unit.source.locate({remark.loop.line, remark.loop.column}).column);
     if (unit.target == TargetName::Interp) {
       remark = {.loop = remark.loop, .reason = "the interpreter runs it", .trip_count = remark.trip_count};
     }

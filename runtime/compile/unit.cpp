@@ -8,9 +8,11 @@
 namespace lanewise::runtime {
 namespace {
 
-Source user_source(std::string_view whole, const ProgramText& text, const Options& options) {
-  return {whole.substr(std::min(text.user_start, whole.size()), text.user_length), options.file_name,
-          static_cast<std::uint32_t>(text.user_start)};
+dsl::Program check_program(const ProgramText& text, const Options& options) {
+  dsl::Program program =
+      text.operands ? dsl::check_formula(text.text, *text.operands) : dsl::check(text.text, options.traps);
+  if (!program.ok) throw Error(LW_ERROR_PROGRAM, std::move(program.diagnostics), {text.text, options.file_name});
+  return program;
 }
 
 bool has_declared_types(const HostFunction& given, const dsl::Function& declared) {
@@ -30,16 +32,11 @@ std::string types_of(const HostFunction& function) {
 
 }  // namespace
 
-dsl::Program check_program(const ProgramText& text, const Options& options) {
-  dsl::Program program = dsl::check(text.text, options.traps);
-  if (!program.ok) throw Error(LW_ERROR_PROGRAM, std::move(program.diagnostics), user_source(text.text, text, options));
-  return program;
-}
-
 Unit::Unit(const ProgramText& text, Options given)
     : options(std::move(given)),
+      is_formula(text.operands.has_value()),
       program(check_program(text, options)),
-      source(user_source(program.source, text, options)),
+      source{program.source, options.file_name},
       target(options.target == TargetName::Auto ? host_target() : options.target) {
   if (options.threads == 0) options.threads = default_thread_count();
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -12,15 +13,11 @@
 
 namespace lanewise::runtime {
 
-/// The text of a program. For an expression it is generated, and the user wrote only a part of its first lines.
+/// The text of a program, or of a formula if it has operands.
 struct ProgramText {
   std::string_view text;
-  std::size_t user_start = 0;
-  std::size_t user_length = std::string_view::npos;
+  std::optional<std::vector<dsl::formula::Operand>> operands;
 };
-
-/// Throws the program's errors, if it has any.
-dsl::Program check_program(const ProgramText& text, const Options& options);
 
 /// A checked program and how to compile it. A module shares it with those that are specialised from it.
 struct Unit : std::enable_shared_from_this<Unit> {
@@ -29,9 +26,9 @@ struct Unit : std::enable_shared_from_this<Unit> {
   /// Throws unless this CPU runs the target, and the host has provided every `extern fn`.
   void require_runnable() const;
   jit::Target machine() const;
-  bool is_expression() const { return source.hidden_columns != 0; }
 
   Options options;  // `threads` is a count.
+  bool is_formula;
   dsl::Program program;
   Source source;
   std::vector<lw_function> externs;  // Null where one is missing.

@@ -92,7 +92,7 @@ def test_inputs_never_change_unless_an_output_names_them(lanewise):
 def test_a_failure_keeps_the_old_output(lanewise):
     Path("y.csv").write_text("old")
     before = set(os.listdir())
-    assert "zero" in lanewise.error("eval", "1 / x", "x=[1,0]", "-o", "y.csv")
+    assert "zero" in lanewise.error("eval", "1 // x", "x=[1,0]", "-o", "y.csv")
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))

@@ -1,5 +1,9 @@
+import threading
+
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 
 import lanewise
 from lanewise import _evaluate
@@ -42,3 +46,190 @@ def test_mistakes_are_named():
         lanewise.evaluate("a + b", a=[1], b=[1, 2])
     with pytest.raises(lanewise.ArgumentError, match="float16"):
         lanewise.evaluate("a", a=np.float16([1]))
+
+
+OPERANDS = {
+    "x": np.array([-7.5, -0.0, 0.5, 3.0]),
+    "edges": np.array([-np.inf, -0.0, np.inf, np.nan]),
+    "single": np.float32([-1.5, 0.1, 2, 100]),
+    "k": np.int64([-7, 0, 5, 2**63 - 1]),
+    "d": np.int64([2, 0, -3, 0]),
+    "huge": np.uint64([0, 0, 5, 2**63]),
+    "byte": np.uint8([0, 16, 200, 255]),
+    "p": np.array([True, False, True, False]),
+    "early": 1_700_000_000.0,
+    "late": 1_700_000_030.0,
+    "half": 0.5,
+    "zero": 0,
+    "none": np.int64(0),
+    "googol": 10**100,
+}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sum(x > 0) / len(x)",
+        "sum(byte * byte)",
+        "sum(single) / len(single)",
+        "max(p)",
+        "abs(byte - 20)",
+        "x % 360",
+        "edges % -2",
+        "x % edges",
+        "x // edges",
+        "edges ** 0.5",
+        "edges ** half",
+        "maximum(x, edges)",
+        "minimum(edges, 0)",
+        "k < huge",
+        "huge == k",
+        "k + huge",
+        "p ** 2",
+        "byte / 300",
+        "byte < googol",
+        "byte < len(x) - 5",
+        "byte + len(x)",
+        "byte[byte % 4]",
+        "single * (late - early)",
+        "single * sqrt(2)",
+        "x / googol",
+        "k + googol // 10 ** 99",
+        "k + -googol % 97",
+        "x * (googol / (3 * googol + 1))",
+        "k * (2 ** 53 + 1 > 2.0 ** 53)",
+        "k * (2 ** 53 + 1 == half * 2 ** 54)",
+        "2 ** 64 - 1",
+        "True + True",
+        "where(d != 0, k // d, -1)",
+        "where(d == 0, -1, 1 + k % d)",
+        "where(d != 0, where(k // d > 0, 100 // k, 1), 2)",
+        "where(d != 0, x[abs(k // (4 * d))], 9)",
+        "where(zero != 0, k // zero, k)",
+        "where(k < k, k // none, k)",
+        "where(k < k, sum(k // d), k)",
+    ],
+)
+def test_formulas_mean_what_numpy_means(formula):
+    with np.errstate(all="ignore"):
+        expected = np.asarray(eval(formula, dict(vars(np)), OPERANDS))
+    for target in ("auto", "interp"):
+        actual = np.asarray(lanewise.evaluate(formula, {"target": target}, **OPERANDS))
+        np.testing.assert_array_equal(actual, expected, strict=True)
+        np.testing.assert_array_equal(np.signbit(actual[expected == 0]), np.signbit(expected[expected == 0]))
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("u8(k) + u8(300)", [37, 44, 49, 43]),
+        ("u8.saturate(k)", [0, 0, 5, 255]),
+        ("f32(1 / 4) * byte", [0, 4, 50, 63.75]),
+        ("add_sat(byte, 100)", [100, 116, 255, 255]),
+        ("clamp(byte, 1, min(100, 300))", [1, 16, 100, 100]),
+        ("mod_floor(d, 3) + div_floor(d, 2)", [3, 0, -2, 0]),
+        ("byte == u8.max", [False, False, False, True]),
+        ("d[::-1] * (half > 0 && !any(x > 5) ? 2 : 3)", [0, -6, 0, 4]),
+        ("d + (zero != 0 ? 1 // zero : 1)", [3, 1, -2, 1]),
+        ("d + (len(d) < 4 ? 1 // zero : 1)", [3, 1, -2, 1]),
+    ],
+)
+def test_formulas_have_what_kernels_have(formula, expected):
+    assert lanewise.evaluate(formula, **OPERANDS).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "kind", "message"),
+    [
+        ("k // d", "run", "1:3: integer division by zero"),
+        ("where(k != 0, k % d, 0)", "run", "1:17: integer division by zero"),
+        ("where(p, k // none, 0)", "run", "1:12: integer division by zero"),
+        ("where(d != 0, cumsum(k // d), 0)", "run", "1:24: integer division by zero"),
+        ("(x +\n  2 ** d)", "run", "2:5: an integer to a negative integer power"),
+        ("x * (1 / (late - late))", "run", "1:8: division by zero"),
+        ("x * (-half) ** half", "run", "1:13: a negative number to a fractional power"),
+        ("len(x) ** 32", "run", "1:8: this power does not fit i64"),
+        ("len(x) * 2 ** 61", "run", "1:8: this product does not fit i64"),
+        ("byte + len(x) * 100", "run", "1:6: an integer does not fit u8"),
+        ("x + x[1:]", "run", "1:3: the shapes differ"),
+        ("k ** -1", "program", "1:3: an integer to a negative integer power"),
+        ("byte + 16 * 20", "program", "1:11: `320` does not fit u8"),
+        ("where(p, byte, -1)", "program", "1:16: `-1` does not fit u8"),
+        ("googol", "program", "1:1: `1.000e+100` does not fit i64 or u64"),
+        ("9 ** 9 ** 9", "program", "1:3: this integer is too large"),
+        ("p - p", "program", "1:3: `-` does not work on two bools"),
+        ("p & ~True", "program", "1:5: `~` of a plain bool"),
+        ("x ^ 2", "program", "1:3: `^` works on integers and bool, not on f64"),
+        ("maximum(x)", "program", "1:1: `maximum` takes 2 arguments"),
+        ("1 + singel", "program", "1:5: unknown name `singel` (did you mean `single`?)"),
+    ],
+)
+def test_errors_point_into_the_formula(formula, kind, message):
+    with pytest.raises(lanewise.Error) as caught:
+        lanewise.evaluate(formula, **OPERANDS)
+    assert (caught.value.kind, str(caught.value)[: len(message)]) == (kind, message)
+
+
+def test_python_floats_need_no_new_code_whatever_the_arrays():
+    _evaluate._compile.cache_clear()
+    for a in (0.5, 1.5, 2.5):
+        result = lanewise.evaluate("f32(k) * (a / 2) + (k > a)", k=np.int8([2]), a=a)
+        assert (result.dtype, result[0]) == (np.float32, a + (a < 2))
+    assert _evaluate._compile.cache_info().misses == 1
+
+
+def test_unused_operands_are_ignored():
+    unused = {"text": "a", "unit price": None, "step": np.float16([1]), "sum": sum, "e3": object(), "min": {}}
+    assert lanewise.evaluate("sum(x) + 1e3 + u8.min  # text", x=[1, 2], **unused) == 1003
+
+
+def test_an_operand_hides_no_function():
+    operands = {"max": np.int64([4, 6]), "any": np.int64(2), "result": 1, "size0": 1.0}
+    assert lanewise.evaluate("where(max < max(max), max // any, result) * size0", **operands).tolist() == [2, 1]
+
+
+def test_warnings_reach_the_caller():
+    for _ in range(2):
+        with pytest.warns(lanewise.CompileWarning, match="negative indices") as caught:
+            assert lanewise.evaluate("len(x) > 5 ? x[-1] : 0", x=[1]) == 0
+        assert caught[0].filename == __file__
+
+
+def test_pandas_labels_must_match():
+    a = pd.Series([1, 2], index=["x", "y"])
+    table = pd.DataFrame({"u": a, "v": a})
+    assert lanewise.evaluate("a + b + c", a=a, b=a * 2, c=[1, 1], unused=a[::-1]).tolist() == [4, 7]
+    for first, second in [(a, a[::-1]), (table, table[["v", "u"]]), (table, table[::-1])]:
+        with pytest.raises(lanewise.ArgumentError, match="labels of 'a' and 'b'"):
+            lanewise.evaluate("a + b", a=first, b=second)
+
+
+def test_xarray_labels_must_match():
+    bare = xr.DataArray([[1, 2], [3, 4]], dims=("y", "x"))
+    labelled = bare.assign_coords(x=[10, 20])
+    assert lanewise.evaluate("sum(a + b)", a=bare, b=labelled) == 20
+    for other in (bare.T, bare.assign_coords(x=[20, 10])):
+        with pytest.raises(lanewise.ArgumentError, match="labels"):
+            lanewise.evaluate("a + b + c", a=bare, b=labelled, c=other)
+
+
+def test_nested_guards_stay_small():
+    formula = "0"
+    for limit in range(25):
+        formula = f"where(100 // d == {limit}, {limit}, {formula})"
+    assert lanewise.evaluate(f"where(d != 0, {formula}, -1)", d=[5, 0, 50]).tolist() == [20, -1, 2]
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"), [("x" + " + x" * 1000, 1001), ("abs(" * 120 + "x" + ")" * 120, 1)], ids=["long", "nested"]
+)
+def test_a_deep_formula_fits_a_small_stack(formula, expected):
+    results = []
+    usual = threading.stack_size(512 * 1024)
+    try:
+        thread = threading.Thread(target=lambda: results.extend(lanewise.evaluate(formula, x=[1])))
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+    assert results == [expected]

@@ -154,10 +154,27 @@ TEST_P(Features, Expressions) {
   expect_error(LW_ERROR_PROGRAM, "1:5: ", [&] { evaluate("a + c"); });
   expect_error(LW_ERROR_PROGRAM, "1:4: ", [&] { evaluate("a +"); });
   expect_error(LW_ERROR_PROGRAM, "one expression", [&] { evaluate("a; while true {}"); });
-  expect_error(LW_ERROR_RUN, "1:3: ", [&] { evaluate("b / b"); });
+  expect_error(LW_ERROR_RUN, "1:3: ", [&] { evaluate("b // b"); });
   expect_error(LW_ERROR_ARGUMENT, "`b`", [&] { evaluate("a + b"); });
   const lw_operand spaced{"unit price", LW_F64, 1};
   expect_error(LW_ERROR_USAGE, "`unit price`", [&] { compile_expression("1", {&spaced, 1}); });
+}
+
+TEST_P(Features, WeakScalarsTakeTheTypeOfWhatTheyMeet) {
+  const lw_operand operands[] = {{"x", LW_F32, 1}, {"a", LW_F64, LW_WEAK_SCALAR}, {"n", LW_I64, LW_WEAK_SCALAR}};
+  const auto total = compile_expression("sum(x * (a / n))", operands, options)
+                         .typed<float(std::span<const float>, double, std::int64_t)>();
+  const std::vector<float> x{1, 3};
+  EXPECT_EQ(total(x, 1e300, 1), std::numeric_limits<float>::infinity());
+  EXPECT_EQ(total(x, 1, 8), 0.5F);
+  expect_error(LW_ERROR_RUN, "1:12: division by zero", [&] { total(x, 1, 0); });
+
+  const lw_operand narrow{"a", LW_F32, LW_WEAK_SCALAR};
+  expect_error(LW_ERROR_USAGE, "f64, i64 or bool", [&] { compile_expression("a", {&narrow, 1}); });
+  const lw_operand twice[] = {{"a", LW_F32, 1}, {"a", 0, 0, "2"}};
+  expect_error(LW_ERROR_USAGE, "twice", [&] { compile_expression("a", twice); });
+  const lw_operand sum{"a", 0, 0, "1+2"};
+  expect_error(LW_ERROR_USAGE, "not a number", [&] { compile_expression("a", {&sum, 1}); });
 }
 
 TEST_P(Features, SpecialisedKernelsInsistOnTheirValues) {

@@ -141,6 +141,10 @@ LW_API lw_error* lw_compile(const char* source, size_t length, const lw_options*
  * be one that this CPU lacks: the kernels can then be listed and explained, but calling them is an error. */
 LW_API lw_error* lw_check(const char* source, size_t length, const lw_options* options, lw_module** module);
 
+/* As an operand's rank: a scalar parameter that, like a literal, takes its type from the other operands. It is passed
+ * as an LW_F64, an LW_I64 or an LW_BOOL, and acts as Python's float, int or bool does in NumPy. */
+#define LW_WEAK_SCALAR (-1)
+
 typedef struct {
   const char* name;
   int32_t type;
@@ -149,11 +153,14 @@ typedef struct {
   const char* literal;
 } lw_operand;
 
-/* Compiles an expression such as `2 * a + sin(b)` into a module of one kernel, whose parameters are the operands. If
- * the expression is a scalar, that is the kernel's result. If it is an array, there is a last, `out` parameter for it,
- * whose shape lw_kernel_output_shape gives. */
+/* Compiles a formula such as `2 * a + sin(b)`, with the meaning that NumPy 2 gives it, into a module of one kernel.
+ * Its parameters are the operands, used or not. If the formula is a scalar, that is the kernel's result. If it is an
+ * array, there is a last, `out` parameter for it, whose shape lw_kernel_output_shape gives. */
 LW_API lw_error* lw_compile_expression(const char* expression, size_t length, const lw_operand* operands,
                                        size_t operand_count, const lw_options* options, lw_module** module);
+
+/* Whether a formula mentions the operand `name`, so that a host need not load the others. */
+LW_API int lw_expression_uses(const char* expression, size_t length, const char* name);
 
 typedef struct {
   const char* name; /* Of a scalar parameter, or of a dimension, which is an LW_I64. */

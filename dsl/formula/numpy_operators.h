@@ -1,0 +1,11 @@
+#pragma once
+
+#include "dsl/formula/guard.h"
+
+/// What NumPy's operators do, where an operand is an array or a typed scalar. `op` is not `!`, `&&` or `||`.
+namespace lanewise::dsl::formula {
+
+Value numpy_unary(Builder& build, TokenKind op, const Value& a);
+Value numpy_binary(Builder& build, TokenKind op, const Value& a, const Value& b, const Guard& guard);
+
+}  // namespace lanewise::dsl::formula

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "dsl/formula/guard.h"
+#include "dsl/formula/operand.h"
+
+namespace lanewise::dsl::formula {
+
+/// Walks a formula's syntax, resolves its names, and hands each operation to NumPy's rules or to Python's.
+///
+/// It reports mistakes in names and types. Those in ranks and subscripts pass into the kernel, for the checker to find.
+class Translator {
+ public:
+  Translator(Builder& build, std::span<const Operand> operands);
+
+  Value translate(const syntax::Node& node, const Guard& guard);
+
+ private:
+  Value combine(const syntax::Node& node, std::span<Value> args, const Guard& guard);
+  Value name(std::string_view text);
+  Value constant(std::string_view text);
+  Value unary(TokenKind op, const Value& a);
+  Value binary(TokenKind op, const Value& a, const Value& b, const Guard& guard);
+  Value logical(TokenKind op, const Value& a, const Value& b);
+  Value conversion(const syntax::Node& node, Values args);
+  Value index(std::span<Value> args);
+  Value subscript(const Value& value);
+  Value conditional(const syntax::Node& node, const Guard& guard);
+  Value choose(const syntax::Node& node, Values args);
+  Value where(const syntax::Node& node, const Guard& guard);
+  Value of_whole_array(const syntax::Node& node, const Guard& guard);
+
+  Builder& build_;
+  std::unordered_map<std::string_view, const Operand*> operands_;
+};
+
+}  // namespace lanewise::dsl::formula
