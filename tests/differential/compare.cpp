@@ -62,6 +62,20 @@ class Comparer {
       begin("calling", configurations_[k], trial.settings());
       result_.fault = trial.compare(modules_[k].kernel(std::string(reference.name())));
     }
+    const bool may_round_freely = reference.signature().is_fast != 0 && !error;
+    for (std::size_t k = 0; may_round_freely && k < modules_.size() && result_.fault.empty(); ++k) {
+      begin("repeating", configurations_[k], trial.settings());
+      result_.fault = repeat_elsewhere(modules_[k].kernel(std::string(reference.name())), trial.settings());
+    }
+  }
+
+  /// Where the interpreter cannot say what a `fast` kernel gives, it must still give the same at other addresses.
+  std::string repeat_elsewhere(const Kernel& kernel, Settings settings) const {
+    settings["shift"] = "0";
+    const Trial first(kernel, settings, ranges_);
+    settings["shift"] = "3";
+    const std::string difference = Trial(kernel, settings, ranges_).difference_from(first);
+    return difference.empty() ? "" : "wrong value at other addresses: " + difference;
   }
 
   const std::string& source_;

@@ -42,6 +42,8 @@ BUGS = [
      "sinks_to(other)) >= place", "other) >= place"),
     ("A pack of loads rises past a store that has sunk", "vplan/slp/packs.cpp",
      "moved = place_of(other);", "moved = other;"),
+    ("A `fast` sum depends on where its array starts", "vplan/widen/carried.cpp",
+     "lanes_.window(last, last, count)", "lanes_.window(last, last, builder_.binary(Op::And, count, 0))"),
 ]  # fmt: skip
 
 

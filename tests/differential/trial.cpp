@@ -58,7 +58,7 @@ Trial::Argument Trial::describe(const lw_parameter& parameter, const Settings& r
     if (dots == std::string::npos) throw std::invalid_argument("expected first..end, not " + range->second);
     argument.range = {evaluate_size(range->second.substr(0, dots), settings_),
                       evaluate_size(range->second.substr(dots + 2), settings_)};
-  } else if (is_fast_ && is_float(argument.type)) {
+  } else if (is_fast_ && is_float(argument.type) && !settings_.contains("shift")) {
     argument.range = kExactFloats;
   }
   return argument;
@@ -146,7 +146,8 @@ void Trial::allocate(std::size_t buffer) {
 
   Random random(seed_, arguments_[buffer].name + " place");
   const bool at_end = random.percent(55);
-  const std::int64_t slack = random.percent(15) ? random.between(1, 15) * alignment : 0;
+  std::int64_t slack = random.percent(15) ? random.between(1, 15) * alignment : 0;
+  if (settings_.contains("shift")) slack += std::stoll(settings_.at("shift")) * random.between(1, 3) * alignment;
   const auto bytes = static_cast<std::size_t>(align(high) - low + slack + kCanaryBytes);
   const std::span<std::byte> area = guarded::area(buffer, bytes);
   const std::span<std::byte> memory = buffers_[buffer].memory = at_end ? area.last(bytes) : area.first(bytes);
@@ -205,6 +206,22 @@ std::string Trial::difference(std::size_t buffer) const {
     if (reference_error_ || same_element(owner->type, &actual[start], &expected[start], is_fast_)) continue;
     return "wrong value: " + owner->name + " at " + std::to_string(index) + " is " +
            element_text(owner->type, &actual[start]) + ", not " + element_text(owner->type, &expected[start]);
+  }
+  return "";
+}
+
+std::string Trial::difference_from(const Trial& other) const {
+  if (reference_error_ || other.reference_error_) {
+    return reference_error_.has_value() == other.reference_error_.has_value() ? "" : "only one call fails";
+  }
+  for (std::size_t k = 0; k < arguments_.size(); ++k) {
+    const Argument& ours = arguments_[k];
+    for (std::int64_t at = 0; at < ours.bytes; at += size_of(ours.type)) {
+      const std::byte* a = &buffers_[ours.buffer].expected[ours.offset + at];
+      const std::byte* b = &other.buffers_[ours.buffer].expected[other.arguments_[k].offset + at];
+      if (same_element(ours.type, a, b, false)) continue;
+      return ours.name + " is " + element_text(ours.type, a) + " or " + element_text(ours.type, b);
+    }
   }
   return "";
 }

@@ -19,6 +19,7 @@ class Trial {
  public:
   /// `settings` holds a `seed`, which decides all that is not given: the `layout` (dense, strided, overlap or same),
   /// sizes, and values of integer parameters. With `specialize`, kernels are specialised to the sizes.
+  /// With a `shift`, the arrays move by a multiple of it, and the floats of a `fast` kernel are no longer exact.
   /// `ranges` limits the data of the parameters that it names, as in `idx=0..n`.
   Trial(const Kernel& reference, Settings settings, const Settings& ranges);
 
@@ -28,6 +29,8 @@ class Trial {
   const std::optional<Error>& reference_error() const { return reference_error_; }
   /// Calls `kernel` on the same arguments, and says how that differs from the interpreter, or nothing.
   std::string compare(const Kernel& kernel);
+  /// How the reference's call differs from that of a trial with the same values in other places, or nothing.
+  std::string difference_from(const Trial& other) const;
 
  private:
   /// A parameter or a result.
