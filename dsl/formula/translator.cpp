@@ -127,6 +127,10 @@ Value Translator::conversion(const Node& node, Values args) {
 
 Value Translator::index(std::span<Value> args) {
   args[0] = build_.typed(args[0]);
+  const bool is_view = args[0].node->kind == NodeKind::Name || args[0].node->kind == NodeKind::Index;
+  if (args[0].rank != 0 && !is_view) {
+    build_.refuse("a computed array cannot be indexed", "index its operands instead: `x[1:] + y[1:]`");
+  }
   int rank = args[0].rank;
   for (Value& arg : args.subspan(1)) {
     arg = subscript(arg);

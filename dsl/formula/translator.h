@@ -11,7 +11,7 @@ namespace lanewise::dsl::formula {
 
 /// Walks a formula's syntax, resolves its names, and hands each operation to NumPy's rules or to Python's.
 ///
-/// It reports mistakes in names and types. Those in ranks and subscripts pass into the kernel, for the checker to find.
+/// It reports mistakes in names and types. Most in ranks and subscripts pass into the kernel, for the checker to find.
 class Translator {
  public:
   Translator(Builder& build, std::span<const Operand> operands);

@@ -160,6 +160,7 @@ def test_formulas_have_what_kernels_have(formula, expected):
         ("p - p", "program", "1:3: `-` does not work on two bools"),
         ("p & ~True", "program", "1:5: `~` of a plain bool"),
         ("x ^ 2", "program", "1:3: `^` works on integers and bool, not on f64"),
+        ("(x + x)[1:]", "program", "1:4: a computed array cannot be indexed (index its operands"),
         ("maximum(x)", "program", "1:1: `maximum` takes 2 arguments"),
         ("1 + singel", "program", "1:5: unknown name `singel` (did you mean `single`?)"),
     ],

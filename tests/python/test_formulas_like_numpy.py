@@ -5,6 +5,7 @@ A formula grows one operation at a time, and NumPy computes each step. Set LANEW
 
 import os
 import random
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,7 +104,10 @@ class Generator:
                 raise ValueError
             return result
 
-        return f"({a.text} {op} {b.text})", compute, op != "**"
+        text = f"({a.text} {op} {b.text})"
+        has_large_integer = any(type(term.value) is int and abs(term.value) > 2**53 for term in (a, b))
+        rounds_twice = op == "/" and has_large_integer and may_wait_for_the_call(text)
+        return text, compute, op != "**" and not rounds_twice
 
     def python_binary(self):
         return self.binary(is_python_number)
@@ -175,11 +179,12 @@ def assert_same(term, operands):
         np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]), err_msg=term.text)
 
 
-def may_need_more_than_i64(text, value):
-    """Integers that are only known at run time are computed in i64, and it is an error if they need more."""
-    return is_python_number(value) and ("len(" in text or "float" in text)
+def may_wait_for_the_call(text):
+    """Whether it may have Python integers that are no constants. Those are computed in i64, and divided in f64."""
+    return re.search(r"len\(|float|inf|nan|\d[.e]", text) is not None
 
 
+@pytest.mark.filterwarnings("ignore:.*this constant is")  # A typed constant overflows, as it does in NumPy.
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_formulas(seed):
     with np.errstate(all="ignore"):
@@ -201,9 +206,9 @@ def test_random_formulas(seed):
             try:
                 check(term, generator.operands)
             except lanewise.Error as error:
-                is_stated_limit = "the limit is" in str(error) or (
-                    may_need_more_than_i64(text, value) and ("not fit i64" in str(error) or "negative" in str(error))
-                )
+                leaves_i64 = "not fit i64" in str(error) or "negative integer power" in str(error)
+                fails_in_i64 = leaves_i64 and is_python_number(value) and may_wait_for_the_call(text)
+                is_stated_limit = fails_in_i64 or "the limit is" in str(error)
                 assert is_stated_limit, f"{text}: {error}"
                 continue
             compared += 1
