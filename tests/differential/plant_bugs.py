@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MOST_PROGRAMS = 8000
+MOST_PROGRAMS = 30_000
 
 # What goes wrong, the file, its text, and the bug.
 BUGS = [

@@ -155,5 +155,18 @@ TEST_P(Numbers, AFastRecurrenceMakesNoNanOfItsOwn) {
   EXPECT_EQ(outputs("t *= x[i]; y[i] = t", tiny), Floats(kShape[0], INFINITY));
 }
 
+TEST_P(Numbers, AFastProductKeepsAnInfinityAndAZero) {
+  constexpr std::array<std::int64_t, 1> kShape{500'000};
+  Floats y(kShape[0]);
+  for (const char* body : {"t *= x[i]", "t *= x[i]; y[i] = 1"}) {
+    const Kernel product = kernel(fast_loop(body));
+    for (const auto& [first, rest] : {std::pair(INFINITY, 0.001F), std::pair(0.0F, 1000.0F)}) {
+      Floats x(kShape[0], rest);
+      x[0] = first;
+      EXPECT_EQ(result_of<float>(product, {array_of(x.data(), kShape), array_of(y.data(), kShape)}), first) << body;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace lanewise::testing

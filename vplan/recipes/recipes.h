@@ -78,6 +78,10 @@ struct Carried {
     Serial,
   };
 
+  /// Whether the lanes' result may be one that scalar code must find again, by running the whole loop. A product may,
+  /// since one lane can underflow to 0 while another holds an infinity.
+  bool may_be_doubtful() const { return zeros_may_differ || (kind == Kind::Reduction && op == ir::Op::FMul); }
+
   ValueId phi;
   ValueId next;
   Kind kind = Kind::Serial;

@@ -126,8 +126,8 @@ class ReductionFinder {
       }
     }
     const bool ignores_sign_of_zero = is_fast_ && std::exchange(zeros_may_differ, false);
-    // Settling which zero came first means running the loop again.
-    if (op == Op::Phi || (zeros_may_differ && recipes_.has_effects)) return;
+    // Settling which zero came first, or whether a product is really NaN, means running the loop again.
+    if (op == Op::Phi || ((zeros_may_differ || op == Op::FMul) && recipes_.has_effects)) return;
     carried.kind = Kind::Reduction;
     carried.op = op;
     carried.zeros_may_differ = zeros_may_differ;

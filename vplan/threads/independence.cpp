@@ -18,14 +18,14 @@ constexpr std::size_t kMostLoops = 64;
 constexpr std::size_t kMostPhis = 32;
 constexpr int kDeepest = 4;
 
-/// How the operation folds a term into its operand `side`, if it does so associatively.
+/// How the operation folds a term into its operand `side`, if it does so associatively. A float product does not, even
+/// under `fast`: one chunk could underflow to 0 while another holds an infinity.
 std::optional<Op> folding(const ir::Inst& inst, std::size_t side) {
   switch (inst.op) {
     case Op::Sub: return side == 0 ? std::optional(Op::Add) : std::nullopt;
     case Op::FSub: return side == 0 ? std::optional(Op::FAdd) : std::nullopt;
     case Op::Fma: return side == 2 && (inst.flags & ir::kFast) != 0 ? std::optional(Op::FAdd) : std::nullopt;
     case Op::FAdd: return Op::FAdd;
-    case Op::FMul: return (inst.flags & ir::kFast) != 0 ? std::optional(Op::FMul) : std::nullopt;
     // With the sides the other way round, a NaN would make the fold forget what came before it.
     case Op::FMin:
     case Op::FMax: return side == 0 ? std::optional(inst.op) : std::nullopt;
@@ -225,7 +225,6 @@ std::int64_t identity_of(const Reduction& reduction) {
     case Op::SMin: return ir::signed_max(reduction.type);
     case Op::SMax: return ir::signed_min(reduction.type);
     case Op::FAdd: return bits_of(-0.0);
-    case Op::FMul: return bits_of(1);
     case Op::FMin: return bits_of(std::numeric_limits<double>::infinity());
     case Op::FMax: return bits_of(-std::numeric_limits<double>::infinity());
     default: return 0;

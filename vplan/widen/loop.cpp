@@ -291,7 +291,7 @@ void compute_invariants(const Recipes& recipes, Lanes& lanes, const std::functio
 }  // namespace
 
 Remainder remainder_of(const Recipes& recipes, const SourceLoop& source, const Schedule& schedule) {
-  if (std::ranges::any_of(recipes.carried, &Carried::zeros_may_differ)) return Remainder::Once;
+  if (std::ranges::any_of(recipes.carried, &Carried::may_be_doubtful)) return Remainder::Once;
   const ir::Function& function = source.analyses.function;
   const auto may_wrap = [&](const Limit& limit) {
     return limit.kind == Limit::Kind::Fits && function[limit.first].type.bits() == limit.bits;

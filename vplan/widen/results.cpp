@@ -65,7 +65,10 @@ ValueId CarriedValues::finish_reduction(const Carried& carried, std::span<const 
   const ValueId initial = initial_[index_of(carried)];
   const bool holds_initial =
       first_state_[places_[index_of(carried)].first] != identity_of(builder_, carried.op, builder_.type_of(pieces[0]));
-  return holds_initial ? folded : builder_.binary(carried.op, initial, folded);
+  const ValueId result = holds_initial ? folded : builder_.binary(carried.op, initial, folded);
+  if (carried.op == Op::FMul)
+    is_doubtful = builder_.binary(Op::Or, is_doubtful, builder_.binary(Op::FNe, result, result));
+  return result;
 }
 
 ValueId CarriedValues::finish_sum(const Carried& sum, const Values& state) {
