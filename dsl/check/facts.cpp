@@ -156,6 +156,7 @@ Facts facts_of_integer(const Expr& expr, Operands operands, bool is_ordered) {
     if (result.overflow == nullptr) result.overflow = &expr;
     const bool subtracts = expr.op == Op::Subtract || expr.op == Op::Negate;
     if (subtracts && is_unsigned(expr.type) && result.expected.low < 0) result.difference = &expr;
+    result.is_plain_difference = expr.op == Op::Subtract && result.overflow == &expr;
   }
 
   if (!treats_as_quantity(expr.op)) result.quotient = nullptr;

@@ -21,6 +21,7 @@ struct Facts {
   const Expr* overflow = nullptr;    // Unless `Exact`, the first operation whose result may not fit.
   const Expr* difference = nullptr;  // An unsigned difference in it, which may be below zero.
   const Expr* quotient = nullptr;    // An integer `/` in it, which may drop a fraction.
+  bool is_plain_difference = false;  // Whether it is all of `difference`, and that of two exact values.
 };
 
 Facts facts_within(const Range& range);

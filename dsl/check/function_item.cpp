@@ -144,9 +144,11 @@ class FunctionChecker {
     const Module::Descent descent(module_, kBlockDepth, statements[0].position);
     block_depth_ += kBlockDepth;
     scope_.open();
+    const std::size_t outer_guards = typer_.traps().guards().count();
     Statements list(arena_);
     bool reaches_end = true;
     for (const Statement& statement : statements) reaches_end &= check(statement, list);
+    typer_.traps().guards().forget(outer_guards);
     scope_.close();
     block_depth_ -= kBlockDepth;
     checked = list.span();
@@ -180,7 +182,28 @@ class FunctionChecker {
       case StmtKind::Call: call(*statement.values[0], stmt); break;
     }
     add(list, stmt);
+    learn_from(stmt);
     return goes_on;
+  }
+
+  /// Tells the trap finder what holds after a statement.
+  [[gnu::noinline]] void learn_from(const Stmt& stmt) {
+    TrapFinder& traps = typer_.traps();
+    if (stmt.kind == StmtKind::Assert) traps.guards().assume(*stmt.values[0], true);
+    for (std::size_t index = 0; index < stmt.places.size(); ++index) {
+      traps.follow_assignment(*stmt.places[index], *stmt.values[index]);
+    }
+    if (stmt.kind != StmtKind::If) return;
+    for (std::size_t index = 0; index < stmt.values.size() && ends_with_jump(stmt.blocks[index]); ++index) {
+      traps.guards().assume(*stmt.values[index], false);
+    }
+  }
+
+  static bool ends_with_jump(Block block) {
+    using enum StmtKind;
+    if (block.empty()) return false;
+    const StmtKind last = block.back().kind;
+    return last == Break || last == Continue || last == Return || last == Unreachable;
   }
 
   std::span<const Expr*> errors(std::size_t count) {
@@ -242,7 +265,7 @@ class FunctionChecker {
       const Type type = wanted != Type::Void && declared.type.dimensions.empty() ? wanted : value.type;
       Local* local = declare(declared, type, value.rank, statement.is_var || views_writable, origin);
       local->is_f64_by_default = is_f64_by_default;
-      if (!statement.is_var && is_integer(type)) remember(*local, value, wanted != Type::Void);
+      if (is_integer(type)) remember(*local, value, wanted != Type::Void);
       symbols.push_back(local);
     }
     stmt.symbols = symbols.span();
@@ -251,6 +274,7 @@ class FunctionChecker {
 
   /// A name hides no trap, unless its type is declared.
   void remember(const Symbol& symbol, const Expr& value, bool is_declared) {
+    if (is_declared && symbol.writable) return;
     const Facts facts = typer_.traps().check(value);
     typer_.traps().bind(symbol, is_declared ? taken_as_computed(facts, symbol.type) : facts);
   }

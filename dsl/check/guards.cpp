@@ -31,6 +31,19 @@ bool chooses_from(const Expr& expr, Op op, const Expr& operand) {
   return is_operation(expr, op) && (have_same_value(expr.arg(0), operand) || have_same_value(expr.arg(1), operand));
 }
 
+/// Whether `expr` is the `min` or `max`, as `reduction` says, of `array`.
+bool is_extreme_of(const Expr& expr, Reduction reduction, const Expr& array) {
+  return expr.kind == ExprKind::Reduce && expr.reduction == reduction && have_same_value(expr.arg(0), array);
+}
+
+/// Whether `part` is what a division or a mask leaves of the unsigned `whole`.
+bool is_part_of(const Expr& part, const Expr& whole) {
+  using enum Op;
+  constexpr Op kShrinking[] = {Divide, DivFloor, Remainder, ModFloor, And, ShiftRight};
+  const bool shrinks = std::ranges::any_of(kShrinking, [&](Op op) { return is_operation(part, op); });
+  return shrinks && is_unsigned(whole.type) && have_same_value(part.arg(0), whole);
+}
+
 }  // namespace
 
 void Guards::assume(const Expr& condition, bool holds, std::size_t depth) {
@@ -58,6 +71,10 @@ std::span<const Guards::Order> Guards::latest() const {
 bool Guards::is_at_least(const Expr& a, const Expr& b) const {
   if (chooses_from(a, Op::Max, b) || chooses_from(b, Op::Min, a)) return true;
   if (is_operation(b, Op::Min) && chooses_from(a, Op::Max, b.arg(0))) return true;
+  if (is_extreme_of(a, Reduction::Max, b) || is_extreme_of(b, Reduction::Min, a) || is_part_of(b, a)) return true;
+  if (a.kind == ExprKind::Reduce && a.reduction == Reduction::Max && is_extreme_of(b, Reduction::Min, a.arg(0))) {
+    return true;
+  }
   return std::ranges::any_of(latest(), [&](const Order& order) {
     return have_same_value(*order.greater, a) && have_same_value(*order.lesser, b);
   });

@@ -63,9 +63,9 @@ std::string hint_to_convert_earlier(const Operand& operand, Type target) {
   return "";
 }
 
-/// 32-bit arithmetic is no trap, but a hint must not suggest that a conversion afterwards makes it exact.
+/// Even where a wrap is no trap, a hint must not suggest that a conversion afterwards makes it exact.
 std::string mind_wrapping(const Operand& operand) {
-  if (size_of(operand.type) != 4 || !is_integer(operand.type) || operand.facts.fidelity == Fidelity::Exact) return "";
+  if (size_of(operand.type) > 4 || !is_integer(operand.type) || operand.facts.fidelity == Fidelity::Exact) return "";
   return concat("; convert before any arithmetic that may wrap in ", operand.type);
 }
 
@@ -87,10 +87,14 @@ std::string hint_to_divide_floats(const Expr& quotient, Type target) {
   return concat("convert before dividing, as in `", as_float(quotient.arg(0)), " / ", as_float(quotient.arg(1)), "`");
 }
 
-std::string hint_for_distance(const Expr& difference) {
-  const std::string first = difference.op == Op::Negate ? "0" : spell(difference.arg(0));
-  return concat("the distance between two values is `abs_diff(", first, ", ", spell(*difference.args.back()),
-                ")`; for more than that, convert the operands to a wider, signed type");
+std::string hint_for_distance(const Facts& facts) {
+  const Expr& difference = *facts.difference;
+  if (facts.is_plain_difference) {
+    return concat("the distance between two values is `abs_diff(", spell(difference.arg(0)), ", ",
+                  spell(difference.arg(1)), ")`");
+  }
+  if (difference.type == Type::U64) return "take the `abs_diff` of all that is added and all that is subtracted";
+  return concat(hint_to_widen_first(facts, Type::I64), ", and likewise in each other term");
 }
 
 std::string hint_for_constant(Type type, const Facts& facts) {
@@ -103,9 +107,9 @@ std::string hint_for_constant(Type type, const Facts& facts) {
     return concat("only u64 holds it: write `u64(", to_string(facts.expected.low), ")`");
   }
   const std::optional<Type> wider = type_holding(facts.needed, type);
-  const std::string fix =
-      wider ? concat("compute in ", *wider, ", by converting the other operand or declaring the place so")
-            : "compute with floats, as in `2.0 ** 64`";
+  const std::string fix = wider ? concat("compute in ", *wider,
+                                         ", by converting a typed operand in or beside it, or declaring the place so")
+                                : "compute with floats, as in `2.0 ** 64`";
   if (facts.fidelity == Fidelity::Lost && size_of(type) == 8) return fix;
   return concat(fix, "; if only the low bits are meant, put `", type, "(...)` around the constant");
 }
@@ -117,7 +121,8 @@ std::string hint_for_conversion(const Operand& value, Type target) {
   const std::string keep = concat("declare the place as ", keeper, " to keep every value; ");
   if (is_float(target)) return concat(keep, "`", target, "(...)` rounds to the nearest", mind_wrapping(value));
   if (is_float(value.type)) return concat(keep, "`", target, "(round(...))` rounds to the nearest that fits");
-  return concat(keep, "`", target, ".saturate(...)` gives the nearest that fits, and `", target, "(...)` wraps");
+  return concat(keep, "`", target, ".saturate(...)` gives the nearest that fits, and `", target, "(...)` wraps",
+                mind_wrapping(value));
 }
 
 std::string hint_for_mixture(Op op, const Operand& a, const Operand& b) {

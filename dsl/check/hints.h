@@ -12,7 +12,8 @@ namespace lanewise::dsl {
 /// For narrow arithmetic that may wrap on its way to `target`.
 std::string hint_to_widen_first(const Facts& facts, Type target);
 std::string hint_to_divide_floats(const Expr& quotient, Type target);
-std::string hint_for_distance(const Expr& difference);
+/// For `abs` of something with an unsigned difference in it.
+std::string hint_for_distance(const Facts& facts);
 /// For a constant expression that `type` cannot hold.
 std::string hint_for_constant(Type type, const Facts& facts);
 

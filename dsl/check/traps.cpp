@@ -14,6 +14,13 @@ bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Opera
 bool is_choice(const Expr& expr) { return expr.kind == ExprKind::Conditional || is_operation(expr, Op::Where); }
 bool is_checkable(const Expr& expr) { return expr.type <= Type::Void; }
 
+/// `k -= 1` is nearly always under a condition on `k`, which `Guards` cannot follow for a `var`.
+bool steps_by_literal(const Expr& place, const Expr& value) {
+  if (!is_operation(value, Op::Add) && !is_operation(value, Op::Subtract)) return false;
+  const Expr& start = value.arg(0);
+  return start.kind == ExprKind::Variable && start.symbol == place.symbol && value.arg(1).kind == ExprKind::Literal;
+}
+
 Range range_of_elements(const Table& table) {
   if (!is_integer(table.type) || table.length == 0) return range_of(table.type);
   const auto element = [&](std::int64_t index) {
@@ -71,7 +78,14 @@ void TrapFinder::check_converted_literals(const Expr& operand, Op conversion, Ty
 void TrapFinder::bind(const Symbol& symbol, Facts facts) {
   if (!is_integer(symbol.type)) return;
   facts.constant.reset();
-  bound_[&symbol] = facts;
+  bound_[&symbol] = symbol.writable ? either(facts, facts_within(range_of(symbol.type))) : facts;
+}
+
+void TrapFinder::follow_assignment(const Expr& place, const Expr& value) {
+  if (place.kind != ExprKind::Variable || place.rank != 0 || !bound_.contains(place.symbol)) return;
+  if (steps_by_literal(place, value)) return;
+  const Facts assigned = inspect(value);
+  bind(*place.symbol, either(bound_.at(place.symbol), assigned));
 }
 
 /// Leaves the facts of `expr` on the stack.
@@ -187,7 +201,7 @@ Facts TrapFinder::operation(const Expr& expr, std::span<Facts> operands) {
   if (is_operation(expr, Op::Abs) && operands[0].difference != nullptr && !operands[0].constant) {
     reporter_.trap(expr.position,
                    concat("a difference of ", expr.type, " wraps and is never negative, so `abs` does nothing"),
-                   hint_for_distance(*operands[0].difference));
+                   hint_for_distance(operands[0]));
     operands[0] = taken_as_computed(operands[0], expr.type);
   }
   const Facts result = facts_of_operation(expr, operands, is_ordered);

@@ -16,7 +16,7 @@ namespace lanewise::dsl {
 /// - an integer quotient that becomes a float by itself;
 /// - `abs` of an unsigned difference.
 ///
-/// One walk from the leaves up gives each node its `Facts`, which also pass through `let` names. A node whose type is
+/// One walk from the leaves up gives each node its `Facts`, which also pass through names. A node whose type is
 /// `stated` is taken as it is computed.
 class TrapFinder {
  public:
@@ -28,8 +28,10 @@ class TrapFinder {
   Facts inspect(const Expr& expr);
   /// `operand`, which had no type of its own, is written inside a conversion to `target`.
   void check_converted_literals(const Expr& operand, Op conversion, Type target);
-  /// From now on, the read-only `symbol` has a value with these facts.
+  /// From now on, `symbol` has a value with these facts. A `var` may come to hold any other value too.
   void bind(const Symbol& symbol, Facts facts);
+  /// Adds `value` to what `place` may hold, if that is a `var` that was bound.
+  void follow_assignment(const Expr& place, const Expr& value);
 
   Guards& guards() { return guards_; }
 

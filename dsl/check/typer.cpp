@@ -338,6 +338,9 @@ const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op
     expr = settle(expr);
     traps_.check_converted_literals(*expr, op, type);
   }
+  // Saturating to a type that holds the operand's own cannot undo a wrap, so it does not say that one is meant.
+  if (op == Op::Saturate && size_of(type) <= 2 && converts_implicitly(expr->type, type))
+    expr = widen(expr, Type::I32, position);
   if (expr->type == Type::Error || expr->type == type) return state(expr);
   Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
   conversion->op = op;
