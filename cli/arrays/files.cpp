@@ -25,14 +25,18 @@ std::size_t path_length(const std::string& text) {
   return std::min(text.rfind(':'), text.size());
 }
 
-std::optional<char> delimiter_for(const std::string& path, int rank) {
-  if (has_ending(path, ".npy")) return std::nullopt;
+std::optional<TableForm> form_for(const std::string& path, int rank, const TableForm& old_form) {
+  if (has_ending(path, ".npy")) {
+    if (old_form.head.empty()) return std::nullopt;
+    throw Failure("-o " + path + " would destroy the header of that table; write to another file");
+  }
   if (!has_ending(path, ".csv") && !has_ending(path, ".tsv")) {
     throw UsageError("the output " + quote(path) + " must end in .npy, .csv or .tsv");
   }
   if (rank > 2)
     throw Failure(path + ": a table cannot hold " + std::to_string(rank) + " dimensions; write a .npy file");
-  return has_ending(path, ".tsv") ? '\t' : ',';
+  if (!old_form.head.empty()) return old_form;
+  return TableForm{.delimiter = has_ending(path, ".tsv") ? '\t' : ','};
 }
 
 }  // namespace
@@ -51,17 +55,18 @@ Value read_file(const Buffer& contents, const std::string& path, const TableRequ
   }
   if (!has_ending(path, ".npy") && !is_npy(contents.bytes())) {
     const Table table = read_table(contents.bytes(), request);
-    return {table.array, Origin::table, table.has_other_columns};
+    return {table.array, Origin::table, table.is_part, table.form};
   }
   if (!request.column.empty()) throw Failure("a .npy file has no named columns");
   return {read_npy(contents), Origin::npy};
 }
 
-ArrayFile::ArrayFile(const std::string& path, int rank) : delimiter_(delimiter_for(path, rank)), file_(path) {}
+ArrayFile::ArrayFile(const std::string& path, int rank, const TableForm& old_form)
+    : form_(form_for(path, rank, old_form)), file_(path) {}
 
 void ArrayFile::write(const Array& array) {
-  if (delimiter_) {
-    write_table(array, *delimiter_, file_);
+  if (form_) {
+    write_table(array, *form_, file_);
   } else {
     write_npy(array, file_);
   }

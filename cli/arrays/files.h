@@ -14,6 +14,7 @@ struct Value {
   Array array;
   Origin origin;
   bool is_part = false;  // Whether its file holds other columns or arrays.
+  TableForm form = {};
 };
 
 /// PATH or PATH:PART, where the part is a table's column or an archive's member.
@@ -32,7 +33,8 @@ Value read_file(const Buffer& contents, const std::string& path, const TableRequ
 class ArrayFile {
  public:
   /// Fails now, before any work is done, if an array of this rank cannot be written there.
-  ArrayFile(const std::string& path, int rank);
+  /// A table that it replaces passes on its `old_form`, if that has a head.
+  ArrayFile(const std::string& path, int rank, const TableForm& old_form);
 
   /// The file appears only on `commit`.
   void write(const Array& array);
@@ -40,7 +42,7 @@ class ArrayFile {
   const std::string& destination() const { return file_.destination(); }
 
  private:
-  std::optional<char> delimiter_;  // None for .npy.
+  std::optional<TableForm> form_;  // None for .npy.
   OutputFile file_;
 };
 

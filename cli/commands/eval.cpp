@@ -92,7 +92,7 @@ void eval_command(const Invocation& invocation) {
   const Call call(kernel, arguments_for(kernel, operands));
   const Array& result = call.results().empty() ? call.arguments().back() : call.results().front();
   std::optional<ArrayFile> file;
-  if (!invocation.outputs.empty()) file.emplace(invocation.outputs[0], result.rank());
+  for (const std::string& path : invocation.outputs) file.emplace(path, result.rank(), inputs.form_of(path));
   call.run(kernel);
   inputs.check_unchanged();
 

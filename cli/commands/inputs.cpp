@@ -22,6 +22,7 @@ Value Inputs::read(const std::string& name, const std::string& text, std::option
     context += source->path + ": ";
     Value value = read_file(contents, source->path, {source->part, type, rank, invocation_.tables});
     if (value.is_part) partly_read_.emplace(file.id(), name);
+    forms_.emplace(file.id(), value.form);
     if (!type) return value;
     const Conversion conversion = convert(value.array, *type);
     if (conversion.rounded) print_note(context + "rounded from f64 (float64) to f32");
@@ -60,6 +61,11 @@ void Inputs::check_output(const std::string& path) const {
     const std::optional<Source> source = source_of(word.substr(equals + 1), std::nullopt);
     if (source && !source->part.empty() && FileId::of(source->path) == id) throw refusal(word.substr(0, equals));
   }
+}
+
+TableForm Inputs::form_of(const std::string& path) const {
+  const std::optional<FileId> id = FileId::of(path);
+  return id && forms_.contains(*id) ? forms_.at(*id) : TableForm();
 }
 
 void Inputs::check_unchanged() const {

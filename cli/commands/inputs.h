@@ -20,6 +20,8 @@ class Inputs {
 
   /// Fails if writing to `path` would destroy columns or members of an input, beside the one that was read.
   void check_output(const std::string& path) const;
+  /// The form of the table at `path`, if it was read.
+  TableForm form_of(const std::string& path) const;
   /// Fails if a file has changed since it was opened. To be called between the run and its results.
   void check_unchanged() const;
 
@@ -29,6 +31,7 @@ class Inputs {
   const Invocation& invocation_;
   std::map<FileId, InputFile> files_;
   std::map<FileId, std::string> partly_read_;  // With the argument that did so.
+  std::map<FileId, TableForm> forms_;
 };
 
 }  // namespace lanewise::cli

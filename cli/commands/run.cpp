@@ -13,7 +13,7 @@ namespace {
 using Paths = std::map<std::string, std::string>;
 
 /// The files for -o, by parameter index.
-std::map<std::size_t, ArrayFile> open_outputs(const Kernel& kernel, const Paths& paths) {
+std::map<std::size_t, ArrayFile> open_outputs(const Kernel& kernel, const Paths& paths, const Inputs& inputs) {
   const std::span<const lw_parameter> parameters = kernel.parameters();
   std::map<std::size_t, ArrayFile> files;
   std::set<std::string> destinations;
@@ -24,7 +24,9 @@ std::map<std::size_t, ArrayFile> open_outputs(const Kernel& kernel, const Paths&
       throw Failure("-o needs a mut or out array, and " + quote(entry.first) + " is none in " +
                     kernel.signature().text);
     }
-    const auto file = files.try_emplace(parameter - parameters.begin(), entry.second, parameter->rank).first;
+    const auto file =
+        files.try_emplace(parameter - parameters.begin(), entry.second, parameter->rank, inputs.form_of(entry.second))
+            .first;
     const std::optional<FileId> id = FileId::of(entry.second);
     if (!destinations.insert(file->second.destination()).second || (id && !existing.insert(*id).second)) {
       throw UsageError("two outputs go to the same file, " + entry.second);
@@ -76,7 +78,7 @@ void run_command(const Invocation& invocation) {
   Inputs inputs(invocation);
   const Call call(kernel, invocation, inputs);
   for (const auto& [name, path] : paths) inputs.check_output(path);
-  std::map<std::size_t, ArrayFile> files = open_outputs(kernel, paths);
+  std::map<std::size_t, ArrayFile> files = open_outputs(kernel, paths, inputs);
   call.run(kernel);
   inputs.check_unchanged();
 

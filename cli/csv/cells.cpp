@@ -6,7 +6,7 @@
 namespace lanewise::cli {
 
 bool is_missing(std::string_view cell) {
-  constexpr std::string_view kSpellings[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
+  constexpr std::string_view kSpellings[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None", "\\N"};
   return std::ranges::any_of(kSpellings, [&](std::string_view each) { return equal_ignoring_case(cell, each); });
 }
 

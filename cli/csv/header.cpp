@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "cli/csv/cells.h"
+#include "cli/io/text.h"
 
 namespace lanewise::cli {
 namespace {
@@ -21,12 +22,41 @@ bool is_year(std::string_view cell) {
   return number >= 1900 && number <= 2100;
 }
 
-/// "0,1,2", as pandas labels unnamed columns, unless the next row counts on.
-bool counts_columns(const SampleRow& row, const SampleRow& next) {
-  for (std::size_t column = 0; column < row.cells.size(); ++column) {
-    if (whole_number(row.cells[column]) != column) return false;
+bool counts_from(std::size_t first, std::span<const std::string> cells) {
+  return std::ranges::all_of(cells, [&](const std::string& cell) { return whole_number(cell) == first++; });
+}
+
+/// "0,1,2", as pandas labels unnamed columns, unless the rows below count on.
+bool counts_columns(const SampleRow& row, SampleRows below) {
+  std::size_t rows_above = 0;
+  const auto counts_on = [&](const SampleRow& each) {
+    return counts_from(++rows_above * row.cells.size(), each.cells);
+  };
+  return counts_from(0, row.cells) && !std::ranges::all_of(below, counts_on);
+}
+
+/// ",0,1" above rows that count from 0, as pandas writes a table with no labels of its own.
+bool has_default_labels(const SampleRow& row, SampleRows below) {
+  if (row.cells.size() < 2 || !row.cells[0].empty() || below.empty()) return false;
+  return counts_from(0, std::span(row.cells).subspan(1)) && below[0].cells[0] == "0" && are_numbered(below);
+}
+
+/// Whether a 0 would be out of place above this column: all its numbers are whole and far from 0, in uneven steps.
+bool is_far_from_zero(SampleRows rows) {
+  const std::size_t step = whole_number(rows[0].cells[0]).value_or(0);
+  bool steps_evenly = true;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    std::string_view digits = rows[index].cells[0];
+    steps_evenly = steps_evenly && whole_number(digits) == (index + 1) * step;
+    consume(digits, "-");
+    if (whole_number(digits).value_or(0) < 10) return false;
   }
-  return whole_number(next.cells[0]) != row.cells.size();
+  return !steps_evenly;
+}
+
+bool is_written_as_float(std::string_view cell) {
+  const bool has_exponent_or_is_word = cell.find_first_of("en") != cell.npos && is_numeric(cell);  // 1e-07, inf, nan
+  return cell.find_first_of(".,") != cell.npos || has_exponent_or_is_word || is_missing(cell);
 }
 
 /// Whether a row's numbers are all whole, and unlike those below them in the way that labels are.
@@ -45,13 +75,11 @@ bool has_numbers_as_labels(const Sample& sample, const SampleRow& row, SampleRow
   const auto all_labels = [&](const SampleRow& each, auto test) {
     return std::ranges::all_of(columns, [&](std::size_t column) { return test(each.cell(column)); });
   };
-  const bool is_above_fractions = std::ranges::all_of(below, [&](const SampleRow& each) {
-    return all_labels(each,
-                      [](std::string_view cell) { return cell.find_first_of(".,") != cell.npos || is_missing(cell); });
-  });
-  const bool stands_out = sample.width > 1 || is_above_fractions;
+  const bool is_above_fractions =
+      std::ranges::all_of(below, [&](const SampleRow& each) { return all_labels(each, is_written_as_float); });
+  const bool stands_out = sample.width > 1 || is_above_fractions || (labels[0] == 0 && is_far_from_zero(below));
   const bool are_years = all_labels(row, is_year) && !all_labels(below[0], is_year);
-  const bool counts = sample.delimiter != ' ' && counts_columns(row, below[0]);
+  const bool counts = sample.delimiter != ' ' && counts_columns(row, below);
   const bool has_empty_corner = row.cells[0].empty() && !below[0].cells[0].empty();
   const bool ascends = labels.size() > 1 && std::ranges::adjacent_find(labels, std::greater_equal()) == labels.end();
   return ((are_years || counts) && stands_out) || (has_empty_corner && (ascends || labels[0] == 0)) ||
@@ -61,6 +89,7 @@ bool has_numbers_as_labels(const Sample& sample, const SampleRow& row, SampleRow
 RowKind kind_of_first_row(const Sample& sample, std::size_t index) {
   const SampleRow& row = sample.rows[index];
   const SampleRows below = sample.from(index + 1);
+  if (has_default_labels(row, below)) return RowKind::header;
   bool has_name_above_numbers = false;
   bool has_nothing_above_numbers = false;
   for (std::size_t column = 0; column < sample.width; ++column) {

@@ -18,9 +18,7 @@ Preamble::Preamble(std::string_view text) : body(without_byte_order_mark(text)) 
       return;
     }
     body.remove_prefix(whole_line.size());
-    for (const std::string_view ending : {"\r\r\n", "\r\n", "\r", "\n"}) {
-      if (consume(body, ending)) break;
-    }
+    consume_line_end(body);
     ++line_count;
   }
 }

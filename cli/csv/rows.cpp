@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/io/error.h"
+#include "cli/io/text.h"
 
 namespace lanewise::cli {
 namespace {
@@ -124,6 +125,24 @@ class RowParser {
 void for_each_row(std::string_view text, char delimiter, std::size_t first_row,
                   const std::function<void(const Row&)>& visit) {
   RowParser(delimiter, first_row, visit).parse(text);
+}
+
+std::string_view first_rows(std::string_view text, std::size_t count) {
+  std::string_view rest = text;
+  bool is_quoted = false;
+  while (count > 0 && !rest.empty()) {
+    if (!is_quoted && consume_line_end(rest)) {
+      --count;
+    } else {
+      if (rest[0] == '"') is_quoted = !is_quoted;
+      rest.remove_prefix(1);
+    }
+  }
+  return text.substr(0, text.size() - rest.size());
+}
+
+bool consume_line_end(std::string_view& text) {
+  return consume(text, "\r\r\n") || consume(text, "\r\n") || consume(text, "\r") || consume(text, "\n");
 }
 
 }  // namespace lanewise::cli

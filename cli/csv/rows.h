@@ -26,4 +26,10 @@ struct Row {
 void for_each_row(std::string_view text, char delimiter, std::size_t first_row,
                   const std::function<void(const Row&)>& visit);
 
+/// The start of well-quoted text, up to the end of the row `count`. Blank rows count.
+std::string_view first_rows(std::string_view text, std::size_t count);
+
+/// Removes one line ending from the start of `text`, if it has one.
+bool consume_line_end(std::string_view& text);
+
 }  // namespace lanewise::cli

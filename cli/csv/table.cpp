@@ -6,6 +6,7 @@
 #include "cli/csv/cells.h"
 #include "cli/csv/layout.h"
 #include "cli/csv/rows.h"
+#include "cli/csv/totals.h"
 #include "cli/io/error.h"
 #include "cli/io/text.h"
 
@@ -15,42 +16,38 @@ namespace {
 constexpr std::string_view kNeedsFloats = "only f32 and f64 can hold nan; fill it in, or use one of those types";
 constexpr std::string_view kDecimalAdvice = "pass --decimal point or --decimal comma";
 
-bool is_totals_label(std::string_view cell) {
-  constexpr std::string_view kLabels[] = {"total", "totals", "grand total", "subtotal", "sum"};
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return std::ranges::any_of(kLabels, [&](std::string_view label) { return equal_ignoring_case(cell, label); });
-}
-
-bool mentions_totals(std::string_view cell) {
-  if (cell.empty() || cell[0] <= '9') return false;
-  return is_totals_label(cell) || equal_ignoring_case(cell.substr(0, 6), "total ");
-}
-
 class TableReader {
  public:
   TableReader(const Layout& layout, const TableRequest& request)
-      : layout_(layout), options_(request.options), numbers_(request.type), next_row_(layout.first_data_row) {}
+      : layout_(layout),
+        options_(request.options),
+        numbers_(request.type),
+        next_row_(layout.first_data_row),
+        totals_(layout.starts_with_text && !layout.reads(0)) {}
 
   void add_row(const Row& row) {
     if (row.number < layout_.first_data_row) return;
     if (layout_.width == 1) note_gap(next_row_, row.number - next_row_);
     next_row_ = row.number + 1;
     if (row.is_empty()) return note_gap(row.number, row.cells.size() >= layout_.width ? 1 : 0);
-    if (is_remark(row)) return;
+    if (is_remark(row)) {
+      has_remarks_ = true;
+      return;
+    }
 
     if (gap_length_ > 0) fill_gap();
     if (!fits(row)) throw ragged(row);
     for (std::size_t offset = 0; offset < layout_.column_count; ++offset) add_cell(row, layout_.first_column + offset);
     ++row_count_;
-    watch_for_totals(row);
+    totals_.watch(row);
   }
 
   Array finish() const {
-    if (totals_row_ != 0) {
-      throw Failure("row " + std::to_string(totals_row_) + " looks like a row of totals; remove it or rename it");
-    }
+    totals_.check();
     return numbers_.finish({row_count_, static_cast<std::int64_t>(layout_.column_count)});
   }
+
+  bool has_remarks() const { return has_remarks_; }
 
  private:
   bool fits(const Row& row) const { return row.cells.size() >= layout_.width && row.width() <= layout_.width; }
@@ -76,15 +73,6 @@ class TableReader {
     row_count_ += static_cast<std::int64_t>(std::exchange(gap_length_, 0));
   }
 
-  /// A label that earlier rows have too is a category, unless it leads its row.
-  void watch_for_totals(const Row& row) {
-    totals_row_ = 0;
-    const auto label = std::ranges::find_if(row.cells, mentions_totals);
-    if (label == row.cells.end()) return;
-    const bool leads = is_totals_label(*label) && std::all_of(row.cells.begin(), label, is_missing);
-    if (!std::exchange(has_seen_totals_label_, true) || leads) totals_row_ = row.number;
-  }
-
   void add_cell(const Row& row, std::size_t column) {
     const std::string_view cell = row.cells[column];
     const Notation& notation = layout_.notation;
@@ -103,7 +91,7 @@ class TableReader {
                          std::string(kDecimalAdvice));
     }
     if (plain && is_number(*plain)) throw bad_cell(row, column, numbers_.explain_refusal(*plain));
-    throw bad_cell(row, column, numbers_.explain_refusal(cell) + advice_on_first_row());
+    throw bad_cell(row, column, numbers_.explain_refusal(cell) + advice_on_first_row(cell));
   }
 
   void add_missing(const Row& row, std::size_t column) {
@@ -114,9 +102,10 @@ class TableReader {
     throw bad_cell(row, column, problem + "; fill it in, remove the row, or pass --missing nan");
   }
 
-  std::string advice_on_first_row() const {
+  std::string advice_on_first_row(std::string_view cell) const {
     if (row_count_ > 0 || options_.has_header) return "";
     if (layout_.names.empty()) return "; if this row is a header, pass --header yes";
+    if (!is_name(cell)) return "";
     return "; if this row is the header, choose a column by name, or leave a blank row above it";
   }
 
@@ -143,8 +132,8 @@ class TableReader {
   std::size_t next_row_;
   std::size_t gap_start_ = 0;
   std::size_t gap_length_ = 0;
-  std::size_t totals_row_ = 0;
-  bool has_seen_totals_label_ = false;
+  TotalsWatcher totals_;
+  bool has_remarks_ = false;
 };
 
 Failure needs_column(const Layout& layout) {
@@ -153,6 +142,15 @@ Failure needs_column(const Layout& layout) {
   const bool may_be_fractions = layout.delimiter == ',' && layout.width == 2;
   return Failure(problem + ", counting from 1" +
                  (may_be_fractions ? ", or pass --decimal comma if the commas are decimal marks" : ""));
+}
+
+TableForm form_of(std::string_view text, const Layout& layout) {
+  const std::size_t preamble_size = text.size() - layout.body.size();
+  const std::size_t rows_size = first_rows(layout.body, layout.first_data_row - layout.first_row).size();
+  std::string head(text.substr(0, preamble_size + rows_size));
+  if (without_byte_order_mark(head).find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
+  if (!head.ends_with('\n') && !head.ends_with('\r')) head += '\n';
+  return {head, layout.width, layout.delimiter, layout.delimiter == ',' ? '.' : layout.notation.decimal};
 }
 
 }  // namespace
@@ -176,14 +174,21 @@ Table read_table(std::string_view text, const TableRequest& request) {
     table.shape = {static_cast<std::int64_t>(table.count())};
     if (rank == 0 && table.count() == 1) table.shape.clear();
   }
-  return {table, layout.column_count < layout.width};
+  return {table, form_of(text, layout), layout.column_count < layout.width || reader.has_remarks()};
 }
 
-void write_table(const Array& array, char delimiter, OutputFile& file) {
+void write_table(const Array& array, const TableForm& form, OutputFile& file) {
   const Shape strides = array.strides();
   const std::int64_t rows = array.rank() > 0 ? array.shape[0] : 1;
   const std::int64_t columns = array.rank() > 1 ? array.shape[1] : 1;
+  if (form.width != 0 && std::cmp_not_equal(columns, form.width)) {
+    throw Failure("-o would destroy the lines above the data of " + file.destination() + ", which head " +
+                  std::to_string(form.width) + " columns, not the output's " + std::to_string(columns) +
+                  "; write to another file");
+  }
+  file.write(form.head);
   if (array.count() == 0) return;
+  const std::string_view line_end = form.head.ends_with("\r\n") ? "\r\n" : "\n";
   std::string line;
   for (std::int64_t row = 0; row < rows; ++row) {
     line.clear();
@@ -194,8 +199,10 @@ void write_table(const Array& array, char delimiter, OutputFile& file) {
       } else {
         append_element(line, array, position);
       }
-      line += column + 1 < columns ? delimiter : '\n';
+      if (column + 1 < columns) line += form.delimiter;
     }
+    if (form.decimal != '.') std::ranges::replace(line, '.', form.decimal);
+    line += line_end;
     file.write(line);
   }
 }

@@ -15,15 +15,24 @@ struct TableRequest {
   TableOptions options;
 };
 
+/// How a table is written.
+struct TableForm {
+  std::string head;       // The lines above the data: remarks, titles and the header.
+  std::size_t width = 0;  // Of the data under `head`, if there is one.
+  char delimiter = ',';
+  char decimal = '.';
+};
+
 struct Table {
   Array array;
-  bool has_other_columns;
+  TableForm form;
+  bool is_part;  // Whether there are other columns, or remarks among the data.
 };
 
 /// Reads CSV, TSV and their kin. A cell that is empty, bad or ambiguous fails with its row and column.
 Table read_table(std::string_view text, const TableRequest& request);
 
-/// Writes an array of up to two dimensions, with no header. Truth values are 0 and 1.
-void write_table(const Array& array, char delimiter, OutputFile& file);
+/// Writes an array of up to two dimensions, and fails if it does not fit the form's head. Truth values are 0 and 1.
+void write_table(const Array& array, const TableForm& form, OutputFile& file);
 
 }  // namespace lanewise::cli

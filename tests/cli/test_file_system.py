@@ -56,10 +56,36 @@ def test_an_output_never_destroys_row_labels_or_other_members(lanewise):
     assert np.load("a.npz")["y"] == 2
 
 
-def test_an_output_may_replace_a_table_that_was_read_whole(lanewise):
+@pytest.mark.parametrize(
+    ("head", "before", "after"),
+    [
+        ("", "1\n2\n", "2\n3\n"),
+        ("close\n", "1\n2\n", "2\n3\n"),
+        ('\ufeffPrices\r\n\r\n"a\nb";c\r\n', "1,5;2,5\r\n", "2,5;3,5\r\n"),
+        ('# a 5" disk\n# x y\n', "1 2\n3 4\n", "2 3\n4 5\n"),
+    ],
+)
+def test_an_output_keeps_the_head_of_a_table_that_was_read_whole(lanewise, head, before, after):
+    Path("p.csv").write_bytes((head + before).encode())
+    lanewise("eval", "x + 1", "x=p.csv", "-o", "p.csv")
+    assert Path("p.csv").read_bytes() == (head + after).encode()
+
+
+def test_a_kernel_keeps_the_header_of_a_table_that_it_updates(lanewise):
     Path("p.csv").write_text("close\n1\n2\n")
-    lanewise("eval", "x + 1", "x=p.csv:close", "-o", "p.csv")
-    assert Path("p.csv").read_text() == "2\n3\n"
+    lanewise("run", "saxpy.lw", "a=1", "x=[1,2]", "y=p.csv:close", "-o", "y=p.csv")
+    assert Path("p.csv").read_text() == "close\n2.0\n4.0\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "formula", "output"),
+    [("a,b\n1,2\n", "sum(x)", "p.csv"), ("a\n1\n# checked\n2\n", "x", "p.csv"), ("a\n1\n", "x", "link.npy")],
+)
+def test_an_output_never_destroys_text_that_it_cannot_keep(lanewise, text, formula, output):
+    Path("p.csv").write_text(text)
+    os.symlink("p.csv", "link.npy")
+    assert "would destroy" in lanewise.error("eval", formula, "x=p.csv", "-o", output)
+    assert Path("p.csv").read_text() == text
 
 
 def test_an_output_follows_links_to_a_new_file(lanewise):
