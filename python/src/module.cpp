@@ -10,6 +10,7 @@
 
 #include "callable.h"
 #include "callback.h"
+#include "float_mode.h"
 #include "interrupt.h"
 #include "tensor.h"
 
@@ -54,6 +55,7 @@ void translate_error(const std::exception_ptr& exception, void*) {
 
 /// A type slot rather than a bound method, which would cost as much again as a short call.
 PyObject* call_kernel(PyObject* self, PyObject* args, PyObject* keywords) {
+  const DefaultFloatMode mode;
   try {
     if (!nb::inst_ready(self)) throw Error(LW_ERROR_USAGE, "the kernel has not been initialised");
     return nb::inst_ptr<Callable>(self)->call(args, keywords).release().ptr();
@@ -91,6 +93,7 @@ nb::list describe_loops(const Callable& self) {
 }
 
 Callable specialize(const Callable& self, const std::map<std::string, nb::object>& values) {
+  const DefaultFloatMode mode;
   const std::span<const lw_parameter> parameters = self.kernel().parameters();
   std::vector<Scalar> scalars;
   scalars.reserve(values.size());

@@ -137,7 +137,7 @@ lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value*
 }
 
 void lw_fail_call(const char* message, void* cause, void (*free_cause)(void*)) {
-  HostCaller::fail_innermost(message, Error::Cause(cause, {free_cause}));
+  HostCaller::complain(message, Error::Cause(cause, {free_cause}));
 }
 
 lw_cancel* lw_cancel_new(void) { return new (std::nothrow) lw_cancel; }

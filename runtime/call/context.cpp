@@ -19,10 +19,6 @@ namespace {
 
 using dsl::Bits;
 
-void keep_exception(SharedContext& shared, const std::exception_ptr& exception) {
-  if (!shared.has_exception.exchange(true)) shared.exception = exception;
-}
-
 ResultRegisters handle_relay(Bits n0, Bits n1, Bits n2, Bits n3, Bits n4, Bits n5, double x0, double x1, double x2,
                              double x3, double x4, double x5, double x6, double x7, void* const* frame,
                              std::size_t index) {
@@ -43,7 +39,7 @@ std::uint32_t run_here(Context& context, const jit::Code& code, std::uint64_t* f
   context.relay_state = &state;
   const std::uint32_t status = run_until_escape(state, code, frame);
   context.relay_state = nullptr;
-  if (status == Context::kThrew) keep_exception(context.shared, state.caller.failure());
+  if (status == Context::kThrew) context.exception = state.caller.failure();
   return status;
 }
 
@@ -62,7 +58,7 @@ std::uint32_t Context::run(const jit::Code& code, std::uint64_t* frame) noexcept
   try {
     run_on_large_stack(code.stack_bytes(), [&] { status = run_here(*this, code, frame); });
   } catch (...) {
-    keep_exception(shared, std::current_exception());
+    exception = std::current_exception();
   }
   return status;
 }

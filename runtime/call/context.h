@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <exception>
 
@@ -18,9 +17,6 @@ struct Unit;
 struct SharedContext {
   const Unit& unit;
   ScratchBudget budget;
-  /// The first exception on any thread, which waits here because it cannot pass through machine code.
-  std::exception_ptr exception;
-  std::atomic<bool> has_exception = false;
 };
 
 /// What the helpers get from a frame's context slot. Each thread of a call has its own.
@@ -39,6 +35,7 @@ struct Context {
   Scratch scratch;
   Team* team;                         // Only on the calling thread.
   RelayState* relay_state = nullptr;  // While code runs that may call an `extern fn`.
+  std::exception_ptr exception;       // With `kThrew`. It waits here because it cannot pass through machine code.
 };
 
 /// Whether code may run on the caller's stack, and so without a `Context`.

@@ -38,6 +38,7 @@ class Deadline::Watchdog {
   }
 
   void remove(Deadline& deadline) {
+    if (current_ != this) return;  // The call has forked, perhaps while the mutex was held.
     const std::lock_guard lock(mutex_);
     std::erase(deadlines_, &deadline);
   }

@@ -39,7 +39,7 @@ bool in_signature(const dsl::Function& kernel, dsl::Position position) {
 
 std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) {
   SharedContext shared{kernel.unit, ScratchBudget(kernel.unit.options.scratch_limit)};
-  Team team(kernel, compiled, frame, shared);
+  Team team(kernel, compiled, frame);
   Context context(shared, &team);
   frame[helper::kAllocate] = address_of<helper::Allocate>(allocate);
   frame[helper::kRelease] = address_of<helper::Release>(release);
@@ -49,7 +49,7 @@ std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compile
     frame[kernel.externs_slot + index] = compiled.relays.address(index);
   }
   const std::uint32_t status = team.status(context.run(compiled.code, frame));
-  if (status == Context::kThrew) std::rethrow_exception(shared.exception);
+  if (status == Context::kThrew) std::rethrow_exception(context.exception);
   return status;
 }
 

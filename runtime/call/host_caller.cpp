@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
+#include <new>
+#include <string>
 #include <utility>
 
 #include "dsl/text.h"
@@ -10,15 +13,13 @@
 namespace lanewise::runtime {
 namespace {
 
-thread_local HostCaller* innermost = nullptr;
-
 /// `pthread_exit` unwinds the stack, as when Python ends a daemon thread at exit. That cannot get through machine
 /// code, and to swallow it aborts the process, so the thread stays here.
 [[noreturn]] void park_thread() {
   while (true) pause();
 }
 
-Error error_from(const Unit& unit, std::size_t index, const char* message, Error::Cause cause) {
+Error error_from(const Unit& unit, std::size_t index, const std::string& message, Error::Cause cause) {
   const dsl::Function& declared = **std::ranges::find(unit.program.externs, index, &dsl::Function::extern_index);
   const dsl::Diagnostic diagnostic{.position = declared.position,
                                    .message = dsl::concat(dsl::quoted(declared.name), " failed: ", message)};
@@ -29,12 +30,23 @@ Error error_from(const Unit& unit, std::size_t index, const char* message, Error
 
 }  // namespace
 
-HostCaller::HostCaller(const Unit& unit) : unit_(unit), outer_(std::exchange(innermost, this)) {}
+struct HostCaller::Complaint {
+  std::string message;
+  Error::Cause cause;
+};
 
-HostCaller::~HostCaller() { innermost = outer_; }
+thread_local HostCaller::Complaint* HostCaller::this_threads_complaint_ = nullptr;
+HostCaller::Complaint HostCaller::out_of_memory_;
 
-void HostCaller::fail_innermost(const char* message, Error::Cause cause) noexcept {
-  if (innermost != nullptr) innermost->fail(message != nullptr ? message : "it gave no reason", std::move(cause));
+HostCaller::HostCaller(const Unit& unit) : unit_(unit), complaint_(this_threads_complaint_) {}
+
+void HostCaller::complain(const char* message, Error::Cause cause) noexcept {
+  if (this_threads_complaint_ != nullptr) return;
+  try {
+    this_threads_complaint_ = new Complaint{message != nullptr ? message : "it gave no reason", std::move(cause)};
+  } catch (const std::bad_alloc&) {
+    this_threads_complaint_ = &out_of_memory_;
+  }
 }
 
 void HostCaller::note_exception() noexcept {
@@ -42,16 +54,17 @@ void HostCaller::note_exception() noexcept {
   try {
     throw;
   } catch (const std::exception& exception) {
-    fail(exception.what());
+    complain(exception.what(), {});
   } catch (...) {
-    fail("it threw an exception");
+    complain("it threw an exception", {});
   }
 }
 
-void HostCaller::fail(const char* message, Error::Cause cause) noexcept {
-  if (failure_) return;
+void HostCaller::fail(Complaint* complaint) noexcept {
   try {
-    throw error_from(unit_, index_, message, std::move(cause));
+    if (complaint == &out_of_memory_) throw std::bad_alloc();
+    const std::unique_ptr<Complaint> owned(complaint);
+    throw error_from(unit_, index_, owned->message, std::move(owned->cause));
   } catch (...) {
     failure_ = std::current_exception();
   }

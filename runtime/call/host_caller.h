@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <utility>
 
 #include "dsl/tree.h"
 #include "runtime/compile/unit.h"
@@ -21,9 +22,6 @@ using AnyFunction = ResultRegisters (*)(dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bi
 class HostCaller {
  public:
   explicit HostCaller(const Unit& unit);
-  ~HostCaller();
-  HostCaller(const HostCaller&) = delete;
-  HostCaller& operator=(const HostCaller&) = delete;
 
   /// Takes the arguments of `AnyFunction`.
   template <class... Registers>
@@ -33,27 +31,37 @@ class HostCaller {
   ResultRegisters
   call(std::size_t index, Registers... registers) noexcept {
     index_ = index;
+    Complaint* const outer = std::exchange(complaint_, nullptr);
+    ResultRegisters result{};
     try {
-      return reinterpret_cast<AnyFunction>(unit_.externs[index])(registers...);
+      result = reinterpret_cast<AnyFunction>(unit_.externs[index])(registers...);
     } catch (...) {
       note_exception();
-      return {};
     }
+    if (Complaint* const made = std::exchange(complaint_, outer)) fail(made);
+    return result;
   }
 
   /// Null until a function has failed. Then an `Error`, unless memory ran out.
   const std::exception_ptr& failure() const { return failure_; }
 
   /// See `lw_fail_call`.
-  static void fail_innermost(const char* message, Error::Cause cause) noexcept;
+  static void complain(const char* message, Error::Cause cause) noexcept;
 
  private:
+  struct Complaint;
+
   /// In a handler.
-  void note_exception() noexcept;
-  void fail(const char* message, Error::Cause cause = {}) noexcept;
+  static void note_exception() noexcept;
+  /// Frees it.
+  void fail(Complaint* complaint) noexcept;
+
+  /// What the running function has complained of. It holds no address on the stack, which a host's coroutines may move.
+  static thread_local Complaint* this_threads_complaint_;
+  static Complaint out_of_memory_;
 
   const Unit& unit_;
-  HostCaller* outer_;
+  Complaint*& complaint_;
   std::size_t index_ = 0;
   std::exception_ptr failure_;
 };

@@ -46,17 +46,23 @@ Stack map_stack(std::size_t size) {
   return stack;
 }
 
+/// Calls still come after a thread's variables are destroyed, as from an `atexit` handler.
+thread_local bool has_spare = true;
+
 /// Faulting in a new stack's pages would take longer than most calls.
-thread_local Stack spare;
+thread_local struct Spare {
+  ~Spare() { has_spare = false; }
+  Stack stack;
+} spare;
 
 }  // namespace
 
 void run_on_large_stack(std::size_t frame_bytes, const std::function<void()>& action) {
   const std::size_t needed = frame_bytes / kPage * kPage + kUsualStack;
-  Stack stack = size_of(spare) >= needed ? std::move(spare) : map_stack(needed);
+  Stack stack = has_spare && size_of(spare.stack) >= needed ? std::move(spare.stack) : map_stack(needed);
   const auto run = [](const void* function) { (*static_cast<const std::function<void()>*>(function))(); };
   lanewise_call_on_stack(&action, run, stack.get() + size_of(stack));
-  spare = std::move(stack);
+  if (has_spare) spare.stack = std::move(stack);
 }
 
 }  // namespace lanewise::runtime

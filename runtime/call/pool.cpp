@@ -20,6 +20,7 @@
 #include <new>
 
 #include "runtime/process/background_thread.h"
+#include "runtime/process/fork_barrier.h"
 #include "runtime/process/futex.h"
 
 namespace lanewise::runtime {
@@ -139,16 +140,19 @@ void recruit(Batch& batch) {
 
 }  // namespace
 
-void run_on_pool(lw_task task, void* context, std::size_t count, const StopFlag* stop) noexcept {
+bool run_on_pool(lw_task task, void* context, std::size_t count, const StopFlag* stop) noexcept {
+  const std::uint32_t generation = process_generation();
   Batch batch{task, context, count};
   if (count > 1) recruit(batch);
   batch.run_tasks();
   for (Worker* worker = newest_worker; worker != nullptr; worker = worker->older) worker->take_back(batch);
-  if (spin_until([&] { return batch.helpers == 0; })) return;
+  if (spin_until([&] { return batch.helpers == 0; })) return true;
   for (std::uint32_t helpers = batch.helpers; helpers != 0; helpers = batch.helpers) {
+    if (process_generation() != generation) return false;
     sleep_on(batch.helpers, helpers, stop != nullptr ? &kPauseInterval : nullptr);
     if (stop != nullptr) stop->serve_pause();
   }
+  return true;
 }
 
 }  // namespace lanewise::runtime

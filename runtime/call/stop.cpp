@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "jit/emit/pauses.h"
+#include "runtime/process/fork_barrier.h"
 
 extern "C" [[gnu::used]] void lanewise_serve_pause(const lanewise::runtime::StopFlag* flag) noexcept {
   flag->serve_pause();
@@ -66,7 +67,11 @@ void StopFlag::request_pause() {
 void StopFlag::serve_pause() const noexcept {
   static_assert(offsetof(StopFlag, reason_) == 0 && offsetof(StopFlag, pause_routine_) == jit::Pauses::kRoutineOffset);
   if (reason() != StopReason::Pause || pthread_equal(pthread_self(), polling_thread_) == 0) return;
-  if (replace(StopReason::Pause, StopReason::None)) poll_(poll_user_);
+  if (!replace(StopReason::Pause, StopReason::None)) return;
+  const std::uint32_t generation = process_generation();
+  poll_(poll_user_);
+  // A child has neither the call's workers nor the threads that could stop it later.
+  if (process_generation() != generation) reason_ = StopReason::Cancelled;
 }
 
 }  // namespace lanewise::runtime

@@ -75,7 +75,8 @@ class Job {
     if (tasks_ == 1) {
       run_task(this, 0);
     } else if (options.executor == nullptr) {
-      run_on_pool(run_task, this, tasks_, std::bit_cast<const StopFlag*>(frames_[ir::frame::kStopFlag]));
+      const auto* stop = std::bit_cast<const StopFlag*>(frames_[ir::frame::kStopFlag]);
+      if (!run_on_pool(run_task, this, tasks_, stop)) record_fork();
     } else {
       try {
         options.executor(options.executor_user, run_task, this, tasks_);
@@ -89,6 +90,7 @@ class Job {
   /// That of the earliest chunk that failed, with its frame; or 0.
   std::uint32_t status() const { return status_; }
   const std::uint64_t* failed_frame() const { return failed_frame_; }
+  const std::exception_ptr& exception() const { return exception_; }
 
  private:
   std::size_t result_count() const { return layout_.size - layout_.results; }
@@ -104,20 +106,32 @@ class Job {
       frame[layout_.begin] = chunk * size_;
       frame[layout_.end] = std::min((chunk + 1) * size_, iterations_);
       if (const std::uint32_t status = context.run(code_, frame); status != 0) {
-        record_failure(chunk, status, frame);
+        record_failure(chunk, status, frame, context.exception);
         return;
       }
       std::copy_n(frame + layout_.results, result_count(), results_.data() + (chunk - first_) * result_count());
     }
   }
 
-  void record_failure(std::int64_t chunk, std::uint32_t status, const std::uint64_t* frame) {
+  void record_failure(std::int64_t chunk, std::uint32_t status, const std::uint64_t* frame,
+                      std::exception_ptr& exception) {
     if (!goes_backwards_) next_ = end_;  // Otherwise an earlier failure may be still to come.
     const std::scoped_lock lock(failure_mutex_);
     if (status_ != 0 && failed_chunk_ < chunk) return;
     failed_chunk_ = chunk;
     status_ = status;
     failed_frame_ = frame;
+    exception_.swap(exception);  // Freeing one may run the host's code, so that waits until the lock is released.
+  }
+
+  void record_fork() noexcept {
+    status_ = Context::kThrew;
+    failed_frame_ = frames_.data();
+    try {
+      throw Error(LW_ERROR_CANCELLED, "the call was cancelled, since a fork left its threads behind");
+    } catch (...) {
+      exception_ = std::current_exception();
+    }
   }
 
   const jit::Code& code_;
@@ -140,6 +154,7 @@ class Job {
   std::int64_t failed_chunk_ = 0;
   std::uint32_t status_ = 0;
   const std::uint64_t* failed_frame_ = nullptr;
+  std::exception_ptr exception_;
 };
 
 std::uint64_t join(const threads::Reduction& reduction, std::uint64_t total, std::uint64_t part) {
@@ -152,8 +167,8 @@ std::uint64_t join(const threads::Reduction& reduction, std::uint64_t total, std
 }  // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): small calls never read `values_`
-Team::Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, SharedContext& shared)
-    : kernel_(kernel), compiled_(compiled), frame_(frame), shared_(shared) {
+Team::Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame)
+    : kernel_(kernel), compiled_(compiled), frame_(frame) {
   frame[frontend::helper::kPass] = reinterpret_cast<std::uintptr_t>(threads::Pass{pass});
   frame[frontend::helper::kShare] = reinterpret_cast<std::uintptr_t>(threads::Share{share});
   frame[frontend::helper::kTake] = reinterpret_cast<std::uintptr_t>(threads::Take{take});
@@ -174,13 +189,13 @@ Team::Outcome Team::share(void* context, std::int64_t loop, std::int64_t iterati
   team.passed_ = 0;
   if (iterations < 0 || iterations > ir::kMaxExtent) return Outcome::Declined;
   try {
-    return team.run(loop, iterations, work_of_one);
-  } catch (const std::exception&) {
+    return team.run(Context::of(context), loop, iterations, work_of_one);
+  } catch (...) {
     return Outcome::Declined;  // No chunk has run yet, and the kernel still has its own loop.
   }
 }
 
-Team::Outcome Team::run(std::size_t loop, std::int64_t iterations, std::int64_t work_of_one) {
+Team::Outcome Team::run(Context& caller, std::size_t loop, std::int64_t iterations, std::int64_t work_of_one) {
   const Options& options = kernel_.unit.options;
   const threads::SharedLoop& shared = compiled_.shared_loops[loop];
   const threads::ChunkFrame layout(shared, kernel_.frame_slots);
@@ -192,7 +207,7 @@ Team::Outcome Team::run(std::size_t loop, std::int64_t iterations, std::int64_t 
   if (size >= iterations && !options.force_split) return Outcome::Declined;
 
   const std::vector<threads::Reduction>& reductions = shared.loop.reductions;
-  Job job(code, layout, iterations, size, options.threads, shared_);
+  Job job(code, layout, iterations, size, options.threads, caller.shared);
   job.fill_frames(frame_, values_.data() + reductions.size());
   while (!job.is_finished()) {
     const std::span<const std::uint64_t> results = job.run_round(options);
@@ -200,6 +215,7 @@ Team::Outcome Team::run(std::size_t loop, std::int64_t iterations, std::int64_t 
       constexpr int kFirst = ir::frame::kFailureValues;
       std::copy_n(job.failed_frame() + kFirst, dsl::FailureValues().size(), frame_ + kFirst);
       chunk_status_ = job.status();
+      caller.exception = job.exception();
       return Outcome::Failed;
     }
     for (std::size_t k = 0; k < results.size(); ++k) {

@@ -13,7 +13,7 @@ namespace lanewise::runtime {
 class Team {
  public:
   /// Puts its helpers in the frame.
-  Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame, SharedContext& shared);
+  Team(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame);
 
   /// What the call returns, given what its code did: a chunk's failure takes the place of the kernel's.
   std::uint32_t status(std::uint32_t returned) const { return chunk_status_ != 0 ? chunk_status_ : returned; }
@@ -25,12 +25,11 @@ class Team {
   static Outcome share(void* context, std::int64_t loop, std::int64_t iterations, std::int64_t work_of_one) noexcept;
   static std::uint64_t take(void* context, std::int64_t reduction) noexcept;
 
-  Outcome run(std::size_t loop, std::int64_t iterations, std::int64_t work_of_one);
+  Outcome run(Context& caller, std::size_t loop, std::int64_t iterations, std::int64_t work_of_one);
 
   const Kernel& kernel_;
   const Compiled& compiled_;
   std::uint64_t* frame_;
-  SharedContext& shared_;
   std::uint32_t chunk_status_ = 0;
   std::size_t passed_ = 0;
   std::array<std::uint64_t, vplan::threads::kMostPassed> values_;  // The reductions, then the inputs.

@@ -13,6 +13,7 @@ Futex holders_and_forks{0};
 constexpr std::uint32_t kOneFork = 1 << 16;
 
 thread_local int depth = 0;
+std::uint32_t generation = 0;
 
 std::uint32_t own_holds() { return depth > 0 ? 1 : 0; }
 
@@ -28,11 +29,16 @@ void after_fork_in_parent() {
   wake_all(&holders_and_forks);
 }
 
-void after_fork_in_child() { holders_and_forks = own_holds(); }
+void after_fork_in_child() {
+  holders_and_forks = own_holds();
+  ++generation;
+}
 
 [[maybe_unused]] const int registered = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 
 }  // namespace
+
+std::uint32_t process_generation() { return generation; }
 
 ForkBarrier::ForkBarrier() {
   for (std::uint32_t state = holders_and_forks; depth == 0; state = holders_and_forks) {

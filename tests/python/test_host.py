@@ -132,6 +132,64 @@ def test_ctrl_c_finds_the_main_thread(importing):
     assert output_of(script) == "None"
 
 
+@pytest.mark.parametrize("options", ["threads=1", "threads=1, timeout_ms=100_000", "threads=3, force_split=True"])
+@pytest.mark.parametrize("ending", ["return", "sys.exit(7)"])
+def test_a_child_that_a_handler_forks_leaves_the_call(options, ending):
+    script = f"""
+        import os, signal, sys, warnings, lanewise, numpy as np
+        warnings.simplefilter("ignore", DeprecationWarning)
+        source = "kernel k(y: mut i64[n]) {{ for i in 0..n {{ var t = y[i]; while t != 1 {{ t += 2 }}; y[i] = t }} }}"
+        spin = lanewise.compile(source, {options}).k
+        def fork(*_):
+            if os.fork() == 0:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.alarm(30)
+                {ending}
+            print(os.waitstatus_to_exitcode(os.wait()[1]))
+            sys.exit()
+        signal.signal(signal.SIGALRM, fork)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        try:
+            spin(np.zeros(100, "i8"))
+        except lanewise.Error as error:
+            sys.exit(7 if error.kind == "cancelled" else 1)"""
+    assert output_of(script) == "7"
+
+
+def test_the_float_mode_does_not_reach_the_arguments():
+    script = """
+        import ctypes, math, lanewise
+        k = lanewise.compile("kernel k(a: f32, x: f32[n]) -> (f32, f32) { return a, x[0] }").k
+        libm, round_down, invalid_and_overflow = ctypes.CDLL("libm.so.6"), 0x400, 9
+        expected, numbers = k(0.1, [0.1]), [0.1, math.nan]
+        libm.fesetround(round_down)
+        libm.feenableexcept(invalid_and_overflow)
+        assert k(0.1, numbers) == k.specialize(a=0.1)(0.1, numbers) == expected
+        try:
+            k(1e300, [1])
+        except lanewise.ArgumentError:
+            print("refused")"""
+    assert output_of(script) == "refused"
+
+
+def test_a_callback_may_switch_greenlets():
+    pytest.importorskip("gevent")
+    script = f"""
+        import ctypes, gevent, lanewise
+        def invert(x):
+            gevent.sleep(0)
+            return 1 / x
+        functions = {{"f": ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(invert)}}
+        k = lanewise.compile({MAP!r}, functions=functions, threads=1).k
+        def call(x):
+            try:
+                return k(x).tolist()
+            except ZeroDivisionError:
+                return "failed"
+        print([each.get() for each in [gevent.spawn(call, x) for x in ([2], [1, 1, 0])]])"""
+    assert output_of(script) == "[[0.5], 'failed']"
+
+
 def test_handlers_may_raise_while_errors_are_made():
     script = """
         import signal, lanewise

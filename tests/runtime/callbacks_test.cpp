@@ -54,6 +54,14 @@ TEST_P(Callbacks, AFunctionThatFailsFailsTheCall) {
   }
 }
 
+TEST_P(Callbacks, TheEarliestElementsFailureIsTheCalls) {
+  options.add_function("f", twice_or_fail).threads(3).set("force-split", "true");
+  Integers x(100, -2);
+  x[0] = -1;
+  Integers y(100);
+  expect_error(LW_ERROR_RUN, "negative", [&] { kernel(kMapThroughScratch).typed<void(In, Out)>()(x, y); });
+}
+
 TEST_P(Callbacks, NothingRunsAfterTheFailure) {
   options.add_function("f", twice_or_fail);
   const auto spin = kernel("extern fn f(x: i64) -> i64\nkernel k(x: mut i64[1]) { while f(x[0]) != 1 { x[0] -= 1 } }");

@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 
+#include <memory>
+#include <thread>
+
 #include "runtime/support.h"
 
 namespace lanewise::testing {
@@ -120,6 +123,25 @@ TEST_P(Limits, AFrameMayBeLargerThanTheStack) {
       EXPECT_EQ(y, Integers(40, static_cast<std::int64_t>(expected)));
     });
   }
+}
+
+TEST_P(Limits, ALargeFrameRunsWhileItsThreadEnds) {
+  constexpr int kProducts = 1500;
+  const std::string source = "kernel k(x: i64[n], y: out i64[n]) { for i in 0..n {\n" +
+                             numbered("let p# = x[i] * x[i] ^ #\n", kProducts) + "var t = f(x[i])\n" +
+                             numbered("t = t * 3 + p#\n", kProducts) + "y[i] = t } }\nextern fn f(x: i64) -> i64";
+  options.set("verify", "false").set("force-lanes", GetParam() == std::string("avx512") ? "8" : "0");
+  options.add_function(
+      "f", +[](std::int64_t x) { return x; });
+  const auto run = kernel(source).typed<void(In, Out)>();
+  Integers first(40);
+  Integers last(40, -1);
+  std::thread([&] {
+    // Made before the library's variables, and so destroyed after them.
+    thread_local const std::shared_ptr<void> at_end(nullptr, [&](void*) { run(Integers(40, 2), last); });
+    run(Integers(40, 2), first);
+  }).join();
+  EXPECT_EQ(last, first);
 }
 
 TEST_P(Limits, LongProgramsRunOnASmallStack) {
