@@ -87,9 +87,9 @@ class Job {
     return std::span(results_).first((end_ - first_) * result_count());
   }
 
-  /// That of the earliest chunk that failed, with its frame; or 0.
+  /// That of the earliest chunk that failed, with what it left; or 0.
   std::uint32_t status() const { return status_; }
-  const std::uint64_t* failed_frame() const { return failed_frame_; }
+  const dsl::FailureValues& failure_values() const { return failure_values_; }
   const std::exception_ptr& exception() const { return exception_; }
 
  private:
@@ -107,7 +107,7 @@ class Job {
       frame[layout_.end] = std::min((chunk + 1) * size_, iterations_);
       if (const std::uint32_t status = context.run(code_, frame); status != 0) {
         record_failure(chunk, status, frame, context.exception);
-        return;
+        continue;
       }
       std::copy_n(frame + layout_.results, result_count(), results_.data() + (chunk - first_) * result_count());
     }
@@ -120,13 +120,12 @@ class Job {
     if (status_ != 0 && failed_chunk_ < chunk) return;
     failed_chunk_ = chunk;
     status_ = status;
-    failed_frame_ = frame;
+    std::copy_n(frame + ir::frame::kFailureValues, failure_values_.size(), failure_values_.begin());
     exception_.swap(exception);  // Freeing one may run the host's code, so that waits until the lock is released.
   }
 
   void record_fork() noexcept {
     status_ = Context::kThrew;
-    failed_frame_ = frames_.data();
     try {
       throw Error(LW_ERROR_CANCELLED, "the call was cancelled, since a fork left its threads behind");
     } catch (...) {
@@ -153,7 +152,7 @@ class Job {
   std::mutex failure_mutex_;
   std::int64_t failed_chunk_ = 0;
   std::uint32_t status_ = 0;
-  const std::uint64_t* failed_frame_ = nullptr;
+  dsl::FailureValues failure_values_{};
   std::exception_ptr exception_;
 };
 
@@ -212,8 +211,7 @@ Team::Outcome Team::run(Context& caller, std::size_t loop, std::int64_t iteratio
   while (!job.is_finished()) {
     const std::span<const std::uint64_t> results = job.run_round(options);
     if (job.status() != 0) {
-      constexpr int kFirst = ir::frame::kFailureValues;
-      std::copy_n(job.failed_frame() + kFirst, dsl::FailureValues().size(), frame_ + kFirst);
+      std::ranges::copy(job.failure_values(), frame_ + ir::frame::kFailureValues);
       chunk_status_ = job.status();
       caller.exception = job.exception();
       return Outcome::Failed;
