@@ -32,11 +32,11 @@ Operand read_operand(const std::string& label, const std::string& text, const st
   if (lw_expression_uses(formula.data(), formula.size(), name.c_str()) == 0) return {.name = name, .literal = "0"};
   const Value value = inputs.read(name, text, type);
   Operand operand = {name, value.array};
-  if (type || value.origin == Origin::npy || value.array.type == LW_BOOL) return operand;
+  if (type || value.origin == Origin::npy) return operand;
   if (value.array.rank() == 0) {
     operand.literal = format_element(value.array, 0);
   } else {
-    operand.type_is_open = true;
+    operand.type_is_open = value.array.type != LW_BOOL;
   }
   return operand;
 }

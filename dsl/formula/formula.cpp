@@ -19,7 +19,7 @@ constexpr Position kStart{1, 1};
 /// Null after a syntax error.
 const Node* parse(std::string_view formula, Arena& arena, Reporter& reporter) {
   try {
-    TokenStream tokens(formula, 1, reporter);
+    TokenStream tokens(formula, 1, reporter, Dialect::Formula);
     const Node* root = syntax::ExpressionParser(tokens, arena, reporter).expression();
     const bool ends_statement = tokens.accept(TokenKind::Semicolon) || tokens.line_ended();
     if (tokens.at(TokenKind::End)) return root;

@@ -10,8 +10,12 @@ namespace {
 
 using enum TokenKind;
 
+/// A kernel's `%` is slow, and only large quotients need it. For the others `whole` is right, and `fma` rounds as NumPy
+/// does, or it was rounded up to one too many, and `rest` is exact. `large` is defined in front of this.
 constexpr std::string_view kFloatModulo = R"(
-  let rest = a % b
+  let whole = floor(a / b)
+  var rest = fma(-whole, b, a)
+  if (abs(whole) >= large) | isinf(b) { rest = a % b }
   return where(rest == 0, copysign(0, b), where((rest < 0) != (b < 0), rest + b, rest))
 )";
 
@@ -94,6 +98,11 @@ Value divide_integers(Builder& build, TokenKind op, const Value& a, const Value&
   return build.helper(body, type, {dividend, divisor, guard.minds_zero(build, divisor)});
 }
 
+Value float_modulo(Builder& build, const Value& a, const Value& b) {
+  const std::string_view large = a.type == Type::F32 ? "f32(0x1p22)" : "f64(0x1p51)";
+  return build.helper(concat("let large = ", large, kFloatModulo), a.type, {a, b});
+}
+
 /// A count that is negative, or not below the width, shifts every bit out.
 Value shift(Builder& build, TokenKind op, const Value& a, const Value& b, Type type) {
   const Value value = build.promote(a, type);
@@ -143,8 +152,11 @@ TokenKind logical_meaning(const Builder& build, TokenKind op) {
 }  // namespace
 
 Value numpy_unary(Builder& build, TokenKind op, const Value& a) {
-  if (op == Minus && a.type == Type::Bool)
-    build.refuse("`-` does not work on bool", "write `~a`, or convert: `-i8(a)`");
+  if (a.type == Type::Bool) {
+    if (op == Minus) build.refuse("`-` does not work on bool", "write `~a`, or convert: `-i8(a)`");
+    if (op == Plus) build.refuse("a prefix `+` does not work on bool", "leave it out, or convert: `i8(a)`");
+  }
+  if (op == Plus) return a;
   build.require(unary_rule(op).name, unary_rule(op).domain, a.type);
   return build.unary(op, a);
 }
@@ -166,7 +178,7 @@ Value numpy_binary(Builder& build, TokenKind op, const Value& a, const Value& b,
   if ((op == SlashSlash || op == Percent) && is_integer(type)) return divide_integers(build, op, a, b, type, guard);
   const Value left = build.promote(a, type);
   const Value right = build.promote(b, type);
-  return op == Percent ? build.helper(kFloatModulo, type, {left, right}) : build.binary(op, left, right);
+  return op == Percent ? float_modulo(build, left, right) : build.binary(op, left, right);
 }
 
 }  // namespace lanewise::dsl::formula

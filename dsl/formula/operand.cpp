@@ -15,7 +15,7 @@ bool is_literal(std::string_view text) {
 
 bool mentions(std::string_view formula, std::string_view name) {
   if (formula.find(name) == std::string_view::npos) return false;
-  Lexer lexer(formula);
+  Lexer lexer(formula, 1, Dialect::Formula);
   TokenKind previous = End;
   for (Token token = lexer.next(); token.kind != End;) {
     const Token next = lexer.next();

@@ -166,6 +166,7 @@ Value on_integers(Builder& build, TokenKind op, const Value& a, const Value& b, 
 }  // namespace
 
 Value python_unary(Builder& build, TokenKind op, const Value& a) {
+  if (op == Plus) return a.type == Type::Bool ? python_binary(build, Plus, build.integer(BigInteger()), a, {}) : a;
   if (op == Tilde && a.type == Type::Bool) {
     build.refuse("`~` of a plain bool is -1 or -2 in Python, not its opposite", "write `!` for the opposite");
   }

@@ -30,6 +30,22 @@ bool has_division(const Node& node) {
   return false;
 }
 
+bool is_where(const Node& node) { return node.kind == NodeKind::Call && node.text == "where" && node.args.size() == 3; }
+
+bool has_division_under_where(const Node& node) {
+  if (is_where(node)) return has_division(node);
+  for (const Node* arg : node.args) {
+    if (has_division_under_where(*arg)) return true;
+  }
+  return false;
+}
+
+/// Whether the translation of `node` may hold copies of conditions: those around it, or its own.
+bool holds_guards(const Node& node, const Guard& guard) {
+  if (guard.keeps_everything()) return has_division_under_where(node);
+  return guard.has_conditions() && has_division(node);
+}
+
 }  // namespace
 
 Translator::Translator(Builder& build, std::span<const Operand> operands) : build_(build) {
@@ -38,10 +54,8 @@ Translator::Translator(Builder& build, std::span<const Operand> operands) : buil
 
 Value Translator::translate(const Node& node, const Guard& guard) {
   if (node.kind == NodeKind::Conditional) return conditional(node, guard);
-  if (node.kind == NodeKind::Call) {
-    if (node.text == "where" && node.args.size() == 3) return where(node, guard);
-    if (takes_whole_array(node.text, node.args.size())) return of_whole_array(node, guard);
-  }
+  if (is_where(node)) return where(node, guard);
+  if (node.kind == NodeKind::Call && takes_whole_array(node.text, node.args.size())) return of_whole_array(node, guard);
   std::vector<Value> args(node.args.size());
   for (std::size_t index = 0; index < args.size(); ++index) args[index] = translate(*node.args[index], guard);
   return combine(node, args, guard);
@@ -166,8 +180,8 @@ Value Translator::subscript(const Value& value) {
 [[gnu::noinline]] Value Translator::where(const Node& node, const Guard& guard) {
   const Value condition = translate(*node.args[0], guard);
   // The sides' guards get a condition without guards of its own. Otherwise each nested `where` would double them.
-  const bool holds_guards = guard.has_conditions() && has_division(*node.args[0]);
-  const Value plain = holds_guards ? translate(*node.args[0], Guard::keeping_nothing(build_)) : condition;
+  const Value plain =
+      holds_guards(*node.args[0], guard) ? translate(*node.args[0], Guard::keeping_nothing(build_)) : condition;
   build_.move_to(node.position);
   const Value chosen = build_.convert(plain, Type::Bool);
   const Guard if_true = guard.narrowed(build_, chosen);

@@ -96,7 +96,9 @@ const Node* ExpressionParser::binary(int lowest_precedence) {
     const int precedence = precedence_of(tokens_.current().kind);
     if (precedence < lowest_precedence) break;
     if (precedence == kComparison && previous == kComparison) {
-      tokens_.fail(tokens_.current().position, "comparisons do not chain", "write `a < b && b < c`");
+      const bool is_formula = tokens_.dialect() == Dialect::Formula;  // Its operands are mostly arrays.
+      tokens_.fail(tokens_.current().position, "comparisons do not chain",
+                   is_formula ? "write `(a < b) & (b < c)`" : "write `a < b && b < c`");
     }
     Node* node = start(NodeKind::Binary);
     left = finish(node, arena_.list({left, binary(precedence + 1)}));
@@ -106,7 +108,8 @@ const Node* ExpressionParser::binary(int lowest_precedence) {
 }
 
 const Node* ExpressionParser::unary() {
-  if (tokens_.at(Minus) || tokens_.at(Bang) || tokens_.at(Tilde)) {
+  const bool is_plus = tokens_.at(Plus) && tokens_.dialect() == Dialect::Formula;
+  if (is_plus || tokens_.at(Minus) || tokens_.at(Bang) || tokens_.at(Tilde)) {
     Node* node = start(NodeKind::Unary);
     const TokenStream::Nested nested(tokens_, false);
     return finish(node, arena_.list({unary()}));

@@ -17,6 +17,11 @@ constexpr std::pair<std::string_view, TokenKind> kReservedWords[] = {
     {"break", Break},   {"continue", Continue}, {"return", Return}, {"assert", Assert}, {"unreachable", Unreachable},
     {"true", True},     {"false", False}};
 
+/// The values, and the words of Python's expressions, whose errors come with hints.
+constexpr bool is_reserved_in_formulas(TokenKind kind) {
+  return kind == True || kind == False || kind == If || kind == Else || kind == For || kind == In;
+}
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 constexpr bool starts_name(char c) { return (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '_'; }
@@ -29,7 +34,8 @@ constexpr bool is_digit(char c, int base) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view source, std::uint32_t first_line) : source_(source), line_(first_line) {
+Lexer::Lexer(std::string_view source, std::uint32_t first_line, Dialect dialect)
+    : source_(source), line_(first_line), dialect_(dialect) {
   if (source_.starts_with(kByteOrderMark)) source_.remove_prefix(kByteOrderMark.size());
 }
 
@@ -101,7 +107,7 @@ void Lexer::scan_word(Token& token) {
   token.kind = Name;
   if (word.size() == 1) return;
   for (const auto& [text, kind] : kReservedWords) {
-    if (is_word(text)) token.kind = kind;
+    if (is_word(text) && (dialect_ == Dialect::Kernel || is_reserved_in_formulas(kind))) token.kind = kind;
   }
   for (int index = 0; index < static_cast<int>(Type::Void); ++index) {
     if (!is_word(name_of(static_cast<Type>(index)))) continue;
@@ -146,6 +152,7 @@ TokenKind Lexer::scan_quoted(char quote) {
 /// Just after `//`, which `gap` bytes of space precede. A comment in C's style must not pass for a division, so the
 /// operator cannot start or end a line, or stand apart from its left side as a trailing comment does.
 bool Lexer::slashes_look_like_comment(const Token& token, std::size_t gap) const {
+  if (dialect_ == Dialect::Formula) return false;
   if (token.starts_line) return true;
   if (peek() == '=') return false;
   std::size_t gap_after = 0;

@@ -39,12 +39,16 @@ struct Token {
   std::string_view text;
 };
 
+/// A formula is written as in Python: `//` always divides, `+` can be a prefix, and `step` or `var` is just a name.
+enum class Dialect : std::uint8_t { Kernel, Formula };
+
 /// Splits source text into tokens, on demand.
 class Lexer {
  public:
-  explicit Lexer(std::string_view source, std::uint32_t first_line = 1);
+  explicit Lexer(std::string_view source, std::uint32_t first_line = 1, Dialect dialect = Dialect::Kernel);
 
   Token next();
+  Dialect dialect() const { return dialect_; }
 
  private:
   char peek(std::size_t ahead = 0) const { return offset_ + ahead < source_.size() ? source_[offset_ + ahead] : '\0'; }
@@ -62,6 +66,7 @@ class Lexer {
   std::string_view source_;
   std::size_t offset_ = 0;
   std::uint32_t line_;
+  Dialect dialect_;
   std::size_t column_origin_ = 0;  // The line's start, moved on by each byte that is not a character of its own.
 };
 

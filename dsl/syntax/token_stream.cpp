@@ -51,8 +51,8 @@ TokenStream::Nested::~Nested() {
   tokens_.in_brackets_ = was_in_brackets_;
 }
 
-TokenStream::TokenStream(std::string_view source, std::uint32_t first_line, Reporter& reporter)
-    : lexer_(source, first_line), reporter_(reporter), current_(lexer_.next()) {}
+TokenStream::TokenStream(std::string_view source, std::uint32_t first_line, Reporter& reporter, Dialect dialect)
+    : lexer_(source, first_line, dialect), reporter_(reporter), current_(lexer_.next()) {}
 
 void TokenStream::advance() {
   if (at(SlashSlash)) slashes_line_ = current_.position.line;

@@ -27,8 +27,9 @@ class TokenStream {
     bool was_in_brackets_;
   };
 
-  TokenStream(std::string_view source, std::uint32_t first_line, Reporter& reporter);
+  TokenStream(std::string_view source, std::uint32_t first_line, Reporter& reporter, Dialect dialect = Dialect::Kernel);
 
+  Dialect dialect() const { return lexer_.dialect(); }
   const Token& current() const { return current_; }
   const Token& previous() const { return previous_; }
   Token after_current() const { return Lexer(lexer_).next(); }

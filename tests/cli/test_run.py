@@ -101,6 +101,9 @@ def test_limits_on_time_and_memory(lanewise):
         (["a * (b / c)", "a=[4]", "b=1", "c=2"], [2]),
         (["a", "a=[1]", "b=no_such_file.csv", "unit price=[x]"], [1]),
         (["1 + 2"], 3),
+        (["a + a", "a=true"], 2),
+        (["a + a", "a:bool=true"], True),
+        (["+x  // step", "x=[7,9]", "step=2"], [3, 4]),
     ],
 )
 def test_eval(lanewise, words, result):

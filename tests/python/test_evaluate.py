@@ -101,6 +101,11 @@ OPERANDS = {
         "k * (2 ** 53 + 1 == half * 2 ** 54)",
         "2 ** 64 - 1",
         "True + True",
+        "+x - +byte",
+        "single * +half + +2",
+        "byte * +True + +(half > 0)",
+        "k  // 2 + d\t// 2",
+        "(k\n  // len(d) //\n  2)",
         "where(d != 0, k // d, -1)",
         "where(d == 0, -1, 1 + k % d)",
         "where(d != 0, where(k // d > 0, 100 // k, 1), 2)",
@@ -158,6 +163,8 @@ def test_formulas_have_what_kernels_have(formula, expected):
         ("googol", "program", "1:1: `1.000e+100` does not fit i64 or u64"),
         ("9 ** 9 ** 9", "program", "1:3: this integer is too large"),
         ("p - p", "program", "1:3: `-` does not work on two bools"),
+        ("+p", "program", "1:1: a prefix `+` does not work on bool"),
+        ("k > 0 & k < 3", "program", "1:11: comparisons do not chain (write `(a < b) & (b < c)`)"),
         ("p & ~True", "program", "1:5: `~` of a plain bool"),
         ("x ^ 2", "program", "1:3: `^` works on integers and bool, not on f64"),
         ("(x + x)[1:]", "program", "1:4: a computed array cannot be indexed (index its operands"),
@@ -187,6 +194,25 @@ def test_unused_operands_are_ignored():
 def test_an_operand_hides_no_function():
     operands = {"max": np.int64([4, 6]), "any": np.int64(2), "result": 1, "size0": 1.0}
     assert lanewise.evaluate("where(max < max(max), max // any, result) * size0", **operands).tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("name", ["step", "var", "out", "const", "kernel", "fast", "fn", "let", "mut", "extern"])
+def test_the_words_of_kernels_are_names(name):
+    assert lanewise.evaluate(f"x  // {name}", x=[7, 9], **{name: np.int64([2, 4])}).tolist() == [3, 2]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_float_modulo_is_exact_near_every_multiple(dtype):
+    rng = np.random.default_rng(1)
+    info = np.finfo(dtype)
+    size = 20_000
+    with np.errstate(all="ignore"):
+        b = (rng.uniform(-1, 1, size) * 2.0 ** rng.integers(info.minexp - info.nmant, info.maxexp, size)).astype(dtype)
+        quotients = rng.uniform(-1, 1, size) * 2.0 ** rng.integers(-3, info.nmant + 5, size)
+        multiples = (np.round(quotients) * b).astype(dtype)
+        neighbours = [np.nextafter(multiples, side) for side in (-info.max, info.max)]
+        for a in (multiples, *neighbours, (quotients * b).astype(dtype), b[::-1]):
+            np.testing.assert_array_equal(lanewise.evaluate("a % b", a=a, b=b), a % b, strict=True)
 
 
 def test_warnings_reach_the_caller():
@@ -219,6 +245,13 @@ def test_nested_guards_stay_small():
     for limit in range(25):
         formula = f"where(100 // d == {limit}, {limit}, {formula})"
     assert lanewise.evaluate(f"where(d != 0, {formula}, -1)", d=[5, 0, 50]).tolist() == [20, -1, 2]
+
+
+def test_guards_in_conditions_stay_small():
+    formula = "d"
+    for _ in range(25):
+        formula = f"where({formula} != 0, 100 // d, 0)"
+    assert lanewise.evaluate(formula, d=[5, 0, 50]).tolist() == [20, 0, 2]
 
 
 @pytest.mark.parametrize(

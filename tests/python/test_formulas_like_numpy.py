@@ -113,9 +113,9 @@ class Generator:
         return self.binary(is_python_number)
 
     def unary(self):
-        op = self.rng.choice("-~")
-        a = self.pick(lambda value: op == "-" or type(value) is not bool)
-        return f"({op}{a.text})", lambda: -a.value if op == "-" else ~a.value, True
+        op = self.rng.choice("+-~")
+        a = self.pick(lambda value: op != "~" or type(value) is not bool)
+        return f"({op}{a.text})", lambda: eval(f"{op}a", {"a": a.value}), True
 
     def function(self):
         name, a = self.rng.choice(EXACT_FUNCTIONS + ROUNDED_FUNCTIONS), self.pick(fits_i64)
