@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <csignal>
+#include <deque>
 #include <new>
-#include <vector>
 
 namespace lanewise::differential::guarded {
 namespace {
@@ -14,17 +15,16 @@ constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
 
 struct Area {
   std::span<std::byte> bytes;
-  bool writable = false;
+  std::atomic<bool> writable{false};  // The threads of one call may fault together.
 };
 
-std::vector<Area> areas;
+std::deque<Area> areas;
 struct sigaction previous_handler;
 
 void on_fault(int /*signal*/, siginfo_t* fault, void* /*context*/) {
   for (std::size_t number = 0; number < areas.size(); ++number) {
     const Area& area = areas[number];
-    if (!area.writable && fault->si_addr >= area.bytes.data() &&
-        fault->si_addr < area.bytes.data() + area.bytes.size()) {
+    if (fault->si_addr >= area.bytes.data() && fault->si_addr < area.bytes.data() + area.bytes.size()) {
       set_writable(number, true);
       return;
     }
@@ -39,7 +39,8 @@ std::span<std::byte> area(std::size_t number, std::size_t bytes) {
   Area& area = areas[number];
   if (area.bytes.size() <= bytes) {
     if (!area.bytes.empty()) munmap(area.bytes.data() - kGuardBytes, area.bytes.size() + 2 * kGuardBytes);
-    area = {};
+    area.bytes = {};
+    area.writable = false;
     const std::size_t size = (bytes / kGuardBytes + 1) * kGuardBytes;
     void* mapping = mmap(nullptr, size + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();

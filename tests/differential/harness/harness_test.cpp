@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <barrier>
 #include <csignal>
+#include <thread>
 
 #include "differential/fuzz/shrink.h"
 #include "differential/generator/generator.h"
@@ -33,6 +35,28 @@ TEST(Trial, TellsEachKindOfDifference) {
   EXPECT_THAT(difference("y = 0.0", "y = -0.0"), StartsWith("wrong value"));
   EXPECT_THAT(difference("y[9] = 1", "y[8] = 1"), StartsWith("missed failure"));
   EXPECT_THAT(difference("y[8] = 1", "y[9] = 1"), StartsWith("false failure"));
+}
+
+TEST(GuardedMemory, LearnsOfWritesFromThreadsThatFaultTogether) {
+  const auto work = [] {
+    constexpr int kRounds = 2000;
+    const std::span<std::byte> area = guarded::area(0, 2);
+    const guarded::LearnWrites learning;
+    std::barrier next_round(2, []() noexcept { guarded::set_writable(0, false); });
+    const auto write = [&](std::size_t at) {
+      for (int round = 0; round < kRounds; ++round) {
+        next_round.arrive_and_wait();
+        area[at] = std::byte{1};
+      }
+    };
+    std::thread other(write, 1);
+    write(0);
+    other.join();
+    report(guarded::is_writable(0) ? "learnt" : "missed");
+  };
+  const Outcome outcome = isolate(work, 20);
+  EXPECT_EQ(outcome.death, "");
+  EXPECT_EQ(outcome.report, "learnt");
 }
 
 TEST(Isolation, SurvivesAReadPastAGuardedArea) {
