@@ -78,9 +78,11 @@ CarriedValues::Place CarriedValues::allocate(const Carried& carried, ValueId ini
   switch (carried.kind) {
     case Kind::Fixed: return {};
     case Kind::Induction: lanes_.set_stride(carried.phi, step_of(carried)); return allocate(initial);
-    case Kind::Reduction:
-      return allocate_lanes(is_idempotent(carried.op) ? initial : identity_of(builder_, carried.op, type),
-                            lanes_.lanes_of(carried.phi));
+    case Kind::Reduction: {
+      const ValueId start = is_idempotent(carried.op) ? initial : identity_of(builder_, carried.op, type);
+      const int lanes = lanes_.lanes_of(carried.phi);
+      return has_one_accumulator(carried) ? allocate(lanes_.broadcast(start, lanes)) : allocate_lanes(start, lanes);
+    }
     case Kind::Selected:
       return carried.follows_position ? Place{} : allocate_lanes(initial, tracker_type(carried.selection).lanes);
     case Kind::Recurrence:
@@ -149,12 +151,33 @@ void CarriedValues::begin_step(const Values& state) {
   for (const Carried& carried : recipes_.carried) {
     const Place place = places_[index_of(carried)];
     if (carried.kind == Kind::Fixed) lanes_.set_scalar(carried.phi, initial_[index_of(carried)]);
-    if (carried.kind == Kind::Reduction)
-      lanes_.set_pieces(carried.phi, std::span(state).subspan(place.first, entries_in_step(place)));
+    if (carried.kind == Kind::Reduction) lanes_.set_pieces(carried.phi, accumulators(carried));
     if (carried.kind == Kind::Induction || carried.kind == Kind::Counter || carried.kind == Kind::Serial) {
       lanes_.set_scalar(carried.phi, state[place.first]);
     }
   }
+}
+
+/// What each piece of this step folds into. Pieces that have no accumulator of their own start from the identity.
+Values CarriedValues::accumulators(const Carried& reduction) {
+  const Place place = places_[index_of(reduction)];
+  if (!has_one_accumulator(reduction)) return Values(std::span(state_).subspan(place.first, entries_in_step(place)));
+  const Type type = builder_.type_of(state_[place.first]);
+  Values pieces(lanes_.total() / type.lanes, identity_of(builder_, reduction.op, type));
+  pieces.back() = state_[place.first];
+  return pieces;
+}
+
+void CarriedValues::advance(const Carried& reduction) {
+  const int lanes = lanes_.lanes_of(reduction.phi);
+  Values pieces = accumulators(reduction);
+  for (int k = 0; k < std::ssize(pieces); ++k) {
+    const ValueId active = lanes_.effective(kNone, lanes, k);
+    const ValueId next = lanes_.piece(reduction.next, lanes, k);
+    pieces[k] = active == kNone ? next : builder_.select(active, next, pieces[k]);
+  }
+  if (has_one_accumulator(reduction)) pieces = {fold_pieces(reduction.op, pieces)};
+  std::ranges::copy(pieces, next_.begin() + places_[index_of(reduction)].first);
 }
 
 bool CarriedValues::visit(ValueId value) {
@@ -279,13 +302,7 @@ Values CarriedValues::end_step() {
     const Place place = places_[index_of(carried)];
     if (carried.kind == Kind::Sum || place.count == 0) continue;
     if (const ValueId next = next_state(carried); next != kNone) next_[place.first] = next;
-    if (carried.kind != Kind::Reduction) continue;
-    const int lanes = lanes_.lanes_of(carried.phi);
-    for (int k = 0; k < entries_in_step(place); ++k) {
-      const ValueId active = lanes_.effective(kNone, lanes, k);
-      const ValueId next = lanes_.piece(carried.next, lanes, k);
-      next_[place.first + k] = active == kNone ? next : builder_.select(active, next, state_[place.first + k]);
-    }
+    if (carried.kind == Kind::Reduction) advance(carried);
   }
   return next_;
 }

@@ -51,13 +51,18 @@ class CarriedValues {
   /// The entries of a place that a step of this many lanes uses.
   int entries_in_step(Place place) const { return place.count * lanes_.total() / (widening_.lanes * widening_.unroll); }
   std::size_t index_of(const Carried& carried) const { return &carried - recipes_.carried.data(); }
+  /// A step of a `bool` reduction is too quick to wait for, so more accumulators would only take up registers.
+  bool has_one_accumulator(const Carried& reduction) const { return recipes_[reduction.phi].type.is_bool(); }
 
+  ir::Values accumulators(const Carried& reduction);
+  void advance(const Carried& reduction);
   void splice(const Carried& recurrence);
   void accumulate(const Carried& sum);
   ValueId add_lanes(const Addend& addend, ValueId total, int index);
   void select(const Carried& member);
   ValueId next_state(const Carried& carried);
 
+  ValueId fold_pieces(ir::Op op, std::span<const ValueId> pieces);
   ValueId reduce(ir::Op op, std::span<const ValueId> pieces);
   ValueId finish_reduction(const Carried& carried, std::span<const ValueId> pieces, ValueId& is_doubtful);
   ValueId finish_sum(const Carried& sum, const ir::Values& state);

@@ -35,12 +35,16 @@ CarriedValues::Result CarriedValues::finish(const Values& state) {
   return result;
 }
 
-ValueId CarriedValues::reduce(Op op, std::span<const ValueId> pieces) {
+ValueId CarriedValues::fold_pieces(Op op, std::span<const ValueId> pieces) {
   Values rest(pieces);
   for (std::size_t count = rest.size(); count > 1; count = (count + 1) / 2) {
     for (std::size_t k = 0; k < count / 2; ++k) rest[k] = builder_.binary(op, rest[k], rest[k + (count + 1) / 2]);
   }
-  const ValueId vector = rest[0];
+  return rest[0];
+}
+
+ValueId CarriedValues::reduce(Op op, std::span<const ValueId> pieces) {
+  const ValueId vector = fold_pieces(op, pieces);
   if (!builder_.type_of(vector).is_mask()) return lowering_.reduce(op, vector);
   if (op == Op::Or) return lanes_.any(std::array{vector});
   if (op == Op::And) return builder_.unary(Op::Not, lanes_.any(std::array{builder_.unary(Op::Not, vector)}));
