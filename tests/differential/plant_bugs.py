@@ -15,7 +15,7 @@ MOST_PROGRAMS = 30_000
 # What goes wrong, the file, its text, and the bug.
 BUGS = [
     ("A reduction folds the idle lanes of the tail", "vplan/widen/carried.cpp",
-     "builder_.select(active, next, state_[place.first + k])", "next"),
+     "builder_.select(active, next, pieces[k])", "next"),
     ("A load under a mask reads the masked-off lanes", "vplan/body/translator.cpp",
      "|| !is_safe_in_any_lane)", "|| is_safe_in_any_lane)"),
     ("A store runs before the last exit is tested", "vplan/recipes/schedule.cpp",
