@@ -33,6 +33,15 @@ ValueId Function::insert_after(BlockId block, ValueId previous, const Inst& inst
   return value;
 }
 
+Values phis_of(const Function& function, BlockId block) {
+  Values phis;
+  for (ValueId value : function.insts_of(block)) {
+    if (function[value].op != Op::Phi) break;
+    phis.push_back(value);
+  }
+  return phis;
+}
+
 namespace {
 
 Table<ValueId, std::uint8_t> find_live_values(const Function& function) {

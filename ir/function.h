@@ -39,6 +39,7 @@ struct Inst {
   BlockId block = BlockId::entry;
   ValueId next = ValueId::none;  // In its block.
   std::uint32_t line = 0;        // In the user's source; 0 if none.
+  std::int32_t spelling = -1;    // Of an access: the user's text for it, in `KernelInfo::variables`; or -1.
 };
 static_assert(sizeof(Inst) == 48);
 
@@ -49,6 +50,7 @@ struct Block {
   ValueId last = ValueId::none;
   Terminator terminator = Terminator::None;
   bool cold = false;                  // Rarely runs: keep it out of the way.
+  bool is_brief = false;              // On a loop's header: it ends within a few hundred iterations, so needs no poll.
   std::uint16_t loop_depth = 0;       // As built; a weight, not a fact to reason with.
   ValueId condition = ValueId::none;  // A scalar Bool; true goes to targets[0].
   std::array<BlockId, 2> targets{BlockId::none, BlockId::none};
@@ -114,6 +116,17 @@ struct Function {
   };
   InstRange insts_of(BlockId block) const { return {{this, blocks[block].first}}; }
 };
+
+/// The phis at the start of a block.
+Values phis_of(const Function& function, BlockId block);
+
+/// Whether `block` reports a failure, and only one branch leads to it: the other side of a check.
+inline bool fails_at_once(const Function& function, BlockId block) {
+  return function[block].terminator == Terminator::Fail && function[block].predecessors.size() == 1;
+}
+
+/// An empty function for a pass to fill, with the tables that the source's constants refer to.
+inline Function empty_like(const Function& source) { return {.info = source.info, .data = source.data}; }
 
 /// Unlinks every instruction that no effect or branch needs.
 void remove_dead_code(Function& function);

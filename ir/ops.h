@@ -55,6 +55,15 @@ constexpr bool is_comparison(Op op) {
   return info(op).signature == Signature::IntCompare || info(op).signature == Signature::FloatCompare;
 }
 
+/// The work of an operation, roughly and on any CPU, counted in additions. It serves choices that must not depend on
+/// the target, and those made before there is a plan to price.
+constexpr int weight(Op op) {
+  if (op == Op::Phi || op == Op::Subscript) return 0;
+  if (op == Op::Call) return 256;  // One lane at a time.
+  if (is_division(op) || op == Op::FDiv || op == Op::Sqrt) return 8;
+  return op == Op::Load || op == Op::Store ? 3 : 1;
+}
+
 inline constexpr std::uint8_t kAnyLane = 0xFF;
 inline constexpr std::uint8_t kZeroLane = 0xFE;
 inline constexpr int kPartialSumBytes = 256;

@@ -19,7 +19,7 @@ Target::Target(Isa isa, const Cpu& cpu) : isa_(isa), cpu_(cpu) {
   vector_bytes = is_avx512() ? 64 : 32;
   vector_registers = is_avx512() ? 32 : 16;
   mask_registers = is_avx512() ? 7 : 0;
-  issue_width = cpu.family == Family::Zen5 ? 8 : cpu.family == Family::Zen4 ? 6 : 5;
+  pipeline.issue_width = cpu.family == Family::Zen5 ? 8 : cpu.family == Family::Zen4 ? 6 : 5;
   cache_bytes = cpu.cache_bytes;
 }
 

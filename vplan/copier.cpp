@@ -6,17 +6,6 @@ using ir::Op;
 using ir::Terminator;
 using ir::Values;
 
-Values phis_of(const ir::Function& function, BlockId block) {
-  Values phis;
-  for (ValueId value : function.insts_of(block)) {
-    if (function[value].op != Op::Phi) break;
-    phis.push_back(value);
-  }
-  return phis;
-}
-
-ir::Function empty_like(const ir::Function& source) { return {.info = source.info, .data = source.data}; }
-
 Copier::Copier(const analysis::Analyses& source, ir::Builder& builder)
     : analyses_(source),
       source_(source.function),

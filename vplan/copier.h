@@ -76,9 +76,4 @@ class Copier {
   BlockId return_block_;
 };
 
-/// The phis at the start of a block.
-ir::Values phis_of(const ir::Function& function, BlockId block);
-/// An empty function for a pass to fill, with the tables that the source's constants refer to.
-ir::Function empty_like(const ir::Function& source);
-
 }  // namespace lanewise::vplan

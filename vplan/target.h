@@ -21,6 +21,15 @@ struct Operation {
   bool masked = false;
 };
 
+/// How a CPU runs instructions side by side, and what it costs in cycles when it cannot.
+struct Pipeline {
+  float issue_width = 4;         // Instructions per cycle.
+  float scheduler_entries = 64;  // Instructions that can wait for their operands at once.
+  float misprediction = 16;
+  float forwarding = 10;         // From a vector store to the result of a load of the same bytes.
+  float failed_forwarding = 20;  // The same, where the load spans several stores and must wait for them.
+};
+
 /// All that the planner knows of a CPU.
 ///
 /// Every scalar operation is supported. On vectors of up to `vector_bytes`, so is every operation but these, which
@@ -37,8 +46,8 @@ class Target {
   int vector_bytes = 0;
   int vector_registers = 0;
   int mask_registers = 0;        // 0 where masks take vector registers.
-  float issue_width = 0;         // Instructions per cycle.
   std::int64_t cache_bytes = 0;  // Of the last level, past which stores should stream.
+  Pipeline pipeline;
 };
 
 }  // namespace lanewise::vplan

@@ -12,7 +12,6 @@ class PlainTarget final : public Target {
     vector_bytes = 32;
     vector_registers = 32;
     mask_registers = 8;
-    issue_width = 4;
     cache_bytes = std::int64_t{1} << 30;
   }
 
