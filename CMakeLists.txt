@@ -17,7 +17,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Stages.cmake)
 
-foreach(stage dsl ir analysis frontend vplan jit runtime)
+foreach(stage dsl ir analysis frontend opt vplan jit runtime)
   add_subdirectory(${stage})
 endforeach()
 

@@ -1,4 +1,4 @@
-set(stages dsl ir frontend analysis vplan jit)
+set(stages dsl ir frontend analysis opt vplan jit)
 lanewise_stage(runtime USES ${stages})
 target_include_directories(lanewise_runtime PUBLIC include)
 target_link_libraries(lanewise_runtime PRIVATE Threads::Threads)

@@ -1,1 +1,1 @@
-lanewise_stage(vplan USES ir analysis)
+lanewise_stage(vplan USES ir analysis opt)

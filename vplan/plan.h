@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ir/function.h"
-#include "vplan/threads/sharing.h"
+#include "opt/threads/sharing.h"
 
 namespace lanewise::vplan {
 
@@ -50,7 +50,7 @@ struct Plan {
   /// These two are filled only on request. There is a remark for each of `KernelInfo::loops`, in order.
   std::vector<Remark> remarks;
   std::string recipes;
-  std::vector<threads::SharedLoop> shared_loops;
+  std::vector<opt::threads::SharedLoop> shared_loops;
   int grain = 1;  // The iterations of an outermost loop that run together. A chunk should be a multiple of it.
 };
 

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "ir/verifier.h"
-#include "vplan/copier.h"
+#include "opt/copier.h"
+#include "opt/nests/reshape.h"
+#include "opt/prepare/prepare.h"
 #include "vplan/lower/lowering.h"
-#include "vplan/nests/reshape.h"
-#include "vplan/prepare/prepare.h"
 #include "vplan/regions.h"
 #include "vplan/report/remarks.h"
 #include "vplan/slp/writer.h"
@@ -15,8 +15,11 @@
 namespace lanewise::vplan {
 namespace {
 
+using analysis::LoopId;
+using ir::ValueId;
+
 /// Copies the kernel into its plan, with vector code ahead of each chosen loop.
-class PlanWriter : public Copier {
+class PlanWriter : public opt::Copier {
  public:
   PlanWriter(const analysis::Analyses& analyses, const Choices& choices, ir::Builder& builder, RegionBuilder& regions,
              const Target& target)
@@ -82,20 +85,20 @@ class PlanWriter : public Copier {
   std::map<LoopId, PackWriter> pack_writers_;
 };
 
-std::vector<Reshaping> by_source_loop(const analysis::Analyses& analyses, const Reshapings& reshapings) {
-  std::vector<Reshaping> result(analyses.function.info->loops.size());
+std::vector<opt::Reshaping> by_source_loop(const analysis::Analyses& analyses, const opt::Reshapings& reshapings) {
+  std::vector<opt::Reshaping> result(analyses.function.info->loops.size());
   for (LoopId loop : reshapings.ids()) {
     const std::int32_t source = analyses.function[analyses.loops[loop].header].source_loop;
-    if (source >= 0 && reshapings[loop].kind != Reshaping::Kind::None) result[source] = reshapings[loop];
+    if (source >= 0 && reshapings[loop].kind != opt::Reshaping::Kind::None) result[source] = reshapings[loop];
   }
   return result;
 }
 
 /// The most iterations of an outermost loop that are jammed into one.
-int jammed_iterations(const analysis::Analyses& analyses, const Reshapings& reshapings) {
+int jammed_iterations(const analysis::Analyses& analyses, const opt::Reshapings& reshapings) {
   int most = 1;
   for (LoopId loop : reshapings.ids()) {
-    const bool is_jammed = reshapings[loop].kind == Reshaping::Kind::Jam;
+    const bool is_jammed = reshapings[loop].kind == opt::Reshaping::Kind::Jam;
     if (is_jammed && analyses.loops[loop].parent == LoopId::none) most = std::max(most, reshapings[loop].copies);
   }
   return most;
@@ -104,16 +107,16 @@ int jammed_iterations(const analysis::Analyses& analyses, const Reshapings& resh
 }  // namespace
 
 Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
-  Prepared prepared = prepare(std::move(ssa), options.verify);
-  std::vector<threads::SharedLoop> shared_loops;
-  if (options.sharing) shared_loops = threads::share_loops(prepared.function, *options.sharing);
+  opt::Prepared prepared = opt::prepare(std::move(ssa), options.verify);
+  std::vector<opt::threads::SharedLoop> shared_loops;
+  if (options.sharing) shared_loops = opt::threads::share_loops(prepared.function, *options.sharing);
   std::optional<analysis::Analyses> facts(std::in_place, prepared.function);
-  const Reshapings reshapings =
-      target.vectorizes && options.force_lanes != 1 ? choose_reshapings(*facts) : Reshapings{};
+  const opt::Reshapings reshapings =
+      target.vectorizes && options.force_lanes != 1 ? opt::choose_reshapings(*facts) : opt::Reshapings{};
   const History history{std::move(prepared.unrolled), by_source_loop(*facts, reshapings)};
   const int jammed = jammed_iterations(*facts, reshapings);
   if (reshapings.size() > 0) {
-    prepared.function = reshape(*facts, reshapings);
+    prepared.function = opt::reshape(*facts, reshapings);
     if (options.verify) ir::verify(prepared.function, ir::Form::Ssa);
     facts.emplace(prepared.function);
   }

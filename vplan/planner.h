@@ -11,11 +11,11 @@ struct Options {
   bool verify = false;   // Throw `ir::VerifyError` after the pass that breaks an invariant.
   bool explain = false;  // Fill in the remarks and recipes.
   /// For tests and tuning: overrule the cost model wherever that is legal. 0 leaves the choice to it.
-  int force_lanes = 0;                       // A power of two, lowered to what fits a register; 1 is scalar code.
-  int force_unroll = 0;                      // 1 to 8.
-  int force_depth = 0;                       // Of the loop to vectorize in each nest, the outermost being 1.
-  std::optional<threads::Protocol> sharing;  // If set, independent loops are offered to threads.
-  std::optional<int> chunks_slot;            // For one chunk of a shared loop: where its frame says how many there are.
+  int force_lanes = 0;                            // A power of two, lowered to what fits a register; 1 is scalar code.
+  int force_unroll = 0;                           // 1 to 8.
+  int force_depth = 0;                            // Of the loop to vectorize in each nest, the outermost being 1.
+  std::optional<opt::threads::Protocol> sharing;  // If set, independent loops are offered to threads.
+  std::optional<int> chunks_slot;  // For one chunk of a shared loop: where its frame says how many there are.
 };
 
 /// Prepares the frontend's SSA, and chooses and builds its plan.

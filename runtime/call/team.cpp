@@ -13,7 +13,7 @@
 namespace lanewise::runtime {
 namespace {
 
-namespace threads = vplan::threads;
+namespace threads = opt::threads;
 
 /// Work is counted in scalar operations.
 constexpr std::int64_t kLeastWorkOfChunk = 1 << 17;

@@ -8,7 +8,7 @@
 
 namespace lanewise::runtime {
 
-/// The runtime's side of vplan/threads/sharing.h, for one call: cuts a loop into chunks, has threads run them, and
+/// The runtime's side of opt/threads/sharing.h, for one call: cuts a loop into chunks, has threads run them, and
 /// joins their reductions in order. The chunks never depend on the number of threads, so neither does a result.
 class Team {
  public:
@@ -19,7 +19,7 @@ class Team {
   std::uint32_t status(std::uint32_t returned) const { return chunk_status_ != 0 ? chunk_status_ : returned; }
 
  private:
-  using Outcome = vplan::threads::Outcome;
+  using Outcome = opt::threads::Outcome;
 
   static void pass(void* context, std::uint64_t value) noexcept;
   static Outcome share(void* context, std::int64_t loop, std::int64_t iterations, std::int64_t work_of_one) noexcept;
@@ -32,7 +32,7 @@ class Team {
   std::uint64_t* frame_;
   std::uint32_t chunk_status_ = 0;
   std::size_t passed_ = 0;
-  std::array<std::uint64_t, vplan::threads::kMostPassed> values_;  // The reductions, then the inputs.
+  std::array<std::uint64_t, opt::threads::kMostPassed> values_;  // The reductions, then the inputs.
 };
 
 }  // namespace lanewise::runtime

@@ -64,10 +64,10 @@ vplan::Plan plan_for_threads(const Unit& unit, frontend::LoweredKernel& lowered,
   return vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
 }
 
-ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const vplan::threads::SharedLoop& shared) {
+ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const opt::threads::SharedLoop& shared) {
   const int kernel_slots = frontend::lay_out_frame(kernel).externs + static_cast<int>(unit.externs.size());
-  const vplan::threads::ChunkFrame frame(shared, kernel_slots);
-  ir::Function ssa = vplan::threads::outline(shared, frame);
+  const opt::threads::ChunkFrame frame(shared, kernel_slots);
+  ir::Function ssa = opt::threads::outline(shared, frame);
   if (unit.options.planning.verify) ir::verify(ssa, ir::Form::Ssa);
   vplan::Options options = unit.options.planning;
   options.chunks_slot = frame.chunks;
@@ -82,7 +82,7 @@ void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const fron
     frontend::LoweredKernel lowered = lower(unit, kernel, variant);
     return plan_for_threads(unit, lowered, true);
   });
-  for (const vplan::threads::SharedLoop& shared : plan.shared_loops) {
+  for (const opt::threads::SharedLoop& shared : plan.shared_loops) {
     if (shared.source_loop < 0) continue;
     std::vector<std::string>& details = remarks[shared.source_loop].details;
     if (details.empty() || details.back() != note) details.push_back(note);
@@ -144,7 +144,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
       phases.lap("emit");
       if (unit.options.planning.verify) {
         // A call that cannot compile a chunk quietly does without, which would hide a verifier's complaint.
-        for (const vplan::threads::SharedLoop& shared : plan.shared_loops) compile_chunk(unit, kernel, shared);
+        for (const opt::threads::SharedLoop& shared : plan.shared_loops) compile_chunk(unit, kernel, shared);
       }
       const bool needs_context = lowered.calls_helpers || !plan.shared_loops.empty() || !fits_any_stack(code);
       return Compiled{std::move(code), std::move(lowered.failures), needs_context,

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jit/code.h"
-#include "vplan/threads/sharing.h"
+#include "opt/threads/sharing.h"
 
 namespace lanewise::runtime {
 
@@ -20,15 +20,14 @@ struct ChunkCode {
 class SharedLoops {
  public:
   SharedLoops() = default;
-  explicit SharedLoops(std::vector<vplan::threads::SharedLoop> loops)
-      : loops_(std::move(loops)), code_(loops_.size()) {}
+  explicit SharedLoops(std::vector<opt::threads::SharedLoop> loops) : loops_(std::move(loops)), code_(loops_.size()) {}
   SharedLoops(SharedLoops&&) = default;
   SharedLoops& operator=(SharedLoops&&) = delete;
   ~SharedLoops() {
     for (const auto& code : code_) delete code.load();
   }
 
-  const vplan::threads::SharedLoop& operator[](std::size_t index) const { return loops_[index]; }
+  const opt::threads::SharedLoop& operator[](std::size_t index) const { return loops_[index]; }
 
   template <class Compile>
   const ChunkCode& code(std::size_t index, Compile compile) const {
@@ -39,7 +38,7 @@ class SharedLoops {
   }
 
  private:
-  std::vector<vplan::threads::SharedLoop> loops_;
+  std::vector<opt::threads::SharedLoop> loops_;
   mutable std::vector<std::atomic<const ChunkCode*>> code_;
 };
 

@@ -1,12 +1,15 @@
+#include "opt/copier.h"
 #include "vplan/body/body.h"
 #include "vplan/body/demanded_bits.h"
-#include "vplan/copier.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using analysis::Interval;
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 
 constexpr ValueId kNone = ValueId::none;
 
@@ -34,7 +37,7 @@ Op as_unsigned(Op op) {
 
 /// Each new value is a narrow one, extended to the old type. The builder cancels that against the next narrowing, so
 /// lanes widen only where a user needs it.
-class Narrower : public Copier {
+class Narrower : public opt::Copier {
  public:
   Narrower(const analysis::Analyses& analyses, const analysis::Shapes& shapes, ir::Builder& builder)
       : Copier(analyses, builder), ranges_(analyses.ranges), shapes_(shapes), demanded_(find_demanded_bits(source_)) {}

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "vplan/copier.h"
-
 namespace lanewise::vplan {
 namespace {
 
 using analysis::Interval;
 using analysis::KnownRange;
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 
 /// Each round finds the ranges of the whole function.
 constexpr std::size_t kLargestFunction = 2000;

@@ -1,13 +1,15 @@
 #include "vplan/body/merge.h"
 #include "vplan/body/positions.h"
 #include "vplan/body/translator.h"
-#include "vplan/copier.h"
 
 namespace lanewise::vplan {
 namespace {
 
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
 using ir::Terminator;
+using ir::ValueId;
 using ir::Values;
 
 constexpr ValueId kNone = ValueId::none;

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "vplan/copier.h"
-
 namespace lanewise::vplan {
 
 using analysis::LoopId;

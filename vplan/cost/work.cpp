@@ -1,7 +1,5 @@
 #include "vplan/cost/work.h"
 
-#include "vplan/copier.h"
-
 namespace lanewise::vplan {
 
 using analysis::LoopId;
@@ -43,7 +41,8 @@ void Work::add(Op op, Cost cost, float count) {
 
 /// Different kinds of arithmetic share some of their units.
 float Work::cycles(const Target& target) const {
-  const float busiest = std::max({0.65F * arithmetic, division, reads, writes, instructions / target.pipeline.issue_width});
+  const float busiest =
+      std::max({0.65F * arithmetic, division, reads, writes, instructions / target.pipeline.issue_width});
   return busiest + 0.1F * (arithmetic + reads + writes) + 0.04F * instructions + serial;
 }
 

@@ -4,12 +4,15 @@
 #include "analysis/dependences.h"
 #include "analysis/graph/regions.h"
 #include "ir/printer.h"
-#include "vplan/copier.h"
 #include "vplan/planner.h"
 #include "vplan/report/words.h"
 
 namespace lanewise::vplan {
 namespace {
+
+using analysis::LoopId;
+using ir::BlockId;
+using ir::ValueId;
 
 std::string title_of(const Region& region) {
   constexpr std::string_view kKinds[] = {"top", "loop", "replicate"};

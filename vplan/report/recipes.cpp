@@ -54,16 +54,16 @@ std::string name_of(const Recipes& recipes, const Carried& carried) {
   return "add reduction (" + addends + ")";
 }
 
-std::string name_of(const Reshaping& reshaping) {
+std::string name_of(const opt::Reshaping& reshaping) {
   switch (reshaping.kind) {
-    case Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
-    case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
-    case Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
-    case Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
-    case Reshaping::Kind::Peel: return "peeled by " + std::to_string(reshaping.copies);
-    case Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
-    case Reshaping::Kind::Version: return "versioned for a stride of 1";
-    case Reshaping::Kind::None: break;
+    case opt::Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
+    case opt::Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
+    case opt::Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
+    case opt::Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
+    case opt::Reshaping::Kind::Peel: return "peeled by " + std::to_string(reshaping.copies);
+    case opt::Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
+    case opt::Reshaping::Kind::Version: return "versioned for a stride of 1";
+    case opt::Reshaping::Kind::None: break;
   }
   return "";
 }
@@ -110,7 +110,7 @@ std::string print_recipes(const analysis::Analyses& analyses, const Choices& cho
   for (std::size_t k = 0; k < history.reshaped.size(); ++k) {
     const std::string loop = "loop on line " + std::to_string(analyses.function.info->loops[k].line) + ": ";
     if (history.unrolled[k] >= 0) text += loop + "unrolled in full\n";
-    if (history.reshaped[k].kind != Reshaping::Kind::None) text += loop + name_of(history.reshaped[k]) + "\n";
+    if (history.reshaped[k].kind != opt::Reshaping::Kind::None) text += loop + name_of(history.reshaped[k]) + "\n";
   }
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = choices[loop];

@@ -1,12 +1,14 @@
 #include "vplan/report/remarks.h"
 
-#include "vplan/copier.h"
 #include "vplan/report/words.h"
 
 namespace lanewise::vplan {
 namespace {
 
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 
 class RemarkWriter {
  public:
@@ -226,9 +228,9 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
   }
   for (std::size_t k = 0; k < remarks.size(); ++k) {
-    const Reshaping& reshaping = history.reshaped[k];
-    if (reshaping.kind != Reshaping::Kind::None) remarks[k].details.push_back(name_of(reshaping));
-    if (reshaping.kind != Reshaping::Kind::Collapse || reshaping.absorbed < 0) continue;
+    const opt::Reshaping& reshaping = history.reshaped[k];
+    if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(name_of(reshaping));
+    if (reshaping.kind != opt::Reshaping::Kind::Collapse || reshaping.absorbed < 0) continue;
     Remark& inner = remarks[reshaping.absorbed];
     inner = {inner.loop, remarks[k].vectorized, remarks[k].lanes, remarks[k].unroll,
              "runs as part of the loop on line " + std::to_string(remarks[k].loop.line)};

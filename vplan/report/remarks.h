@@ -1,16 +1,16 @@
 #pragma once
 
+#include "opt/nests/reshape.h"
 #include "vplan/choose.h"
-#include "vplan/nests/reshape.h"
 
 namespace lanewise::vplan {
 
 /// What was done to each of the user's loops before any was chosen.
 struct History {
   std::vector<int> unrolled;  // As in `Prepared`.
-  std::vector<Reshaping> reshaped;
+  std::vector<opt::Reshaping> reshaped;
 };
-std::string name_of(const Reshaping& reshaping);
+std::string name_of(const opt::Reshaping& reshaping);
 
 /// One remark for each loop that the user wrote.
 std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices, const History& history,

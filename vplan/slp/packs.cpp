@@ -3,14 +3,16 @@
 #include <bit>
 
 #include "analysis/aliasing.h"
-#include "vplan/copier.h"
-#include "vplan/prepare/accesses.h"
+#include "opt/accesses.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using analysis::Element;
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 using ir::Values;
 using Kind = Pack::Kind;
 
@@ -64,7 +66,7 @@ class PackFinder {
   }
 
   std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
-    if (!is_plain_access(function_[a]) || !is_plain_access(function_[b])) return std::nullopt;
+    if (!opt::is_plain_access(function_[a]) || !opt::is_plain_access(function_[b])) return std::nullopt;
     return analysis::offset_between(function_, Element(function_[a]), Element(function_[b]));
   }
 

@@ -1,11 +1,12 @@
 // The members of `StepWriter` that copy guards and inner loops, whose branches all lanes take together.
 
-#include "vplan/copier.h"
 #include "vplan/widen/step.h"
 
 namespace lanewise::vplan {
 
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 using ir::Values;
 
 Values StepWriter::inputs_from(BlockId from, BlockId to) {

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "vplan/copier.h"
 #include "vplan/widen/bounds.h"
 #include "vplan/widen/evaluate.h"
 #include "vplan/widen/partials.h"
@@ -11,7 +10,9 @@
 namespace lanewise::vplan {
 namespace {
 
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 using ir::Values;
 
 constexpr ValueId kNone = ValueId::none;

@@ -1,0 +1,1 @@
+lanewise_stage(opt USES ir analysis)

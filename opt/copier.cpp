@@ -1,0 +1,201 @@
+#include "opt/copier.h"
+
+namespace lanewise::opt {
+
+using ir::Op;
+using ir::Terminator;
+using ir::Values;
+
+Copier::Copier(const analysis::Analyses& source, ir::Builder& builder)
+    : analyses_(source),
+      source_(source.function),
+      builder_(builder),
+      copies_(source_.insts.size(), ValueId::none),
+      pending_(source_.blocks.size()),
+      return_block_(builder.new_block()) {}
+
+void Copier::copy_function() {
+  copy_block(BlockId::entry, {});
+  copy_blocks(std::span(source_.order).subspan(1), LoopId::none);
+  builder_.start_or_resume(return_block_);
+  builder_.finish();
+}
+
+ValueId Copier::mapped(ValueId value) {
+  if (copies_[value] == ValueId::none) copies_[value] = builder_.emit(source_[value]);  // A constant.
+  return copies_[value];
+}
+
+ir::Inst Copier::with_mapped_args(ValueId value) {
+  ir::Inst inst = source_[value];
+  Values args;
+  for (ValueId arg : source_.args(value)) args.push_back(mapped(arg));
+  builder_.function().set_args(inst, args);
+  return inst;
+}
+
+bool Copier::fails_at_once(BlockId block) const {
+  return source_[block].terminator == Terminator::Fail && source_[block].predecessors.size() == 1;
+}
+
+std::optional<BlockId> Copier::sole_exit(LoopId id) const {
+  const analysis::Loop& loop = analyses_.loops[id];
+  std::optional<BlockId> exit;
+  for (BlockId block : loop.blocks) {
+    for (BlockId target : ir::live_successors(source_, block)) {
+      if (analyses_.loops.contains(id, target) || fails_at_once(target)) continue;
+      if (block != loop.header) return std::nullopt;
+      exit = target;
+    }
+  }
+  return exit;
+}
+
+void Copier::copy_blocks(std::span<const BlockId> blocks, LoopId level) {
+  for (BlockId block : blocks) {
+    if (pending_[block].target == BlockId::none) continue;
+    const LoopId loop = analyses_.loops.innermost(block);
+    const Values values = meet(block);
+    if (!builder_.reachable()) continue;
+    if (loop == level) {
+      copy_block(block, values);
+    } else {
+      copy_loop(loop, values);
+    }
+  }
+}
+
+void Copier::copy_loop(LoopId loop, Values initial) {
+  const Values phis = open_loop(loop, initial);
+  close_loop(phis, copy_iteration(loop, phis));
+}
+
+Values Copier::open_loop(LoopId loop, const Values& initial) {
+  const BlockId header = analyses_.loops[loop].header;
+  builder_.begin_loop(source_[header].source_loop);
+  Values phis;
+  for (ValueId phi : phis_of(source_, header)) {
+    const ValueId first = initial[phis.size()];
+    builder_.set_line(source_[phi].line);
+    phis.push_back(source_[phi].args[1] == phi ? first : builder_.loop_phi(first, source_[phi].imm));
+  }
+  for (ValueId& variable : variables_) {
+    variable = builder_.loop_phi(variable);
+    phis.push_back(variable);
+  }
+  return phis;
+}
+
+Values Copier::copy_iteration(LoopId id, const Values& values, Test test) {
+  const analysis::Loop& loop = analyses_.loops[id];
+  std::optional<BlockId> only_target;
+  for (BlockId target : source_[loop.header].successors()) {
+    if (test != Test::Copy && analyses_.loops.contains(id, target) == (test == Test::Stay)) only_target = target;
+  }
+  copy_block(loop.header, values, only_target);
+  copy_blocks(std::span(loop.blocks).subspan(1), id);
+  return meet(loop.header);
+}
+
+void Copier::close_loop(const Values& phis, const Values& next) {
+  for (std::size_t k = 0; k < phis.size() && builder_.reachable(); ++k) {
+    const ValueId value = k < next.size() ? next[k] : variables_[k - next.size()];
+    // A phi that never changes was replaced by its first value.
+    if (builder_.loop_depth_of(phis[k]) == builder_.loop_depth()) builder_.set_next(phis[k], value);
+  }
+  builder_.end_loop();
+}
+
+Values Copier::meet(BlockId block) {
+  const Pending pending = std::exchange(pending_[block], {});
+  if (pending.target == BlockId::none) return {};
+  const std::size_t rows = builder_.function()[pending.target].predecessors.size();
+  if (!builder_.start_or_resume(pending.target)) return {};
+
+  const Values phis = phis_of(source_, block);
+  const std::size_t columns = pending.inputs.size() / rows;
+  Values values;
+  variables_.clear();
+  for (std::size_t column = 0; column < columns; ++column) {
+    Values inputs;
+    for (std::size_t row = 0; row < rows; ++row) inputs.push_back(pending.inputs[row * columns + column]);
+    const bool is_phi = column < phis.size();
+    if (is_phi) builder_.set_line(source_[phis[column]].line);
+    const std::int64_t name = is_phi ? source_[phis[column]].imm : -1;
+    const ValueId value = rows == 1 ? inputs[0] : builder_.phi(builder_.type_of(inputs[0]), inputs, name);
+    (is_phi ? values : variables_).push_back(value);
+  }
+  return values;
+}
+
+BlockId Copier::target_for(BlockId block) {
+  BlockId& target = pending_[block].target;
+  if (target == BlockId::none) target = builder_.new_block(source_[block].cold);
+  return target;
+}
+
+void Copier::go_to(BlockId block, const Values& phi_inputs) {
+  if (!builder_.reachable()) return;
+  pending_[block].inputs.append(phi_inputs);
+  pending_[block].inputs.append(variables_);
+  builder_.jump(target_for(block));
+}
+
+void Copier::record_edge(BlockId from, BlockId to) {
+  const auto& predecessors = source_[to].predecessors;
+  const Values phis = phis_of(source_, to);
+  const auto side = phis.empty() ? 0 : std::ranges::find(predecessors, from) - predecessors.begin();
+  for (ValueId phi : phis) pending_[to].inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
+  pending_[to].inputs.append(variables_);
+}
+
+void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<BlockId> only_target) {
+  std::size_t phi_count = 0;
+  for (ValueId value : source_.insts_of(id)) {
+    const ir::Inst& inst = source_[value];
+    builder_.set_line(inst.line);
+    builder_.set_fast((inst.flags & ir::kFast) != 0);
+    if (inst.op == Op::Phi) {
+      copies_[value] = phi_output(value, phi_values[phi_count++]);
+    } else if (inst.op == Op::Fail) {
+      const ir::Inst failure = with_mapped_args(value);
+      builder_.fail(failure.imm, builder_.function().args(failure));
+    } else {
+      copies_[value] = translate(value);
+    }
+  }
+  builder_.set_fast(false);
+
+  const ir::Block& block = source_[id];
+  if (block.terminator == Terminator::Return) builder_.jump(return_block_);
+  if (block.terminator == Terminator::Jump) only_target = block.targets[0];
+  if (only_target) {
+    record_edge(id, *only_target);
+    builder_.jump(target_for(*only_target));
+  } else if (block.terminator == Terminator::Branch) {
+    copy_branch(id);
+  }
+}
+
+void Copier::copy_branch(BlockId id) {
+  const ir::Block& block = source_[id];
+  const BlockId from = builder_.current();
+  const std::array copies{target_for(block.targets[0]), target_for(block.targets[1])};
+  // The inputs of phis may take instructions, which must come before the branch.
+  const std::array recorded{pending_[block.targets[0]].inputs.size(), pending_[block.targets[1]].inputs.size()};
+  for (BlockId target : block.targets) record_edge(id, target);
+  builder_.branch(mapped(block.condition), copies[0], copies[1]);
+
+  for (int side = 0; side < 2; ++side) {
+    const auto& arrived = builder_.function()[copies[side]].predecessors;
+    if (arrived.empty() || arrived.back() != from) pending_[block.targets[side]].inputs.resize(recorded[side]);
+  }
+  // A failing block lies outside every loop, but each copy of its check needs its own.
+  for (BlockId target : block.targets) {
+    if (!fails_at_once(target)) continue;
+    const Values values = meet(target);
+    if (builder_.reachable()) copy_block(target, values);
+  }
+}
+
+}  // namespace lanewise::opt

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/analyses.h"
+#include "ir/builder.h"
+
+namespace lanewise::opt {
+
+using analysis::LoopId;
+using ir::BlockId;
+using ir::ValueId;
+
+/// Copies a function through a builder, which folds what the copy exposes. A pass overrides what it changes.
+///
+/// Unreachable blocks are left out, and with them their inputs to phis. Straight-line blocks merge.
+class Copier {
+ public:
+  Copier(const analysis::Analyses& source, ir::Builder& builder);
+  virtual ~Copier() = default;
+
+  void copy_function();
+  /// The latest copy of a value.
+  ValueId mapped(ValueId value);
+  bool was_copied(ValueId value) const { return copies_[value] != ValueId::none; }
+
+ protected:
+  /// What an iteration does at the test in its header.
+  enum class Test : std::uint8_t { Copy, Stay, Leave };
+
+  /// Emits an instruction of the source, and gives the value that stands for it.
+  virtual ValueId translate(ValueId value) { return builder_.emit(with_mapped_args(value)); }
+  /// For a pass that changes a phi's type: what an edge gives the new phi, and what then stands for the old one.
+  virtual ValueId phi_input(ValueId /*phi*/, ValueId input, std::size_t /*side*/) { return mapped(input); }
+  virtual ValueId phi_output(ValueId /*phi*/, ValueId copy) { return copy; }
+  /// Called in the loop's preheader, with the first values of its phis.
+  virtual void copy_loop(LoopId loop, ir::Values initial);
+
+  /// The steps of `copy_loop`. `open_loop` gives the new phis, followed by those of `variables_`.
+  ir::Values open_loop(LoopId loop, const ir::Values& initial);
+  /// Copies one iteration in which the header's phis are `values`, and gives their next values if it goes round.
+  ir::Values copy_iteration(LoopId loop, const ir::Values& values, Test test = Test::Copy);
+  void close_loop(const ir::Values& phis, const ir::Values& next);
+
+  /// Continues where the paths to `block` so far meet, and gives the values of its phis.
+  ir::Values meet(BlockId block);
+  void go_to(BlockId block, const ir::Values& phi_inputs);
+
+  ir::Inst with_mapped_args(ValueId value);
+  void set_copy(ValueId value, ValueId copy) { copies_[value] = copy; }
+  /// The block that the header leaves for, if every other way out of the loop fails at once. Only such a loop may be
+  /// copied more than once, since later blocks then use no value but the header's.
+  std::optional<BlockId> sole_exit(LoopId loop) const;
+
+  const analysis::Analyses& analyses_;
+  const ir::Function& source_;
+  ir::Builder& builder_;
+  /// Values that the pass keeps up to date itself, and that get phis wherever paths meet.
+  ir::Values variables_;
+
+ private:
+  struct Pending {
+    BlockId target = BlockId::none;
+    ir::Values inputs;  // A row for each edge: the phis' inputs, then the variables.
+  };
+
+  void copy_blocks(std::span<const BlockId> blocks, LoopId level);
+  void copy_block(BlockId block, const ir::Values& phi_values, std::optional<BlockId> only_target = std::nullopt);
+  void copy_branch(BlockId block);
+  BlockId target_for(BlockId block);
+  void record_edge(BlockId from, BlockId to);
+  bool fails_at_once(BlockId block) const;
+
+  ir::Table<ValueId, ValueId> copies_;
+  ir::Table<BlockId, Pending> pending_;
+  BlockId return_block_;
+};
+
+}  // namespace lanewise::opt

@@ -1,0 +1,173 @@
+#include "opt/nests/reshape.h"
+
+#include "opt/copier.h"
+#include "opt/nests/jam.h"
+
+namespace lanewise::opt {
+namespace {
+
+using ir::Op;
+using ir::Values;
+using Kind = Reshaping::Kind;
+
+class Reshaper : public Copier {
+ public:
+  Reshaper(const analysis::Analyses& analyses, const Reshapings& reshapings, ir::Builder& builder)
+      : Copier(analyses, builder), reshapings_(reshapings) {}
+
+ private:
+  void copy_loop(LoopId loop, Values initial) override {
+    if (loop == absorbed_) {
+      if (collapsed_count_ == ValueId::none) initial[0] = interchanged_counter_;
+      const Values next = copy_iteration(loop, initial, Test::Stay);
+      if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
+      return;
+    }
+    const Reshaping& reshaping = reshapings_[loop];
+    switch (reshaping.kind) {
+      case Kind::None: Copier::copy_loop(loop, initial); break;
+      case Kind::Interchange: interchange(loop, initial); break;
+      case Kind::Collapse: collapse(loop, initial); break;
+      case Kind::Jam:
+      case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
+      case Kind::Peel: peel(loop, initial, reshaping.copies); break;
+      case Kind::Unswitch:
+      case Kind::Version: specialize(loop, initial, reshaping); break;
+    }
+  }
+
+  /// Emits a new loop over the phis of `loop`, with its test, or one against `bound`. `body` gives their next values.
+  template <class Body>
+  Values emit_counted(LoopId loop, const Values& initial, ValueId bound, Body body) {
+    const BlockId header = analyses_.loops[loop].header;
+    const analysis::Guard guard = *analyses_.evolution.guard(loop);
+    const Values source_phis = phis_of(source_, header);
+    const Values phis = open_loop(loop, initial);
+    ir::Inst test = source_[source_[header].condition];
+    for (ValueId& arg : std::span(test.args).first(2)) {
+      arg = arg == guard.counter ? phis[std::ranges::find(source_phis, arg) - source_phis.begin()] : bound;
+    }
+    const BlockId inside = builder_.new_block();
+    const BlockId exit = builder_.new_block();
+    const bool stays_if_true = analyses_.loops.contains(loop, source_[header].targets[0]);
+    builder_.branch(builder_.emit(test), stays_if_true ? inside : exit, stays_if_true ? exit : inside);
+    close_loop(phis, builder_.start(inside) ? body(phis) : Values{});
+    builder_.start(exit);
+    return phis;
+  }
+
+  ValueId bound_of(LoopId loop) { return mapped(analyses_.evolution.guard(loop)->bound); }
+
+  Values in_groups(LoopId loop, const Values& initial, const Reshaping& reshaping) {
+    const ValueId bound = builder_.binary(Op::Add, bound_of(loop), 1 - reshaping.copies);
+    return emit_counted(loop, initial, bound, [&](Values values) {
+      if (reshaping.kind == Kind::Jam) {
+        emit_jammed(analyses_, loop, reshaping.copies, values[0], builder_,
+                    [&](ValueId value) { return mapped(value); });
+        return Values{builder_.binary(Op::Add, values[0], reshaping.copies)};
+      }
+      for (int k = 0; k < reshaping.copies && builder_.reachable(); ++k)
+        values = copy_iteration(loop, values, Test::Stay);
+      return values;
+    });
+  }
+
+  void peel(LoopId loop, Values values, int count) {
+    const analysis::Guard guard = *analyses_.evolution.guard(loop);
+    const Values phis = phis_of(source_, analyses_.loops[loop].header);
+    const auto counter = std::ranges::find(phis, guard.counter) - phis.begin();
+    const ValueId first_bound =
+        builder_.binary(Op::SMin, bound_of(loop), builder_.binary(Op::Add, values[counter], count));
+    const std::size_t first_header = builder_.function().order.size();
+    values = emit_counted(loop, values, first_bound,
+                          [&](const Values& now) { return copy_iteration(loop, now, Test::Stay); });
+    if (!builder_.reachable()) return;
+    // So short a loop is not worth vectorizing.
+    builder_.function()[builder_.function().order[first_header]].cold = true;
+
+    values = emit_counted(loop, values, bound_of(loop), [&](Values now) {
+      for (std::size_t k = 0; k < phis.size(); ++k) {
+        const auto wrap_around = as_wrap_around(analyses_, loop, phis[k]);
+        if (wrap_around && wrap_around->delay <= count)
+          now[k] = builder_.binary(Op::Add, now[counter], wrap_around->offset);
+      }
+      return copy_iteration(loop, now, Test::Stay);
+    });
+    if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
+  }
+
+  /// The copy for where the value is 1 runs first. If it does, it leaves the other no iteration.
+  void specialize(LoopId loop, const Values& initial, const Reshaping& reshaping) {
+    const ValueId value = mapped(reshaping.value);
+    const ValueId one = builder_.constant(builder_.type_of(value), 1);
+    const ValueId bound = bound_of(loop);
+    ir::Join done(builder_);
+    done.arrive_if(
+        reshaping.kind == Kind::Unswitch ? builder_.unary(Op::Not, value) : builder_.binary(Op::Ne, value, one),
+        initial);
+    set_copy(reshaping.value, one);
+    if (builder_.reachable()) {
+      done.arrive(emit_counted(loop, initial, bound,
+                               [&](const Values& values) { return copy_iteration(loop, values, Test::Stay); }));
+    }
+    set_copy(reshaping.value, reshaping.kind == Kind::Unswitch ? builder_.boolean(false) : value);
+    const Values rest = done.start();
+    if (builder_.reachable()) Copier::copy_loop(loop, rest);
+    set_copy(reshaping.value, value);
+  }
+
+  void interchange(LoopId outer, const Values& initial) {
+    const LoopId inner = analyses_.loops[outer].children[0];
+    const analysis::Guard guard = *analyses_.evolution.guard(inner);
+    emit_counted(inner, {mapped(guard.start)}, bound_of(inner), [&](const Values& counter) {
+      absorbed_ = inner;
+      interchanged_counter_ = counter[0];
+      emit_counted(outer, initial, bound_of(outer),
+                   [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+      absorbed_ = LoopId::none;
+      return Values{builder_.binary(Op::Add, counter[0], guard.step)};
+    });
+    if (builder_.reachable()) copy_iteration(outer, initial, Test::Leave);
+  }
+
+  /// The outer counter runs over all the elements.
+  void collapse(LoopId outer, const Values& initial) {
+    absorbed_ = analyses_.loops[outer].children[0];
+    collapsed_count_ = builder_.binary(Op::Mul, bound_of(outer), bound_of(absorbed_));
+    Values last = emit_counted(outer, initial, collapsed_count_,
+                               [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+    absorbed_ = LoopId::none;
+    collapsed_count_ = ValueId::none;
+    const Values phis = phis_of(source_, analyses_.loops[outer].header);
+    last[std::ranges::find(phis, analyses_.evolution.guard(outer)->counter) - phis.begin()] = bound_of(outer);
+    if (builder_.reachable()) copy_iteration(outer, last, Test::Leave);
+  }
+
+  ValueId translate(ValueId value) override {
+    const ir::Inst& link = source_[value];
+    const bool is_column = collapsed_count_ != ValueId::none && link.op == Op::Subscript &&
+                           link.args[1] == analyses_.evolution.guard(absorbed_)->counter;
+    if (!is_column) return Copier::translate(value);
+    const ir::Inst& row = source_[link.args[0]];
+    return builder_.op(Op::Subscript, ir::kI64,
+                       {mapped(row.args[0]), mapped(row.args[1]), mapped(link.args[2]), collapsed_count_},
+                       row.imm + link.imm + 1);
+  }
+
+  const Reshapings& reshapings_;
+  LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
+  ValueId collapsed_count_ = ValueId::none;
+  ValueId interchanged_counter_ = ValueId::none;
+};
+
+}  // namespace
+
+ir::Function reshape(const analysis::Analyses& analyses, const Reshapings& reshapings) {
+  ir::Function function = empty_like(analyses.function);
+  ir::Builder builder(function);
+  Reshaper(analyses, reshapings, builder).copy_function();
+  ir::remove_dead_code(function);
+  return function;
+}
+
+}  // namespace lanewise::opt

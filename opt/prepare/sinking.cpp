@@ -1,0 +1,115 @@
+#include "opt/prepare/sinking.h"
+
+#include <algorithm>
+
+#include "opt/accesses.h"
+
+namespace lanewise::opt {
+namespace {
+
+using ir::BlockId;
+using ir::Op;
+using ir::ValueId;
+using ir::Values;
+
+constexpr int kDeepestIndex = 5;
+
+class StoreSinker {
+ public:
+  explicit StoreSinker(ir::Function& function) : function_(function) {}
+
+  /// Says whether it moved a store, which may uncover another.
+  bool sink_into(BlockId join) {
+    Values stores;
+    for (BlockId side : function_[join].predecessors) {
+      stores.push_back(final_store(side));
+      if (stores.back() == ValueId::none) return false;
+    }
+    if (!are_alike(operands(stores, 0), 0) || !are_alike(operands(stores, 1), kDeepestIndex)) return false;
+    const auto is_of_same_array = [&](ValueId store) { return function_[store].array == function_[stores[0]].array; };
+    if (!std::ranges::all_of(stores, is_of_same_array)) return false;
+
+    ir::Inst store = function_[stores[0]];
+    ir::Inst phi{.op = Op::Phi, .type = function_[store.args[2]].type, .imm = -1, .line = store.line};
+    function_.set_args(phi, operands(stores, 2));
+    previous_ = store.args[2] = function_.insert_after(join, ValueId::none, phi);
+    while (is_phi(function_[previous_].next)) previous_ = function_[previous_].next;
+    store.args[1] = recompute(operands(stores, 1), join);
+    function_.insert_after(join, previous_, store);
+    for (ValueId old : stores) function_[old] = placeholder_for(function_[old]);
+    return true;
+  }
+
+ private:
+  bool is_phi(ValueId value) const { return value != ValueId::none && function_[value].op == Op::Phi; }
+
+  /// Dead code that keeps the links of its block.
+  static ir::Inst placeholder_for(const ir::Inst& inst) {
+    return {.op = Op::Poison, .type = ir::kBool, .block = inst.block, .next = inst.next};
+  }
+
+  /// The store of a block after which it only computes and jumps, or none.
+  ValueId final_store(BlockId block) const {
+    if (function_[block].terminator != ir::Terminator::Jump) return ValueId::none;
+    ValueId last = ValueId::none;
+    for (ValueId value : function_.insts_of(block)) {
+      const ir::Inst& inst = function_[value];
+      if (inst.op == Op::Poison || ir::has(inst.op, ir::kPure)) continue;
+      last = inst.op == Op::Store && is_plain_access(inst) ? value : ValueId::none;
+    }
+    return last;
+  }
+
+  Values operands(const Values& values, int k) const {
+    Values result;
+    for (ValueId value : values) result.push_back(function_[value].args[k]);
+    return result;
+  }
+
+  static bool are_one(const Values& values) { return std::ranges::count(values, values[0]) == std::ssize(values); }
+
+  /// Whether they are one value, or the same pure expression of values that all sides share.
+  bool are_alike(const Values& values, int depth) const {
+    if (are_one(values)) return true;
+    const ir::Inst& first = function_[values[0]];
+    const auto is_same_operation = [&](ValueId value) {
+      const ir::Inst& inst = function_[value];
+      return inst.op == first.op && inst.type == first.type && inst.flags == first.flags && inst.imm == first.imm;
+    };
+    if (depth == 0 || !ir::has(first.op, ir::kLanewise) || !std::ranges::all_of(values, is_same_operation))
+      return false;
+    for (int k = 0; k < first.arg_count; ++k) {
+      if (!are_alike(operands(values, k), depth - 1)) return false;
+    }
+    return true;
+  }
+
+  ValueId recompute(const Values& values, BlockId join) {
+    if (are_one(values)) return values[0];
+    ir::Inst inst = function_[values[0]];
+    for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = recompute(operands(values, k), join);
+    return previous_ = function_.insert_after(join, previous_, inst);
+  }
+
+  ir::Function& function_;
+  ValueId previous_ = ValueId::none;
+};
+
+}  // namespace
+
+void sink_stores(ir::Function& function) {
+  constexpr int kMostStores = 8;
+  StoreSinker sinker(function);
+  ir::Table<BlockId, std::uint8_t> is_done(function.blocks.size());
+  bool has_changed = false;
+  for (BlockId block : function.order) {
+    const auto& sides = function[block].predecessors;
+    const bool is_join =
+        sides.size() > 1 && std::ranges::all_of(sides, [&](BlockId side) { return is_done[side] != 0; });
+    for (int k = 0; is_join && k < kMostStores && sinker.sink_into(block); ++k) has_changed = true;
+    is_done[block] = 1;
+  }
+  if (has_changed) ir::remove_dead_code(function);
+}
+
+}  // namespace lanewise::opt
