@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "dsl/diagnostic.h"
+#include "jit/code.h"
 #include "jit/cpu.h"
 #include "jit/target.h"
 #include "lanewise/lanewise.h"
@@ -49,6 +51,8 @@ struct Options {
   std::vector<HostFunction> functions;
   lw_executor executor = nullptr;
   void* executor_user = nullptr;
+  /// Only tests set this. Code is then planned for a CPU with every feature, and what this makes runs in its place.
+  std::function<jit::Code(const ir::Function& plan, const jit::Code& real)> emulator;
 
   /// These throw `Error`, and then change nothing.
   void set(std::string_view name, std::string_view value);

@@ -47,6 +47,7 @@ vplan::Plan plan_with_remarks(const Unit& unit, ir::Function ssa) {
 jit::Code generate(const Unit& unit, const vplan::Plan& plan, std::string_view name) {
   jit::Code code = jit::compile(plan.code, unit.machine(), {.verify = unit.options.planning.verify});
   if (unit.options.perf_map) name_for_perf(code.bytes(), dsl::concat("lanewise::", name));
+  if (unit.options.emulator) return unit.options.emulator(plan.code, code);
   return code;
 }
 

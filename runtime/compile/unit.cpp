@@ -53,7 +53,7 @@ Unit::Unit(const ProgramText& text, Options given)
 }
 
 void Unit::require_runnable() const {
-  if (!host_runs(target)) {
+  if (!host_runs(target) && !options.emulator) {
     throw Error(LW_ERROR_TARGET, dsl::concat("this CPU cannot run the target ", dsl::quoted(name_of(target)),
                                              "; the best that it runs is ", dsl::quoted(name_of(host_target()))));
   }
@@ -67,7 +67,7 @@ void Unit::require_runnable() const {
 }
 
 jit::Target Unit::machine() const {
-  jit::Cpu cpu = jit::host_cpu();
+  jit::Cpu cpu = options.emulator ? jit::Cpu{.level = 4, .features = UINT8_MAX} : jit::host_cpu();
   for (const jit::Feature feature : options.disabled_features) cpu.disable(feature);
   cpu.family = options.tuned_family.value_or(cpu.family);
   return jit::Target(isa_of(target), cpu);

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(differential STATIC ${sources})
 lanewise_configure(differential)
 target_include_directories(differential PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(differential PUBLIC lanewise::lanewise)
+target_link_libraries(differential PUBLIC lanewise_runtime emulator)
 
 file(GLOB sources CONFIGURE_DEPENDS generator/*.cpp)
 add_library(differential_fuzz STATIC ${sources} fuzz/case.cpp fuzz/edits.cpp fuzz/shrink.cpp)

@@ -2,6 +2,8 @@
 
 #include "differential/isolation.h"
 #include "differential/trial.h"
+#include "emulator/emulator.h"
+#include "runtime/options.h"
 
 namespace lanewise::differential {
 namespace {
@@ -15,6 +17,13 @@ Settings data_ranges(const std::string& source) {
     if (line.starts_with(kPrefix)) ranges.merge(parse_settings(line.substr(kPrefix.size())));
   }
   return ranges;
+}
+
+bool is_emulated(const Settings& settings) {
+  const auto target = settings.find("target");
+  if (target == settings.end()) return false;
+  const auto emulated = settings.find("emulate");
+  return !host_supports(target->second) || (emulated != settings.end() && emulated->second == target->second);
 }
 
 class Comparer {
@@ -91,9 +100,22 @@ Options make_options(const Settings& settings) {
   Options options;
   options.set("verify", "true").add_function("host_scale", host_scale);
   for (const auto& [name, value] : settings) {
-    if (is_option(name)) options.set(name, value);
+    if (is_option(name) && name != "emulate") options.set(name, value);
+  }
+  if (is_emulated(settings)) {
+    const auto owner = std::make_shared<emulator::Emulator>();
+    options.get()->emulator = std::bind_front(&emulator::Emulator::stand_in, owner);
   }
   return options;
+}
+
+std::string skipped_targets() {
+  std::string text;
+  for (const std::string target : {"scalar", "avx2", "avx512"}) {
+    if (!host_supports(target))
+      text += "skipped: this CPU cannot run " + target + ", so its plans were only emulated\n";
+  }
+  return text;
 }
 
 Comparison compare_with_interpreter(const std::string& source, const std::vector<Settings>& configurations,

@@ -9,8 +9,11 @@
 namespace lanewise::differential {
 
 /// The options among `settings`, with `verify` on unless they say otherwise. They provide
-/// `extern fn host_scale(x: f64, k: i32) -> f64`.
+/// `extern fn host_scale(x: f64, k: i32) -> f64`. A target that this CPU lacks, or that `emulate` names, is emulated:
+/// its machine code is made and checked, but its plans are interpreted.
 Options make_options(const Settings& settings);
+/// A line for each target whose machine code this CPU cannot run.
+std::string skipped_targets();
 
 struct Comparison {
   /// The first thing that went wrong, as "kind: details"; empty if nothing did.

@@ -25,7 +25,7 @@ std::string to_string(const Settings& settings) {
 bool is_option(const std::string& name) {
   // No name in a program holds a hyphen.
   return name.find('-') != std::string::npos || name == "target" || name == "threads" || name == "verify" ||
-         name == "cancellable";
+         name == "cancellable" || name == "emulate";
 }
 
 std::string_view trim(std::string_view text) {

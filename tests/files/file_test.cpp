@@ -61,6 +61,7 @@ std::string explanation(const Kernel& kernel) {
 std::string stage_output(const std::string& source, const std::string& stage, Settings settings) {
   settings.emplace("target", "avx512");
   settings.emplace("tune-for", "intel");
+  settings.emplace("emulate", settings.at("target"));  // So that this CPU's features and caches play no part.
   const auto only = settings.extract("kernel");
   for (const auto& [name, value] : settings) {
     if (!is_option(name)) throw std::invalid_argument("'" + name + "' is not an option");
@@ -94,10 +95,8 @@ std::vector<Settings> configurations_for(Settings options) {
   const auto is_forced = [](const auto& option) { return option.first.starts_with("force-"); };
   if (!options.contains("target") && std::ranges::none_of(options, is_forced))
     options["force-lanes"] = "0,2,4,8,16,32,64";
-  options.emplace("target", "scalar,avx2,avx512");
-  std::vector<Settings> all = combinations(options);
-  std::erase_if(all, [](const Settings& settings) { return !host_supports(settings.at("target")); });
-  return all;
+  options.emplace("target", options.contains("emulate") ? options.at("emulate") : "scalar,avx2,avx512");
+  return combinations(options);
 }
 
 std::vector<Settings> trials_for(Settings arguments) {

@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <set>
 
+#include "differential/compare.h"
 #include "differential/isolation.h"
 #include "differential/text.h"
 #include "file_test.h"
-#include "lanewise/lanewise.h"
 
 namespace {
 
@@ -49,9 +49,7 @@ int run(const std::vector<std::string>& arguments) {
       std::printf("%s: %s in %s\n", path.c_str(), outcome.death.c_str(), outcome.step.c_str());
     if (!outcome.report.empty() || !outcome.death.empty()) ++failed;
   }
-  for (const char* target : {"scalar", "avx2", "avx512"}) {
-    if (lw_host_supports(target) == 0) std::printf("skipped: this CPU cannot run %s\n", target);
-  }
+  std::fputs(skipped_targets().c_str(), stdout);
   std::printf("%zu of %zu files passed\n", paths.size() - failed, paths.size());
   return failed == 0 ? 0 : 1;
 }

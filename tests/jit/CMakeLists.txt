@@ -1,4 +1,4 @@
-lanewise_test(jit lanewise_jit)
+lanewise_test(jit emulator)
 
 # An emulated CPU without AVX-512 refuses any such instruction that strays into AVX2 code.
 find_program(QEMU qemu-x86_64)

@@ -18,7 +18,7 @@ struct Memory {
 /// Runs a plan's code lane by lane, and gives its status. Its stores must stay within `memory`.
 std::uint32_t interpret(const ir::Function& function, std::uint64_t* frame, Memory& memory);
 
-/// The one function that `call` may name. It mixes its arguments, and spoils every register that it may.
+/// A function for `call` to name. It mixes its arguments, and spoils every register that it may.
 double mix(std::int64_t a, double x, std::int64_t b, float y, std::int64_t c);
 
 }  // namespace lanewise::jit::testing

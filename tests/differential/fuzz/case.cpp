@@ -42,7 +42,7 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
   Case test{program.source};
   Random random(seed, "case");
   for (const char* target : {"avx512", "avx2", random.pick({"avx512", "avx2", "scalar"})}) {
-    if (host_supports(target)) test.configurations.push_back(choose_options(random, target));
+    test.configurations.push_back(choose_options(random, fixed.contains("emulate") ? fixed.at("emulate") : target));
   }
   for (int k = 0; k < kTrials; ++k) {
     Settings& trial = test.trials.emplace_back();

@@ -37,6 +37,7 @@ constexpr const char* kUsage = R"(usage: fuzz NAME=VALUE...
   examples=N    shrink and print this many programs for each kind of fault (3)
   save=FOLDER   also write them there
   print=SEED    only print that seed's program
+  emulate=NAME  use only this target, and interpret its plans in place of their machine code
 Any compile option, `layout`, `n` or `m` is held at the value given.
 )";
 
@@ -76,9 +77,7 @@ class Campaign {
               << " sets of arguments succeeded, " << failed_ << " failed as they should, " << timed_out_
               << " took the interpreter too long\n";
     for (const auto& [kind, count] : faults_) std::cout << count << " x " << kind << "\n";
-    for (const char* target : {"scalar", "avx2", "avx512"}) {
-      if (!lanewise::host_supports(target)) std::cout << "skipped: this CPU cannot run " << target << "\n";
-    }
+    std::cout << skipped_targets();
     return faults_.empty();
   }
 

@@ -4,6 +4,7 @@
 
 #include <barrier>
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "differential/fuzz/shrink.h"
@@ -11,6 +12,8 @@
 #include "differential/guarded_memory.h"
 #include "differential/isolation.h"
 #include "differential/trial.h"
+#include "emulator/interpreter.h"
+#include "ir/parser.h"
 
 namespace lanewise::differential {
 namespace {
@@ -70,6 +73,43 @@ TEST(Isolation, SurvivesAReadPastAGuardedArea) {
   EXPECT_EQ(outcome.report, "so far");
   EXPECT_EQ(outcome.step, "reading");
   EXPECT_NE(outcome.death, "");
+}
+
+/// Copies 16 lanes from `source` to `copy`, loading only the first `count`.
+void emulate_copy(const void* source, std::uint64_t count, void* copy) {
+  const ir::Function function = ir::parse(R"(
+b0:
+  %source = argument i64 #5
+  %count = argument i64 #6
+  %copy = argument i64 #7
+  %mask = lanes_below boolx16 %count #0
+  %lanes = load i32x16 %source, 0, %mask
+  store %copy, 0, %lanes
+  return
+)");
+  std::array<std::uint64_t, 8> frame{};
+  frame[5] = reinterpret_cast<std::uintptr_t>(source);
+  frame[6] = count;
+  frame[7] = reinterpret_cast<std::uintptr_t>(copy);
+  emulator::interpret(function, frame.data());
+}
+
+TEST(Emulator, FillsMaskedOffLanesWithJunk) {
+  std::array<std::int32_t, 16> source{};
+  source.fill(7);
+  std::array<std::int32_t, 16> copy{};
+  emulate_copy(source.data(), 3, copy.data());
+  EXPECT_EQ(std::ranges::count(copy, 7), 3);
+  EXPECT_GT(std::set(copy.begin(), copy.end()).size(), 4U);
+}
+
+TEST(Emulator, FaultsOnlyOnActiveLanes) {
+  const auto death_of = [](std::uint64_t count) {
+    std::array<std::int32_t, 16> copy{};
+    return isolate([&] { emulate_copy(guarded::area(0, 12).last(12).data(), count, copy.data()); }, 5).death;
+  };
+  EXPECT_EQ(death_of(3), "");
+  EXPECT_NE(death_of(4), "");
 }
 
 TEST(Isolation, EndsAHang) {
