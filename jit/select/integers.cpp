@@ -119,6 +119,8 @@ Value Arithmetic::multiply(Value x, Value y) const {
   if (factor && std::has_single_bit(ir::as_unsigned(type_, *factor))) {
     return shift_by_constant(Op::Shl, x, std::countr_zero(static_cast<std::uint64_t>(*factor)));
   }
+  const auto latency = [&](Op op) { return builder_.target().cost({op, type_}).latency; };
+  if (factor == 3 && 2 * latency(Op::Add) < latency(Op::Mul)) return apply(Op::Add, apply(Op::Add, x, x), x);
   if (bits() == 8) {
     const Arithmetic words = doubled();
     const Value even = words.apply(Op::And, words.multiply(x, y), 0x00FF);

@@ -22,19 +22,20 @@ Address frame_slot(std::int64_t slot) {
 void Selector::select(ValueId id) {
   const ir::Inst& inst = function_[id];
   if (inst.type.is_mask()) {
-    bind(id, select_mask(inst));
+    bind(id, select_mask(id));
   } else {
     selected_[id].value = select_value(inst);
   }
 }
 
-Mask Selector::select_mask(const ir::Inst& inst) {
+Mask Selector::select_mask(ValueId id) {
+  const ir::Inst& inst = function_[id];
   const auto& args = inst.args;
   const int lanes = inst.type.lanes;
   const int lane_bytes = natural_lane_bytes(lanes);
   if (ir::is_comparison(inst.op)) {
     const Value x = value(args[0]);
-    return Arithmetic(builder_, type_of(args[0])).compare(inst.op, x, value(args[1]));
+    return disjunctions_.compare(id, inst.op, type_of(args[0]), x, value(args[1]));
   }
   switch (inst.op) {
     case Op::Not: return mask_not(builder_, mask(args[0]));
@@ -52,8 +53,14 @@ Mask Selector::select_mask(const ir::Inst& inst) {
       const Mask low = mask(args[0]);
       return mask_join(builder_, low, mask(args[1]));
     }
+    case Op::Or: {
+      const auto operand = [&](ValueId arg) {
+        return Disjunctions::Operand{arg, mask(arg), !selected_[arg].is_shared && function_[arg].block == inst.block};
+      };
+      const Disjunctions::Operand x = operand(args[0]);
+      return disjunctions_.either(id, x, operand(args[1]));
+    }
     case Op::And:
-    case Op::Or:
     case Op::Xor: {
       const Mask x = mask(args[0]);
       return mask_logic(builder_, inst.op, x, mask(args[1]));
@@ -135,6 +142,9 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
     const Value one = arithmetic.constant(1);
     return arithmetic.blend(chosen, one, arithmetic.constant(0));
   }
+  if (inst.op == Op::Add && inst.type.is_vector()) {
+    if (const Value sum = select_conditional_sum(inst); sum != Value::none) return sum;
+  }
   const ir::Inst& left = function_[inst.args[0]];
   if (inst.op == Op::FToSInRange && left.op == Op::Round && from.is_vector() && from.bits() == 32 &&
       inst.type.bits() == 32) {
@@ -154,6 +164,25 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
     return arithmetic.and_not(value(right.args[0]), x);
   }
   return arithmetic.apply(inst.op, x, value(inst.args[1]));
+}
+
+/// Adding something or nothing is one masked addition, or the subtraction of a mask that is all ones.
+/// Gives none for any other sum.
+Value Selector::select_conditional_sum(const ir::Inst& inst) {
+  const Arithmetic arithmetic(builder_, inst.type);
+  for (int side = 0; side < 2; ++side) {
+    const ir::Inst& addend = function_[inst.args[side]];
+    const bool is_one_or_zero = addend.op == Op::ZExt;
+    const bool is_masked = addend.op == Op::Select && function_.constant(addend.args[2]) == 0 && builder_.is_avx512();
+    if (!(is_one_or_zero || is_masked) || !type_of(addend.args[0]).is_mask()) continue;
+    if (function_[addend.block].loop_depth < function_[inst.block].loop_depth) continue;  // It is made only once.
+    const Mask chosen = mask(addend.args[0]);
+    const Value rest = value(inst.args[1 - side]);
+    if (!builder_.is_avx512()) return arithmetic.apply(Op::Sub, rest, arithmetic.lanes_of(chosen));
+    const Value sum = arithmetic.apply(Op::Add, rest, is_masked ? value(addend.args[1]) : arithmetic.constant(1));
+    return arithmetic.blend(chosen, sum, rest);
+  }
+  return Value::none;
 }
 
 Value Selector::select_fma(const ir::Inst& inst) {

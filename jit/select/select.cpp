@@ -50,7 +50,7 @@ void Selector::survey() {
         args = args.subspan(1);
       }
       for (const ValueId arg : args) {
-        selected_[arg].is_needed = true;
+        selected_[arg].is_shared = std::exchange(selected_[arg].is_needed, true);
         selected_[arg].feeds_phi |= inst.op == Op::Phi;
       }
     }

@@ -2,6 +2,7 @@
 
 #include "ir/function.h"
 #include "jit/select/arithmetic.h"
+#include "jit/select/disjunctions.h"
 #include "jit/select/flow.h"
 #include "jit/select/memory.h"
 
@@ -20,6 +21,7 @@ class Selector {
     Value value = Value::none;
     std::uint8_t mask_lane_bytes = 0;
     bool is_needed = false;  // In a register: as more than a condition.
+    bool is_shared = false;  // By several operands.
     bool feeds_phi = false;
   };
 
@@ -47,8 +49,9 @@ class Selector {
   Type type_of(ValueId id) const { return function_[id].type; }
   void select(ValueId id);
   Value select_value(const ir::Inst& inst);
-  Mask select_mask(const ir::Inst& inst);
+  Mask select_mask(ValueId id);
   Value select_arithmetic(const ir::Inst& inst);
+  Value select_conditional_sum(const ir::Inst& inst);
   Value select_fma(const ir::Inst& inst);
   Value select_choice(const ir::Inst& inst);
   Mask condition_mask(ValueId condition, Type type, ir::BlockId user);
@@ -63,6 +66,7 @@ class Selector {
   const ir::Function& function_;
   Function& machine_;
   Builder builder_;
+  Disjunctions disjunctions_{builder_};
   std::vector<BlockSource> sources_;
   ir::Table<ValueId, Selected> selected_;
   ir::SmallVector<std::int64_t, 8> written_slots_;  // Of the frame.

@@ -64,6 +64,35 @@ TEST(Assembly, FoldsLoadsAddressesAndSigns) {
   EXPECT_THAT(loop[1], HasSubstr("*4+12]"));
 }
 
+TEST(Assembly, CountsAMaskInOneInstruction) {
+  const ir::Function function = loop_around(R"(
+    %count = phi i32x8 [entry: 0], [latch: %more_count]
+    %a = load i32x8 @x %x, %i
+    %is_seven = eq i32x8 %a, 7
+    %one = zext i32x8 %is_seven
+    %more_count = add i32x8 %count, %one)",
+                                            "", "store @y %y, 0, %more_count");
+  EXPECT_THAT(mnemonics(loop_of(function, Isa::Avx2)), ElementsAre("vpcmpeqd", "vpsubd"));
+  EXPECT_THAT(loop_of(function, Isa::Avx512), ElementsAre(HasSubstr("vpcmpd"), ContainsRegex("vpaddd .*[{]k")));
+}
+
+TEST(Assembly, ComparesWithEachBoundOnce) {
+  const ir::Function function = loop_around(R"(
+    %a = load i32x8 @x %x, %i
+    %b = load i32x8 @y %y, %i
+    %a_low = slt i32x8 %a, 3
+    %a_high = slt i32x8 9, %a
+    %a_out = or boolx8 %a_low, %a_high
+    %b_low = slt i32x8 %b, 3
+    %b_high = slt i32x8 9, %b
+    %b_out = or boolx8 %b_low, %b_high
+    %out = or boolx8 %a_out, %b_out
+    %lanes = sext i32x8 %out
+    store @y %y, %i, %lanes)");
+  EXPECT_THAT(mnemonics(loop_of(function, Isa::Avx2)),
+              ElementsAre("vmovdqu", "vmovdqu", "vpminsd", "vpcmpgtd", "vpmaxsd", "vpcmpgtd", "vpor", "vmovdqu"));
+}
+
 TEST(Assembly, EmbedsBroadcasts) {
   const Lines loop = loop_of(loop_around(R"(
     %sum = phi f64x8 [entry: 0.0], [latch: %more_sum]

@@ -127,6 +127,36 @@ TEST_P(Operations, MergesLogic) {
   });
 }
 
+TEST_P(Operations, MergesComparisonsUnderOr) {
+  check_each_type(2, [&](Program& program, Type type) {
+    if (type.is_float()) return;
+    const Type mask = type.with_element(ir::kBool);
+    const ValueId bounds[] = {program.constant(type, 0), operand(program, type)};
+    const Op comparisons[] = {Op(int(Op::Eq) + program.below(6)), Op(int(Op::Eq) + program.below(6))};
+    std::vector<ValueId> masks;
+    for (int k = 0; k < 4; ++k) {
+      std::vector<ValueId> args{program.input(type), bounds[program.below(2)]};
+      if (program.below(4) == 0) std::swap(args[0], args[1]);
+      masks.push_back(program.op(comparisons[program.below(2)], mask, args));
+    }
+    for (int k = 0; k < 6; k += 2) masks.push_back(program.op(Op::Or, mask, {masks[k], masks[k + 1]}));
+    program.output(masks.back());
+    program.output(masks[program.below(7)]);
+  });
+}
+
+TEST_P(Operations, AddsUnderAMask) {
+  check_each_type(2, [&](Program& program, Type type) {
+    if (type.is_float()) return;
+    const ValueId mask = program.input(type.with_element(ir::kBool));
+    const ValueId addends[] = {program.op(Op::ZExt, type, {mask}),
+                               program.op(Op::Select, type, {mask, operand(program, type), program.constant(type, 0)}),
+                               program.op(Op::Mul, type, {program.input(type), program.constant(type, 3)})};
+    program.output(program.op(Op::Add, type, {addends[program.below(3)], operand(program, type)}));
+    program.output(program.op(Op::Add, type, {operand(program, type), addends[program.below(3)]}));
+  });
+}
+
 TEST_P(Operations, Bitcasts) {
   check_each_type(1, [&](Program& program, Type type) {
     const Type element = kIntegers[program.below(4)];

@@ -53,7 +53,6 @@ ValueId Lowering::emit(ir::Inst inst, Interval first, Interval second) {
     case Op::Subscript: return builder_.binary(Op::Add, inst.args[0], multiply(inst.args[1], inst.args[2]));
     case Op::Load:
     case Op::Store: return access(inst);
-    case Op::Add: return inst.type.is_vector() ? add(inst) : builder_.emit(inst);
     case Op::Mul: return multiply(inst.args[0], inst.args[1]);
     case Op::SDiv:
     case Op::UDiv:
@@ -136,12 +135,6 @@ ValueId Lowering::multiply(ValueId a, ValueId b) {
   if (function.constant(a)) std::swap(a, b);
   const std::uint64_t factor = ir::as_unsigned(builder_.type_of(b), function.constant(b).value_or(0));
   if (std::has_single_bit(factor)) return builder_.binary(Op::Shl, a, std::countr_zero(factor));
-
-  const Type type = builder_.type_of(a);
-  const auto latency = [&](Op op) { return target_.cost({op, type}).latency; };
-  if (type.is_vector() && factor == 3 && 2 * latency(Op::Add) < latency(Op::Mul)) {
-    return builder_.binary(Op::Add, builder_.binary(Op::Add, a, a), a);
-  }
   return builder_.binary(Op::Mul, a, b);
 }
 
@@ -157,24 +150,6 @@ ValueId Lowering::divide(const ir::Inst& inst, Interval dividend, Interval divis
     if (source.op == Op::Broadcast) facts.invariant_divisor = source.args[0];
   }
   return lower_division(builder_, inst.op, inst.args[0], inst.args[1], facts, target_);
-}
-
-/// Adding something or nothing is one masked addition, or the subtraction of a mask that is all ones.
-ValueId Lowering::add(const ir::Inst& sum) {
-  for (int side = 0; side < 2; ++side) {
-    const ir::Inst addend = builder_[sum.args[side]];
-    const ValueId rest = sum.args[1 - side];
-    if (addend.arg_count == 0 || !builder_.type_of(addend.args[0]).is_mask()) continue;
-    const ValueId mask = addend.args[0];
-    if (addend.op == Op::ZExt && target_.mask_registers == 0) {
-      return builder_.binary(Op::Sub, rest, builder_.convert(Op::SExt, sum.type, mask));
-    }
-    if (addend.op == Op::ZExt) return builder_.select(mask, builder_.binary(Op::Add, rest, 1), rest);
-    if (addend.op == Op::Select && target_.mask_registers > 0 && builder_.function().constant(addend.args[2]) == 0) {
-      return builder_.select(mask, builder_.binary(Op::Add, rest, addend.args[1]), rest);
-    }
-  }
-  return builder_.emit(sum);
 }
 
 ValueId Lowering::contract(const ir::Inst& sum) {

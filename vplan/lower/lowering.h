@@ -33,7 +33,6 @@ class Lowering {
   void split_index(ir::Inst& access, int element_bytes);
   ir::ValueId multiply(ir::ValueId a, ir::ValueId b);
   ir::ValueId divide(const ir::Inst& inst, analysis::Interval dividend, analysis::Interval divisor);
-  ir::ValueId add(const ir::Inst& sum);
   ir::ValueId contract(const ir::Inst& sum);
   ir::ValueId partial_sums(const ir::Inst& inst);
 

@@ -183,38 +183,12 @@ ValueId Lanes::any(std::span<const ValueId> masks) {
   if (masks.size() == 1) return builder_.op(Op::Any, ir::kBool, {masks[0]});
   Values halved;
   for (std::size_t k = 0; k < masks.size(); k += 2) {
-    halved.push_back(k + 1 < masks.size() ? either(masks[k], masks[k + 1]) : masks[k]);
+    halved.push_back(k + 1 < masks.size() ? builder_.binary(Op::Or, masks[k], masks[k + 1]) : masks[k]);
   }
   return any(halved);
 }
 
 /// Two comparisons with one bound are a comparison of the extremum, which spares an instruction and a mask.
-ValueId Lanes::either(ValueId a, ValueId b) {
-  const ir::Inst left = builder_[a];
-  const ir::Inst right = builder_[b];
-  const auto compares = [&](ValueId mask) {
-    return ir::info(builder_[mask].op).signature == ir::Signature::IntCompare;
-  };
-  if (left.op == Op::Or && right.op == Op::Or && compares(left.args[0]) && compares(left.args[1])) {
-    const ValueId first = either(left.args[0], right.args[0]);
-    return builder_.binary(Op::Or, first, either(left.args[1], right.args[1]));
-  }
-  if (left.op != right.op || !compares(a) || (left.args[0] != right.args[0] && left.args[1] != right.args[1]))
-    return builder_.binary(Op::Or, a, b);
-
-  const int side = left.args[1] == right.args[1] ? 0 : 1;
-  const ValueId bound = left.args[1 - side];
-  const Type type = builder_.type_of(bound);
-  const bool is_signed = left.op == Op::SLt || left.op == Op::SLe;
-  const bool wants_least = left.op == Op::Eq || (side == 0 && left.op != Op::Ne);
-  const Op extremum = is_signed ? (wants_least ? Op::SMin : Op::SMax) : (wants_least ? Op::UMin : Op::UMax);
-  const bool is_ordered = (left.op != Op::Eq && left.op != Op::Ne) || builder_.function().constant(bound) == 0;
-  const auto cycles = [&](Op op) { return widening_.target.cost({op, type}).throughput; };
-  if (!is_ordered || cycles(extremum) > cycles(Op::Add)) return builder_.binary(Op::Or, a, b);
-  const ValueId merged = builder_.binary(extremum, left.args[side], right.args[side]);
-  return side == 0 ? builder_.binary(left.op, merged, bound) : builder_.binary(left.op, bound, merged);
-}
-
 ValueId Lanes::any_effective(ValueId mask) {
   if (mask == kNone) return builder_.boolean(true);
   return recipes_.shape(mask).is_uniform() ? scalar(mask) : any(effective(mask));

@@ -94,7 +94,6 @@ class Lanes {
   ValueId strided_piece(ValueId value, int lanes, int index);
   ValueId counter_piece(const Carried& counter, int lanes, int index);
   ValueId derive_stride(ValueId value);
-  ValueId either(ValueId a, ValueId b);
   bool excludes_idle_lanes(ValueId mask) const;
 
   const Widening& widening_;
