@@ -45,6 +45,18 @@ constexpr Growing kGrowing[] = {
     {"loops", "", "for i in 0..n { y[i] = y[i] * # + x[i] }\n", ""},
 };
 
+/// Flat chains, which no limit on depth cuts short.
+constexpr Growing kChains[] = {
+    {"or", "for i in 0..n {\ny[i] = f32(x[i] == 0", " || x[i] == #", ")\n}\n"},
+    {"sum", "for i in 0..n {\ny[i] = x[i]", " + x[i] * #", "\n}\n"},
+    {"conditional", "for i in 0..n {\ny[i] = ", "x[i] < # ? #.5 : ", "0\n}\n"},
+    {"else_if", "for i in 0..n {\n", "if x[i] < # { y[i] = #.5 } else ", "{ y[i] = 0 }\n}\n"},
+    {"continues", "for i in 0..n {\n", "if x[i] == # { continue }\n", "y[i] = 0\n}\n"},
+    {"returns", "for i in 0..n { y[i] = rate(x[i]) }\n}\nfn rate(v: f32) -> f32 {\n", "if v < # { return #.5 }\n",
+     "return 0\n"},
+    {"array_sum", "y = x", " + x * #", "\n"},
+};
+
 }  // namespace
 
 void register_compile_times(const std::vector<Workload>& workloads, const std::string& target) {
@@ -55,6 +67,10 @@ void register_compile_times(const std::vector<Workload>& workloads, const std::s
   for (const Growing& growing : kGrowing) {
     for (int count : {10, 100, 1000})
       add(std::string("scaling/") + growing.name + "/" + std::to_string(count), growing.source(count));
+  }
+  for (const Growing& chain : kChains) {
+    for (int count : {50, 500, 5000})
+      add(std::string("chains/") + chain.name + "/" + std::to_string(count), chain.source(count));
   }
 }
 

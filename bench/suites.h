@@ -14,7 +14,7 @@ namespace lanewise::bench {
 void register_races(const std::vector<Workload>& workloads, const std::string& target,
                     const std::filesystem::path& peers);
 
-/// Registers `compile/KIND/KERNEL`, with a counter for each phase, and `scaling/WHAT/COUNT`.
+/// Registers `compile/KIND/KERNEL`, with a counter for each phase, `scaling/WHAT/COUNT` and `chains/WHAT/COUNT`.
 void register_compile_times(const std::vector<Workload>& workloads, const std::string& target);
 
 }  // namespace lanewise::bench

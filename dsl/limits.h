@@ -15,7 +15,8 @@ inline constexpr std::size_t kMaxParameters = 1024;
 inline constexpr int kMaxNesting = 128;
 
 /// The depth of the tree with calls and constants expanded: an expression counts 1, a block `kBlockDepth` and a call
-/// `kCallDepth`. A recursive walk that takes up to 400 bytes of stack for each unit fits a 512 KB stack.
+/// `kCallDepth`. All the links of a chain (chain.h) count 1 together. A recursive walk that takes up to 400 bytes of
+/// stack for each unit fits a 512 KB stack.
 inline constexpr std::uint32_t kMaxDepth = 1024;
 inline constexpr std::uint32_t kBlockDepth = 4;
 inline constexpr std::uint32_t kCallDepth = 8;

@@ -36,7 +36,7 @@ void Reporter::refuse(Position position, std::string_view message, std::string_v
 
 void Reporter::refuse_depth(Position position) {
   refuse(position, concat("this is too deep: the limit is ", kMaxDepth, " levels, with calls and constants expanded"),
-         "name parts of a long expression with `let`, or flatten the calls");
+         "name parts of a deep expression with `let`, or flatten the calls");
 }
 
 std::vector<Diagnostic> Reporter::take() {

@@ -72,12 +72,14 @@ struct Expr {
   Position position;        // Of the operator, the function's name or the indexed array.
   std::uint32_t size = 1;   // As `kMaxExpandedSize` counts it.
   bool stated = false;      // The source spells out its type, so whatever it loses is meant.
+  bool is_link = false;     // Of a chain: see `inner_link`.
   std::span<const Expr* const> args;
   union {
     Bits bits = 0;
     const Symbol* symbol;
     const Table* table;
     const Function* callee;
+    const std::string_view* text;  // Of an `Index` or a `Gather`, as written.
   };
 
   const Expr& arg(std::size_t index) const { return *args[index]; }
@@ -87,6 +89,12 @@ struct Expr {
     return rank != 0 && (names || kind == ExprKind::Index);
   }
 };
+
+/// The operand in which a chain (chain.h) can go on.
+inline std::size_t link_operand(const Expr& expr) { return expr.kind == ExprKind::Conditional ? 2 : 0; }
+
+/// A chain has one rank, and is all `&&`, all `||`, all `?:`, or all operations and element-wise calls.
+inline const Expr* inner_link(const Expr& expr) { return expr.is_link ? expr.args[link_operand(expr)] : nullptr; }
 
 /// The named array or table (or scalar variable) in which a place or a view lies.
 inline const Expr& root_of(const Expr& view) {

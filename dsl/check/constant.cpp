@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "dsl/chain.h"
 #include "dsl/limits.h"
 #include "dsl/text.h"
 
@@ -19,16 +20,17 @@ class ConstantEvaluator::Activation {
   std::optional<Bits> value(const Expr& expr) {
     spend(1);
     if (expr.rank != 0) return std::nullopt;
+    if (expr.is_link && expr.kind != ExprKind::Conditional) return chain(expr);
     switch (expr.kind) {
       case ExprKind::Literal: return expr.bits;
       case ExprKind::Variable: return locals_.empty() ? std::nullopt : std::optional(locals_[expr.symbol->index]);
-      case ExprKind::Operation: return operation(expr);
+      case ExprKind::Operation:
       case ExprKind::LogicalAnd:
-      case ExprKind::LogicalOr:
+      case ExprKind::LogicalOr: return operation(expr, value(expr.arg(0)));
       case ExprKind::Conditional: return choice(expr);
       case ExprKind::Index:
       case ExprKind::Length: return from_table(expr);
-      case ExprKind::Call: return first_result(expr);
+      case ExprKind::Call: return first_result(expr, std::nullopt);
       default: return std::nullopt;
     }
   }
@@ -46,9 +48,25 @@ class ConstantEvaluator::Activation {
                                 concat("the constants take too long: the limit is ", kMaxConstantSteps, " operations"));
   }
 
-  std::optional<Bits> operation(const Expr& expr) {
-    std::array<Bits, 3> args{};
-    for (std::size_t index = 0; index < expr.args.size(); ++index) {
+  [[gnu::noinline]] std::optional<Bits> chain(const Expr& outermost) {
+    const Chain chain(outermost);
+    spend(chain.links().size() - 1);
+    std::optional<Bits> result = value(chain.innermost());
+    for (const Expr* link : chain.links()) {
+      if (!result) break;
+      result = link->kind == ExprKind::Call ? first_result(*link, result) : operation(*link, result);
+    }
+    return result;
+  }
+
+  /// `first` is the value of the first operand.
+  std::optional<Bits> operation(const Expr& expr, std::optional<Bits> first) {
+    if (!first) return std::nullopt;
+    if (expr.kind != ExprKind::Operation) {
+      return (*first != 0) == (expr.kind == ExprKind::LogicalOr) ? first : value(expr.arg(1));
+    }
+    std::array<Bits, 3> args{*first};
+    for (std::size_t index = 1; index < expr.args.size(); ++index) {
       const std::optional<Bits> arg = value(expr.arg(index));
       if (!arg) return std::nullopt;
       args[index] = *arg;
@@ -57,11 +75,12 @@ class ConstantEvaluator::Activation {
     return apply(expr.op, expr.type, expr.arg(0).type, {args.data(), expr.args.size()});
   }
 
-  std::optional<Bits> choice(const Expr& expr) {
-    const std::optional<Bits> first = value(expr.arg(0));
-    if (!first) return std::nullopt;
-    if (expr.kind == ExprKind::Conditional) return value(expr.arg(*first != 0 ? 1 : 2));
-    return (*first != 0) == (expr.kind == ExprKind::LogicalOr) ? first : value(expr.arg(1));
+  std::optional<Bits> choice(const Expr& outermost) {
+    for (const Expr* arm = &outermost;; arm = inner_link(*arm)) {
+      const std::optional<Bits> condition = value(arm->arg(0));
+      if (!condition) return std::nullopt;
+      if (*condition != 0 || !arm->is_link) return value(arm->arg(*condition != 0 ? 1 : 2));
+    }
   }
 
   std::optional<Bits> from_table(const Expr& expr) {
@@ -76,16 +95,17 @@ class ConstantEvaluator::Activation {
     return wrap(table.type, bits);
   }
 
-  [[gnu::noinline]] std::optional<Bits> first_result(const Expr& expr) {
+  [[gnu::noinline]] std::optional<Bits> first_result(const Expr& expr, std::optional<Bits> first) {
     std::vector<Bits> results;
-    return call(expr, results) ? std::optional(results[0]) : std::nullopt;
+    return call(expr, results, first) ? std::optional(results[0]) : std::nullopt;
   }
 
-  bool call(const Expr& expr, std::vector<Bits>& results) {
+  /// `first` is the first argument, if that has been evaluated.
+  bool call(const Expr& expr, std::vector<Bits>& results, std::optional<Bits> first = std::nullopt) {
     if (expr.callee->kind != FunctionKind::Fn || expr.callee->body.empty()) return false;
     Activation callee(evaluator_, expr.callee->symbol_count);
     for (std::size_t index = 0; index < expr.args.size(); ++index) {
-      const std::optional<Bits> arg = value(expr.arg(index));
+      const std::optional<Bits> arg = index == 0 && first ? first : value(expr.arg(index));
       if (!arg) return false;
       callee.locals_[expr.callee->parameters[index].symbol->index] = *arg;
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cfloat>
+#include <ranges>
 
+#include "dsl/chain.h"
 #include "dsl/habits.h"
 #include "dsl/text.h"
 
@@ -59,6 +61,9 @@ std::string hint_for_read_only(const Local& local) {
 
 const Expr* ExpressionChecker::value(const Node& node) {
   const Module::Descent descent(module_, 1, node.position);
+  if (inner_link(node) != nullptr) {
+    return node.kind == NodeKind::Conditional ? conditional_chain(node) : operator_chain(node);
+  }
   switch (node.kind) {
     case NodeKind::Unary:
       if (node.op == TokenKind::Minus && is_number(*node.args[0])) return leaf(node);
@@ -75,10 +80,44 @@ const Expr* ExpressionChecker::value(const Node& node) {
   }
 }
 
-std::span<const Expr*> ExpressionChecker::values(syntax::Nodes nodes) {
+/// Leaves a gap for `skipped`.
+std::span<const Expr*> ExpressionChecker::values(syntax::Nodes nodes, const Node* skipped) {
   const std::span<const Expr*> exprs(module_.arena().allocate<const Expr*>(nodes.size()), nodes.size());
-  for (std::size_t index = 0; index < nodes.size(); ++index) exprs[index] = value(*nodes[index]);
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    exprs[index] = nodes[index] == skipped ? nullptr : value(*nodes[index]);
+  }
   return exprs;
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::operator_chain(const Node& outermost) {
+  const Chain chain(outermost);
+  const Expr* result = value(chain.innermost());
+  for (const Node* link : chain.links()) {
+    if (link->op == TokenKind::SlashSlash) check_for_comment(*link->args[1]);
+    const std::span<const Expr*> args = values(link->args, link->args[0]);
+    std::ranges::replace(args, nullptr, result);
+    result = link->kind == NodeKind::Call ? call(*link, args) : operate(binary_rule(link->op), link->position, args);
+  }
+  return result;
+}
+
+/// The arms are checked as they are written, and typed from the last.
+[[gnu::noinline]] const Expr* ExpressionChecker::conditional_chain(const Node& outermost) {
+  struct Arm {
+    Position position;
+    std::span<const Expr*> args;
+  };
+  ArenaList<Arm> arms(module_.arena());
+  const Node* link = &outermost;
+  for (; inner_link(*link) != nullptr; link = inner_link(*link)) {
+    arms.push_back({link->position, values(link->args, inner_link(*link))});
+  }
+  const Expr* result = value(*link);
+  for (const Arm& arm : arms.span() | std::views::reverse) {
+    arm.args[2] = result;
+    result = operate(conditional_rule(), arm.position, arm.args);
+  }
+  return result;
 }
 
 [[gnu::noinline]] const Expr* ExpressionChecker::leaf(const Node& node) {
@@ -248,6 +287,11 @@ const Expr* ExpressionChecker::subscript(const Node& node) {
     return typer_.error(
         node.position, concat("too many indices for ", quoted(name), ", which has ", counted(array.rank, "dimension")));
   }
+  const auto access = [&](ExprKind kind, int rank) {
+    Expr* expr = typer_.make(kind, array.type, rank, node.position, args);
+    expr->text = &node.text;
+    return expr;
+  };
   int rank = array.rank;
   for (const Expr*& arg : args.subspan(1)) {
     if (arg->kind == ExprKind::Slice) continue;
@@ -258,17 +302,18 @@ const Expr* ExpressionChecker::subscript(const Node& node) {
     arg = typer_.integer(arg);
     if (is_error(arg)) return arg;
     if (arg->rank != 0) {
-      if (array.rank == 1) return typer_.make(ExprKind::Gather, array.type, arg->rank, node.position, args);
+      if (array.rank == 1) return access(ExprKind::Gather, arg->rank);
       return typer_.error(arg->position, "an array of indices can only index an array of one dimension");
     }
     warn_if_negative_index(module_.reporter(), *arg);
     --rank;
   }
-  return typer_.make(ExprKind::Index, array.type, rank, node.position, args);
+  return access(ExprKind::Index, rank);
 }
 
-const Expr* ExpressionChecker::call(const Node& node) {
-  const std::span<const Expr*> args = values(node.args);
+const Expr* ExpressionChecker::call(const Node& node) { return call(node, values(node.args)); }
+
+const Expr* ExpressionChecker::call(const Node& node, std::span<const Expr*> args) {
   if (!node.ignores_locals && scope_.find(node.text) != nullptr) return not_callable(node, "a variable");
   if (Module::Entry* entry = module_.find(node.text)) return call_item(node, *entry, args);
   return call_builtin(node, args);

@@ -27,7 +27,9 @@ class ExpressionChecker {
   const Expr* unknown(const syntax::Node& name, std::string_view otherwise = {});
 
  private:
-  std::span<const Expr*> values(syntax::Nodes nodes);
+  std::span<const Expr*> values(syntax::Nodes nodes, const syntax::Node* skipped = nullptr);
+  const Expr* operator_chain(const syntax::Node& outermost);
+  const Expr* conditional_chain(const syntax::Node& outermost);
   const Expr* leaf(const syntax::Node& node);
   void check_for_comment(const syntax::Node& divisor);
   const Expr* name(const syntax::Node& node);
@@ -37,6 +39,7 @@ class ExpressionChecker {
   const Expr* index(const syntax::Node& node);
   const Expr* subscript(const syntax::Node& node);
   const Expr* index_into(const syntax::Node& node, std::span<const Expr*> args);
+  const Expr* call(const syntax::Node& node, std::span<const Expr*> args);
   const Expr* call_item(const syntax::Node& node, Module::Entry& entry, std::span<const Expr*> args);
   const Expr* call_function(const syntax::Node& node, const Function& callee, std::span<const Expr*> args);
   const Expr* array_argument(const Function& callee, const Parameter& parameter, const Expr* arg);

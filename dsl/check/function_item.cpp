@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "dsl/check/expression_checker.h"
@@ -106,10 +107,14 @@ class FunctionChecker {
 
   /// The value of `name + a - b ...` without the name.
   const Expr* offset_from(const Node& name, const Node& sum) {
-    if (&sum == &name) return typer_.literal(Type::I64, 0, name.position);
-    const Module::Descent descent(module_, 1, sum.position);
-    return typer_.operate(binary_rule(sum.op), sum.position,
-                          arena_.list({offset_from(name, *sum.args[0]), check_.integer(*sum.args[1])}));
+    ArenaList<const Node*> links(arena_);
+    for (const Node* link = &sum; link != &name; link = link->args[0]) links.push_back(link);
+    const Expr* offset = typer_.literal(Type::I64, 0, name.position);
+    for (const Node* link : links.span() | std::views::reverse) {
+      const Expr* term = check_.integer(*link->args[1]);
+      offset = typer_.operate(binary_rule(link->op), link->position, arena_.list({offset, term}));
+    }
+    return offset;
   }
 
   [[gnu::noinline]] void check_extern() {

@@ -88,23 +88,35 @@ void TrapFinder::follow_assignment(const Expr& place, const Expr& value) {
   bind(*place.symbol, either(bound_.at(place.symbol), assigned));
 }
 
-/// Leaves the facts of `expr` on the stack.
-void TrapFinder::walk(const Expr& expr) {
-  if (recall(expr)) return;
-  const std::size_t variables_before = variables_seen_;
-  const std::size_t guard_count = guards_.count();
-  for (std::size_t index = 0; index < expr.args.size(); ++index) {
+/// Leaves the facts of `root` on the stack.
+void TrapFinder::walk(const Expr& root) {
+  path_.clear();
+  enter(root);
+  while (!path_.empty()) {
+    Visit& visit = path_.back();
+    const Expr& expr = *visit.expr;
+    const std::size_t index = visit.next_operand++;
+    guards_.forget(visit.guard_count);
+    if (index == expr.args.size()) {
+      conclude(expr, visit.variables_before);
+      path_.pop_back();
+      continue;
+    }
     if (index > 0 && is_choice(expr)) guards_.assume(expr.arg(0), index == 1);
     if (index > 0 && (expr.kind == ExprKind::LogicalAnd || expr.kind == ExprKind::LogicalOr)) {
       guards_.assume(expr.arg(0), expr.kind == ExprKind::LogicalAnd);
     }
-    walk(expr.arg(index));
-    guards_.forget(guard_count);
+    enter(expr.arg(index));
   }
-  conclude(expr, variables_before);
 }
 
-[[gnu::noinline]] bool TrapFinder::recall(const Expr& expr) {
+void TrapFinder::enter(const Expr& expr) {
+  if (recall(expr)) return;
+  if (expr.args.empty()) return conclude(expr, variables_seen_);
+  path_.push_back({&expr, 0, variables_seen_, guards_.count()});
+}
+
+bool TrapFinder::recall(const Expr& expr) {
   if (!is_checkable(expr)) {
     operands_.push_back(facts_within(kUnbounded));
     return true;
@@ -116,7 +128,7 @@ void TrapFinder::walk(const Expr& expr) {
 }
 
 /// Replaces the facts of the operands by those of `expr`.
-[[gnu::noinline]] void TrapFinder::conclude(const Expr& expr, std::size_t variables_before) {
+void TrapFinder::conclude(const Expr& expr, std::size_t variables_before) {
   Facts facts = facts_of(expr, std::span(operands_).last(expr.args.size()));
   if (expr.stated) facts = taken_as_computed(facts, expr.type);
   if (facts.fidelity == Fidelity::Exact && !facts.constant) {

@@ -36,7 +36,16 @@ class TrapFinder {
   Guards& guards() { return guards_; }
 
  private:
-  void walk(const Expr& expr);
+  /// A node whose operands are being walked.
+  struct Visit {
+    const Expr* expr;
+    std::size_t next_operand;
+    std::size_t variables_before;
+    std::size_t guard_count;
+  };
+
+  void walk(const Expr& root);
+  void enter(const Expr& expr);
   bool recall(const Expr& expr);
   void conclude(const Expr& expr, std::size_t variables_before);
   Facts facts_of(const Expr& expr, std::span<Facts> operands);
@@ -50,7 +59,8 @@ class TrapFinder {
 
   Reporter& reporter_;
   Guards guards_;
-  std::vector<Facts> operands_;  // A stack, which keeps the frames of the walk small.
+  std::vector<Visit> path_;      // From the root to where the walk is.
+  std::vector<Facts> operands_;  // A stack: those of the nodes on the path, as far as they have been walked.
   std::unordered_map<const Symbol*, Facts> bound_;
   std::unordered_map<const Table*, Range> tables_;
   std::unordered_map<const Expr*, Facts> shared_;  // Large trees without variables, as constants' mentions share.

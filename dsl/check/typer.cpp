@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "dsl/check/module.h"
 #include "dsl/text.h"
@@ -18,6 +19,24 @@ constexpr Expr kError{.type = Type::Error};
 Type default_for(Type untyped) { return untyped == Type::AnyFloat ? Type::F64 : Type::I64; }
 
 bool is_power(const Rule& rule) { return rule.kind == ExprKind::Operation && rule.op == Op::Power; }
+
+/// Whether `expr` gives one value from two or more, which it evaluates first and takes element by element.
+bool combines_values(const Expr& expr) {
+  if (expr.args.size() < 2) return false;
+  if (expr.kind != ExprKind::Call) return expr.kind == ExprKind::Operation;
+  if (is_untyped(expr.type)) return true;  // A math function, which has no callee yet.
+  const auto is_scalar = [](const Parameter& parameter) { return parameter.dimensions.empty(); };
+  return expr.callee->results.size() == 1 && std::ranges::all_of(expr.callee->parameters, is_scalar);
+}
+
+bool continues_chain(const Expr& expr) {
+  using enum ExprKind;
+  if (expr.args.size() < 2) return false;
+  const Expr& inner = expr.arg(link_operand(expr));
+  if (inner.rank != expr.rank) return false;
+  if (expr.kind == LogicalAnd || expr.kind == LogicalOr || expr.kind == Conditional) return inner.kind == expr.kind;
+  return combines_values(inner) && combines_values(expr);
+}
 
 std::string describe_domain(std::string_view name, Domain domain, Type type) {
   return concat(quoted(name), " works on ", name_of(domain), ", not on ", type);
@@ -38,12 +57,16 @@ const Expr* Typer::error(Position position, std::string_view message, std::strin
 
 const Expr* Typer::error() { return &kError; }
 
-void Typer::measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth) {
+/// `own_size` and `own_depth` are those of the node without its operands, which lie `step` deeper than it.
+void Typer::measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth, std::uint32_t step) {
+  expr.is_link = continues_chain(expr);
   std::uint64_t size = own_size;
   std::uint32_t depth = own_depth;
-  for (const Expr* arg : expr.args) {
+  for (std::size_t index = 0; index < expr.args.size(); ++index) {
+    const Expr* arg = expr.args[index];
+    const bool shares_level = expr.is_link && arg->is_link && index == link_operand(expr);
     size += arg->size;
-    depth = std::max(depth, arg->depth + 1U);
+    depth = std::max(depth, arg->depth + (shares_level ? 0 : step));
     expr.calls_math |= arg->calls_math;
   }
   module_.enforce_limits(size, depth, expr.position);
@@ -54,7 +77,7 @@ void Typer::measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth)
 Expr* Typer::make(ExprKind kind, Type type, int rank, Position position, Exprs args) {
   Expr* expr = arena_.make(
       Expr{.kind = kind, .type = type, .rank = static_cast<std::uint8_t>(rank), .position = position, .args = args});
-  if (!args.empty()) measure(*expr, 1, 1);
+  if (!args.empty()) measure(*expr, 1, 1, 1);
   return expr;
 }
 
@@ -79,10 +102,11 @@ const Expr* Typer::variable(const Symbol& symbol, Position position) {
 }
 
 const Expr* Typer::call(const Function& callee, int rank, Position position, Exprs args) {
-  Expr* expr = make(ExprKind::Call, callee.results.empty() ? Type::Void : callee.results[0], rank, position, args);
+  Expr* expr = make(ExprKind::Call, callee.results.empty() ? Type::Void : callee.results[0], rank, position);
+  expr->args = args;
   expr->callee = &callee;
-  expr->calls_math |= callee.in_prelude || callee.calls_math;
-  measure(*expr, 1 + callee.size, std::max<std::uint32_t>(expr->depth, callee.depth) + kCallDepth);
+  expr->calls_math = callee.in_prelude || callee.calls_math;
+  measure(*expr, 1 + callee.size, std::max(callee.depth, 1U) + kCallDepth, 1 + kCallDepth);
   return expr;
 }
 
@@ -184,7 +208,7 @@ const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position positio
   expr->position = position;
   expr->args = args;
   expr->rule = &rule;
-  measure(*expr, 1, 1);
+  measure(*expr, 1, 1, 1);
   return expr;
 }
 
@@ -251,10 +275,27 @@ const Expr* Typer::coerce(const Expr* expr, Type type) {
     const auto& untyped = static_cast<const Untyped&>(*expr);
     if (untyped.rule == nullptr) return give_type(untyped, type);
     if (type == Type::Bool) return refuse_conversion(*expr, type);
+    if (expr->is_link && is_untyped(inner_link(*expr)->type)) return coerce_chain(*expr, type);
     return build(*untyped.rule, type, expr->rank, expr->position, arena_.copy(expr->args));
   }
   if (converts_implicitly(expr->type, type)) return widen(expr, type, expr->position);
   return refuse_conversion(*expr, type);
+}
+
+/// Types the links from the inside out, as far as they are untyped.
+[[gnu::noinline]] const Expr* Typer::coerce_chain(const Expr& outermost, Type type) {
+  ArenaList<const Untyped*> links(arena_);
+  const Expr* inner = &outermost;
+  for (; inner->is_link && is_untyped(inner_link(*inner)->type); inner = inner_link(*inner)) {
+    links.push_back(static_cast<const Untyped*>(inner));
+  }
+  const Expr* result = coerce(inner, type);
+  for (const Untyped* link : links.span() | std::views::reverse) {
+    const std::span<const Expr*> args = arena_.copy(link->args);
+    args[link_operand(*link)] = result;
+    result = build(*link->rule, type, link->rank, link->position, args);
+  }
+  return result;
 }
 
 [[gnu::noinline]] const Expr* Typer::give_type(const Untyped& literal, Type type) {

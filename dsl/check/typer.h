@@ -63,12 +63,13 @@ class Typer {
  private:
   struct Untyped;
 
-  void measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth);
+  void measure(Expr& expr, std::uint32_t own_size, std::uint32_t own_depth, std::uint32_t step);
   const Expr* defer(const Rule& rule, Type type, int rank, Position position, Exprs args);
   const Expr* build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args);
   const Expr* power(Position position, int rank, std::span<const Expr*> args);
   std::optional<std::int64_t> integer_exponent(const Expr* exponent, Type base);
   Type common_type(const Rule& rule, Position position, Exprs args);
+  const Expr* coerce_chain(const Expr& outermost, Type type);
   const Expr* give_type(const Untyped& literal, Type type);
   const Expr* refuse_conversion(const Expr& expr, Type type);
   const Expr* count(const Expr* expr);

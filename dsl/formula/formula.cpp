@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "dsl/chain.h"
 #include "dsl/formula/functions.h"
 #include "dsl/formula/translator.h"
 #include "dsl/syntax/expression_parser.h"
@@ -37,7 +38,7 @@ void collect_alike(const Node& node, Names& names) {
   if (node.kind == NodeKind::Name) names.insert(node.text);
   if (node.kind == NodeKind::Index || node.kind == NodeKind::Conditional) return;
   if (node.kind == NodeKind::Call && takes_whole_array(node.text, node.args.size())) return;
-  for (const Node* arg : node.args) collect_alike(*arg, names);
+  for_each_operand(node, [&](const Node& operand) { collect_alike(operand, names); });
 }
 
 class KernelWriter {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <numbers>
 
+#include "dsl/chain.h"
 #include "dsl/check/number.h"
 #include "dsl/formula/functions.h"
 #include "dsl/formula/numpy_operators.h"
@@ -20,24 +21,21 @@ namespace {
 using syntax::Node;
 using syntax::NodeKind;
 
-bool has_division(const Node& node) {
+bool is_division(const Node& node) {
   const bool is_operator =
       node.op == TokenKind::Slash || node.op == TokenKind::SlashSlash || node.op == TokenKind::Percent;
-  if (is_operator || node.text == "div_floor" || node.text == "mod_floor") return true;
-  for (const Node* arg : node.args) {
-    if (has_division(*arg)) return true;
-  }
-  return false;
+  return is_operator || node.text == "div_floor" || node.text == "mod_floor";
 }
+
+bool has_division(const Node& node) { return any_node(node, is_division); }
 
 bool is_where(const Node& node) { return node.kind == NodeKind::Call && node.text == "where" && node.args.size() == 3; }
 
 bool has_division_under_where(const Node& node) {
   if (is_where(node)) return has_division(node);
-  for (const Node* arg : node.args) {
-    if (has_division_under_where(*arg)) return true;
-  }
-  return false;
+  bool found = false;
+  for_each_operand(node, [&](const Node& operand) { found = found || has_division_under_where(operand); });
+  return found;
 }
 
 /// Whether the translation of `node` may hold copies of conditions: those around it, or its own.
@@ -54,6 +52,7 @@ Translator::Translator(Builder& build, std::span<const Operand> operands) : buil
 
 Value Translator::translate(const Node& node, const Guard& guard) {
   if (node.kind == NodeKind::Conditional) return conditional(node, guard);
+  if (inner_link(node) != nullptr) return operator_chain(node, guard);
   if (is_where(node)) return where(node, guard);
   if (node.kind == NodeKind::Call && takes_whole_array(node.text, node.args.size())) return of_whole_array(node, guard);
   std::vector<Value> args(node.args.size());
@@ -73,7 +72,7 @@ Value Translator::translate(const Node& node, const Guard& guard) {
     case NodeKind::Call: return call_function(build_, node.text, args, guard);
     case NodeKind::Unary: return unary(node.op, args[0]);
     case NodeKind::Binary: return binary(node.op, args[0], args[1], guard);
-    case NodeKind::Index: return index(args);
+    case NodeKind::Index: return index(node, args);
     case NodeKind::Slice:
       for (Value& part : args) part = subscript(part);
       return build_.write(node, Type::Void, args);
@@ -139,7 +138,7 @@ Value Translator::conversion(const Node& node, Values args) {
   return build_.write(node, node.type, {&operand, 1});
 }
 
-Value Translator::index(std::span<Value> args) {
+Value Translator::index(const Node& node, std::span<Value> args) {
   args[0] = build_.typed(args[0]);
   const bool is_view = args[0].node->kind == NodeKind::Name || args[0].node->kind == NodeKind::Index;
   if (args[0].rank != 0 && !is_view) {
@@ -150,7 +149,7 @@ Value Translator::index(std::span<Value> args) {
     arg = subscript(arg);
     if (arg.node->kind != NodeKind::Slice) rank += arg.rank - 1;
   }
-  Value result = build_.write({.kind = NodeKind::Index}, args[0].type, args);
+  Value result = build_.write({.kind = NodeKind::Index, .text = node.text}, args[0].type, args);
   result.rank = static_cast<std::uint8_t>(std::clamp(rank, 0, kMaxRank));
   return result;
 }
@@ -159,14 +158,40 @@ Value Translator::subscript(const Value& value) {
   return is_integer(value.type) ? build_.promote(value, Type::I64) : build_.typed(value);
 }
 
-[[gnu::noinline]] Value Translator::conditional(const Node& node, const Guard& guard) {
-  std::vector<Value> args(3);
-  args[0] = translate(*node.args[0], guard);
-  if (args[0].is_constant() && args[0].type == Type::Bool) {
-    return translate(*node.args[args[0].integer->is_zero() ? 2 : 1], guard);
+[[gnu::noinline]] Value Translator::operator_chain(const Node& outermost, const Guard& guard) {
+  const Chain chain(outermost);
+  std::vector<Value> args(2);
+  args[0] = translate(chain.innermost(), guard);
+  for (const Node* link : chain.links()) {
+    args[1] = translate(*link->args[1], guard);
+    args[0] = combine(*link, args, guard);
   }
-  for (const std::size_t side : {1, 2}) args[side] = translate(*node.args[side], guard);
-  return choose(node, args);
+  return args[0];
+}
+
+/// A whole chain of `?:`. What a constant condition rules out is not translated.
+[[gnu::noinline]] Value Translator::conditional(const Node& outermost, const Guard& guard) {
+  std::vector<const Node*> arms;
+  std::vector<Value> stack;  // A condition and a value for each of `arms`.
+  const Node* rest = &outermost;
+  for (; rest->kind == NodeKind::Conditional; rest = rest->args[2]) {
+    stack.push_back(translate(*rest->args[0], guard));
+    if (!stack.back().is_constant() || stack.back().type != Type::Bool) {
+      arms.push_back(rest);
+      stack.push_back(translate(*rest->args[1], guard));
+      continue;
+    }
+    const bool is_taken = !stack.back().integer->is_zero();
+    stack.pop_back();
+    if (is_taken) break;
+  }
+  stack.push_back(translate(rest->kind == NodeKind::Conditional ? *rest->args[1] : *rest, guard));
+  for (; !arms.empty(); arms.pop_back()) {
+    const std::span<Value> args = std::span(stack).last(3);
+    args[0] = choose(*arms.back(), args);
+    stack.resize(stack.size() - 2);
+  }
+  return stack[0];
 }
 
 [[gnu::noinline]] Value Translator::choose(const Node& node, Values args) {

@@ -26,9 +26,10 @@ class Translator {
   Value binary(TokenKind op, const Value& a, const Value& b, const Guard& guard);
   Value logical(TokenKind op, const Value& a, const Value& b);
   Value conversion(const syntax::Node& node, Values args);
-  Value index(std::span<Value> args);
+  Value index(const syntax::Node& node, std::span<Value> args);
   Value subscript(const Value& value);
-  Value conditional(const syntax::Node& node, const Guard& guard);
+  Value operator_chain(const syntax::Node& outermost, const Guard& guard);
+  Value conditional(const syntax::Node& outermost, const Guard& guard);
   Value choose(const syntax::Node& node, Values args);
   Value where(const syntax::Node& node, const Guard& guard);
   Value of_whole_array(const syntax::Node& node, const Guard& guard);

@@ -45,7 +45,10 @@ Node* ExpressionParser::start(NodeKind kind) {
 
 const Node* ExpressionParser::finish(Node* node, Nodes args) {
   node->args = args;
-  for (const Node* arg : args) node->depth = std::max<std::uint16_t>(node->depth, arg->depth + 1);
+  for (const Node* arg : args) {
+    const bool shares_level = arg == inner_link(*node) && inner_link(*arg) != nullptr;
+    node->depth = std::max<std::uint16_t>(node->depth, arg->depth + (shares_level ? 0 : 1));
+  }
   if (node->depth > kMaxDepth) reporter_.refuse_depth(node->position);
   return node;
 }
@@ -122,6 +125,7 @@ const Node* ExpressionParser::unary() {
 }
 
 const Node* ExpressionParser::postfix() {
+  const char* first = tokens_.current().text.data();
   const Node* array = primary();
   while (tokens_.continues_with(LeftBracket)) {
     Node* node = start(NodeKind::Index);
@@ -132,6 +136,7 @@ const Node* ExpressionParser::postfix() {
     args.push_back(subscript());
     while (tokens_.accept(Comma) && !tokens_.at(RightBracket)) args.push_back(subscript());
     tokens_.expect(RightBracket, "`,` or `]`", tokens_.at(DotDot) ? "a slice is written `x[a:b]`" : "");
+    node->text = {first, tokens_.previous().text.data() + 1};
     array = finish(node, args.span());
   }
   return array;

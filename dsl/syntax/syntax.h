@@ -22,7 +22,7 @@ enum class NodeKind : std::uint8_t {
   Unary,        // `op`
   Binary,       // `op`
   Conditional,  // (condition, a, b)
-  Index,        // (array, subscripts...)
+  Index,        // (array, subscripts...); `text` is all of it, as written
   Slice,        // (start, stop, step)
   Omitted,
 };
@@ -38,6 +38,17 @@ struct Node {
   std::span<const Node* const> args;
 };
 using Nodes = std::span<const Node* const>;
+
+/// A formula writes some of its operators as calls.
+inline bool is_binary_operator(const Node& node) {
+  return node.kind == NodeKind::Binary || (node.ignores_locals && node.args.size() >= 2);
+}
+
+/// A chain (chain.h) is all binary operators, or all `?:`.
+inline const Node* inner_link(const Node& node) {
+  if (node.kind == NodeKind::Conditional) return node.args[2]->kind == node.kind ? node.args[2] : nullptr;
+  return is_binary_operator(node) && is_binary_operator(*node.args[0]) ? node.args[0] : nullptr;
+}
 
 struct Dimension {
   const Node* size = nullptr;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "dsl/chain.h"
 #include "frontend/emit/operations.h"
 #include "frontend/walk/lowerer.h"
 
@@ -60,7 +61,7 @@ const ArrayValue& Lowerer::array(const Expr& expr) {
     case ExprKind::Operation:
     case ExprKind::Call:
     case ExprKind::Gather:
-    case ExprKind::RunningSum: return computed(expr);
+    case ExprKind::RunningSum: return expr.is_link ? array_chain(expr) : computed(expr);
     default: throw std::logic_error("lowering met an expression that is not an array");
   }
 }
@@ -117,9 +118,19 @@ void Lowerer::slice(const Expr& view, const Expr& range, ValueId length, View::A
   axis = {subscript_along(emit_, axis, slice.start), emit_.binary(Op::Mul, axis.step, slice.step)};
 }
 
-[[gnu::noinline]] const ArrayValue& Lowerer::computed(const Expr& expr) {
+[[gnu::noinline]] const ArrayValue& Lowerer::array_chain(const Expr& outermost) {
+  const dsl::Chain chain(outermost);
+  const ArrayValue* result = &array(chain.innermost());
+  for (const Expr* link : chain.links()) result = &computed(*link, result);
+  return *result;
+}
+
+/// `first` is the first operand, if that has been evaluated.
+[[gnu::noinline]] const ArrayValue& Lowerer::computed(const Expr& expr, const ArrayValue* first) {
   ir::SmallVector<const ArrayValue*, 3> operands;
-  for (const Expr* arg : expr.args) operands.push_back(arg->rank == 0 ? &broadcast(*arg) : &array(*arg));
+  if (first != nullptr) operands.push_back(first);
+  for (const Expr* arg : expr.args.subspan(operands.size()))
+    operands.push_back(arg->rank == 0 ? &broadcast(*arg) : &array(*arg));
 
   ArrayValue& value = new_array(expr.kind == ExprKind::RunningSum ? Kind::RunningSum : Kind::Mapped, expr.type);
   value.expr = &expr;

@@ -9,7 +9,7 @@ void Lowerer::push_values(std::span<const Expr* const> values) {
     if (value->rank != 0) {
       const ArrayValue& argument = stored(array(*value));
       stack_.push_back({.array = &argument});
-    } else if (value->kind == dsl::ExprKind::Call) {
+    } else if (value->kind == dsl::ExprKind::Call && !value->is_link) {
       call(*value);
     } else {
       const ValueId result = scalar(*value);

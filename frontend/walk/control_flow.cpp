@@ -56,12 +56,42 @@ void Lowerer::branch_on(const Expr& condition, ir::BlockId if_true, ir::BlockId 
   if (is_operation(condition, dsl::Op::Not)) {
     branch_on(condition.arg(0), if_false, if_true);
   } else if (is_logical && ((always_split && is_and) || !is_speculatable(condition.arg(1)))) {
-    const ir::BlockId undecided = emit_.new_block();
-    branch_on(condition.arg(0), is_and ? undecided : if_true, is_and ? if_false : undecided, always_split && is_and);
-    if (emit_.start(undecided)) branch_on(condition.arg(1), if_true, if_false);
+    branch_on_terms(condition, if_true, if_false, always_split && is_and);
   } else {
     emit_.branch(scalar(condition), if_true, if_false);
   }
+}
+
+/// The terms after the last speculatable one, or all if `splits_all`, branch straight to the targets.
+[[gnu::noinline]] void Lowerer::branch_on_terms(const Expr& condition, ir::BlockId if_true, ir::BlockId if_false,
+                                                bool splits_all) {
+  const bool is_and = condition.kind == ExprKind::LogicalAnd;
+  const Terms list = terms_of(condition);
+  const std::span<const Expr* const> terms = list;
+  std::size_t combined = splits_all ? 0 : terms.size();
+  while (combined > 1 && !is_speculatable(*terms[combined - 1])) --combined;
+  if (combined == 1) combined = 0;
+  const ValueId start = combined > 0 ? combine_terms(terms.first(combined), is_and) : ValueId::none;
+  if (leave_if_decided(start, terms.first(terms.size() - 1).subspan(combined), is_and, is_and ? if_false : if_true)) {
+    branch_on(*terms.back(), if_true, if_false);
+  }
+}
+
+/// Goes to `decided` as soon as `start`, if there is one, or one of `terms` decides their `&&` or `||`. Says whether
+/// any path goes on.
+bool Lowerer::leave_if_decided(ValueId start, std::span<const Expr* const> terms, bool is_and, ir::BlockId decided) {
+  if (start != ValueId::none) {
+    const ir::BlockId undecided = emit_.new_block();
+    emit_.branch(start, is_and ? undecided : decided, is_and ? decided : undecided);
+    emit_.start(undecided);
+  }
+  for (const Expr* term : terms) {
+    if (!emit_.reachable()) break;
+    const ir::BlockId undecided = emit_.new_block();
+    branch_on(*term, is_and ? undecided : decided, is_and ? decided : undecided);
+    emit_.start(undecided);
+  }
+  return emit_.reachable();
 }
 
 [[gnu::noinline]] void Lowerer::lower_if(const Stmt& stmt) {

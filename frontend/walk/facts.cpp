@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dsl/chain.h"
 #include "frontend/emit/operations.h"
 
 namespace lanewise::frontend {
@@ -68,7 +69,8 @@ class UsageWalk {
   void walk(const Expr& expr, const void* pass) {
     if (expr.kind == ExprKind::Variable && expr.rank != 0) read(*expr.symbol, pass);
     array_depth_ += expr.rank != 0 ? 1 : 0;
-    for (std::size_t k = 0; k < expr.args.size(); ++k) walk(expr.arg(k), pass_over_operand(expr, k, pass));
+    std::size_t position = 0;
+    dsl::for_each_operand(expr, [&](const Expr& operand) { walk(operand, pass_over_operand(expr, position++, pass)); });
     array_depth_ -= expr.rank != 0 ? 1 : 0;
 
     for (std::size_t k = 0; expr.kind == ExprKind::Call && k < expr.args.size(); ++k) {
@@ -130,6 +132,12 @@ bool is_speculatable(const Expr& expr) {
   }
 }
 
+Terms terms_of(const Expr& logical) {
+  Terms terms;
+  dsl::for_each_operand(logical, [&](const Expr& term) { terms.push_back(&term); });
+  return terms;
+}
+
 bool is_elementwise(const Stmt& stmt) {
   const bool assigns_whole = stmt.kind == StmtKind::Assign && stmt.places.size() == 1 &&
                              stmt.places[0]->kind == ExprKind::Variable && stmt.places[0]->rank != 0;
@@ -186,10 +194,11 @@ bool FunctionFacts::always_completes(dsl::Block block) {
   return true;
 }
 
-bool FunctionFacts::always_completes(const Expr& expr) {
-  if (expr.rank != 0 || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr))) return false;
-  if (expr.kind == ExprKind::Call && !always_returns(*expr.callee)) return false;
-  return std::ranges::all_of(expr.args, [&](const Expr* arg) { return always_completes(*arg); });
+bool FunctionFacts::always_completes(const Expr& root) {
+  return !dsl::any_node(root, [&](const Expr& expr) {
+    if (expr.rank != 0 || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr))) return true;
+    return expr.kind == ExprKind::Call && !always_returns(*expr.callee);
+  });
 }
 
 }  // namespace lanewise::frontend

@@ -12,6 +12,11 @@ namespace lanewise::frontend {
 /// Whether a scalar expression is cheap, reads no array and cannot fail, so that it needs no branch around it.
 bool is_speculatable(const dsl::Expr& expr);
 
+using Terms = ir::SmallVector<const dsl::Expr*, 4>;
+
+/// The operands of a chain of `&&` or of `||`, from left to right.
+Terms terms_of(const dsl::Expr& logical);
+
 /// Whether a statement reads arrays only whole and element by element, so that it can share a loop with others.
 bool is_elementwise(const dsl::Stmt& stmt);
 
@@ -52,7 +57,7 @@ class FunctionFacts {
 
  private:
   bool always_completes(dsl::Block block);
-  bool always_completes(const dsl::Expr& expr);
+  bool always_completes(const dsl::Expr& root);
 
   std::unordered_map<const dsl::Function*, ArrayUsage> usage_;
   std::unordered_map<const dsl::Function*, bool> returns_;

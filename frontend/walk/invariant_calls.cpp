@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "dsl/chain.h"
 #include "frontend/emit/operations.h"
 #include "frontend/walk/lowerer.h"
 
@@ -39,13 +40,32 @@ ValueId Lowerer::try_ahead(dsl::Block block) {
 /// The value, or none if it may change, fail or read an array.
 ValueId Lowerer::try_ahead(const Expr& expr) {
   if (expr.kind == ExprKind::Literal || (expr.kind == ExprKind::Variable && expr.rank == 0)) return scalar(expr);
-  const std::size_t first = stack_.size();
-  bool is_known = expr.rank == 0;
-  for (const Expr* arg : expr.args) {
+  return expr.is_link ? try_chain_ahead(expr) : try_operation_ahead(expr, 0);
+}
+
+[[gnu::noinline]] ValueId Lowerer::try_chain_ahead(const Expr& outermost) {
+  if (outermost.kind != ExprKind::Operation && outermost.kind != ExprKind::Call) {
+    dsl::for_each_operand(outermost, [&](const Expr& operand) { try_ahead(operand); });
+    return ValueId::none;
+  }
+  const dsl::Chain chain(outermost);
+  ValueId result = try_ahead(chain.innermost());
+  for (const Expr* link : chain.links()) {
+    stack_.push_back({result});
+    result = try_operation_ahead(*link, 1);
+  }
+  return result;
+}
+
+/// So many of the operands have been `evaluated`, and are taken from the stack.
+ValueId Lowerer::try_operation_ahead(const Expr& expr, std::size_t evaluated) {
+  const std::size_t first = stack_.size() - evaluated;
+  for (const Expr* arg : expr.args.subspan(evaluated)) {
     const ValueId value = try_ahead(*arg);
     stack_.push_back({value});
-    is_known &= value != ValueId::none;
   }
+  const auto is_missing = [](const Binding& operand) { return operand.value == ValueId::none; };
+  const bool is_known = expr.rank == 0 && std::ranges::none_of(std::span(stack_).subspan(first), is_missing);
 
   ValueId result = ValueId::none;
   if (expr.kind == ExprKind::Call && expr.callee->in_prelude && is_known) {

@@ -124,16 +124,22 @@ class Lowerer {
   void start_merge(Merge& merge, const Carried& carried);
   /// Ends the current block. Unless `always_split`, a cheap `&&` or `||` takes a single branch.
   void branch_on(const Expr& condition, ir::BlockId if_true, ir::BlockId if_false, bool always_split = false);
+  void branch_on_terms(const Expr& condition, ir::BlockId if_true, ir::BlockId if_false, bool splits_all);
+  bool leave_if_decided(ValueId start, std::span<const Expr* const> terms, bool is_and, ir::BlockId decided);
 
   // invariant_calls.cpp
   void hoist_math_calls(const Stmt& loop, const Carried& carried);
   ValueId try_ahead(dsl::Block block);
   ValueId try_ahead(const Expr& expr);
+  ValueId try_chain_ahead(const Expr& outermost);
+  ValueId try_operation_ahead(const Expr& expr, std::size_t evaluated);
   ValueId try_call_ahead(const dsl::Function& callee);
 
   // scalars.cpp
   ValueId scalar(const Expr& expr);
-  ValueId operation(const Expr& expr);
+  ValueId operation(const Expr& expr, ValueId first);
+  ValueId operation_chain(const Expr& outermost);
+  ValueId combine_terms(std::span<const Expr* const> terms, bool is_and);
   ValueId logical(const Expr& expr);
   ValueId conditional(const Expr& expr);
   Address element(const Expr& index);
@@ -146,7 +152,8 @@ class Lowerer {
   const ArrayValue& broadcast(const Expr& expr);
   const ArrayValue& subview(const Expr& expr);
   void slice(const Expr& view, const Expr& range, ValueId length, View::Axis& axis, Shape& shape);
-  const ArrayValue& computed(const Expr& expr);
+  const ArrayValue& array_chain(const Expr& outermost);
+  const ArrayValue& computed(const Expr& expr, const ArrayValue* first = nullptr);
   void summarize(ArrayValue& value);
   void unify_shapes(Shape& shape, const Shape& other, dsl::Position position);
 

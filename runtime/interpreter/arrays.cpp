@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "dsl/chain.h"
 #include "ir/kernel_info.h"
 #include "runtime/interpreter/machine.h"
 #include "runtime/scalar.h"
@@ -25,6 +26,7 @@ ArrayRef view_of(const dsl::Table& table) {
 }  // namespace
 
 ArrayRef Machine::array(const Expr& expr) {
+  if (expr.is_link) return array_chain(expr);
   switch (expr.kind) {
     case ExprKind::Variable: return slot(*expr.symbol).array;
     case ExprKind::Table: return view_of(*expr.table);
@@ -41,10 +43,24 @@ ArrayRef Machine::array(const Expr& expr) {
   }
 }
 
+[[gnu::noinline]] ArrayRef Machine::array_chain(const Expr& outermost) {
+  const dsl::Chain chain(outermost);
+  ArrayRef result = array(chain.innermost());
+  for (const Expr* link : chain.links()) {
+    stack_.push_back({0, std::move(result)});
+    push_values(link->args.subspan(1));
+    result = elementwise(*link);
+  }
+  return result;
+}
+
 ArrayRef Machine::shape_of(const Expr& expr) {
-  if (expr.is_view()) return array(expr);
-  if (expr.kind == ExprKind::Gather) return shape_of(expr.arg(1));
-  return shape_of(**std::ranges::find_if(expr.args, [](const Expr* arg) { return arg->rank != 0; }));
+  const auto is_array = [](const Expr* arg) { return arg->rank != 0; };
+  const Expr* model = &expr;
+  while (!model->is_view()) {
+    model = model->kind == ExprKind::Gather ? model->args[1] : *std::ranges::find_if(model->args, is_array);
+  }
+  return array(*model);
 }
 
 ArrayRef Machine::allocate(dsl::Type type, std::span<const std::int64_t> shape, dsl::Position position,

@@ -71,6 +71,7 @@ class Machine {
   }
   std::int64_t integer(const Expr& expr) { return static_cast<std::int64_t>(scalar(expr)); }
   Bits compute(const Expr& expr);
+  Bits scalar_chain(const Expr& outermost);
   Bits apply(const Expr& operation, const Bits* args) const;
   void* element(const Expr& index);
   /// The distance to `index` along `axis` of `array`, which `view` names.
@@ -78,6 +79,7 @@ class Machine {
 
   // arrays.cpp
   ArrayRef array(const Expr& expr);
+  ArrayRef array_chain(const Expr& outermost);
   ArrayRef allocate(dsl::Type type, std::span<const std::int64_t> shape, dsl::Position position,
                     std::string_view name = {});
   ArrayRef allocate_like(const Array& model, const Expr& expr);

@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "dsl/chain.h"
 #include "runtime/interpreter/machine.h"
 #include "runtime/scalar.h"
 
@@ -8,6 +9,7 @@ namespace lanewise::runtime::interpreter {
 using dsl::ExprKind;
 
 Bits Machine::compute(const Expr& expr) {
+  if (expr.is_link && expr.kind != ExprKind::Conditional) return scalar_chain(expr);
   switch (expr.kind) {
     case ExprKind::Operation: {
       std::array<Bits, 3> args{};
@@ -18,7 +20,13 @@ Bits Machine::compute(const Expr& expr) {
     case ExprKind::Current: return current_.bits;
     case ExprKind::LogicalAnd: return scalar(expr.arg(0)) != 0 ? scalar(expr.arg(1)) : 0;
     case ExprKind::LogicalOr: return scalar(expr.arg(0)) != 0 ? 1 : scalar(expr.arg(1));
-    case ExprKind::Conditional: return scalar(expr.arg(scalar(expr.arg(0)) != 0 ? 1 : 2));
+    case ExprKind::Conditional: {
+      const Expr* rest = &expr;
+      for (; rest->kind == ExprKind::Conditional; rest = rest->args[2]) {
+        if (scalar(rest->arg(0)) != 0) return scalar(rest->arg(1));
+      }
+      return scalar(*rest);
+    }
     case ExprKind::Call: {
       call(expr);
       const Bits result = stack_.back().bits;
@@ -29,6 +37,29 @@ Bits Machine::compute(const Expr& expr) {
     case ExprKind::Reduce: return reduce(expr);
     default: throw std::logic_error("the interpreter met an expression that is not a scalar");
   }
+}
+
+[[gnu::noinline]] Bits Machine::scalar_chain(const Expr& outermost) {
+  const dsl::Chain chain(outermost);
+  Bits result = scalar(chain.innermost());
+  for (const Expr* link : chain.links()) {
+    if (link->kind == ExprKind::Operation) {
+      std::array<Bits, 3> args{result};
+      for (std::size_t i = 1; i < link->args.size(); ++i) args[i] = scalar(link->arg(i));
+      result = apply(*link, args.data());
+    } else if (link->kind == ExprKind::Call) {
+      stack_.push_back({result});
+      push_values(link->args.subspan(1));
+      invoke(*link->callee);
+      result = stack_.back().bits;
+      stack_.pop_back();
+    } else if ((result != 0) == (link->kind == ExprKind::LogicalOr)) {
+      break;
+    } else {
+      result = scalar(link->arg(1));
+    }
+  }
+  return result;
 }
 
 Bits Machine::apply(const Expr& operation, const Bits* args) const {

@@ -78,7 +78,7 @@ void Machine::push_values(std::span<const Expr* const> values) {
   for (const Expr* value : values) {
     if (value->rank != 0) {
       stack_.push_back({0, array(*value)});
-    } else if (value->kind == dsl::ExprKind::Call) {
+    } else if (value->kind == dsl::ExprKind::Call && !value->is_link) {
       call(*value);
     } else {
       stack_.push_back({scalar(*value)});

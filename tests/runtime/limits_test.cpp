@@ -1,11 +1,9 @@
 // Programs at and past the stated limits, on a small stack.
 
-#include <pthread.h>
-
 #include <memory>
 #include <thread>
 
-#include "runtime/support.h"
+#include "runtime/long_programs.h"
 
 namespace lanewise::testing {
 namespace {
@@ -17,6 +15,21 @@ std::string repeated(const std::string& text, int count) {
 }
 
 std::string kernel_of(const std::string& body) { return "kernel k(a: i64, x: i64[n]) -> i64 {\n" + body + "\n}\n"; }
+
+std::string nested(const std::string& before, const std::string& inside, const std::string& after, int depth) {
+  return repeated(before, depth) + inside + repeated(after, depth);
+}
+
+/// Each constant is `pattern`, with the one before it in place of `@`.
+std::string constants(const std::string& pattern, int depth) {
+  std::string source = "const C0 = 1\n";
+  for (int level = 1; level <= depth; ++level) {
+    std::string value = pattern;
+    value.replace(value.find('@'), 1, "C" + std::to_string(level - 1));
+    source += "const C" + std::to_string(level) + " = " + value + "\n";
+  }
+  return source + kernel_of("return C" + std::to_string(depth));
+}
 
 /// `f<depth>` calls the function below it `calls` times.
 std::string call_tree(int depth, int calls) {
@@ -31,14 +44,22 @@ std::string call_tree(int depth, int calls) {
 /// Each gives a program of about that depth, which returns 1 where a = 1 and x = [1, 1].
 const std::function<std::string(int)> kDeepPrograms[] = {
     [](int depth) { return kernel_of("return " + repeated("(", depth) + "a" + repeated(")", depth)); },
-    [](int depth) { return kernel_of("return a" + repeated(" * x[0]", depth)); },
-    [](int depth) { return kernel_of("return max(x" + repeated(" * x", depth) + ")"); },
+    [](int depth) { return kernel_of("return " + nested("x[0] | a & a * a * a * (", "a", ") * a * a * a", depth)); },
+    [](int depth) {
+      return kernel_of("return max(" + nested("x | x & x * x * x * (", "x", ") * x * x * x", depth) + ")");
+    },
+    [](int depth) {
+      return kernel_of("return " + nested("a < 0 ? 0 : a < 0 || a < 0 || a > 0 && a > 0 && x[0] == a | a & a * (", "a",
+                                          ") && x[0] > 0 || x[0] < 0 ? 1 : a < 0 ? 2 : 3", depth));
+    },
+    [](int depth) { return constants("1 * 1 * @ * 1 * 1", depth); },
+    [](int depth) { return constants("i64(1) * 1 * @ * 1 * 1", depth); },
+    [](int depth) { return constants("false || false || @ > 0 || false ? 1 : false ? 2 : 3", depth); },
     [](int depth) { return kernel_of("return " + repeated("x[", depth) + "a" + repeated("]", depth)); },
     [](int depth) { return kernel_of("return max(" + repeated("x[", depth) + "x" + repeated("]", depth) + ")"); },
     [](int depth) { return kernel_of("return x" + repeated("[:]", depth) + "[0]"); },
     [](int depth) { return kernel_of("return " + repeated("- - ", depth) + "a"); },
-    [](int depth) { return kernel_of("return " + repeated("a == 5 ? 0 : ", depth) + "a"); },
-    [](int depth) { return kernel_of(repeated("if a == 5 { return 0 } else ", depth) + "{ return a }"); },
+    [](int depth) { return kernel_of("return " + nested("a != 5 ? ", "x[0]", " : 0", depth)); },
     [](int depth) {
       return kernel_of("var t = 0\n" + repeated("for i in 0..a {", depth) + "t += x[i]" + repeated("}", depth) +
                        "\nreturn t");
@@ -49,25 +70,6 @@ const std::function<std::string(int)> kDeepPrograms[] = {
     },
     [](int depth) { return call_tree(depth, 1); },
 };
-
-void on_small_stack(std::function<void()> action) {
-#if defined(__has_feature) && defined(__clang__)
-  constexpr std::size_t kStackBytes = (__has_feature(address_sanitizer) ? 16384 : 512) << 10;
-#else
-  constexpr std::size_t kStackBytes = 512 << 10;
-#endif
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  const auto run = [](void* function) -> void* {
-    EXPECT_NO_THROW((*static_cast<std::function<void()>*>(function))());
-    return nullptr;
-  };
-  pthread_t thread{};
-  ASSERT_EQ(pthread_create(&thread, &attributes, run, &action), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
 
 class Limits : public OnTarget {
  protected:
@@ -93,15 +95,6 @@ TEST_P(Limits, TheDeepestProgramsRunOnASmallStack) {
       EXPECT_EQ((kernel(program(depth)).typed<std::int64_t(std::int64_t, In)>()(1, Integers{1, 1})), 1);
     }
   });
-}
-
-/// `count` copies of the text, with each `#` replaced by the copy's number.
-std::string numbered(const std::string& text, int count) {
-  std::string all;
-  for (int i = 0; i < count; ++i) {
-    for (const char letter : text) all += letter == '#' ? std::to_string(i) : std::string(1, letter);
-  }
-  return all;
 }
 
 TEST_P(Limits, AFrameMayBeLargerThanTheStack) {
@@ -161,6 +154,9 @@ LW_ON_EVERY_TARGET(Limits);
 
 TEST(PastTheLimits, RefusalsNameTheLimit) {
   expect_error(LW_ERROR_PROGRAM, "128", [] { compile(kDeepPrograms[0](100'000)); });
+  expect_error(LW_ERROR_PROGRAM, "1024", [] { compile(constants("1 * 1 * @ * 1", 2000)); });
+  expect_error(LW_ERROR_PROGRAM, "1024", [] { compile(kernel_of("return x" + repeated("[:]", 2000) + "[0]")); });
+  expect_error(LW_ERROR_PROGRAM, "250000", [] { compile(kernel_of("return a" + repeated(" + a", 200'000))); });
   expect_error(LW_ERROR_PROGRAM, "250000", [] { compile(call_tree(40, 2)); });
   expect_error(LW_ERROR_PROGRAM, "4", [] { compile(std::string((4 << 20) + 1, ' ')); });
   expect_error(LW_ERROR_PROGRAM, "8", [] { compile("kernel k(x: u8[a, b, c, d, e, f, g, h, i]) {}"); });

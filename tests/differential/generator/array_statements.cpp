@@ -52,6 +52,13 @@ Text array_expression(Draft& draft, const Type& type, Form form, int depth) {
       if (form == Form::Matrix) return format("abs({}({}))", {type, inner(type)});
       if (draft.percent(50)) return kept_exact(draft, type, format("{0}(cumsum({0}({1})))", {type, inner(type)}));
       return kept_exact(draft, type, format("{}[u8({})]", {array_of(draft, type, {{"256"}}, Use::Read), inner("u8")}));
+    case 4: {
+      Text chain = inner(type);
+      for (int count = draft.is_fast ? 2 : draft.between(2, 7); count > 0; --count) {
+        chain += format(" {} {}", {draft.one_of({"+", "-"}), array_expression(draft, type, form, 0)});
+      }
+      return kept_exact(draft, type, "(" + chain + ")");
+    }
     default:
       return format("({} {} {})",
                     {inner(type), draft.one_of({"+", "-", draft.is_fast && depth > 1 ? "+" : "*"}), operand()});

@@ -90,7 +90,7 @@ void return_results(Draft& draft) {
 /// Works on the parameters, which are the variables in scope, and on a state of the result's type.
 void function_body(Draft& draft, const Type& type) {
   const auto leave_early = [&] { draft.emit("if {} { return {} }", {condition(draft, 0), expression(draft, type)}); };
-  if (draft.percent(50)) leave_early();
+  while (draft.percent(50)) leave_early();
   draft.emit("var state = {}", {expression(draft, type)});
   draft.scopes.back().variables.push_back({"state", type});
   if (draft.percent(70)) {
@@ -111,11 +111,9 @@ void function_body(Draft& draft, const Type& type) {
 
 void branch(Draft& draft) {
   const auto body = [&] { statements(draft); };
-  const bool has_second_test = draft.percent(15);
-  const Text first = condition(draft, draft.between(0, 1));
-  const Text second = has_second_test ? condition(draft, 0) : "";
-  draft.block("if " + first, body);
-  if (has_second_test) draft.block("else if " + second, body);
+  std::vector<Text> headers{"if " + condition(draft, draft.between(0, 1))};
+  while (draft.percent(headers.size() == 1 ? 15 : 45)) headers.push_back("else if " + condition(draft, 0));
+  for (const Text& header : headers) draft.block(header, body);
   if (draft.percent(40)) draft.block("else", body);
 }
 
@@ -132,7 +130,9 @@ void early_exit(Draft& draft) {
 }
 
 void skip_rest(Draft& draft) {
-  if (draft.loops().back().may_continue) draft.emit("if {} { continue }", {condition(draft, 0)});
+  do {
+    if (draft.loops().back().may_continue) draft.emit("if {} { continue }", {condition(draft, 0)});
+  } while (draft.percent(25));
   store(draft);
 }
 

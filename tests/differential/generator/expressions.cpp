@@ -122,6 +122,30 @@ Text float_expression(Draft& draft, const Type& type, int depth) {
   return format(pattern, {a, op, operand(draft, type, depth)});
 }
 
+/// Mostly a few, and now and then more than fit any short list.
+int chain_length(Draft& draft) { return draft.percent(90) ? draft.between(3, 6) : draft.between(7, 24); }
+
+/// Operators without brackets between them. A `fast` kernel only adds, which keeps its floats exact.
+Text operator_chain(Draft& draft, const Type& type) {
+  Text chain = leaf(draft, type);
+  for (int count = draft.is_fast ? 3 : chain_length(draft); count > 1; --count) {
+    const Text op = !is_float(type)     ? draft.one_of({"+", "+", "-", "*", "&", "|", "^"})
+                    : draft.is_fast     ? draft.one_of({"+", "-"})
+                    : draft.percent(97) ? draft.one_of({"+", "+", "-", "*", "/"})
+                                        : "//";
+    chain += format(" {} {}", {op, leaf(draft, type)});
+  }
+  return "(" + chain + ")";
+}
+
+Text conditional_chain(Draft& draft, const Type& type) {
+  Text arms;
+  for (int count = chain_length(draft); count > 1; --count) {
+    arms += format("{} ? {} : ", {condition(draft, 0), operand(draft, type, 0)});
+  }
+  return format("({}{})", {arms, leaf(draft, type)});
+}
+
 Text comparison(Draft& draft, int depth) {
   const std::vector<Loop> loops = draft.loops();
   const Text relation = draft.one_of({"<", "<", ">", ">", "<=", ">=", "==", "!="});
@@ -137,6 +161,16 @@ Text comparison(Draft& draft, int depth) {
   const Text a = expression(draft, type, depth);
   if (is_float(type) && draft.percent(5)) return format("{}({})", {draft.one_of({"isnan", "isinf", "isfinite"}), a});
   return format("({} {} {})", {a, relation, operand(draft, type, depth)});
+}
+
+/// Terms that read arrays are branched around and the others are not, so a chain mixes both.
+Text logical_chain(Draft& draft) {
+  const Text usual = draft.one_of({"&&", "||"});
+  Text chain = comparison(draft, 0);
+  for (int count = chain_length(draft); count > 1; --count) {
+    chain += format(" {} {}", {draft.percent(85) ? usual : draft.one_of({"&&", "||"}), comparison(draft, 0)});
+  }
+  return "(" + chain + ")";
 }
 
 }  // namespace
@@ -179,6 +213,9 @@ Text expression(Draft& draft, const Type& type, int depth) {
       if (draft.percent(50)) break;
       return format("clamp({}, {}, {})",
                     {expression(draft, type, depth), operand(draft, type, 0), operand(draft, type, 0)});
+    case 5:
+      if (draft.percent(60)) break;
+      return draft.percent(60) ? operator_chain(draft, type) : conditional_chain(draft, type);
     default: break;
   }
   return is_float(type) ? float_expression(draft, type, depth) : integer_expression(draft, type, depth);
@@ -190,6 +227,7 @@ Text expression(Draft& draft, const Type& type) {
 
 Text condition(Draft& draft, int depth) {
   if (draft.percent(80)) return comparison(draft, depth);
+  if (draft.percent(12)) return logical_chain(draft);
   if (draft.percent(15)) return format("(!{})", {comparison(draft, depth)});
   return format("({} {} {})", {comparison(draft, depth), draft.one_of({"&&", "&&", "||", "||", "&", "|", "^", "=="}),
                                condition(draft, 0)});
