@@ -11,6 +11,10 @@ add_executable(bench_embedding embedding.cpp)
 lanewise_configure(bench_embedding)
 target_link_libraries(bench_embedding PRIVATE lanewise::lanewise Threads::Threads)
 
+add_executable(bench_timings timings/main.cpp timings/probes.cpp timings/stopwatch.cpp)
+lanewise_configure(bench_timings)
+target_link_libraries(bench_timings PRIVATE lanewise_jit)
+
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "Google Benchmark is not installed, so bench_kernels is left out")

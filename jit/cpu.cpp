@@ -34,7 +34,7 @@ constexpr std::uint32_t kAvxVnni = 1U << 4;     // 7.1, EAX
 constexpr std::uint32_t kLzcnt = 1U << 5;       // 0x80000001, ECX
 constexpr std::uint32_t kYmmState = 0x06, kZmmState = 0xE0;
 
-constexpr unsigned kZen5Family = 0x1A;
+constexpr unsigned kZen3And4Family = 0x19;
 
 bool has_all(std::uint32_t bits, std::uint32_t wanted) { return (bits & wanted) == wanted; }
 
@@ -71,7 +71,9 @@ Family family_of(const CpuidLeaf& vendor, const CpuidLeaf& version, const std::s
     return has_downfall_microcode(sysfs) ? Family::IntelDownfall : Family::Intel;
   }
   const unsigned family = ((version.eax >> 8) & 0xF) + ((version.eax >> 20) & 0xFF);
-  return family >= kZen5Family ? Family::Zen5 : Family::Zen4;
+  if (family != kZen3And4Family) return family > kZen3And4Family ? Family::Zen5 : Family::Zen3;
+  const unsigned extended_model = (version.eax >> 16) & 0xF;
+  return extended_model == 1 || extended_model >= 6 ? Family::Zen4 : Family::Zen3;
 }
 
 CpuProbe host_probe() {

@@ -12,8 +12,12 @@ enum class Feature : std::uint8_t { Vnni, Vbmi, Vbmi2, Vpopcntdq, Bitalg, AvxVnn
 /// The feature called `vnni`, `vbmi`, `vbmi2`, `vpopcntdq`, `bitalg` or `avx-vnni`.
 std::optional<Feature> feature_named(std::string_view name);
 
-/// CPUs that share a table of costs. `IntelDownfall` is `Intel` with the microcode against Gather Data Sampling.
-enum class Family : std::uint8_t { Intel, Zen4, Zen5, IntelDownfall };
+/// CPUs that share a table of timings. `IntelDownfall` is `Intel` with the microcode against Gather Data Sampling, and
+/// `Zen3` stands for AMD's earlier CPUs too.
+enum class Family : std::uint8_t { Intel, IntelDownfall, Zen3, Zen4, Zen5 };
+inline constexpr std::string_view kFamilyNames[] = {"intel", "intel-downfall", "zen3", "zen4", "zen5"};
+
+constexpr std::string_view name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
 
 struct Cpu {
   int level = 0;  // 4 for x86-64-v4, 3 for x86-64-v3, and 0 for anything less.

@@ -12,14 +12,14 @@ std::optional<Isa> best_isa(const Cpu& cpu) {
   return std::nullopt;
 }
 
-Target::Target(Isa isa, const Cpu& cpu) : isa_(isa), cpu_(cpu) {
+Target::Target(Isa isa, const Cpu& cpu) : isa_(isa), cpu_(cpu), timings_(&timings_of(cpu.family)) {
   constexpr std::string_view kNames[] = {"scalar", "avx2", "avx512"};
   name = kNames[static_cast<int>(isa)];
   vectorizes = isa != Isa::Scalar;
   vector_bytes = is_avx512() ? 64 : 32;
   vector_registers = is_avx512() ? 32 : 16;
   mask_registers = is_avx512() ? 7 : 0;
-  pipeline.issue_width = cpu.family == Family::Zen5 ? 8 : cpu.family == Family::Zen4 ? 6 : 5;
+  pipeline = timings_->pipeline;
   cache_bytes = cpu.cache_bytes;
 }
 
@@ -43,10 +43,6 @@ bool Target::supports(const vplan::Operation& operation) const {
     case Op::DotBytes: return has(Feature::Vnni) || has(Feature::AvxVnni);
     default: return true;
   }
-}
-
-bool Target::gathers_by_scalar_loads(ir::Type type) const {
-  return type.bits() < 32 || type.lanes <= 2 || family() != Family::Intel;
 }
 
 }  // namespace lanewise::jit

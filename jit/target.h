@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "jit/cpu.h"
+#include "jit/timings.h"
 #include "vplan/target.h"
 
 namespace lanewise::jit {
@@ -24,7 +25,7 @@ class Target final : public vplan::Target {
   vplan::Cost cost(const vplan::Operation& operation) const override;
 
   Isa isa() const { return isa_; }
-  Family family() const { return cpu_.family; }
+  const Timings& timings() const { return *timings_; }
   bool is_avx512() const { return isa_ == Isa::Avx512; }
   /// Whether the CPU has `feature` and it belongs with the instruction set.
   bool has(Feature feature) const { return cpu_.has(feature) && is_avx512() != (feature == Feature::AvxVnni); }
@@ -34,6 +35,7 @@ class Target final : public vplan::Target {
  private:
   Isa isa_;
   Cpu cpu_;
+  const Timings* timings_;
 };
 
 }  // namespace lanewise::jit

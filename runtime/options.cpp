@@ -60,10 +60,9 @@ struct Setting {
 
   std::optional<jit::Family> family() const {
     if (value == "host") return std::nullopt;
-    if (value == "intel") return jit::Family::Intel;
-    if (value == "intel-downfall") return jit::Family::IntelDownfall;
-    if (value != "zen4" && value != "zen5") refuse("host, intel, intel-downfall, zen4 or zen5");
-    return value == "zen4" ? jit::Family::Zen4 : jit::Family::Zen5;
+    const auto* found = std::ranges::find(jit::kFamilyNames, value);
+    if (found == std::end(jit::kFamilyNames)) refuse("host, intel, intel-downfall, zen3, zen4 or zen5");
+    return static_cast<jit::Family>(found - jit::kFamilyNames);
   }
 
   std::vector<jit::Feature> features() const {
