@@ -33,6 +33,8 @@ class Verifier {
     check_order();
     for_each_block(&Verifier::check_list);
     for_each_block(&Verifier::check_terminator);
+    listings_.resize(function_.blocks.size());
+    for_each_block(&Verifier::count_listings);
     for_each_block(&Verifier::check_edges);
     for_each_block(&Verifier::check_loop_header);
     dominators_ = dominator_tree(function_);
@@ -121,10 +123,16 @@ class Verifier {
     }
   }
 
+  void count_listings(const Block& block) {
+    for (BlockId from : block.predecessors) {
+      if (!in_use(from)) continue;
+      for (const int side : {0, 1}) listings_[from][side] += function_[from].targets[side] == block_ ? 1 : 0;
+    }
+  }
+
   void check_edges(const Block& block) {
-    for (BlockId target : block.successors()) {
-      require(std::ranges::count(function_[target].predecessors, block_) == 1,
-              "a target must list the block as a predecessor once");
+    for (std::size_t side = 0; side < block.successors().size(); ++side) {
+      require(listings_[block_][side] == 1, "a target must list the block as a predecessor once");
     }
     for (BlockId from : block.predecessors) {
       require(in_use(from) && std::ranges::count(function_[from].successors(), block_) == 1,
@@ -226,6 +234,7 @@ class Verifier {
   Form form_;
   Table<ValueId, std::uint32_t> rank_;  // Within its block, from 1; 0 if in none.
   Table<BlockId, std::uint32_t> positions_;
+  Table<BlockId, std::array<std::uint32_t, 2>> listings_;  // How often each target has the block as a predecessor.
   Tree<BlockId> dominators_;
   BlockId block_ = BlockId::none;  // What is being checked, for the message.
   ValueId value_ = ValueId::none;

@@ -142,9 +142,8 @@ void Copier::go_to(BlockId block, const Values& phi_inputs) {
 }
 
 void Copier::record_edge(BlockId from, BlockId to) {
-  const auto& predecessors = source_[to].predecessors;
   const Values phis = phis_of(source_, to);
-  const auto side = phis.empty() ? 0 : std::ranges::find(predecessors, from) - predecessors.begin();
+  const std::size_t side = phis.empty() ? 0 : edges_.of(from, to);
   for (ValueId phi : phis) pending_[to].inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
   pending_[to].inputs.append(variables_);
 }

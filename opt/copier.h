@@ -4,6 +4,7 @@
 
 #include "analysis/analyses.h"
 #include "ir/builder.h"
+#include "ir/edge_numbers.h"
 
 namespace lanewise::opt {
 
@@ -73,6 +74,7 @@ class Copier {
 
   ir::Table<ValueId, ValueId> copies_;
   ir::Table<BlockId, Pending> pending_;
+  ir::EdgeNumbers edges_{source_};
   BlockId return_block_;
 };
 

@@ -145,8 +145,7 @@ void Selector::pass_phi_inputs(std::uint32_t id) {
   if (target.predecessors.size() < 2 || first == ValueId::none || function_[first].op != Op::Phi) return;
   if (target.phi_count == 0) make_phis(block.successors[0]);
 
-  const auto& predecessors = function_[target_source].predecessors;
-  const auto original_edge = std::ranges::find(predecessors, sources_[id].block) - predecessors.begin();
+  const std::size_t original_edge = edges_.of(sources_[id].block, target_source);
   ValueId phi = first;
   for (const Phi& made : machine_.phis_of(target)) {
     const ValueId input = function_.args(phi)[original_edge];

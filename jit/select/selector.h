@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/edge_numbers.h"
 #include "ir/function.h"
 #include "jit/select/arithmetic.h"
 #include "jit/select/disjunctions.h"
@@ -64,6 +65,7 @@ class Selector {
   Scattered scattered(const ir::Inst& inst, std::size_t mask_position);
 
   const ir::Function& function_;
+  ir::EdgeNumbers edges_{function_};
   Function& machine_;
   Builder builder_;
   Disjunctions disjunctions_{builder_};
