@@ -51,8 +51,11 @@ Shapes::Shapes(const Analyses& analyses, LoopId loop, Assume assume)
 
 void Shapes::scan(Assume assume) {
   std::uint32_t last_value = 0;
+  std::uint32_t last_block = 0;
   ir::SmallVector<ValueId, 32> subscripts;
   for (BlockId block : analyses_.loops[loop_].blocks) {
+    first_block_ = std::min(first_block_, ir::index_of(block));
+    last_block = std::max(last_block, ir::index_of(block));
     for (ValueId value : function_.insts_of(block)) {
       const ir::Inst& inst = function_[value];
       first_value_ = std::min(first_value_, ir::index_of(value));
@@ -63,6 +66,7 @@ void Shapes::scan(Assume assume) {
     }
   }
   if (first_value_ <= last_value) facts_.resize(last_value - first_value_ + 1);
+  blocks_.resize(last_block - first_block_ + 1);
 
   while (!subscripts.empty()) {
     const ValueId value = subscripts.back();
@@ -82,11 +86,18 @@ Shape Shapes::operator[](ValueId value) const { return in_loop(value) ? facts(va
 
 Shape Shapes::at(ValueId value, BlockId user) const {
   if (!in_loop(value)) return kInvariant;
-  for (LoopId inner : divergent_loops_) {
-    if (analyses_.loops.contains(inner, function_[value].block) && !analyses_.loops.contains(inner, user))
-      return kVarying;
+  if (!has_divergent_loop_) return facts(value).shape;
+  const Loops& loops = analyses_.loops;
+  LoopId left = loops.innermost(function_[value].block);
+  for (; left != loop_ && !loops.contains(left, user); left = loops[left].parent) {
+    if (is_divergent(left)) return kVarying;
   }
   return facts(value).shape;
+}
+
+bool Shapes::is_divergent(LoopId inner) const {
+  const BlockId header = analyses_.loops[inner].header;
+  return analyses_.loops.contains(loop_, header) && facts(header).heads_divergent_loop;
 }
 
 bool Shapes::splits_lanes(BlockId id, BlockId user) const {
@@ -98,44 +109,43 @@ bool Shapes::splits_lanes(BlockId id, BlockId user) const {
   return both_stay && kind != Kind::Uniform && kind != Kind::Unknown;
 }
 
-/// Whether, of the lanes in `from`, only some may take an edge out of `to`, which it dominates. Both are seen from
-/// the loop `level`, in which an inner loop is one step.
-bool Shapes::path_diverges(BlockId from, BlockId to, LoopId level) const {
-  if (analyses_.loops.innermost(to) == level && splits_lanes(to, to)) return true;
-  for (BlockId block = to;; block = analyses_.dominators.parent(block)) {
-    const LoopId child = analyses_.child_holding(block, level);
-    if (child != LoopId::none) {
-      if (block == to && is_divergent(child)) return true;
-      block = analyses_.loops[child].preheader;
-    }
-    if (analyses_.dominators.dominates(block, from)) return false;
-    if (is_divergent_block(block)) return true;
-  }
+/// As seen from the loop `level`, in which an inner loop is one step.
+BlockId Shapes::divergent_above(BlockId block, LoopId level) const {
+  const LoopId child = analyses_.child_holding(block, level);
+  return facts(child == LoopId::none ? block : analyses_.loops[child].preheader).divergent_above;
 }
 
-bool Shapes::entered_divergently(BlockId block) const {
+/// Whether only some of the lanes in `from` may take an edge out of `to`. Both are seen from the loop `level`.
+bool Shapes::path_diverges(BlockId from, BlockId to, LoopId level) const {
+  const LoopId child = analyses_.child_holding(to, level);
+  if (child == LoopId::none ? splits_lanes(to, to) : is_divergent(child)) return true;
+  const BlockId divergent = divergent_above(to, level);
+  return divergent != BlockId::none && !analyses_.dominators.dominates(divergent, from);
+}
+
+/// Says whether that is news.
+bool Shapes::mark_if_divergent(BlockId block) {
   const LoopId level = analyses_.loops.innermost(block);
-  if (analyses_.loops[level].header == block) return false;
+  BlockFacts& known = facts(block);
+  if (analyses_.loops[level].header == block || known.is_divergent) return false;
   const BlockId dominator = analyses_.dominators.parent(block);
-  return std::ranges::any_of(function_[block].predecessors, [&](BlockId predecessor) {
+  known.is_divergent = std::ranges::any_of(function_[block].predecessors, [&](BlockId predecessor) {
     return analyses_.dominators.reachable(predecessor) && path_diverges(dominator, predecessor, level);
   });
+  known.divergent_above = known.is_divergent ? block : divergent_above(dominator, level);
+  return known.is_divergent;
 }
 
+/// Every lane in the loop runs the blocks that dominate its latch, unless it has left.
 bool Shapes::is_divergent_exit(BlockId block, LoopId inner) const {
-  BlockId spine = block;
-  while (!analyses_.always_runs(spine, inner)) spine = analyses_.dominators.parent(spine);
-  return path_diverges(spine, block, inner);
+  return path_diverges(analyses_.loops[inner].latch, block, inner);
 }
 
 bool Shapes::propagate() {
   bool changed = false;
   for (BlockId block : analyses_.loops[loop_].blocks) {
     if (!analyses_.dominators.reachable(block)) continue;
-    if (!is_divergent_block(block) && entered_divergently(block)) {
-      divergent_blocks_.push_back(block);
-      changed = true;
-    }
+    changed |= mark_if_divergent(block);
     for (ValueId value : function_.insts_of(block)) {
       const Shape shape = function_[value].op == Op::Phi ? of_phi(value) : of_operation(value);
       changed |= std::exchange(facts(value).shape, shape) != shape;
@@ -145,7 +155,8 @@ bool Shapes::propagate() {
       for (LoopId left = analyses_.loops.innermost(block); !analyses_.loops.contains(left, target);
            left = analyses_.loops[left].parent) {
         if (is_divergent(left) || !is_divergent_exit(block, left)) continue;
-        divergent_loops_.push_back(left);
+        facts(analyses_.loops[left].header).heads_divergent_loop = true;
+        has_divergent_loop_ = true;
         changed = true;
       }
     }
@@ -170,7 +181,7 @@ Shape Shapes::of_phi(ValueId phi) const {
     only = inputs[k];
     shape = either(shape, at(inputs[k], block));
   }
-  if (is_choice && is_divergent_block(block)) return kVarying;
+  if (is_choice && facts(block).is_divergent) return kVarying;
   return shape.kind == Kind::Unknown ? kUniform : shape;
 }
 

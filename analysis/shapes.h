@@ -38,7 +38,7 @@ class Shapes {
   Shape at(ir::ValueId value, ir::BlockId user) const;
   /// Whether only some of the lanes in the loop `inner` may take the edge, out of it, from `block`.
   bool is_divergent_exit(ir::BlockId block, LoopId inner) const;
-  bool is_divergent(LoopId inner) const { return divergent_loops_.contains(inner); }
+  bool is_divergent(LoopId inner) const;
   bool writes(ir::ArrayId array) const;
 
   /// Extensions of narrow indices, whose shapes hold only for as long as their operands do not wrap.
@@ -50,25 +50,35 @@ class Shapes {
     bool is_subscript = false;
   };
 
+  struct BlockFacts {
+    bool is_divergent = false;  // It runs for only some of the lanes that ran its dominator.
+    bool heads_divergent_loop = false;
+    /// The nearest divergent block that dominates it and lies directly in the same loop; it may be the block itself.
+    ir::BlockId divergent_above = ir::BlockId::none;
+  };
+
   void scan(Assume assume);
   bool propagate();
   bool splits_lanes(ir::BlockId block, ir::BlockId user) const;
+  ir::BlockId divergent_above(ir::BlockId block, LoopId level) const;
+  bool mark_if_divergent(ir::BlockId block);
   bool path_diverges(ir::BlockId from, ir::BlockId to, LoopId level) const;
-  bool entered_divergently(ir::BlockId block) const;
   Shape of_phi(ir::ValueId phi) const;
   Shape of_operation(ir::ValueId value) const;
   bool in_loop(ir::ValueId value) const { return !analyses_.evolution.is_invariant(value, loop_); }
   Facts& facts(ir::ValueId value) { return facts_[ir::index_of(value) - first_value_]; }
   const Facts& facts(ir::ValueId value) const { return facts_[ir::index_of(value) - first_value_]; }
-  bool is_divergent_block(ir::BlockId block) const { return divergent_blocks_.contains(block); }
+  BlockFacts& facts(ir::BlockId block) { return blocks_[ir::index_of(block) - first_block_]; }
+  const BlockFacts& facts(ir::BlockId block) const { return blocks_[ir::index_of(block) - first_block_]; }
 
   const Analyses& analyses_;
   const ir::Function& function_;
   LoopId loop_;
   std::uint32_t first_value_ = ~0U;
   std::vector<Facts> facts_;
-  ir::SmallVector<ir::BlockId, 16> divergent_blocks_;  // Run for only some of the lanes that ran their dominator.
-  ir::SmallVector<LoopId> divergent_loops_;
+  std::uint32_t first_block_ = ~0U;
+  ir::SmallVector<BlockFacts, 16> blocks_;
+  bool has_divergent_loop_ = false;
   ir::SmallVector<ir::ArrayId> written_;
   ir::Values assumed_;
 };
