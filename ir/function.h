@@ -39,7 +39,7 @@ struct Inst {
   BlockId block = BlockId::entry;
   ValueId next = ValueId::none;  // In its block.
   std::uint32_t line = 0;        // In the user's source; 0 if none.
-  std::int32_t spelling = -1;    // Of an access: the user's text for it, in `KernelInfo::variables`; or -1.
+  std::int32_t spelling = -1;    // In `KernelInfo::variables`: an access as written, or a value's name; or -1.
 };
 static_assert(sizeof(Inst) == 48);
 

@@ -29,7 +29,9 @@ struct SourceLoop {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
   bool is_array_statement = false;
-  std::int32_t fused_into = -1;  // Of a `let` with no loop of its own: the first statement that computes it.
+  /// Of an array statement with no loop of its own: the first statement whose loop computes its elements.
+  std::int32_t fused_into = -1;
+  bool is_stored = true;  // False for a `let` that needs no array, since its readers compute its elements.
 };
 
 /// What the instructions of a kernel refer to, and no pass changes.
@@ -38,7 +40,7 @@ struct KernelInfo {
   bool is_fast = false;
   Table<ArrayId, Array> arrays;
   std::vector<SourceLoop> loops;
-  std::vector<std::string> variables;  // The names that phis carry, for remarks.
+  std::vector<std::string> variables;  // For remarks: the names of values, and accesses as the user wrote them.
   std::vector<std::string> slots;      // The names of the scalars and dimensions in the frame, likewise; or empty.
 };
 
