@@ -1,7 +1,8 @@
 #include "frontend/lower.h"
 
 #include "frontend/frame_layout.h"
-#include "frontend/walk/lowerer.h"
+#include "frontend/walk/calls.h"
+#include "frontend/walk/parameters.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -17,36 +18,35 @@ std::vector<std::string> slot_names(const dsl::Function& kernel, const FrameLayo
   return names;
 }
 
+/// A statement may be fused in one inlined copy and not in another, or hold a reduction. Remarks then speak of its
+/// loop.
+void forget_partial_fusions(const ir::Function& function, ir::KernelInfo& info) {
+  for (ir::BlockId block : function.order) {
+    if (function[block].source_loop >= 0) info.loops[function[block].source_loop].fused_into = -1;
+  }
+}
+
 }  // namespace
-
-Lowerer::Lowerer(LoweredKernel& result, const dsl::Function& kernel, const Variant& variant)
-    : kernel_(kernel), variant_(variant), emit_(result, kernel, variant.interruptible), memory_(emit_) {
-  stack_.reserve(16);
-  slots_.reserve(kernel.symbol_count + 32);
-}
-
-void Lowerer::run() {
-  const FrameLayout layout = lay_out_frame(kernel_);
-  externs_slot_ = layout.externs;
-  emit_.info().slots = slot_names(kernel_, layout);
-  Activation activation{.function = kernel_, .first_slot = 0, .held = 0, .exit = Merge(emit_)};
-  active_ = &activation;
-  slots_.resize(kernel_.symbol_count);
-  emit_.set_fast(kernel_.fast);
-  emit_.set_line(kernel_.position.line);
-
-  bind_kernel_parameters(layout.parameters);
-  run_body();
-  int result_slot = layout.results;
-  for (ValueId result : activation.results) emit_.op(ir::Op::Result, ir::kVoid, {result}, result_slot++);
-  emit_.finish();
-  emit_.charge(kernel_.position);
-  active_ = nullptr;
-}
 
 LoweredKernel lower(const dsl::Function& kernel, const Variant& variant) {
   LoweredKernel result;
-  Lowerer(result, kernel, variant).run();
+  Context context(result, kernel, variant);
+  Emitter& emit = context.emit;
+  const FrameLayout layout = lay_out_frame(kernel);
+  context.externs_slot = layout.externs;
+  emit.info().slots = slot_names(kernel, layout);
+  emit.set_fast(kernel.fast);
+  emit.set_line(kernel.position.line);
+
+  Activation activation(context, kernel);
+  bind_kernel_parameters(context, layout.parameters);
+  lower_body(context);
+  int result_slot = layout.results;
+  for (ValueId value : activation.results) emit.op(ir::Op::Result, ir::kVoid, {value}, result_slot++);
+  emit.finish();
+  emit.charge(kernel.position);
+
+  forget_partial_fusions(result.function, emit.info());
   ir::remove_dead_code(result.function);
   return result;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "frontend/arrays/view.h"
 
 namespace lanewise::frontend {
@@ -29,6 +31,22 @@ struct ArrayValue {
   std::uint32_t cost = 0;      // Roughly, instructions for one element.
 
   const Shape& shape() const { return view.shape; }
+};
+
+/// Owns the array values of one kernel.
+class ArrayPool {
+ public:
+  ArrayPool(Emitter& emitter, const Memory& memory) : emit_(emitter), memory_(memory) {}
+
+  ArrayValue& add(ArrayValue::Kind kind, dsl::Type type);
+  const ArrayValue& whole(ArrayId buffer);
+  /// The same stored elements, with the same id, which remarks call `name`.
+  const ArrayValue& renamed(const ArrayValue& stored, std::string_view name);
+
+ private:
+  Emitter& emit_;
+  const Memory& memory_;
+  std::deque<ArrayValue> values_;
 };
 
 using ArrayValues = ir::SmallVector<const ArrayValue*, 8>;

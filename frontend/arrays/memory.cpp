@@ -149,17 +149,22 @@ Address Memory::flat_address(ArrayId array, ValueId index) {
           emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count}, std::ssize(extents) - 1)};
 }
 
-ValueId Memory::load(Address address) {
+void Memory::spell(ValueId access, const Address& address) {
+  emit_.spell(access, address.text.empty() ? emit_.info().arrays[address.array].name : address.text);
+}
+
+ValueId Memory::load(const Address& address) {
   const Buffer& buffer = (*this)[address.array];
   const ValueId value =
       emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
+  spell(value, address);
   return buffer.type == dsl::Type::Bool ? emit_.binary(Op::Ne, value, 0) : value;
 }
 
-void Memory::store(Address address, ValueId value) {
+void Memory::store(const Address& address, ValueId value) {
   const Buffer& buffer = (*this)[address.array];
   const ValueId stored = buffer.type == dsl::Type::Bool ? emit_.convert(Op::ZExt, ir::kI8, value) : value;
-  emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored});
+  spell(emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored}), address);
 }
 
 }  // namespace lanewise::frontend

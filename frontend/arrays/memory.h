@@ -23,6 +23,7 @@ struct Buffer {
 struct Address {
   ArrayId array = ArrayId::none;
   ValueId index = ValueId::none;  // A chain of `subscript`s.
+  std::string_view text;          // As the user wrote it; empty for the name of the buffer.
 };
 
 /// A kernel's buffers: making and releasing them, and reading and writing their elements.
@@ -58,11 +59,12 @@ class Memory {
   Address flat_address(ArrayId array, ValueId index);
   ValueId element_count(const Shape& shape);
 
-  ValueId load(Address address);
-  void store(Address address, ValueId value);
+  ValueId load(const Address& address);
+  void store(const Address& address, ValueId value);
 
  private:
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
+  void spell(ValueId access, const Address& address);
   Shape dense_strides(const Shape& extents);
   std::optional<std::int64_t> bytes_on_stack(dsl::Type type, const Shape& extents) const;
   ValueId allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site);

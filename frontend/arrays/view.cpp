@@ -24,7 +24,9 @@ Address address_in(Emitter& emit, Memory& memory, const View& view, std::span<co
   for (const View::Axis& axis : view.axes) {
     subscripts.push_back(axis.moves() ? subscript_along(emit, axis, *index++) : axis.start);
   }
-  return memory.address(view.array, subscripts);
+  Address address = memory.address(view.array, subscripts);
+  address.text = view.text;
+  return address;
 }
 
 SafeOrders safe_orders(const Emitter& emit, const View& written, const View& read) {

@@ -19,6 +19,7 @@ struct View {
   ir::SmallVector<Axis, 4> axes;
   Shape shape;
   bool is_whole = false;
+  std::string_view text;  // As for `Address`.
 };
 
 View whole_view(Emitter& emit, const Memory& memory, ArrayId array);

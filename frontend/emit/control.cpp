@@ -29,10 +29,16 @@ void Merge::start(std::span<ValueId> values, std::span<const std::int32_t> names
   }
 }
 
+void LoopNest::carry(ValueId initial, std::string_view name) {
+  carried.push_back(initial);
+  names_.push_back(emit_.add_text(name));
+}
+
 ValueId LoopNest::open(ValueId count, std::int32_t source_loop) {
   emit_.begin_loop(source_loop);
   const ValueId counter = emit_.loop_phi(emit_.i64(0));
-  for (ValueId& value : carried) value = emit_.loop_phi(value);
+  for (std::size_t k = 0; k < carried.size(); ++k)
+    carried[k] = emit_.loop_phi(carried[k], k < names_.size() ? names_[k] : -1);
   phis_.append(carried);
 
   const ir::BlockId body = emit_.new_block();

@@ -32,6 +32,8 @@ class LoopNest {
   /// `position` is that of the statement that the loops come from.
   LoopNest(Emitter& emitter, dsl::Position position) : emit_(emitter), position_(position) {}
 
+  /// Adds to `carried`, which must hold only named values so far, one that remarks call `name`.
+  void carry(ValueId initial, std::string_view name);
   /// Starts the body of one more loop of an array statement, and gives its counter.
   ValueId open(ValueId count) { return open(count, emit_.source_loop(position_, true)); }
   /// The same, for a loop that is our own doing and gets no remark.
@@ -54,7 +56,8 @@ class LoopNest {
   Emitter& emit_;
   dsl::Position position_;
   ir::SmallVector<Level, 2> levels_;
-  Values phis_;  // A row for each level.
+  ir::SmallVector<std::int32_t, 4> names_;  // Of the first of `carried`.
+  Values phis_;                             // A row for each level.
 };
 
 }  // namespace lanewise::frontend

@@ -1,5 +1,7 @@
 #include "frontend/emit/emitter.h"
 
+#include "dsl/syntax/quotation.h"
+
 namespace lanewise::frontend {
 
 ir::Type type_in_registers(dsl::Type type) {
@@ -23,6 +25,7 @@ Emitter::Emitter(LoweredKernel& kernel, const dsl::Function& source, bool interr
   info_->is_fast = source.fast;
   kernel.function.info = info_;
   kernel.failures.reserve(16);
+  info_->variables.reserve(16);
 }
 
 void Emitter::require(ValueId condition, const dsl::FailureSite& site, std::initializer_list<ValueId> values) {
@@ -48,6 +51,26 @@ std::int32_t Emitter::source_loop(dsl::Position position, bool is_array_statemen
   const auto [entry, is_new] = source_loops_.try_emplace({position, is_array_statement}, next);
   if (is_new) info_->loops.push_back({position.line, position.column, is_array_statement});
   return entry->second;
+}
+
+std::int32_t Emitter::add_text(std::string_view text) {
+  info_->variables.push_back(dsl::on_one_line(text));
+  return static_cast<std::int32_t>(info_->variables.size() - 1);
+}
+
+std::int32_t Emitter::name_of(const dsl::Symbol& symbol) {
+  const auto [entry, is_new] = names_.try_emplace(&symbol);
+  if (is_new) entry->second = add_text(symbol.name);
+  return entry->second;
+}
+
+void Emitter::spell(ValueId value, std::string_view text) {
+  ir::Inst& inst = function()[value];
+  if (inst.op == ir::Op::Phi) {
+    if (inst.imm < 0) inst.imm = add_text(text);
+  } else if (inst.spelling < 0 && inst.op != ir::Op::Argument && !ir::has(inst.op, ir::kFloating)) {
+    inst.spelling = add_text(text);
+  }
 }
 
 void Emitter::charge(dsl::Position position, std::size_t work) {

@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
+#include <unordered_map>
 
 #include "frontend/lower.h"
 #include "ir/builder.h"
@@ -33,6 +34,12 @@ class Emitter : public ir::Builder {
   /// The index in `KernelInfo::loops`. Inlined copies of a loop share one.
   std::int32_t source_loop(dsl::Position position, bool is_array_statement);
 
+  /// Indices in `KernelInfo::variables`. All the phis of one symbol share one.
+  std::int32_t add_text(std::string_view text);
+  std::int32_t name_of(const dsl::Symbol& symbol);
+  /// Has remarks call `value` by this piece of the source, unless they have a word for it already.
+  void spell(ValueId value, std::string_view text);
+
   /// Counts `work` that leaves no instruction, and throws `LimitError` once the kernel is too large.
   void charge(dsl::Position position, std::size_t work = 0);
 
@@ -41,6 +48,7 @@ class Emitter : public ir::Builder {
   std::shared_ptr<ir::KernelInfo> info_;
   bool interruptible_;
   std::map<std::pair<dsl::Position, bool>, std::int32_t> source_loops_;
+  std::unordered_map<const dsl::Symbol*, std::int32_t> names_;
   std::size_t work_ = 0;
 };
 

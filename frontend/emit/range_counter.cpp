@@ -54,11 +54,13 @@ ValueId range_length(Emitter& emit, ValueId start, ValueId stop, ValueId step) {
 
 RangeCounter::RangeCounter(Emitter& emit, ValueId start, ValueId stop, ValueId step)
     : emit_(emit), start_(start), stop_(stop), step_(step) {
-  if (!cannot_wrap(emit, stop, step)) length_ = range_length(emit, start, stop, step);
+  if (cannot_wrap(emit, stop, step)) return;
+  length_ = range_length(emit, start, stop, step);
+  emit.spell(length_, "the length of the range");
 }
 
 void RangeCounter::begin(std::int32_t name) {
-  phi_ = emit_.loop_phi(length_ == ValueId::none ? start_ : emit_.i64(0), name);
+  phi_ = length_ == ValueId::none ? emit_.loop_phi(start_, name) : emit_.loop_phi(emit_.i64(0));
 }
 
 ValueId RangeCounter::continues() {

@@ -10,7 +10,7 @@ class RangeCounter {
   /// To be made before the loop.
   RangeCounter(Emitter& emit, ValueId start, ValueId stop, ValueId step);
 
-  /// In the header: makes the phi.
+  /// In the header: makes the phi, which takes the `name` if it is the variable itself.
   void begin(std::int32_t name);
   /// In the header: whether the body runs.
   ValueId continues();

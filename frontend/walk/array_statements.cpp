@@ -1,7 +1,6 @@
-// Assigning and naming arrays: where an expression is stored, and where it stays fused.
+#include "frontend/walk/array_statements.h"
 
-#include <utility>
-
+#include "frontend/walk/arrays.h"
 #include "frontend/walk/sweep.h"
 
 namespace lanewise::frontend {
@@ -25,104 +24,42 @@ using Kind = ArrayValue::Kind;
   return orders;
 }
 
-}  // namespace
-
-[[gnu::noinline]] void Lowerer::write(const View& target, const Shape& shape, const ArrayValue& value, bool backwards) {
-  Sweep sweep(*this, value);
+[[gnu::noinline]] void write(Context& context, const View& target, const Shape& shape, const ArrayValue& value,
+                             bool backwards = false) {
+  Sweep sweep(context, value);
   sweep.open(shape, &target, backwards);
   const ValueId element = sweep.element();
-  memory_.store(sweep.address_in(target), element);
+  context.memory.store(sweep.address_in(target), element);
   sweep.close();
 }
 
-const ArrayValue& Lowerer::copy_of(const ArrayValue& value, const Shape& shape, std::string_view name) {
-  const dsl::Position where = value.expr != nullptr ? value.expr->position : position();
-  const ArrayValue& copy = whole(memory_.allocate(value.type, shape, /*zeroed=*/false, name, where));
-  write(copy.view, shape, value);
+const ArrayValue& copy_of(Context& context, const ArrayValue& value, const Shape& shape, std::string_view name = {}) {
+  const dsl::Position where = value.expr != nullptr ? value.expr->position : context.position();
+  const ArrayValue& copy =
+      context.arrays.whole(context.memory.allocate(value.type, shape, /*zeroed=*/false, name, where));
+  write(context, copy.view, shape, value);
   return copy;
 }
 
-const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name) {
-  return value.kind == Kind::Stored ? value : copy_of(value, value.shape(), name);
-}
-
-[[gnu::noinline]] void Lowerer::assign_array(const Stmt& stmt) {
-  const std::size_t held = memory_.held();
-  const Expr& source = *stmt.values[0];
-  const ArrayValue& place = array(*stmt.places[0]);
-  const Binding outer = std::exchange(current_, {.array = &place});
-  const ArrayValue& value = source.rank == 0 ? broadcast(source) : array(source);
-  current_ = outer;
-
-  Shape shape = place.shape();
-  unify_shapes(shape, value.shape(), stmt.position);
-  const PendingWrite pending{&stmt, &place, &value};
-  const bool waits = can_wait(pending);
-  if (!active_->pending.empty() && (!waits || active_->pending[0].place->shape() != place.shape())) write_pending();
-  if (waits) {
-    active_->pending.push_back(pending);
-    return;
-  }
-
-  const SafeOrders orders = orders_for(emit_, place.view, value);
-  if (orders.forwards || orders.backwards) {
-    write(place.view, shape, value, /*backwards=*/!orders.forwards);
-  } else {
-    write(place.view, shape, copy_of(value, shape));
-  }
-  memory_.release(held);
-}
-
 /// Whether an assignment touches each array only at the element that it is writing.
-[[gnu::noinline]] bool Lowerer::can_wait(const PendingWrite& write) {
+[[gnu::noinline]] bool can_wait(Context& context, const PendingWrite& write) {
   constexpr std::size_t kMostInOneLoop = 16;
   const auto is_plain = [&](const ArrayValue* part) {
     if (part->kind != Kind::Stored) return part->kind == Kind::Mapped || part->kind == Kind::Broadcast;
-    return part->view.is_whole && !emit_.info().arrays[part->view.array].overlaps &&
+    return part->view.is_whole && !context.emit.info().arrays[part->view.array].overlaps &&
            part->shape() == write.place->shape();
   };
-  return active_->pending.size() < kMostInOneLoop && is_elementwise(*write.statement) &&
-         !facts_.array_usage(active_->function).writes_within_expressions && is_plain(write.place) &&
+  return context.active->pending.size() < kMostInOneLoop && is_elementwise(*write.statement) &&
+         !context.facts.array_usage(context.active->function).writes_within_expressions && is_plain(write.place) &&
          std::ranges::all_of(parts_of(*write.value), is_plain);
 }
 
-[[gnu::noinline]] void Lowerer::write_pending() {
-  const std::vector<PendingWrite> writes = std::exchange(active_->pending, {});
-  if (!emit_.reachable()) return;
-  const Stmt* current = active_->statement;
-  const auto is_flat = [&](const PendingWrite& write) {
-    return Sweep::can_flatten(memory_, *write.value, &write.place->view);
-  };
-
-  enter(*writes[0].statement);
-  Sweep sweep(*this, *writes[0].value);
-  sweep.open_as(writes[0].place->shape(), std::ranges::all_of(writes, is_flat));
-  for (const PendingWrite& write : writes) {
-    enter(*write.statement);
-    if (&write != writes.data()) sweep.go_on_with(*write.value);
-    const ValueId element = sweep.element();
-    memory_.store(sweep.address_in(write.place->view), element);
-  }
-  sweep.close();
-  enter(*current);
-}
-
-[[gnu::noinline]] void Lowerer::name_array(const Stmt& stmt) {
-  const dsl::Symbol& symbol = *stmt.symbols[0];
-  const ArrayValue& value = array(*stmt.values[0]);
-  const bool is_put_off = value.kind != Kind::Stored && can_put_off(symbol, value);
-  if (is_put_off) put_off_.emplace(&value, emit_.source_loop(stmt.position, true));
-  if (!is_put_off && value.kind != Kind::Stored && !active_->pending.empty()) write_pending();
-  const ArrayValue& named = is_put_off ? value : stored(value, symbol.name);
-  slot(symbol).array = &named;
-}
-
 /// Whether the loops that read a named array had better compute its elements themselves, and would get the same.
-[[gnu::noinline]] bool Lowerer::can_put_off(const dsl::Symbol& symbol, const ArrayValue& value) {
+[[gnu::noinline]] bool can_put_off(Context& context, const dsl::Symbol& symbol, const ArrayValue& value) {
   constexpr std::uint32_t kCheaperThanMemory = 4;
   constexpr std::uint32_t kCostliestPutOff = 1024;  // Keeps a chain of names from taking quadratic time.
   constexpr std::ptrdiff_t kMostWritesExamined = 64;
-  const ArrayUsage& usage = facts_.array_usage(active_->function);
+  const ArrayUsage& usage = context.facts.array_usage(context.active->function);
   const ArrayUsage::Named& named = usage.symbols[symbol.index];
   if (value.may_fail || named.needs_storage) return false;
   if (value.cost > (named.passes > 1 ? kCheaperThanMemory : kCostliestPutOff)) return false;
@@ -135,12 +72,85 @@ const ArrayValue& Lowerer::stored(const ArrayValue& value, std::string_view name
 
   const ArrayValues parts = parts_of(value);
   return std::none_of(first, last, [&](const ArrayUsage::Write& write) {
-    const ArrayValue* written = slot(*write.root).array;  // Null if it is declared later.
+    const ArrayValue* written = context.slot(*write.root).array;  // Null if it is declared later.
     return written != nullptr && std::ranges::any_of(parts, [&](const ArrayValue* part) {
              return part->kind == Kind::Stored &&
-                    memory_.storage_of(part->view.array) == memory_.storage_of(written->view.array);
+                    context.memory.storage_of(part->view.array) == context.memory.storage_of(written->view.array);
            });
   });
+}
+
+}  // namespace
+
+void assign_array(Context& context, const Stmt& stmt) {
+  Emitter& emit = context.emit;
+  const std::size_t held = context.memory.held();
+  const Expr& source = *stmt.values[0];
+  const ArrayValue& place = lower_array(context, *stmt.places[0]);
+  const Binding outer = std::exchange(context.current, {.array = &place});
+  const ArrayValue& value = lower_operand(context, source);
+  context.current = outer;
+
+  Shape shape = place.shape();
+  unify_shapes(emit, shape, value.shape(), stmt.position);
+  const PendingWrite pending{&stmt, &place, &value};
+  const bool waits = can_wait(context, pending);
+  if (!context.active->pending.empty() && (!waits || context.active->pending[0].place->shape() != place.shape()))
+    write_pending(context);
+  if (waits) {
+    context.active->pending.push_back(pending);
+    return;
+  }
+
+  const SafeOrders orders = orders_for(emit, place.view, value);
+  if (orders.forwards || orders.backwards) {
+    write(context, place.view, shape, value, /*backwards=*/!orders.forwards);
+  } else {
+    write(context, place.view, shape, copy_of(context, value, shape));
+  }
+  context.memory.release(held);
+}
+
+[[gnu::noinline]] void write_pending(Context& context) {
+  const std::vector<PendingWrite> writes = std::exchange(context.active->pending, {});
+  if (!context.emit.reachable()) return;
+  const Stmt* current = context.active->statement;
+  const auto is_flat = [&](const PendingWrite& write) {
+    return Sweep::can_flatten(context.memory, *write.value, &write.place->view);
+  };
+
+  context.enter(*writes[0].statement);
+  Sweep sweep(context, *writes[0].value);
+  sweep.open_as(writes[0].place->shape(), std::ranges::all_of(writes, is_flat));
+  for (const PendingWrite& write : writes) {
+    context.enter(*write.statement);
+    if (&write != writes.data()) sweep.go_on_with(*write.value);
+    const ValueId element = sweep.element();
+    context.memory.store(sweep.address_in(write.place->view), element);
+  }
+  sweep.close();
+  context.enter(*current);
+}
+
+void name_array(Context& context, const Stmt& stmt) {
+  const dsl::Symbol& symbol = *stmt.symbols[0];
+  const ArrayValue& value = lower_array(context, *stmt.values[0]);
+  const bool is_put_off = value.kind != Kind::Stored && can_put_off(context, symbol, value);
+  if (is_put_off) {
+    const std::int32_t source_loop = context.emit.source_loop(stmt.position, true);
+    context.emit.info().loops[source_loop].is_stored = false;
+    context.put_off.emplace(&value, source_loop);
+  }
+  if (!is_put_off && value.kind != Kind::Stored && !context.active->pending.empty()) write_pending(context);
+  if (value.kind == Kind::Stored) {
+    context.slot(symbol).array = &context.arrays.renamed(value, symbol.name);
+  } else {
+    context.slot(symbol).array = is_put_off ? &value : &stored(context, value, symbol.name);
+  }
+}
+
+const ArrayValue& stored(Context& context, const ArrayValue& value, std::string_view name) {
+  return value.kind == Kind::Stored ? value : copy_of(context, value, value.shape(), name);
 }
 
 }  // namespace lanewise::frontend

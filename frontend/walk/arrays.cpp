@@ -1,10 +1,11 @@
-// Array expressions, as far as their shapes: no element is touched here.
+#include "frontend/walk/arrays.h"
 
 #include <stdexcept>
 
 #include "dsl/chain.h"
 #include "frontend/emit/operations.h"
-#include "frontend/walk/lowerer.h"
+#include "frontend/walk/array_statements.h"
+#include "frontend/walk/scalars.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -50,45 +51,27 @@ struct Slice {
   return emit.binary(Op::UDiv, emit.binary(Op::Add, span, emit.binary(Op::Sub, stride, 1)), stride);
 }
 
-}  // namespace
-
-const ArrayValue& Lowerer::array(const Expr& expr) {
-  switch (expr.kind) {
-    case ExprKind::Variable: return *slot(*expr.symbol).array;
-    case ExprKind::Table: return whole(memory_.table(*expr.table));
-    case ExprKind::Current: return *current_.array;
-    case ExprKind::Index: return subview(expr);
-    case ExprKind::Operation:
-    case ExprKind::Call:
-    case ExprKind::Gather:
-    case ExprKind::RunningSum: return expr.is_link ? array_chain(expr) : computed(expr);
-    default: throw std::logic_error("lowering met an expression that is not an array");
-  }
+/// Narrows `axis`, and appends its new length to `shape`.
+void take_slice(Context& context, const Expr& view, const Expr& range, ValueId length, View::Axis& axis, Shape& shape) {
+  Emitter& emit = context.emit;
+  const auto part = [&](int k) {
+    return range.arg(k).kind == ExprKind::Omitted ? ValueId::none : lower_scalar(context, range.arg(k));
+  };
+  Slice slice{part(0), part(1), part(2)};
+  if (slice.step == ValueId::none) slice.step = emit.i64(1);
+  emit.require(emit.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
+  shape.push_back(resolve(emit, slice, length, view));
+  axis = {subscript_along(emit, axis, slice.start), emit.binary(Op::Mul, axis.step, slice.step)};
 }
 
-[[gnu::noinline]] ArrayValue& Lowerer::new_array(Kind kind, dsl::Type type) {
-  const auto id = static_cast<std::uint32_t>(arrays_.size());
-  return arrays_.emplace_back(ArrayValue{.kind = kind, .type = type, .id = id});
-}
-
-[[gnu::noinline]] const ArrayValue& Lowerer::whole(ArrayId buffer) {
-  ArrayValue& value = new_array(Kind::Stored, memory_[buffer].type);
-  value.view = whole_view(emit_, memory_, buffer);
-  return value;
-}
-
-const ArrayValue& Lowerer::broadcast(const Expr& expr) {
-  ArrayValue& value = new_array(Kind::Broadcast, expr.type);
-  value.scalar = scalar(expr);
-  return value;
-}
-
-[[gnu::noinline]] const ArrayValue& Lowerer::subview(const Expr& expr) {
-  const View& outer = array(expr.arg(0)).view;
-  ArrayValue& result = new_array(Kind::Stored, expr.type);
+[[gnu::noinline]] const ArrayValue& subview(Context& context, const Expr& expr) {
+  Emitter& emit = context.emit;
+  const View& outer = lower_array(context, expr.arg(0)).view;
+  ArrayValue& result = context.arrays.add(Kind::Stored, expr.type);
   View& view = result.view;
   view.array = outer.array;
   view.axes = outer.axes;
+  view.text = context.text_of(expr);
   std::size_t taken = 0;
   for (View::Axis& axis : view.axes) {
     if (!axis.moves()) continue;
@@ -96,43 +79,39 @@ const ArrayValue& Lowerer::broadcast(const Expr& expr) {
     if (taken >= expr.args.size()) {
       view.shape.push_back(length);
     } else if (expr.arg(taken).kind == ExprKind::Slice) {
-      slice(expr, expr.arg(taken), length, axis, view.shape);
+      take_slice(context, expr, expr.arg(taken), length, axis, view.shape);
     } else {
-      const ValueId index = scalar(expr.arg(taken));
-      require_index(index, length, expr);
-      axis = {subscript_along(emit_, axis, index)};
+      const ValueId index = lower_scalar(context, expr.arg(taken));
+      require_index(emit, index, length, expr);
+      axis = {subscript_along(emit, axis, index)};
     }
   }
   return result;
 }
 
-/// Narrows `axis`, and appends its new length to `shape`.
-void Lowerer::slice(const Expr& view, const Expr& range, ValueId length, View::Axis& axis, Shape& shape) {
-  const auto part = [&](int k) {
-    return range.arg(k).kind == ExprKind::Omitted ? ValueId::none : scalar(range.arg(k));
-  };
-  Slice slice{part(0), part(1), part(2)};
-  if (slice.step == ValueId::none) slice.step = emit_.i64(1);
-  emit_.require(emit_.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
-  shape.push_back(resolve(emit_, slice, length, view));
-  axis = {subscript_along(emit_, axis, slice.start), emit_.binary(Op::Mul, axis.step, slice.step)};
-}
-
-[[gnu::noinline]] const ArrayValue& Lowerer::array_chain(const Expr& outermost) {
-  const dsl::Chain chain(outermost);
-  const ArrayValue* result = &array(chain.innermost());
-  for (const Expr* link : chain.links()) result = &computed(*link, result);
-  return *result;
+/// Works out what `value` takes over from its operands.
+[[gnu::noinline]] void summarize(Context& context, ArrayValue& value) {
+  const Expr& expr = *value.expr;
+  value.cost = own_cost(expr);
+  value.is_sequential = value.kind == Kind::RunningSum;
+  value.may_fail = value.kind == Kind::Gathered || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr)) ||
+                   (expr.kind == ExprKind::Call && !context.facts.always_returns(*expr.callee));
+  for (const ArrayValue* operand : value.operands) {
+    value.cost = std::min(value.cost + operand->cost, kHighestCost);
+    value.is_sequential |= operand->is_sequential;
+    value.may_fail |= operand->may_fail;
+    unify_shapes(context.emit, value.view.shape, operand->shape(), expr.position);
+  }
 }
 
 /// `first` is the first operand, if that has been evaluated.
-[[gnu::noinline]] const ArrayValue& Lowerer::computed(const Expr& expr, const ArrayValue* first) {
+[[gnu::noinline]] const ArrayValue& computed(Context& context, const Expr& expr, const ArrayValue* first = nullptr) {
   ir::SmallVector<const ArrayValue*, 3> operands;
   if (first != nullptr) operands.push_back(first);
-  for (const Expr* arg : expr.args.subspan(operands.size()))
-    operands.push_back(arg->rank == 0 ? &broadcast(*arg) : &array(*arg));
+  for (const Expr* arg : expr.args.subspan(operands.size())) operands.push_back(&lower_operand(context, *arg));
 
-  ArrayValue& value = new_array(expr.kind == ExprKind::RunningSum ? Kind::RunningSum : Kind::Mapped, expr.type);
+  ArrayValue& value =
+      context.arrays.add(expr.kind == ExprKind::RunningSum ? Kind::RunningSum : Kind::Mapped, expr.type);
   value.expr = &expr;
   value.operands = operands;
   if (expr.kind == ExprKind::Gather) {
@@ -140,34 +119,49 @@ void Lowerer::slice(const Expr& view, const Expr& range, ValueId length, View::A
     value.view = operands[0]->view;
     value.scalar = value.view.shape[0];
     value.view.shape.clear();
+    value.view.text = context.text_of(expr);
     value.operands = {operands[1]};
   }
-  summarize(value);
-  return facts_.array_usage(active_->function).writes_within_expressions ? stored(value) : value;
+  summarize(context, value);
+  return context.facts.array_usage(context.active->function).writes_within_expressions ? stored(context, value) : value;
 }
 
-/// Works out what `value` takes over from its operands.
-[[gnu::noinline]] void Lowerer::summarize(ArrayValue& value) {
-  const Expr& expr = *value.expr;
-  value.cost = own_cost(expr);
-  value.is_sequential = value.kind == Kind::RunningSum;
-  value.may_fail = value.kind == Kind::Gathered || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr)) ||
-                   (expr.kind == ExprKind::Call && !facts_.always_returns(*expr.callee));
-  for (const ArrayValue* operand : value.operands) {
-    value.cost = std::min(value.cost + operand->cost, kHighestCost);
-    value.is_sequential |= operand->is_sequential;
-    value.may_fail |= operand->may_fail;
-    unify_shapes(value.view.shape, operand->shape(), expr.position);
+[[gnu::noinline]] const ArrayValue& array_chain(Context& context, const Expr& outermost) {
+  const dsl::Chain chain(outermost);
+  const ArrayValue* result = &lower_array(context, chain.innermost());
+  for (const Expr* link : chain.links()) result = &computed(context, *link, result);
+  return *result;
+}
+
+}  // namespace
+
+const ArrayValue& lower_array(Context& context, const Expr& expr) {
+  switch (expr.kind) {
+    case ExprKind::Variable: return *context.slot(*expr.symbol).array;
+    case ExprKind::Table: return context.arrays.whole(context.memory.table(*expr.table));
+    case ExprKind::Current: return *context.current.array;
+    case ExprKind::Index: return subview(context, expr);
+    case ExprKind::Operation:
+    case ExprKind::Call:
+    case ExprKind::Gather:
+    case ExprKind::RunningSum: return expr.is_link ? array_chain(context, expr) : computed(context, expr);
+    default: throw std::logic_error("lowering met an expression that is not an array");
   }
 }
 
-/// Checks that the two are equal, and keeps whichever sizes are constants. An empty shape fits any.
-void Lowerer::unify_shapes(Shape& shape, const Shape& other, dsl::Position position) {
+const ArrayValue& lower_operand(Context& context, const Expr& expr) {
+  if (expr.rank != 0) return lower_array(context, expr);
+  ArrayValue& value = context.arrays.add(Kind::Broadcast, expr.type);
+  value.scalar = lower_scalar(context, expr);
+  return value;
+}
+
+void unify_shapes(Emitter& emit, Shape& shape, const Shape& other, dsl::Position position) {
   if (shape.empty()) shape = other;
   for (std::size_t axis = 0; axis < other.size(); ++axis) {
-    emit_.require(emit_.binary(Op::Eq, shape[axis], other[axis]), {FailureKind::ShapeMismatch, position},
-                  {shape[axis], other[axis], emit_.i64(static_cast<std::int64_t>(axis))});
-    if (emit_.known(other[axis])) shape[axis] = other[axis];
+    emit.require(emit.binary(Op::Eq, shape[axis], other[axis]), {FailureKind::ShapeMismatch, position},
+                 {shape[axis], other[axis], emit.i64(static_cast<std::int64_t>(axis))});
+    if (emit.known(other[axis])) shape[axis] = other[axis];
   }
 }
 

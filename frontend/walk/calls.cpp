@@ -1,127 +1,111 @@
-#include <utility>
+#include "frontend/walk/calls.h"
 
-#include "frontend/walk/lowerer.h"
+#include "frontend/walk/array_statements.h"
+#include "frontend/walk/arrays.h"
+#include "frontend/walk/parameters.h"
+#include "frontend/walk/scalars.h"
+#include "frontend/walk/statements.h"
 
 namespace lanewise::frontend {
+namespace {
 
-void Lowerer::push_values(std::span<const Expr* const> values) {
+using Arguments = std::span<const Binding>;
+
+void append_values(Context& context, std::span<const Expr* const> values, Bindings& list) {
   for (const Expr* value : values) {
     if (value->rank != 0) {
-      const ArrayValue& argument = stored(array(*value));
-      stack_.push_back({.array = &argument});
+      list.push_back({.array = &stored(context, lower_array(context, *value))});
     } else if (value->kind == dsl::ExprKind::Call && !value->is_link) {
-      call(*value);
+      for (ValueId result : lower_call(context, *value)) list.push_back({result});
     } else {
-      const ValueId result = scalar(*value);
-      stack_.push_back({result});
+      list.push_back({lower_scalar(context, *value)});
     }
   }
 }
 
-ValueId Lowerer::pop() {
-  const ValueId value = stack_.back().value;
-  stack_.pop_back();
-  return value;
+Values run_callee(Context& context, const dsl::Function& callee, Arguments args) {
+  Activation activation(context, callee);
+  bind_arguments(context, args);
+  lower_body(context);
+  return std::move(activation.results);
 }
 
-void Lowerer::call(const Expr& expr) {
-  const std::size_t held = memory_.held();
-  push_values(expr.args);
-  invoke(*expr.callee);
-  memory_.release(held);
+[[gnu::noinline]] Values inline_call(Context& context, const dsl::Function& callee, Arguments args) {
+  Values results = run_callee(context, callee, args);
+  if (context.active->statement != nullptr) context.enter(*context.active->statement);
+  return results;
 }
 
-void Lowerer::invoke(const dsl::Function& callee) {
-  if (callee.kind == dsl::FunctionKind::Extern) {
-    call_extern(callee);
-  } else if (callee.in_prelude) {
-    call_prelude(callee);
-  } else {
-    inline_call(callee);
+[[gnu::noinline]] Values call_prelude(Context& context, const dsl::Function& callee, Arguments args) {
+  Emitter& emit = context.emit;
+  Values scalars;
+  for (const Binding& argument : args) scalars.push_back(argument.value);
+  if (const Values* earlier = context.pure_calls.find(emit, callee, scalars)) return *earlier;
+
+  const ir::BlockId before = emit.current();
+  emit.set_fast(false);
+  Values results = inline_call(context, callee, args);
+  emit.set_fast(context.kernel.fast && !context.in_prelude());
+  const bool takes_arrays = scalars.contains(ValueId::none);
+  const bool has_branched = emit.reachable() && emit.current() != before;
+  if (has_branched && !takes_arrays) context.pure_calls.add(emit, callee, scalars, results);
+  return results;
+}
+
+[[gnu::noinline]] Values call_extern(Context& context, const dsl::Function& callee, Arguments args) {
+  Emitter& emit = context.emit;
+  Values passed(args.size(), ValueId::none);
+  for (std::size_t k = args.size(); k-- > 0;) {
+    const dsl::Type type = callee.parameters[k].symbol->type;
+    passed[k] = dsl::width_of(type) < 32 ? emit.resize(ir::kI32, args[k].value, dsl::is_signed(type)) : args[k].value;
   }
+  const dsl::Type type = callee.results[0];
+  const int frame_slot = context.externs_slot + static_cast<int>(callee.extern_index);
+  const ValueId result = emit.call_slot(frame_slot, type_in_memory(type), passed, ir::kPureCall);
+  return {type == dsl::Type::Bool ? emit.binary(ir::Op::Ne, result, 0) : result};
 }
 
-void Lowerer::inline_call(const dsl::Function& callee) {
-  Activation activation{.function = callee,
-                        .first_slot = slots_.size(),
-                        .held = memory_.held(),
-                        .exit = Merge(emit_),
-                        .statement = active_->statement};
-  Activation* const caller = std::exchange(active_, &activation);
-  slots_.resize(slots_.size() + callee.symbol_count);
-  for (std::size_t k = callee.parameters.size(); k-- > 0;) {
-    slot(*callee.parameters[k].symbol) = stack_.back();
-    stack_.pop_back();
-  }
-  for (const dsl::Parameter& parameter : callee.parameters) {
-    if (parameter.symbol->rank != 0) bind_array_argument(parameter);
-  }
-  run_body();
+}  // namespace
 
-  for (ValueId result : activation.results) stack_.push_back({result});
-  slots_.resize(activation.first_slot);
-  active_ = caller;
-  if (caller->statement != nullptr) enter(*caller->statement);
+Bindings lower_values(Context& context, std::span<const Expr* const> values) {
+  Bindings list;
+  append_values(context, values, list);
+  return list;
 }
 
-/// Leaves the results in the activation.
-void Lowerer::run_body() {
-  Activation& activation = *active_;
-  for (dsl::Type type : activation.function.results)
-    activation.results.push_back(emit_.poison(type_in_registers(type)));
-  lower(activation.function.body);
+Values lower_call(Context& context, const Expr& call, ValueId first_argument) {
+  const std::size_t held = context.memory.held();
+  Bindings args;
+  if (first_argument != ValueId::none) args.push_back({first_argument});
+  append_values(context, call.args.subspan(args.size()), args);
+  Values results = invoke(context, *call.callee, args);
+  context.memory.release(held);
+  return results;
+}
+
+Values invoke(Context& context, const dsl::Function& callee, Arguments args) {
+  if (callee.kind == dsl::FunctionKind::Extern) return call_extern(context, callee, args);
+  return callee.in_prelude ? call_prelude(context, callee, args) : inline_call(context, callee, args);
+}
+
+void lower_body(Context& context) {
+  Activation& activation = *context.active;
+  for (dsl::Type type : activation.function.results) {
+    activation.results.push_back(context.emit.poison(type_in_registers(type)));
+  }
+  lower_block(context, activation.function.body);
   if (!activation.exit.is_used()) return;
   activation.exit.arrive(activation.results);
   activation.exit.start(activation.results);
 }
 
-[[gnu::noinline]] void Lowerer::lower_return(const Stmt& stmt) {
-  Activation& activation = *active_;
-  push_values(stmt.values);
-  for (std::size_t k = activation.results.size(); k-- > 0;) activation.results[k] = pop();
+void lower_return(Context& context, const Stmt& stmt) {
+  Activation& activation = *context.active;
+  const Bindings values = lower_values(context, stmt.values);
+  for (std::size_t k = 0; k < values.size(); ++k) activation.results[k] = values[k].value;
   if (&stmt == &activation.function.body.back()) return;
-  memory_.release_on_this_path(activation.held);
+  context.memory.release_on_this_path(activation.held);
   activation.exit.arrive(activation.results);
-}
-
-/// Value numbering cannot merge two copies of code that branches, so equal calls are merged before they are inlined.
-[[gnu::noinline]] void Lowerer::call_prelude(const dsl::Function& callee) {
-  constexpr std::size_t kMostRemembered = 256;
-  const std::size_t first = stack_.size() - callee.parameters.size();
-  Values args;
-  for (const Binding& argument : std::span(stack_).subspan(first)) args.push_back(argument.value);
-  const bool takes_arrays = args.contains(ValueId::none);
-
-  for (const PureCall& earlier : pure_calls_) {
-    if (earlier.callee != &callee || earlier.args != args) continue;
-    if (!emit_.reachable() || !emit_.dominates(earlier.block, emit_.current())) continue;
-    stack_.resize(first);
-    for (ValueId result : earlier.results) stack_.push_back({result});
-    return;
-  }
-
-  const ir::BlockId before = emit_.current();
-  emit_.set_fast(false);
-  inline_call(callee);
-  emit_.set_fast(kernel_.fast && !active_->function.in_prelude);
-  if (takes_arrays || !emit_.reachable() || emit_.current() == before) return;
-
-  if (pure_calls_.size() == kMostRemembered) pure_calls_.clear();
-  PureCall& finished = pure_calls_.emplace_back(PureCall{&callee, args, {}, emit_.current()});
-  for (const Binding& result : std::span(stack_).subspan(first)) finished.results.push_back(result.value);
-}
-
-[[gnu::noinline]] void Lowerer::call_extern(const dsl::Function& callee) {
-  Values args(callee.parameters.size(), ValueId::none);
-  for (std::size_t k = args.size(); k-- > 0;) {
-    const dsl::Type type = callee.parameters[k].symbol->type;
-    args[k] = dsl::width_of(type) < 32 ? emit_.resize(ir::kI32, pop(), dsl::is_signed(type)) : pop();
-  }
-  const dsl::Type type = callee.results.empty() ? dsl::Type::Void : callee.results[0];
-  const int frame_slot = externs_slot_ + static_cast<int>(callee.extern_index);
-  const ValueId result = emit_.call_slot(frame_slot, type_in_memory(type), args, ir::kPureCall);
-  if (type == dsl::Type::Void) return;
-  stack_.push_back({type == dsl::Type::Bool ? emit_.binary(ir::Op::Ne, result, 0) : result});
 }
 
 }  // namespace lanewise::frontend

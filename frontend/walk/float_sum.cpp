@@ -9,6 +9,8 @@
 //         for each run, the part of a row that lies in the batch:  buffer[...] = the run's elements
 //         add the buffer to the partial sums
 
+#include "frontend/walk/float_sum.h"
+
 #include <bit>
 
 #include "frontend/emit/operations.h"
@@ -78,6 +80,7 @@ void fill_buffer(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& shape
   ValueId& filled = nest.carried.back();
   const ValueId run =
       emit.binary(Op::SMin, emit.binary(Op::Sub, shape[last], start[last]), emit.binary(Op::Sub, batch.count, filled));
+  emit.spell(run, "a part of one row");
 
   LoopNest along_run(emit, position);
   const ValueId step = along_run.open(run);
@@ -109,43 +112,45 @@ ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_
 
 }  // namespace
 
-[[gnu::noinline]] ValueId Lowerer::float_sum(const Expr& expr, const ArrayValue& value) {
+ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
+  Emitter& emit = context.emit;
   const Shape& shape = value.shape();
-  const ValueId count = memory_.element_count(shape);
-  const std::int64_t known_count = emit_.known(count).value_or(0);
-  const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(memory_, value, nullptr);
+  const ValueId count = context.memory.element_count(shape);
+  const std::int64_t known_count = emit.known(count).value_or(0);
+  const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(context.memory, value, nullptr);
   const std::int64_t largest_tree = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(expr.type);
   if (known_count > 0 && known_count <= largest_tree && value.cost <= kCostliestInTree) {
-    Sweep sweep(*this, value);
-    return sum_as_tree(emit_, sweep, shape, known_count);
+    Sweep sweep(context, value);
+    return sum_as_tree(emit, sweep, shape, known_count);
   }
 
   const ir::Type type = type_in_registers(expr.type);
-  Sweep sweep(*this, value, std::array{emit_.constant(type, 0)});
-  const Piece block = open_pieces(emit_, sweep.nest(), count, kBlockElements);
-  const auto [partials, base] = memory_.allocate_partials(expr.type, expr.position);
-  emit_.access(Op::ClearPartials, ir::kVoid, partials, {base});
+  Sweep sweep(context, value, {{emit.constant(type, 0), "sum"}});
+  const Piece block = open_pieces(emit, sweep.nest(), count, kBlockElements);
+  emit.spell(block.count, "one block of the sum");
+  const auto [partials, base] = context.memory.allocate_partials(expr.type, expr.position);
+  emit.access(Op::ClearPartials, ir::kVoid, partials, {base});
 
   if (is_one_row) {
     const ValueId step = sweep.nest().open(block.count);
-    sweep.move_to_position(emit_.binary(Op::Add, block.first, step));
+    sweep.move_to_position(emit.binary(Op::Add, block.first, step));
     const ValueId element = sweep.element();
-    emit_.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
+    emit.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
     sweep.nest().close();
   } else {
-    LoopNest nest(emit_, position());
-    Piece batch = open_pieces(emit_, nest, block.count, kBatchElements);
-    batch.first = emit_.binary(Op::Add, block.first, batch.first);
-    const ArrayId buffer = memory_.allocate_on_stack(expr.type, kBatchElements, "sum", expr.position);
-    fill_buffer(emit_, memory_, sweep, shape, batch, buffer, position());
+    LoopNest nest(emit, context.position());
+    Piece batch = open_pieces(emit, nest, block.count, kBatchElements);
+    batch.first = emit.binary(Op::Add, block.first, batch.first);
+    const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements, "sum", expr.position);
+    fill_buffer(emit, context.memory, sweep, shape, batch, buffer, context.position());
     const ValueId step = nest.open_hidden(batch.count);
-    const ValueId element = memory_.load(memory_.address(buffer, std::array{step}));
-    emit_.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
+    const ValueId element = context.memory.load(context.memory.address(buffer, std::array{step}));
+    emit.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
     nest.close_all();
   }
 
   ValueId& total = sweep.accumulator(0);
-  total = emit_.binary(Op::FAdd, total, emit_.access(Op::SumPartials, type, partials, {base}));
+  total = emit.binary(Op::FAdd, total, emit.access(Op::SumPartials, type, partials, {base}));
   sweep.close();
   return total;
 }

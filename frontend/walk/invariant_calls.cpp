@@ -1,102 +1,93 @@
-// Math calls whose arguments do not change in a loop. The builder hoists single instructions, but these calls branch.
-// So they are made once before the loop, and `call_prelude` then finds their results at hand.
-
-#include <utility>
+#include "frontend/walk/invariant_calls.h"
 
 #include "dsl/chain.h"
 #include "frontend/emit/operations.h"
-#include "frontend/walk/lowerer.h"
+#include "frontend/walk/calls.h"
+#include "frontend/walk/scalars.h"
 
 namespace lanewise::frontend {
+namespace {
 
 using dsl::ExprKind;
 using dsl::StmtKind;
 
-/// In the loop's preheader.
-[[gnu::noinline]] void Lowerer::hoist_math_calls(const Stmt& loop, const Carried& carried) {
-  if (active_->function.in_prelude || !active_->function.calls_math) return;
-  const Values initial = values_of(carried);
-  set_values(carried, Values(initial.size(), ValueId::none));
-  if (loop.kind == StmtKind::While) try_ahead(*loop.values[0]);
-  try_ahead(loop.blocks[0]);
-  set_values(carried, initial);
-}
+/// Evaluates code ahead of its place. Each function gives none for a value that may change, fail or read an array.
+class Lookahead {
+ public:
+  explicit Lookahead(Context& context) : context_(context) {}
 
-/// Gives what the block's last statement returns, if that is the only way out and can be computed now.
-ValueId Lowerer::try_ahead(dsl::Block block) {
-  ValueId last = ValueId::none;
-  bool is_straight = true;
-  for (const Stmt& stmt : block) {
-    emit_.charge(position(), 1);
-    for (const Expr* value : stmt.values) last = try_ahead(*value);
-    const bool names_one = stmt.kind == StmtKind::Let && stmt.symbols.size() == 1 && !stmt.symbols[0]->writable;
-    if (names_one) slot(*stmt.symbols[0]).value = last;
-    for (const dsl::Block inner : stmt.blocks) try_ahead(inner);
-    is_straight &= names_one || (stmt.kind == StmtKind::Return && &stmt == &block.back() && stmt.values.size() == 1);
+  /// Gives what the block's last statement returns, if that is the only way out.
+  ValueId run(dsl::Block block) {
+    ValueId last = ValueId::none;
+    bool is_straight = true;
+    for (const Stmt& stmt : block) {
+      context_.emit.charge(context_.position(), 1);
+      for (const Expr* expr : stmt.values) last = value(*expr);
+      const bool names_one = stmt.kind == StmtKind::Let && stmt.symbols.size() == 1 && !stmt.symbols[0]->writable;
+      if (names_one) context_.slot(*stmt.symbols[0]).value = last;
+      for (const dsl::Block inner : stmt.blocks) run(inner);
+      is_straight &= names_one || (stmt.kind == StmtKind::Return && &stmt == &block.back() && stmt.values.size() == 1);
+    }
+    return is_straight ? last : ValueId::none;
   }
-  return is_straight ? last : ValueId::none;
-}
 
-/// The value, or none if it may change, fail or read an array.
-ValueId Lowerer::try_ahead(const Expr& expr) {
-  if (expr.kind == ExprKind::Literal || (expr.kind == ExprKind::Variable && expr.rank == 0)) return scalar(expr);
-  return expr.is_link ? try_chain_ahead(expr) : try_operation_ahead(expr, 0);
-}
-
-[[gnu::noinline]] ValueId Lowerer::try_chain_ahead(const Expr& outermost) {
-  if (outermost.kind != ExprKind::Operation && outermost.kind != ExprKind::Call) {
-    dsl::for_each_operand(outermost, [&](const Expr& operand) { try_ahead(operand); });
-    return ValueId::none;
+  ValueId value(const Expr& expr) {
+    const bool is_leaf = expr.kind == ExprKind::Literal || (expr.kind == ExprKind::Variable && expr.rank == 0);
+    if (is_leaf) return lower_scalar(context_, expr);
+    return expr.is_link ? chain(expr) : node(expr, {});
   }
-  const dsl::Chain chain(outermost);
-  ValueId result = try_ahead(chain.innermost());
-  for (const Expr* link : chain.links()) {
-    stack_.push_back({result});
-    result = try_operation_ahead(*link, 1);
-  }
-  return result;
-}
 
-/// So many of the operands have been `evaluated`, and are taken from the stack.
-ValueId Lowerer::try_operation_ahead(const Expr& expr, std::size_t evaluated) {
-  const std::size_t first = stack_.size() - evaluated;
-  for (const Expr* arg : expr.args.subspan(evaluated)) {
-    const ValueId value = try_ahead(*arg);
-    stack_.push_back({value});
+ private:
+  [[gnu::noinline]] ValueId chain(const Expr& outermost) {
+    if (outermost.kind != ExprKind::Operation && outermost.kind != ExprKind::Call) {
+      dsl::for_each_operand(outermost, [&](const Expr& operand) { value(operand); });
+      return ValueId::none;
+    }
+    const dsl::Chain chain(outermost);
+    ValueId result = value(chain.innermost());
+    for (const Expr* link : chain.links()) result = node(*link, {&result, 1});
+    return result;
   }
-  const auto is_missing = [](const Binding& operand) { return operand.value == ValueId::none; };
-  const bool is_known = expr.rank == 0 && std::ranges::none_of(std::span(stack_).subspan(first), is_missing);
 
-  ValueId result = ValueId::none;
-  if (expr.kind == ExprKind::Call && expr.callee->in_prelude && is_known) {
-    call_prelude(*expr.callee);
-    result = stack_[first].value;
-  } else if (expr.kind == ExprKind::Call && !expr.callee->in_prelude && expr.callee->kind == dsl::FunctionKind::Fn) {
-    result = try_call_ahead(*expr.callee);
-  } else if (expr.kind == ExprKind::Operation && is_known && is_plain_arithmetic(expr)) {
-    std::array<ValueId, 3> args{};
-    for (std::size_t k = 0; k < expr.args.size(); ++k) args[k] = stack_[first + k].value;
-    result = emit_operation(emit_, expr, std::span(args).first(expr.args.size()));
+  /// The first operands may have been `evaluated`.
+  ValueId node(const Expr& expr, std::span<const ValueId> evaluated) {
+    Values operands(evaluated);
+    for (const Expr* arg : expr.args.subspan(evaluated.size())) operands.push_back(value(*arg));
+    const bool is_known = expr.rank == 0 && !operands.contains(ValueId::none);
+    if (expr.kind == ExprKind::Operation) {
+      return is_known && is_plain_arithmetic(expr) ? emit_operation(context_.emit, expr, operands) : ValueId::none;
+    }
+    if (expr.kind != ExprKind::Call || expr.callee->kind != dsl::FunctionKind::Fn) return ValueId::none;
+    if (expr.callee->in_prelude) return is_known ? call_math(*expr.callee, operands) : ValueId::none;
+    const ValueId result = look_into(*expr.callee, operands);
+    return expr.rank == 0 ? result : ValueId::none;
   }
-  stack_.resize(first);
-  return expr.rank == 0 ? result : ValueId::none;
-}
 
-/// The arguments are on the stack, and stay there.
-[[gnu::noinline]] ValueId Lowerer::try_call_ahead(const dsl::Function& callee) {
-  Activation activation{.function = callee,
-                        .first_slot = slots_.size(),
-                        .held = 0,
-                        .exit = Merge(emit_),
-                        .statement = active_->statement};
-  Activation* const caller = std::exchange(active_, &activation);
-  slots_.resize(slots_.size() + callee.symbol_count);
-  const Binding* argument = stack_.data() + stack_.size() - callee.parameters.size();
-  for (const dsl::Parameter& parameter : callee.parameters) slot(*parameter.symbol) = *argument++;
-  const ValueId result = try_ahead(callee.body);
-  slots_.resize(activation.first_slot);
-  active_ = caller;
-  return result;
+  [[gnu::noinline]] ValueId call_math(const dsl::Function& callee, std::span<const ValueId> operands) {
+    Bindings args;
+    for (ValueId operand : operands) args.push_back({operand});
+    return invoke(context_, callee, args)[0];
+  }
+
+  [[gnu::noinline]] ValueId look_into(const dsl::Function& callee, std::span<const ValueId> operands) {
+    const Activation activation(context_, callee);
+    for (std::size_t k = 0; k < operands.size(); ++k) context_.slot(*callee.parameters[k].symbol).value = operands[k];
+    return run(callee.body);
+  }
+
+  Context& context_;
+};
+
+}  // namespace
+
+void hoist_math_calls(Context& context, const Stmt& loop, const Carried& carried) {
+  if (context.in_prelude() || !context.active->function.calls_math) return;
+  const Values initial = carried.values();
+  carried.set_values(Values(initial.size(), ValueId::none));
+  Lookahead ahead(context);
+  if (loop.kind == StmtKind::While) ahead.value(*loop.values[0]);
+  ahead.run(loop.blocks[0]);
+  carried.set_values(initial);
 }
 
 }  // namespace lanewise::frontend

@@ -1,38 +1,39 @@
 #include "frontend/walk/sweep.h"
 
 #include "frontend/emit/operations.h"
+#include "frontend/walk/calls.h"
+#include "frontend/walk/scalars.h"
 
 namespace lanewise::frontend {
 
 using ir::Op;
 using Kind = ArrayValue::Kind;
 
-Sweep::Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId> accumulators)
-    : lowerer_(lowerer),
-      emit_(lowerer.emit_),
+Sweep::Sweep(Context& context, const ArrayValue& value, std::initializer_list<Accumulator> accumulators)
+    : context_(context),
+      emit_(context.emit),
       parts_(parts_of(value)),
-      nest_(emit_, lowerer.position()),
+      nest_(emit_, context.position()),
       first_total_(accumulators.size()),
-      source_loop_(emit_.source_loop(lowerer.position(), true)) {
-  nest_.carried.append(accumulators);
+      source_loop_(emit_.source_loop(context.position(), true)) {
+  for (const Accumulator& accumulator : accumulators) nest_.carry(accumulator.initial, accumulator.name);
   adopt_named_parts();
   for (const ArrayValue* part : parts_) {
     if (part->kind != Kind::RunningSum) continue;
     // Adding -0 changes no float, not even a zero.
     const ir::Type type = type_in_registers(part->type);
-    nest_.carried.push_back(type.is_float() ? emit_.float_constant(type, -0.0) : emit_.constant(type, 0));
+    nest_.carry(type.is_float() ? emit_.float_constant(type, -0.0) : emit_.constant(type, 0), "cumsum");
   }
 }
 
 void Sweep::adopt_named_parts() {
   for (const ArrayValue* part : parts_) {
-    if (const auto named = lowerer_.put_off_.extract(part))
-      emit_.info().loops[named.mapped()].fused_into = source_loop_;
+    if (const auto named = context_.put_off.extract(part)) emit_.info().loops[named.mapped()].fused_into = source_loop_;
   }
 }
 
 void Sweep::go_on_with(const ArrayValue& value) {
-  const std::int32_t own_loop = emit_.source_loop(lowerer_.position(), true);
+  const std::int32_t own_loop = emit_.source_loop(context_.position(), true);
   if (own_loop != source_loop_) emit_.info().loops[own_loop].fused_into = source_loop_;
   parts_ = parts_of(value);
   adopt_named_parts();
@@ -54,12 +55,12 @@ ValueId Sweep::rows_of(const Shape& shape) {
 }
 
 void Sweep::open(const Shape& shape, const View* target, bool backwards) {
-  open_as(shape, shape.size() > 1 && can_flatten(lowerer_.memory_, *parts_.back(), target), backwards);
+  open_as(shape, shape.size() > 1 && can_flatten(context_.memory, *parts_.back(), target), backwards);
 }
 
 void Sweep::open_as(const Shape& shape, bool flattened, bool backwards) {
   is_flattened_ = shape.size() > 1 && flattened;
-  Shape counts = is_flattened_ ? Shape{lowerer_.memory_.element_count(shape)} : shape;
+  Shape counts = is_flattened_ ? Shape{context_.memory.element_count(shape)} : shape;
   counts[0] = rows_of(counts);
 
   indices_.clear();
@@ -75,8 +76,10 @@ void Sweep::move_to_position(ValueId position) {
 }
 
 Address Sweep::address_in(const View& view) {
-  if (is_flattened_) return lowerer_.memory_.flat_address(view.array, indices_[0]);
-  return frontend::address_in(emit_, lowerer_.memory_, view, indices_);
+  if (!is_flattened_) return frontend::address_in(emit_, context_.memory, view, indices_);
+  Address address = context_.memory.flat_address(view.array, indices_[0]);
+  address.text = view.text;
+  return address;
 }
 
 ValueId Sweep::element() {
@@ -100,17 +103,17 @@ ValueId Sweep::element() {
 }
 
 ValueId Sweep::compute(const ArrayValue& part, std::span<const ValueId> operands) {
-  Memory& memory = lowerer_.memory_;
+  Memory& memory = context_.memory;
   if (part.kind == Kind::Broadcast) return part.scalar;
   if (part.kind == Kind::Stored) return memory.load(address_in(part.view));
   if (part.kind == Kind::Gathered) {
-    lowerer_.require_index(operands[0], part.scalar, part.expr->arg(0));
+    require_index(emit_, operands[0], part.scalar, part.expr->arg(0));
     return memory.load(frontend::address_in(emit_, memory, part.view, operands));
   }
   if (part.expr->kind == dsl::ExprKind::Operation) return emit_operation(emit_, *part.expr, operands);
-  for (ValueId operand : operands) lowerer_.stack_.push_back({operand});
-  lowerer_.invoke(*part.expr->callee);
-  return lowerer_.pop();
+  Bindings args;
+  for (ValueId operand : operands) args.push_back({operand});
+  return invoke(context_, *part.expr->callee, args)[0];
 }
 
 }  // namespace lanewise::frontend

@@ -1,14 +1,19 @@
 #pragma once
 
-#include "frontend/walk/lowerer.h"
+#include "frontend/walk/context.h"
 
 namespace lanewise::frontend {
 
 /// One pass over the elements of an array value: its loops, and the code for an element.
 class Sweep {
  public:
-  /// `accumulators` are the initial values of what the consumer carries round the loops.
-  Sweep(Lowerer& lowerer, const ArrayValue& value, std::span<const ValueId> accumulators = {});
+  /// What the consumer carries round the loops, and the function that remarks call it by.
+  struct Accumulator {
+    ValueId initial;
+    std::string_view name;
+  };
+
+  Sweep(Context& context, const ArrayValue& value, std::initializer_list<Accumulator> accumulators = {});
 
   ValueId& accumulator(std::size_t index) { return nest_.carried[index]; }
 
@@ -35,7 +40,7 @@ class Sweep {
   ValueId rows_of(const Shape& shape);
   ValueId compute(const ArrayValue& part, std::span<const ValueId> operands);
 
-  Lowerer& lowerer_;
+  Context& context_;
   Emitter& emit_;
   ArrayValues parts_;
   LoopNest nest_;

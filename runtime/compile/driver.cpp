@@ -90,6 +90,11 @@ void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const fron
   }
 }
 
+std::string describe_fusion(const ir::SourceLoop& fused, const ir::SourceLoop& host) {
+  if (fused.is_stored) return dsl::concat("stored by the same loop as line ", host.line);
+  return dsl::concat("needs no array of its own: its elements are computed along with line ", host.line);
+}
+
 /// Returns only if the unit may be interpreted instead.
 void fall_back(const Unit& unit, const jit::MapError& error) {
   const std::string message = "cannot map executable memory: " + error.code().message();
@@ -183,13 +188,8 @@ std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel
   for (vplan::Remark& remark : remarks) {
     if (remark.loop.fused_into >= 0) {
       const vplan::Remark& host = remarks[remark.loop.fused_into];
-      remark = {remark.loop,
-                host.vectorized,
-                host.lanes,
-                host.unroll,
-                dsl::concat("never stored: line ", host.loop.line, " computes its elements"),
-                {},
-                host.trip_count};
+      remark = {remark.loop, host.vectorized, host.lanes, host.unroll, describe_fusion(remark.loop, host.loop),
+                {},          host.trip_count};
     }
     if (unit.target == TargetName::Interp) {
       remark = {.loop = remark.loop, .reason = "the interpreter runs it", .trip_count = remark.trip_count};

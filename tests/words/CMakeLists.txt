@@ -1,0 +1,1 @@
+lanewise_test(words lanewise_frontend lanewise_vplan)
