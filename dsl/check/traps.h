@@ -20,7 +20,10 @@ namespace lanewise::dsl {
 /// `stated` is taken as it is computed.
 class TrapFinder {
  public:
-  explicit TrapFinder(Reporter& reporter) : reporter_(reporter) {}
+  explicit TrapFinder(Reporter& reporter) : reporter_(reporter) {
+    path_.reserve(16);
+    operands_.reserve(8);
+  }
 
   /// Reports the traps in a whole expression.
   Facts check(const Expr& expr);

@@ -1,9 +1,12 @@
+#include "runtime/interpreter/reductions.h"
+
 #include <bit>
 
-#include "runtime/interpreter/machine.h"
+#include "runtime/interpreter/arrays.h"
 #include "runtime/scalar.h"
 
 namespace lanewise::runtime::interpreter {
+namespace {
 
 using dsl::Op;
 using dsl::Reduction;
@@ -13,7 +16,7 @@ constexpr std::int64_t kSumBlockElements = 16384;
 constexpr std::size_t kPartialSumBytes = 256;
 
 template <class Float>
-[[gnu::noinline]] Float Machine::float_sum(const Array& array, dsl::Position position) {
+[[gnu::noinline]] Float float_sum(State& state, const Array& array, dsl::Position position) {
   std::array<Float, kPartialSumBytes / sizeof(Float)> partials{};
   Float total = 0;
   const auto finish_block = [&] {
@@ -24,7 +27,7 @@ template <class Float>
     partials.fill(0);
   };
   std::int64_t added = 0;
-  for_each_index(array, position, [&](const Extents& index) {
+  state.for_each_index(array, position, [&](const Extents& index) {
     partials[added % partials.size()] += *static_cast<const Float*>(array.at(index));
     if (++added % kSumBlockElements == 0) finish_block();
   });
@@ -32,16 +35,16 @@ template <class Float>
   return total;
 }
 
-[[gnu::noinline]] Bits Machine::fold(const Expr& expr, const Array& array) {
+[[gnu::noinline]] Bits fold(State& state, const Expr& expr, const Array& array) {
   const Op op = expr.reduction == Reduction::Sum ? Op::Add : expr.reduction == Reduction::Any ? Op::Or : Op::And;
   Bits result = op == Op::And ? 1 : 0;
-  for_each_index(array, expr.position, [&](const Extents& index) {
+  state.for_each_index(array, expr.position, [&](const Extents& index) {
     result = dsl::apply(op, expr.type, expr.type, std::array{result, load(array.type, array.at(index))});
   });
   return result;
 }
 
-[[gnu::noinline]] Bits Machine::find_extreme(const Expr& expr, const Array& array) {
+[[gnu::noinline]] Bits find_extreme(State& state, const Expr& expr, const Array& array) {
   if (array.empty()) fail(FailureKind::EmptyReduction, expr.position);
   const Op beats = expr.reduction == Reduction::Min || expr.reduction == Reduction::ArgMin ? Op::Less : Op::Greater;
   Bits best = load(array.type, pointer_to(array.data));
@@ -50,7 +53,7 @@ template <class Float>
     return dsl::apply(op, dsl::Type::Bool, array.type, std::array{a, b}) != 0;
   };
   const auto is_nan = [&](Bits value) { return holds(Op::NotEqual, value, value); };
-  for_each_index(array, expr.position, [&](const Extents& index) {
+  state.for_each_index(array, expr.position, [&](const Extents& index) {
     const Bits candidate = load(array.type, array.at(index));
     if (holds(beats, candidate, best) || (is_nan(candidate) && !is_nan(best))) {
       best = candidate;
@@ -60,16 +63,19 @@ template <class Float>
   return expr.reduction == Reduction::Min || expr.reduction == Reduction::Max ? best : where;
 }
 
-Bits Machine::reduce(const Expr& expr) {
-  const ArrayRef operand = array(expr.arg(0));
+}  // namespace
+
+Bits reduce(State& state, const Expr& expr) {
+  const ArrayRef operand = array_of(state, expr.arg(0));
   switch (expr.reduction) {
     case Reduction::Sum:
-      if (expr.type == dsl::Type::F32) return std::bit_cast<std::uint32_t>(float_sum<float>(*operand, expr.position));
-      if (expr.type == dsl::Type::F64) return std::bit_cast<Bits>(float_sum<double>(*operand, expr.position));
+      if (expr.type == dsl::Type::F32)
+        return std::bit_cast<std::uint32_t>(float_sum<float>(state, *operand, expr.position));
+      if (expr.type == dsl::Type::F64) return std::bit_cast<Bits>(float_sum<double>(state, *operand, expr.position));
       [[fallthrough]];
     case Reduction::Any:
-    case Reduction::All: return fold(expr, *operand);
-    default: return find_extreme(expr, *operand);
+    case Reduction::All: return fold(state, expr, *operand);
+    default: return find_extreme(state, expr, *operand);
   }
 }
 

@@ -1,0 +1,38 @@
+#include "runtime/interpreter/interpreter.h"
+
+#include "runtime/interpreter/arrays.h"
+#include "runtime/interpreter/parameters.h"
+#include "runtime/interpreter/statements.h"
+
+namespace lanewise::runtime::interpreter {
+namespace {
+
+std::vector<std::int64_t> extents_of(const Array& array) {
+  return {array.shape.begin(), array.shape.begin() + array.rank};
+}
+
+}  // namespace
+
+std::vector<Bits> run(const Call& call) {
+  State state(call);
+  bind_kernel_parameters(state, call.args.size());
+  execute(state, call.kernel.body);
+  std::vector<Bits> results;
+  results.reserve(state.stack.size());
+  for (const Value& value : state.stack) results.push_back(value.bits);
+  return results;
+}
+
+std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter) {
+  State state(call);
+  bind_kernel_parameters(state, call.args.size());
+  return extents_of(*state.slot(*call.kernel.parameters[parameter].symbol).array);
+}
+
+std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array) {
+  State state(call);
+  bind_kernel_parameters(state, parameter_count);
+  return extents_of(*model_of(state, array));
+}
+
+}  // namespace lanewise::runtime::interpreter
