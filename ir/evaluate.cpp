@@ -128,6 +128,7 @@ Wide convert(Op op, Type to, Type from, std::int64_t a) {
     case Op::UToF: return round_to(to, as_unsigned(from, a));
     case Op::FToS:
     case Op::FToSInRange: return clamp_signed(to, truncate(real()));
+    case Op::FToSmall: return truncate(real());
     case Op::FToU: return clamp_unsigned(to, truncate(real()));
     case Op::FConvert: return round_to(to, real());
     default: not_lanewise();

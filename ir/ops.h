@@ -66,6 +66,11 @@ constexpr int weight(Op op) {
 
 inline constexpr std::uint8_t kAnyLane = 0xFF;
 inline constexpr std::uint8_t kZeroLane = 0xFE;
+/// Of `lanes_below`. It fits an I16, so that a back end may compare in narrow lanes.
+inline constexpr int kLargestLaneCount = INT16_MAX;
+/// Of a `call`, as of the language's `extern fn`. So few go in registers, and a back end need pass none on the stack.
+inline constexpr int kMostIntegerArguments = 6;
+inline constexpr int kMostFloatArguments = 8;
 inline constexpr int kPartialSumBytes = 256;
 /// With room for a vector that starts at the last partial sum.
 inline constexpr int kPartialSumScratchBytes = kPartialSumBytes + 64;

@@ -77,6 +77,7 @@ class Typing {
       case Op::FToS:
       case Op::FToU: return from.is_float() && to.is_integer();
       case Op::FToSInRange: return from.is_float() && is_i32_or_i64(to);
+      case Op::FToSmall: return from.is_float() && to.is_integer() && !is_i32_or_i64(to);
       case Op::FConvert: return from.is_float() && to.is_float() && from != to;
       default: return from.is_integer() && to.is_integer() && from.bits() > to.bits();
     }
@@ -93,12 +94,10 @@ class Typing {
   }
 
   bool calls() const {
-    constexpr int kIntegerArguments = 6;
-    constexpr int kFloatArguments = 8;
     const auto floats = std::ranges::count_if(args_, &Type::is_float);
     const auto integers = std::ssize(args_) - 1 - floats;
     return arg(0) == kI64 && !type_.is_vector() && std::ranges::all_of(args_, is_scalar) &&
-           integers <= kIntegerArguments && floats <= kFloatArguments;
+           integers <= kMostIntegerArguments && floats <= kMostFloatArguments;
   }
 
   bool shuffles() const {
@@ -119,7 +118,6 @@ class Typing {
 
   bool special() const {
     constexpr std::size_t kFailureValueCount = frame::kFirstFree - frame::kFailureValues;
-    constexpr std::int64_t kLargestLaneOffset = 32767;
     switch (inst_.op) {
       case Op::Result: return type_.is_void() && args_.size() == 1 && is_scalar(arg(0)) && inst_.imm >= 0;
       case Op::Fail: return type_.is_void() && args_.size() <= kFailureValueCount && all_are(kI64);
@@ -160,7 +158,7 @@ class Typing {
                inst_.imm % type_.lanes == 0 && inst_.imm + type_.lanes <= arg(0).lanes;
       case Op::MaskJoin:
         return type_.is_mask() && arg(0).is_mask() && args_.size() == 2 && all_are(type_.with_lanes(type_.lanes / 2));
-      case Op::LanesBelow: return type_.is_mask() && takes({kI64}) && inst_.imm >= 0 && inst_.imm <= kLargestLaneOffset;
+      case Op::LanesBelow: return type_.is_mask() && takes({kI64}) && inst_.imm >= 0 && inst_.imm <= kLargestLaneCount;
       case Op::SumAbsDiff: return type_.element() == kI64 && takes({packed(kI8), packed(kI8)});
       case Op::MulAddPairs: return type_.element() == kI32 && takes({packed(kI16), packed(kI16)});
       case Op::DotBytes: return type_.element() == kI32 && takes({type_, packed(kI8), packed(kI8)});

@@ -228,6 +228,7 @@ class Pricer {
       case Op::FToS:
       case Op::FToU: return to_integer();
       case Op::FToSInRange: return truncation(bits_);
+      case Op::FToSmall: return truncation(32) + narrowing(32);
       default: return convert(bits_, source_.bits());
     }
   }

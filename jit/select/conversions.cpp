@@ -204,6 +204,11 @@ Value convert(Builder& builder, Op op, Type to, Type from, Value x) {
     case Op::FToS:
     case Op::FToU: return float_to_integer(builder, to, from, x, op == Op::FToS);
     case Op::FToSInRange: return truncate(builder, to, from, x);
+    case Op::FToSmall: {
+      // A NaN gives the most negative I32, whose low bits are zeros.
+      const Type words = to.with_element(kI32);
+      return resize_lanes(builder, to, words, truncate(builder, words, from, x), true);
+    }
     case Op::FConvert: return convert_float(builder, to, from, x);
     default: return resize_lanes(builder, to, from, x, op == Op::SExt);
   }

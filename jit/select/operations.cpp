@@ -146,10 +146,10 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
     if (const Value sum = select_conditional_sum(inst); sum != Value::none) return sum;
   }
   const ir::Inst& left = function_[inst.args[0]];
-  if (inst.op == Op::FToSInRange && left.op == Op::Round && from.is_vector() && from.bits() == 32 &&
-      inst.type.bits() == 32) {
-    const int width = vector_width(from);
-    return builder_.vector(Inst(Opcode::Vcvtps2dq).a(value(left.args[0]), width), width);
+  const bool truncates_to_words = inst.op == Op::FToSmall || (inst.op == Op::FToSInRange && inst.type.bits() == 32);
+  if (truncates_to_words && left.op == Op::Round && from.is_vector() && from.bits() == 32) {
+    const Value words = Arithmetic(builder_, from).inst(Opcode::Vcvtps2dq, value(left.args[0]));
+    return resize_lanes(builder_, inst.type, from.with_element(ir::kI32), words, true);
   }
   const Value x = value(inst.args[0]);
   if (signature == ir::Signature::Conversion) return convert(builder_, inst.op, inst.type, from, x);

@@ -187,9 +187,9 @@ class Interpreter {
   Lane truncate_in_range(const ir::Inst& inst, int lane) {
     const double real = real_of(type_of(inst, 0), bits(inst, 0, lane));
     const double range = std::ldexp(1, inst.type.bits() - 1);
-    if (real >= -range && real < range) return lanewise(inst, lane);
-    const Lane any = junk(inst.type);
-    return std::isnan(real) && inst.type.bits() == 32 ? Lane{any.bits & INT32_MIN, false} : any;
+    const bool fits = inst.op == Op::FToSmall ? std::isnan(real) || (std::trunc(real) >= -range && real < 2 * range)
+                                              : std::trunc(real) >= -range && real < range;
+    return fits ? lanewise(inst, lane) : junk(inst.type);
   }
 
   /// Errs by nearly as much as it may, up or down by the operand's lowest bit.
@@ -247,7 +247,7 @@ class Interpreter {
 
   Lane lanes_below(const ir::Inst& inst, int lane) {
     const std::int64_t limit = bits(inst, 0);
-    return limit < 0 || limit > INT16_MAX ? junk(inst.type) : Lane{inst.imm + lane < limit};
+    return limit < 0 || limit > ir::kLargestLaneCount ? junk(inst.type) : Lane{inst.imm + lane < limit};
   }
 
   Lane compute(const ir::Inst& inst, int lane) {
@@ -262,6 +262,7 @@ class Interpreter {
       case Op::Stopped: return {*std::bit_cast<const std::atomic<std::int32_t>*>(frame_[ir::frame::kStopFlag]) > 0};
       case Op::Call: return {call(inst)};
       case Op::Select: return operand(inst, bits(inst, 0, type_of(inst, 0).is_vector() ? lane : 0) != 0 ? 1 : 2, lane);
+      case Op::FToSmall:
       case Op::FToSInRange: return truncate_in_range(inst, lane);
       case Op::Bitcast: return reinterpret(inst, lane);
       case Op::Load:

@@ -78,8 +78,7 @@ ValueId quantize(ir::Builder& builder, const ir::Inst& conversion) {
   if (bounds.low <= lowest - margin) number = builder.binary(Op::FMax, number, builder.float_constant(real, lowest));
   if (bounds.high >= highest + margin) number = builder.binary(Op::FMin, number, builder.float_constant(real, highest));
   if (rounds) number = builder.unary(Op::Round, number);
-  // A NaN has passed both clamps, and leaves zeros in the low bits.
-  return builder.convert(Op::Narrow, type.element(), builder.convert(Op::FToSInRange, ir::kI32, number));
+  return builder.convert(Op::FToSmall, type.element(), number);  // A NaN has passed both clamps.
 }
 
 }  // namespace lanewise::vplan
