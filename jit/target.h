@@ -1,41 +1,33 @@
 #pragma once
 
-#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
 
-#include "jit/cpu.h"
-#include "jit/timings.h"
-#include "vplan/target.h"
+#include "jit/x86/target.h"
 
+/// Naming and choosing a target. The architecture defines these, and `Target`, which implements `vplan::Target`.
 namespace lanewise::jit {
 
-/// `Scalar` is x86-64-v3 without vectorization.
-enum class Isa : std::uint8_t { Scalar, Avx2, Avx512 };
+/// Each is followed by a zero byte.
+using Names = std::span<const std::string_view>;
 
-bool runs(const Cpu& cpu, Isa isa);
-/// The quickest that `cpu` runs, if it runs any.
-std::optional<Isa> best_isa(const Cpu& cpu);
+/// The quickest first. The last does not vectorize.
+Names target_names();
+/// Of the families of CPUs that have costs of their own.
+Names family_names();
+/// Of the optional features, each of which can be switched off.
+Names feature_names();
 
-/// An instruction set, with the optional features and the costs of one CPU. It is cheap to make.
-/// The CPU need not run the instruction set, so long as the code is only printed.
-class Target final : public vplan::Target {
- public:
-  explicit Target(Isa isa, const Cpu& cpu = host_cpu());
+bool host_runs(std::string_view target);
 
-  bool supports(const vplan::Operation& operation) const override;
-  vplan::Cost cost(const vplan::Operation& operation) const override;
-
-  Isa isa() const { return isa_; }
-  const Timings& timings() const { return *timings_; }
-  bool is_avx512() const { return isa_ == Isa::Avx512; }
-  /// Whether the CPU has `feature` and it belongs with the instruction set.
-  bool has(Feature feature) const { return cpu_.has(feature) && is_avx512() != (feature == Feature::AvxVnni); }
-  /// Whether a gather of `type` without a mask is quicker as scalar loads.
-  bool gathers_by_scalar_loads(ir::Type type) const;
-
- private:
-  Isa isa_;
-  Cpu cpu_;
-  const Timings* timings_;
+/// How the CPU to plan for differs from this one. The names come from the lists above.
+struct Tuning {
+  std::string_view family;  // Empty for this CPU's.
+  std::vector<std::string_view> disabled_features;
 };
+
+/// An emulated CPU starts with every feature, and owes nothing to this one.
+Target make_target(std::string_view target, const Tuning& tuning, bool is_emulated);
 
 }  // namespace lanewise::jit

@@ -14,8 +14,16 @@ namespace {
 
 using dsl::quoted;
 
-constexpr const char* kTargetNames[] = {"auto", "avx512", "avx2", "scalar", "interp"};
 constexpr std::int64_t kMaxTimeoutMs = std::int64_t{1} << 40;  // In nanoseconds it still fits the clock.
+
+/// Such as "a, b or c".
+std::string listed(jit::Names names, std::string_view last_separator) {
+  std::string text;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    text.append(k == 0 ? "" : k + 1 == names.size() ? last_separator : ", ").append(names[k]);
+  }
+  return text;
+}
 
 /// An option's text, read as one type or another.
 struct Setting {
@@ -49,7 +57,7 @@ struct Setting {
 
   TargetName target() const {
     const auto found = target_named(value);
-    if (!found) refuse("auto, avx512, avx2, scalar or interp");
+    if (!found) refuse("auto, " + listed(jit::target_names(), ", ") + " or interp");
     return *found;
   }
 
@@ -58,20 +66,22 @@ struct Setting {
     return value == "error" ? dsl::Severity::Error : dsl::Severity::Warning;
   }
 
-  std::optional<jit::Family> family() const {
-    if (value == "host") return std::nullopt;
-    const auto* found = std::ranges::find(jit::kFamilyNames, value);
-    if (found == std::end(jit::kFamilyNames)) refuse("host, intel, intel-downfall, zen3, zen4 or zen5");
-    return static_cast<jit::Family>(found - jit::kFamilyNames);
+  std::string_view family() const {
+    if (value == "host") return {};
+    const jit::Names names = jit::family_names();
+    const auto found = std::ranges::find(names, value);
+    if (found == names.end()) refuse("host, " + listed(names, " or "));
+    return *found;
   }
 
-  std::vector<jit::Feature> features() const {
-    std::vector<jit::Feature> list;
+  std::vector<std::string_view> features() const {
+    const jit::Names names = jit::feature_names();
+    std::vector<std::string_view> list;
     for (std::size_t start = 0; start < value.size();) {
       const std::size_t end = std::min(value.find_first_of(", ", start), value.size());
       if (end > start) {
-        const auto feature = jit::feature_named(value.substr(start, end - start));
-        if (!feature) refuse("a list of vnni, vbmi, vbmi2, vpopcntdq, bitalg and avx-vnni");
+        const auto feature = std::ranges::find(names, value.substr(start, end - start));
+        if (feature == names.end()) refuse("a list of " + listed(names, " and "));
         list.push_back(*feature);
       }
       start = end + 1;
@@ -95,8 +105,8 @@ constexpr Setter kSetters[] = {
     {"traps", [](Options& o, const Setting& s) { o.traps = s.severity(); }},
     {"file-name", [](Options& o, const Setting& s) { o.file_name = s.value; }},
     {"perf-map", [](Options& o, const Setting& s) { o.perf_map = s.flag(); }},
-    {"disable-features", [](Options& o, const Setting& s) { o.disabled_features = s.features(); }},
-    {"tune-for", [](Options& o, const Setting& s) { o.tuned_family = s.family(); }},
+    {"disable-features", [](Options& o, const Setting& s) { o.tuning.disabled_features = s.features(); }},
+    {"tune-for", [](Options& o, const Setting& s) { o.tuning.family = s.family(); }},
     {"force-lanes", [](Options& o, const Setting& s) { o.planning.force_lanes = s.lanes(); }},
     {"force-unroll", [](Options& o, const Setting& s) { o.planning.force_unroll = s.up_to(8); }},
     {"force-depth", [](Options& o, const Setting& s) { o.planning.force_depth = s.up_to(255); }},
@@ -106,29 +116,37 @@ constexpr Setter kSetters[] = {
 }  // namespace
 
 std::optional<TargetName> target_named(std::string_view name) {
-  const auto* found = std::ranges::find(kTargetNames, name);
-  if (found == std::end(kTargetNames)) return std::nullopt;
-  return static_cast<TargetName>(found - kTargetNames);
+  if (name == "auto") return TargetName::Auto;
+  if (name == "interp") return TargetName::Interp;
+  const jit::Names names = jit::target_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<TargetName>(static_cast<int>(TargetName::FirstMachine) + (found - names.begin()));
 }
 
-const char* name_of(TargetName target) { return kTargetNames[static_cast<int>(target)]; }
+const char* name_of(TargetName target) {
+  if (target >= TargetName::FirstMachine) return machine_of(target).data();
+  return target == TargetName::Auto ? "auto" : "interp";
+}
 
 TargetName host_target() {
   const ForkBarrier barrier;  // The first use reads the CPU.
-  const auto isa = jit::best_isa(jit::host_cpu());
-  if (!isa) return TargetName::Interp;
-  return *isa == jit::Isa::Avx512 ? TargetName::Avx512 : TargetName::Avx2;
+  const jit::Names names = jit::target_names();
+  const auto best = std::ranges::find_if(names, jit::host_runs);
+  return best == names.end() ? TargetName::Interp : target_named(*best).value_or(TargetName::Interp);
 }
 
 bool host_runs(TargetName target) {
   const ForkBarrier barrier;
-  return target == TargetName::Auto || target == TargetName::Interp || jit::runs(jit::host_cpu(), isa_of(target));
+  return target < TargetName::FirstMachine || jit::host_runs(machine_of(target));
 }
 
-jit::Isa isa_of(TargetName target) {
-  if (target == TargetName::Avx512) return jit::Isa::Avx512;
-  return target == TargetName::Avx2 ? jit::Isa::Avx2 : jit::Isa::Scalar;
+std::string_view machine_of(TargetName target) {
+  if (target < TargetName::FirstMachine) return jit::target_names().back();
+  return jit::target_names()[static_cast<int>(target) - static_cast<int>(TargetName::FirstMachine)];
 }
+
+std::string machine_targets() { return listed(jit::target_names(), " or "); }
 
 void Options::set(std::string_view name, std::string_view value) {
   const auto* setter = std::ranges::find(kSetters, name, &Setter::name);

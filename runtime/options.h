@@ -10,14 +10,14 @@
 
 #include "dsl/diagnostic.h"
 #include "jit/code.h"
-#include "jit/cpu.h"
 #include "jit/target.h"
 #include "lanewise/lanewise.h"
 #include "vplan/planner.h"
 
 namespace lanewise::runtime {
 
-enum class TargetName : std::uint8_t { Auto, Avx512, Avx2, Scalar, Interp };
+/// The values from `FirstMachine` on stand for `jit::target_names()`.
+enum class TargetName : std::uint8_t { Auto, Interp, FirstMachine };
 
 std::optional<TargetName> target_named(std::string_view name);
 const char* name_of(TargetName target);
@@ -25,7 +25,9 @@ const char* name_of(TargetName target);
 TargetName host_target();
 bool host_runs(TargetName target);
 /// Of a target other than `auto`. For `interp` it is the scalar one, whose plans describe what is interpreted.
-jit::Isa isa_of(TargetName target);
+std::string_view machine_of(TargetName target);
+/// Such as "avx2 or scalar".
+std::string machine_targets();
 
 /// A function that the host provides for an `extern fn`.
 struct HostFunction {
@@ -44,8 +46,7 @@ struct Options {
   dsl::Severity traps = dsl::Severity::Error;
   std::string file_name;
   bool perf_map = false;
-  std::vector<jit::Feature> disabled_features;
-  std::optional<jit::Family> tuned_family;
+  jit::Tuning tuning;
   vplan::Options planning;
   bool force_split = false;
   std::vector<HostFunction> functions;

@@ -1,4 +1,5 @@
-// Measures the figures of jit/timings.cpp on this CPU, and prints them in that file's form, beside those that it has.
+// Measures the figures of jit/x86/timings.cpp on this CPU, and prints them in that file's form, beside those that it
+// has.
 
 #include <cmath>
 #include <cstdio>

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/timings.h"
+#include "jit/x86/timings.h"
 #include "stopwatch.h"
 
 namespace lanewise::bench {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <functional>
 
-#include "jit/emit/assembler.h"
+#include "jit/x86/emit/assembler.h"
 
 namespace lanewise::bench {
 

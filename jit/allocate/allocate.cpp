@@ -17,10 +17,8 @@ Allocator::Allocator(Function& function)
       states_(function.values.size()),
       exits_(function.blocks.size()),
       loop_entries_(function.loops.size()) {
-  allocatable_ = registers_of(Bank::General) | registers_of(Bank::Vector) | registers_of(Bank::Mask);
-  allocatable_ &= ~(only(kRsp) | only(function.frame_register()) | only(kFirstMask));  // k0 cannot mask.
-  if (!function.has_evex) allocatable_ &= ~(kHighVectors | registers_of(Bank::Mask));
-  function.used_registers = only(function.frame_register());
+  allocatable_ = function.registers & ~only(frame_register(function));
+  function.used_registers = only(frame_register(function));
   function.moves.reserve(function.insts.size() / 2);
 }
 
@@ -78,7 +76,7 @@ Register Allocator::take(Value value, RegisterSet allowed) {
   allowed &= usable(value);
   if (const RegisterSet free = allowed & ~file_.occupied; free != 0) return choose(value, free);
   const Register reg = victim(allowed & ~pinned_);
-  relocate(reg, kHighVectors & ~allowed);
+  relocate(reg, hard_to_encode() & ~allowed);
   return reg;
 }
 

@@ -5,7 +5,7 @@
 
 #include "jit/allocate/liveness.h"
 #include "jit/allocate/parallel_copy.h"
-#include "jit/machine/function.h"
+#include "jit/machine/constraints.h"
 
 namespace lanewise::jit {
 

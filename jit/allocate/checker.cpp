@@ -7,6 +7,7 @@
 #include <string>
 
 #include "ir/verifier.h"
+#include "jit/machine/constraints.h"
 
 namespace lanewise::jit {
 namespace {
@@ -97,9 +98,9 @@ class Checker {
   }
 
   void check_register(Register reg, Value value) const {
-    const bool is_reserved = reg == kRsp || reg == function_.frame_register();
+    const bool is_reserved = reg == kStackPointer || reg == frame_register(function_);
     if (reg >= kRegisterCount || is_reserved || bank_of(reg) != function_.values[value].bank) fail("a wrong register");
-    if (!function_.has_evex && contains(kHighVectors | registers_of(Bank::Mask), reg)) fail("an AVX-512 register");
+    if (!contains(function_.registers, reg)) fail("a register that the target lacks");
   }
 
   void overwrite(Place place, int bytes) {
@@ -176,8 +177,8 @@ class Checker {
     for (const int slot : inst.uses()) check_use(inst, slot);
     if (inst.has(kTied) && inst.registers[kTied] != inst.registers[kDef]) fail("a tied operand is not the result");
     if (inst.opcode == Opcode::PassArgument && inst.registers[kA] != inst.imm) fail("an argument is out of place");
-    for (const int slot : SetBits(has(inst.opcode, kVexOnly) ? inst.present : 0)) {
-      if (contains(kHighVectors, inst.registers[slot])) fail("a register that VEX cannot name");
+    for (const int slot : SetBits(inst.present)) {
+      if (contains(~encodable(inst), inst.registers[slot])) fail("a register that the encoding cannot name");
     }
     if (const RegisterSet clobbered = clobbers(inst); clobbered != 0) {
       for (const Register reg : SetBits(clobbered & (only(kRegisterCount) - 1))) overwrite(reg, 0);

@@ -3,26 +3,6 @@
 #include "jit/allocate/allocator.h"
 
 namespace lanewise::jit {
-namespace {
-
-/// qemu 7.2 takes a gather's index register 4 to mean no index, and people test AVX2 code with it.
-constexpr RegisterSet kMisreadIndex = only(kFirstVector + 4);
-
-/// Rewrites a sum as `lea`, whose result may go in any register.
-void untie_sum(Inst& inst) {
-  Address address{.base = inst.values[kTied]};
-  if (inst.has_imm) {
-    address.offset = inst.imm;
-  } else {
-    address.index = inst.values[kA];
-  }
-  inst.opcode = Opcode::Lea;
-  inst.has_imm = false;
-  inst.remove(kTied);
-  inst.at(kA, address, 0);
-}
-
-}  // namespace
 
 void Allocator::allocate_block() {
   const Block& block = function_.blocks[block_];
@@ -42,7 +22,7 @@ void Allocator::allocate(Inst& inst) {
   order_operands(inst);
 
   const RegisterSet clobbered = clobbers(inst);
-  const RegisterSet allowed = ~clobbered & (has(inst.opcode, kVexOnly) ? ~kHighVectors : ~RegisterSet{0});
+  const RegisterSet allowed = ~clobbered & encodable(inst);
   for (const Register reg : SetBits(clobbered & file_.occupied)) relocate(reg, allowed);
   pinned_ = 0;
   for (const int slot : inst.uses()) {
@@ -50,7 +30,7 @@ void Allocator::allocate(Inst& inst) {
   }
   for (const int slot : SetBits(inst.present & ~(1U << kDef | 1U << kTied))) {
     const Value value = inst.values[slot];
-    const RegisterSet suitable = slot == kIndex ? allowed & ~kMisreadIndex : allowed;
+    const RegisterSet suitable = slot == kIndex ? allowed & index_registers() : allowed;
     Register reg = states_[value].reg;
     if (!contains(suitable, reg) && (reg != kAtHome || !should_fold(inst, Slot(slot)))) reg = bring(value, suitable);
     inst.registers[slot] = reg;
@@ -84,9 +64,9 @@ void Allocator::order_operands(Inst& inst) {
     for (const Slot slot : {kA, kB}) {
       if (inst.has(slot) && merit(slot) > merit(kTied)) commute(inst, kTied, slot);
     }
-    if (inst.opcode == Opcode::Add && !inst.has_memory() && merit(kTied) != 1) {
+    if (can_untie(inst) && merit(kTied) != 1) {
       const bool can_reach_wish = merit(kTied) == 2 && contains(usable(inst.values[kDef]) & ~file_.occupied, wish);
-      if (merit(kTied) == 0 || can_reach_wish) untie_sum(inst);
+      if (merit(kTied) == 0 || can_reach_wish) untie(inst);
     }
   }
   if (inst.has(kA) && inst.has(kB) && states_[inst.values[kA]].reg == kAtHome &&

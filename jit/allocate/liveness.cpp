@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "jit/machine/constraints.h"
+
 namespace lanewise::jit {
 namespace {
 

@@ -49,7 +49,7 @@ void ParallelCopy::emit_copy(const Copy& copy) {
   }
   const Bank bank = function_.values[copy.to.value].bank;
   const RegisterSet spare = spare_ & registers_of(bank);
-  const Register through = first_of(spare != 0 ? spare : registers_of(bank));
+  const Register through = first_of(spare != 0 ? spare : function_.registers & registers_of(bank));
   if (spare == 0) move(stack_temporary(bank, 0), kAtHome, through);
   move(copy.from.value, through, kAtHome);
   move(copy.to.value, kAtHome, through);

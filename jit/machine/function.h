@@ -7,10 +7,9 @@
 
 #include "ir/small_vector.h"
 #include "ir/table.h"
-#include "jit/machine/opcodes.h"
-#include "jit/machine/registers.h"
+#include "jit/machine/architecture.h"
 
-/// x86 instructions in SSA form. Selection makes them; allocation gives each operand a register and adds moves.
+/// Machine instructions in SSA form. Selection makes them; allocation gives each operand a register and adds moves.
 ///
 /// Flags are no value: they are read soon after they are set, in the same block, and no move changes them.
 namespace lanewise::jit {
@@ -100,7 +99,7 @@ struct Inst {
   bool is_plain_load : 1 = false;  // Its result starts with the bytes that it reads.
   bool broadcasts : 1 = false;     // Its memory operand is one lane.
   bool is_destroyed : 1 = false;   // Its result's one user overwrites it, so it must be made anew each time.
-  bool is_poll : 1 = false;        // It compares the stop flag with 0; see emit/pauses.h.
+  bool is_poll : 1 = false;        // It compares the stop flag with 0; see jit/pauses.h.
   std::array<Value, kSlotCount> values{};
   std::array<std::uint8_t, kSlotCount> bytes{};  // How much of each operand it touches.
   std::array<Register, kSlotCount> registers{};
@@ -109,22 +108,8 @@ struct Inst {
   std::uint32_t line = 0;
 };
 
-/// Exchanges two of the operands tied, A and B, if some form of the instruction then gives the same result.
-bool commute(Inst& inst, Slot first, Slot second);
 /// Whether `made` gives the result that `inst` would at a width of `bytes`, reading no memory.
 bool computes_same(const Inst& made, const Inst& inst, int bytes);
-/// The registers that `inst` destroys, whatever its operands.
-inline RegisterSet clobbers(const Inst& inst) {
-  if (inst.opcode == Opcode::Call) return ~kCalleeSaved;
-  return has(inst.opcode, kUsesRaxRdx) ? only(kRax) | only(kRdx) : 0;
-}
-/// Where an instruction with clobbers leaves its result.
-Register fixed_result(const Inst& inst, Bank bank);
-
-/// The truth tables of the operands tied, A and B of `vpternlog`.
-inline constexpr std::array<int, 3> kTruthOfOperand = {0xF0, 0xCC, 0xAA};
-/// The truth table of `table` applied to three others.
-int compose_truth(int table, const std::array<int, 3>& inputs);
 
 struct Phi {
   Value value;
@@ -182,11 +167,8 @@ struct Function {
   std::vector<std::uint8_t> data;  // Aligned to 64 bytes.
   std::int32_t stack_bytes = 0;
   int stack_alignment = 8;
-  bool has_evex = false;
+  RegisterSet registers = 0;  // Those of the target that may hold values.
   bool has_calls = false;
-
-  /// Holds the frame throughout, so that arguments need never be spilled.
-  Register frame_register() const { return has_calls ? kRbx : kRdi; }
 
   // Set by allocation.
   std::vector<Move> moves;  // In order.

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <xmmintrin.h>
-
-#include <cstdint>
+#include "jit/host.h"
 
 namespace lanewise::runtime {
 
@@ -11,25 +9,20 @@ namespace lanewise::runtime {
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
-    if (differs()) [[unlikely]] {
-      _mm_setcsr(kDefault);
+    if (!jit::is_default(previous_)) [[unlikely]] {
+      jit::set_float_mode(jit::kDefaultFloatMode);
     }
   }
   ~DefaultFloatMode() {
-    if (differs()) [[unlikely]] {
-      _mm_setcsr(previous_);
+    if (!jit::is_default(previous_)) [[unlikely]] {
+      jit::set_float_mode(previous_);
     }
   }
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
  private:
-  static constexpr std::uint32_t kDefault = _MM_MASK_MASK;
-
-  /// The flags that record past exceptions are no part of the mode.
-  bool differs() const { return (previous_ & ~_MM_EXCEPT_MASK) != kDefault; }
-
-  const std::uint32_t previous_ = _mm_getcsr();
+  const jit::FloatMode previous_ = jit::float_mode();
 };
 
 }  // namespace lanewise::runtime

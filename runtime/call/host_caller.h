@@ -5,18 +5,13 @@
 #include <utility>
 
 #include "dsl/tree.h"
+#include "jit/host.h"
 #include "runtime/compile/unit.h"
 
 namespace lanewise::runtime {
 
-/// The System V ABI passes integers and floats in two separate rows of registers, and a callee ignores those that it
-/// does not take. So one signature that fills both rows, and reads both result registers, can call every `extern fn`.
-struct ResultRegisters {
-  dsl::Bits integer;
-  double floating;
-};
-using AnyFunction = ResultRegisters (*)(dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, dsl::Bits, double,
-                                        double, double, double, double, double, double, double);
+using jit::AnyFunction;
+using jit::ResultRegisters;
 
 /// Calls a unit's `extern fn`s on one thread, and notes if one throws or calls `lw_fail_call`.
 class HostCaller {

@@ -5,17 +5,15 @@
 #include <atomic>
 #include <cstdint>
 
+#include "jit/pauses.h"
 #include "lanewise/lanewise.h"
-
-/// Calls `serve_pause` on the flag in rax, and keeps every other register. Only machine code calls it.
-extern "C" void lanewise_pause_routine();
 
 namespace lanewise::runtime {
 
 /// A pause is no reason to stop, and is the only value below 0.
 enum class StopReason : std::int32_t { Pause = -1, None, Cancelled, TimedOut };
 
-/// What interruptible code watches, in the layout of jit/emit/pauses.h. Besides stopping a call it can pause one: a
+/// What interruptible code watches, in the layout of jit/pauses.h. Besides stopping a call it can pause one: a
 /// single thread then runs the host's poll function and carries on, and the other threads ignore it.
 class StopFlag {
  public:
@@ -46,6 +44,7 @@ class StopFlag {
 
   mutable std::atomic<StopReason> reason_{StopReason::None};
   [[maybe_unused]] void (*pause_routine_)() = lanewise_pause_routine;
+  [[maybe_unused]] void (*pause_handler_)(const StopFlag*) = [](const StopFlag* flag) { flag->serve_pause(); };
   lw_poll poll_ = nullptr;
   void* poll_user_ = nullptr;
   pthread_t polling_thread_{};

@@ -121,7 +121,7 @@ Listing listing_of(std::string text) {
 
 Listing list_assembly(const Unit& unit, ir::Function ssa) {
   if (unit.target == TargetName::Interp) {
-    throw Error(LW_ERROR_USAGE, "the interpreter has no assembly; choose the target avx512, avx2 or scalar");
+    throw Error(LW_ERROR_USAGE, "the interpreter has no assembly; choose the target " + machine_targets());
   }
   const jit::Target machine = unit.machine();
   const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), machine, unit.options.planning);

@@ -67,10 +67,7 @@ void Unit::require_runnable() const {
 }
 
 jit::Target Unit::machine() const {
-  jit::Cpu cpu = options.emulator ? jit::Cpu{.level = 4, .features = UINT8_MAX} : jit::host_cpu();
-  for (const jit::Feature feature : options.disabled_features) cpu.disable(feature);
-  cpu.family = options.tuned_family.value_or(cpu.family);
-  return jit::Target(isa_of(target), cpu);
+  return jit::make_target(machine_of(target), options.tuning, options.emulator != nullptr);
 }
 
 }  // namespace lanewise::runtime

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "ir/verifier.h"
+#include "jit/machine/constraints.h"
 
 namespace lanewise::jit {
 namespace {
@@ -39,6 +40,7 @@ class Checker : public ::testing::Test {
         {.begin = kNext, .end = kRepeat, .phi_count = 1, .predecessors = {0, 2}, .successors = {2, 3}, .loop = 0},
         {.begin = kRepeat, .end = kReturn, .predecessors = {1}, .successors = {1}, .edge = 1, .loop = 0},
         {.begin = kReturn, .end = kReturn + 1, .predecessors = {1}}};
+    function_.registers = registers_of(Bank::General);
     function_.loops = {{.header = 1, .latch = 2}};
     function_.phis = {{i_, 0}};
     function_.phi_inputs = {x_, next_};
@@ -95,7 +97,7 @@ TEST_F(Checker, SeesAResultApartFromItsTiedOperand) {
 }
 
 TEST_F(Checker, SeesTheFrameRegisterInUse) {
-  function_.insts[kY].registers[kDef] = function_.frame_register();
+  function_.insts[kY].registers[kDef] = frame_register(function_);
   expect_refusal("a wrong register");
 }
 

@@ -6,8 +6,8 @@
 
 #include "ir/printer.h"
 #include "ir/typing.h"
-#include "jit/improve/combine.h"
-#include "jit/select/select.h"
+#include "jit/x86/combine.h"
+#include "jit/x86/select/select.h"
 #include "program.h"
 
 namespace lanewise::jit::testing {

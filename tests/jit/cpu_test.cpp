@@ -8,8 +8,8 @@
 #include <fstream>
 #include <map>
 
-#include "jit/cpu_probe.h"
 #include "jit/target.h"
+#include "jit/x86/cpu_probe.h"
 
 namespace lanewise::jit {
 namespace {

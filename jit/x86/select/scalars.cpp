@@ -1,0 +1,231 @@
+#include "jit/x86/select/scalars.h"
+
+#include <utility>
+
+#include "jit/x86/select/arithmetic.h"
+
+namespace lanewise::jit {
+namespace {
+
+std::optional<std::int64_t> immediate(const Builder& builder, Type type, Value value) {
+  const auto known = builder.constant(value, type);
+  return known && fits_imm(*known) ? known : std::nullopt;
+}
+
+Condition compare_floats(Builder& builder, Op op, Type type, Value x, Value y) {
+  // An unordered result reads as below and equal, so the comparison is turned round to ask "above".
+  const int bytes = type.bytes();
+  builder.emit(Inst(for_lanes(Opcode::Vucomiss, type)).a(y, bytes).b(x, bytes));
+  if (op == Op::FLt) return Condition::Above;
+  if (op == Op::FLe) return Condition::AboveOrEqual;
+  if (x == y) return op == Op::FEq ? Condition::NoParity : Condition::Parity;
+  const Value equal = bool_from(builder, Condition::Equal);
+  const Value ordered = bool_from(builder, Condition::NoParity);
+  const Condition both = test_bits(builder, ir::kI32, equal, ordered);
+  return op == Op::FEq ? both : !both;
+}
+
+Condition condition_for(Op op, bool is_swapped) {
+  switch (op) {
+    case Op::Eq: return Condition::Equal;
+    case Op::Ne: return Condition::NotEqual;
+    case Op::SLt: return is_swapped ? Condition::Greater : Condition::Less;
+    case Op::SLe: return is_swapped ? Condition::GreaterOrEqual : Condition::LessOrEqual;
+    case Op::ULt: return is_swapped ? Condition::Above : Condition::Below;
+    default: return is_swapped ? Condition::AboveOrEqual : Condition::BelowOrEqual;
+  }
+}
+
+Value two_address(Builder& builder, Opcode opcode, Type type, Value x, Value y) {
+  const int width = general_width(type);
+  if (has(opcode, kCommutes) && immediate(builder, type, x)) std::swap(x, y);
+  Inst inst(opcode);
+  inst.tied(x, width);
+  if (const auto imm = immediate(builder, type, y)) {
+    inst.with_imm(*imm);
+  } else if (y != Value::none) {
+    inst.a(y, width);
+  }
+  return builder.general(inst, width);
+}
+
+Value sum(Builder& builder, Type type, Value x, Value y) {
+  for (int turn = 0; turn < 2 && !builder.constant(x, type) && !builder.constant(y, type); ++turn) {
+    const Inst* shift = builder.definition(y);
+    if (shift != nullptr && shift->opcode == Opcode::Shl && shift->imm <= 3 && shift->bytes[kDef] >= type.bytes() &&
+        builder.function().values[y].block == builder.function().values[x].block) {
+      const Address address{.base = x, .index = shift->values[kTied], .scale = 1 << shift->imm};
+      return builder.general(Inst(Opcode::Lea).at(kA, address, 0), general_width(type));
+    }
+    std::swap(x, y);
+  }
+  return two_address(builder, Opcode::Add, type, x, y);
+}
+
+Value product(Builder& builder, Type type, Value x, Value y) {
+  const int width = general_width(type);
+  if (immediate(builder, type, x)) std::swap(x, y);
+  const auto factor = immediate(builder, type, y);
+  if (!factor) return two_address(builder, Opcode::Imul, type, x, y);
+  if (*factor > 0 && std::has_single_bit(static_cast<std::uint64_t>(*factor))) {
+    return Arithmetic(builder, type).apply(Op::Shl, x, log2_of(static_cast<int>(*factor)));
+  }
+  if (*factor == 3 || *factor == 5 || *factor == 9) {
+    const Address address{.base = x, .index = x, .scale = static_cast<int>(*factor - 1)};
+    return builder.general(Inst(Opcode::Lea).at(kA, address, 0), width);
+  }
+  return builder.general(Inst(Opcode::Imul).a(x, width).with_imm(*factor), width);
+}
+
+/// Fills the bits that a general instruction reads.
+Value filled(Builder& builder, Type type, Value x, bool is_signed) {
+  return type.bits() < 32 ? extend_scalar(builder, type, x, is_signed) : x;
+}
+
+Value shift_scalar(Builder& builder, Op op, Type type, Value x, Value count) {
+  const int width = general_width(type);
+  const int step = op == Op::Shl ? 0 : op == Op::LShr ? 1 : 2;
+  if (op != Op::Shl) x = filled(builder, type, x, op == Op::AShr);
+  if (const auto known = builder.constant(count, type)) {
+    return builder.general(Inst(Opcode::Shl + step).tied(x, width).with_imm(*known & (type.bits() - 1)), width);
+  }
+  if (type.bits() < 32) count = Arithmetic(builder, type).apply(Op::And, count, type.bits() - 1);
+  return builder.general(Inst(Opcode::Shlx + step).a(x, width).b(count, width), width);
+}
+
+Value divide(Builder& builder, Op op, Type type, Value x, Value y) {
+  const bool is_signed = op == Op::SDiv || op == Op::SRem;
+  const int width = general_width(type);
+  const Opcode opcode = Opcode::SignedQuotient + (static_cast<int>(op) - static_cast<int>(Op::SDiv));
+  x = filled(builder, type, x, is_signed);
+  y = filled(builder, type, y, is_signed);
+  return builder.general(Inst(opcode).a(x, width).b(y, width), width);
+}
+
+Value count_bits(Builder& builder, Op op, Type type, Value x) {
+  const Arithmetic word(builder, ir::kI32);
+  const int width = general_width(type);
+  const bool is_narrow = type.bits() < 32;
+  if (op == Op::Ctz) {
+    if (is_narrow) x = word.apply(Op::Or, x, std::int64_t{1} << type.bits());
+    return builder.general(Inst(Opcode::Tzcnt).a(x, width), width);
+  }
+  const Opcode opcode = op == Op::Clz ? Opcode::Lzcnt : Opcode::Popcnt;
+  const Value count = builder.general(Inst(opcode).a(filled(builder, type, x, false), width), width);
+  return op == Op::Clz && is_narrow ? word.apply(Op::Add, count, type.bits() - 32) : count;
+}
+
+Value wide_product(Builder& builder, Type type, Value x, Value y, bool is_signed) {
+  x = extend_scalar(builder, type, x, is_signed);
+  y = extend_scalar(builder, type, y, is_signed);
+  return product(builder, ir::kI64, x, y);
+}
+
+/// Whether the instruction that defines `x` leaves zeros above its low `bytes`.
+bool is_zero_extended(const Builder& builder, Value x, int bytes) {
+  const Inst* inst = builder.definition(x);
+  if (inst == nullptr || inst->opcode == Opcode::Call) return false;
+  if (inst->opcode == Opcode::Movzx) return inst->bytes[kA] <= bytes;
+  return bytes == 4 && inst->bytes[kDef] == 4;
+}
+
+}  // namespace
+
+Condition compare_scalars(Builder& builder, Op op, Type type, Value x, Value y) {
+  if (type.is_float()) return compare_floats(builder, op, type, x, y);
+  const bool is_swapped = immediate(builder, type, x).has_value();
+  if (is_swapped) std::swap(x, y);
+  const int bytes = type.bytes();
+  const auto imm = immediate(builder, type, y);
+  if (imm) {
+    // Also against zero: on recent Intel cores, a `cmov` waits a cycle longer for the flags of `test`.
+    builder.emit(Inst(Opcode::Cmp).a(x, bytes).with_imm(*imm));
+  } else {
+    builder.emit(Inst(Opcode::Cmp).a(x, bytes).b(y, bytes));
+  }
+  return condition_for(op, is_swapped);
+}
+
+Condition test_bits(Builder& builder, Type type, Value x, Value y) {
+  Inst test(Opcode::Test);
+  test.a(x, type.bytes());
+  const auto imm = immediate(builder, type, y);
+  builder.emit(imm ? test.with_imm(*imm) : test.b(y, type.bytes()));
+  return Condition::NotEqual;
+}
+
+Value bool_from(Builder& builder, Condition condition) {
+  const Value low_byte = builder.general(Inst(Opcode::Set).when(condition), 1);
+  return builder.general(Inst(Opcode::Movzx).a(low_byte, 1), 4);
+}
+
+Value choose(Builder& builder, Condition condition, Type type, Value if_true, Value if_false) {
+  const int width = general_width(type);
+  return builder.general(Inst(Opcode::Cmov).when(condition).tied(if_false, width).a(if_true, width), width);
+}
+
+Value extend_scalar(Builder& builder, Type from, Value x, bool is_signed) {
+  if (from == ir::kI64) return x;
+  if (from.is_bool()) return is_signed ? two_address(builder, Opcode::Neg, ir::kI64, x, Value::none) : x;
+  if (const auto known = builder.constant(x, from)) {
+    return builder.number(is_signed ? *known : static_cast<std::int64_t>(ir::as_unsigned(from, *known)));
+  }
+  const int bytes = from.bytes();
+  if (is_signed) return builder.general(Inst(bytes == 4 ? Opcode::Movsxd : Opcode::Movsx).a(x, bytes), 8);
+  if (is_zero_extended(builder, x, bytes)) return x;
+  return builder.general(Inst(bytes == 4 ? Opcode::Mov : Opcode::Movzx).a(x, bytes), 4);
+}
+
+Value Arithmetic::scalar_integer(Op op, Value x, Value y) const {
+  Builder& builder = builder_;
+  const Arithmetic wide(builder, ir::kI64);
+  const auto binary = [&](Opcode opcode) { return two_address(builder, opcode, type_, x, y); };
+  const auto pick_x_if = [&](Op comparison, Value left, Value right) {
+    return choose(builder, compare_scalars(builder, comparison, type_, left, right), type_, x, y);
+  };
+  switch (op) {
+    case Op::Add: return sum(builder, type_, x, y);
+    case Op::Sub:
+      if (builder.is_constant(x, 0)) return two_address(builder, Opcode::Neg, type_, y, Value::none);
+      return binary(Opcode::Sub);
+    case Op::Mul: return product(builder, type_, x, y);
+    case Op::SDiv:
+    case Op::UDiv:
+    case Op::SRem:
+    case Op::URem: return divide(builder, op, type_, x, y);
+    case Op::And:
+      if (builder.is_constant(y, 0xFFFFFFFF)) return extend_scalar(builder, ir::kI32, x, false);
+      return binary(Opcode::And);
+    case Op::Or: return binary(Opcode::Or);
+    case Op::Xor: return binary(Opcode::Xor);
+    case Op::Not: return type_.is_bool() ? apply(Op::Xor, x, 1) : binary(Opcode::Not);
+    case Op::Shl:
+    case Op::LShr:
+    case Op::AShr: return shift_scalar(builder, op, type_, x, y);
+    case Op::Rotl:
+      if (const auto count = builder.constant(y, type_); count && bits() >= 32) {
+        return builder.general(Inst(Opcode::Rorx).a(x, width_).with_imm((bits() - *count % bits()) % bits()), width_);
+      }
+      return composed(op, x, y);
+    case Op::SMin: return pick_x_if(Op::SLt, x, y);
+    case Op::SMax: return pick_x_if(Op::SLt, y, x);
+    case Op::UMin: return pick_x_if(Op::ULt, x, y);
+    case Op::UMax: return pick_x_if(Op::ULt, y, x);
+    case Op::Abs: return apply(Op::SMax, x, apply(Op::Sub, constant(0), x));
+    case Op::Popcount:
+    case Op::Clz:
+    case Op::Ctz: return count_bits(builder, op, type_, x);
+    case Op::SMulHi:
+    case Op::UMulHi:
+      if (bits() < 64) return wide.apply(Op::LShr, wide_product(builder, type_, x, y, op == Op::SMulHi), bits());
+      return builder.general(
+          Inst(op == Op::SMulHi ? Opcode::SignedHighProduct : Opcode::UnsignedHighProduct).a(x, 8).b(y, 8), 8);
+    case Op::MulRound15:
+      return wide.apply(Op::AShr, wide.apply(Op::Add, wide_product(builder, type_, x, y, true), 0x4000), 15);
+    case Op::SMulLow32:
+    case Op::UMulLow32: return wide_product(builder, ir::kI32, x, y, op == Op::SMulLow32);
+    default: return composed(op, x, y);
+  }
+}
+
+}  // namespace lanewise::jit
