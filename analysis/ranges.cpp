@@ -78,7 +78,12 @@ Ranges::Ranges(const ir::Function& function, const ScalarEvolution& evolution, s
       if (!inst.type.is_integer()) {
         intervals_[value] = Interval::of(inst.type);
       } else if (Interval{}.within(intervals_[value])) {
-        intervals_[value] = inst.op == Op::Phi ? of_phi(value, evolution) : of_operation(inst);
+        switch (inst.op) {
+          case Op::Phi: intervals_[value] = of_phi(value, evolution); break;
+          case Op::Add:
+          case Op::Sub: intervals_[value] = of_sum(value); break;
+          default: intervals_[value] = of_operation(inst); break;
+        }
       }
     }
   }
@@ -118,25 +123,52 @@ Interval Ranges::of_phi(ValueId phi, const ScalarEvolution& evolution) const {
   return {std::min(start.low, bound.low + (guard->step + inside)), start.high};
 }
 
-/// x * t + y * (k - t) is at most k times the larger of x and y, if nothing in it is negative.
-Wide Ranges::highest_blend(const ir::Inst& sum) const {
-  constexpr Interval kModest{0, 1 << 15};
-  const ir::Inst& left = function_[sum.args[0]];
-  const ir::Inst& right = function_[sum.args[1]];
-  Wide highest = Wide{INT64_MAX} * 2;
-  if (left.op != Op::Mul || right.op != Op::Mul || sum.type.bits() < 32) return highest;
-  const std::array factors{left.args[0], left.args[1], right.args[0], right.args[1]};
-  if (!std::ranges::all_of(factors, [&](ValueId factor) { return (*this)[factor].within(kModest); })) return highest;
+/// Adding its operands' intervals overrates a sum in which a value occurs twice. With all in 0..255,
+/// x * t + y * (255 - t) seems to reach 2 * 255 * 255, though it stays within 255 * 255.
+Interval Ranges::of_sum(ValueId sum) const {
+  const ir::Inst& inst = function_[sum];
+  const Interval plain = of_operation(inst);
+  const auto is_small_product = [&](ValueId value) {
+    const ir::Inst& term = function_[value];
+    return term.op == Op::Mul && !function_.constant(term.args[1]) && (*this)[term.args[0]].fits_signed(32) &&
+           (*this)[term.args[1]].fits_signed(32) && !Interval::of(inst.type).within((*this)[value]);
+  };
+  if (!is_small_product(inst.args[0]) && !is_small_product(inst.args[1])) return plain;
+  // The polynomial is right modulo the width, so if it fits the type it is the value.
+  const std::optional<Interval> exact = at_corners(polynomial_of(function_, sum));
+  if (!exact || !exact->within(Interval::of(inst.type))) return plain;
+  return {std::max(plain.low, exact->low), std::min(plain.high, exact->high)};
+}
 
-  for (std::size_t weight = 0; weight < factors.size(); ++weight) {
-    const ir::Inst& rest = function_[factors[weight]];
-    const auto total = rest.op == Op::Sub ? function_.constant(rest.args[0]) : std::nullopt;
-    for (const std::size_t other : {weight ^ 2U, weight ^ 3U}) {
-      if (!total || factors[other] != rest.args[1]) continue;
-      highest = Wide{*total} * std::max((*this)[factors[weight ^ 1U]].high, (*this)[factors[other ^ 1U]].high);
+/// A polynomial that is linear in each of its atoms has its extremes where every atom is at an end of its interval.
+/// Nothing for any other, or if there are too many corners to try.
+std::optional<Interval> Ranges::at_corners(const Polynomial& polynomial) const {
+  constexpr std::size_t kMostAtoms = 6;
+  ir::Values atoms;
+  for (const Term& term : polynomial.terms) {
+    for (ValueId factor : term.factors) {
+      if (factor == ValueId::none) break;
+      if (std::ranges::count(term.factors, factor) > 1) return std::nullopt;
+      if (!atoms.contains(factor)) atoms.push_back(factor);
     }
   }
-  return highest;
+  if (atoms.size() > kMostAtoms || !of(polynomial)) return std::nullopt;  // Past this, nothing overflows.
+
+  const auto value_at = [&](ValueId atom, unsigned corner) {
+    const auto axis = std::ranges::find(atoms, atom) - atoms.begin();
+    return (corner >> axis & 1) != 0 ? (*this)[atom].high : (*this)[atom].low;
+  };
+  Exact extremes{INT64_MAX, INT64_MIN};
+  for (unsigned corner = 0; corner < 1U << atoms.size(); ++corner) {
+    Wide total = polynomial.constant;
+    for (const Term& term : polynomial.terms) {
+      Wide value = term.coefficient;
+      for (ValueId factor : term.factors) value *= factor == ValueId::none ? 1 : value_at(factor, corner);
+      total += value;
+    }
+    extremes = {std::min(extremes.low, total), std::max(extremes.high, total)};
+  }
+  return extremes.narrowed();
 }
 
 Interval Ranges::of_operation(const ir::Inst& inst) const {
@@ -150,10 +182,7 @@ Interval Ranges::of_operation(const ir::Inst& inst) const {
   const bool neither_negative = a.low >= 0 && b.low >= 0;
   const ir::Type source = function_[inst.args[0]].type;
   switch (inst.op) {
-    case Op::Add: {
-      const Wide high = std::min<Wide>(Wide{a.high} + b.high, highest_blend(inst));
-      return Exact{Wide{a.low} + b.low, high}.or_all_of(type);
-    }
+    case Op::Add: return Exact{Wide{a.low} + b.low, Wide{a.high} + b.high}.or_all_of(type);
     case Op::Sub: return Exact{Wide{a.low} - b.high, Wide{a.high} - b.low}.or_all_of(type);
     case Op::Mul: return product(a, b).or_all_of(type);
     case Op::SDiv:

@@ -39,7 +39,8 @@ class Ranges {
 
  private:
   Interval of_phi(ir::ValueId phi, const ScalarEvolution& evolution) const;
-  __int128 highest_blend(const ir::Inst& sum) const;
+  Interval of_sum(ir::ValueId sum) const;
+  std::optional<Interval> at_corners(const Polynomial& polynomial) const;
   Interval of_operation(const ir::Inst& inst) const;
 
   const ir::Function& function_;

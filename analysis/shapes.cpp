@@ -191,8 +191,7 @@ Shape Shapes::of_operation(ValueId value) const {
   const auto constant = [&](int k) { return function_.constant(inst.args[k]); };
   if (inst.op == Op::Load)
     return arg(0).is_uniform() && arg(1).is_uniform() && !writes(inst.array) ? kUniform : kVarying;
-  if (inst.op == Op::AnyLane || inst.op == Op::FirstLane || inst.op == Op::Stopped || inst.op == Op::Scratch)
-    return kUniform;
+  if (inst.op == Op::AnyLane || inst.op == Op::FirstLane || inst.op == Op::Scratch) return kUniform;
   if (!ir::has(inst.op, ir::kPure)) return kVarying;
 
   Shape shape = kInvariant;

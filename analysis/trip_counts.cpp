@@ -5,6 +5,49 @@
 #include "ir/verifier.h"
 
 namespace lanewise::analysis {
+namespace {
+
+/// Whether a loop's distance is computed from what the nest around it reads, as the bounds of ragged rows are.
+bool depends_on_data(const Analyses& analyses, LoopId loop, const Polynomial& distance) {
+  constexpr std::size_t kMostVisited = 48;
+  LoopId nest = loop;
+  while (analyses.loops[nest].parent != LoopId::none) nest = analyses.loops[nest].parent;
+  ir::Values visited;
+  const auto visit = [&](ir::ValueId value) {
+    if (value == ir::ValueId::none || analyses.evolution.is_invariant(value, nest)) return;
+    if (visited.size() < kMostVisited && !visited.contains(value)) visited.push_back(value);
+  };
+  for (const Term& term : distance.terms) std::ranges::for_each(term.factors, visit);
+  for (std::size_t k = 0; k < visited.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows
+    const ir::Inst& inst = analyses.function[visited[k]];
+    if (inst.op != ir::Op::Phi && !ir::has(inst.op, ir::kPure)) return true;
+    std::ranges::for_each(analyses.function.args(inst), visit);
+  }
+  return false;
+}
+
+/// For a loop that takes over the counter of an earlier one, whose bound is its own but for a constant: the mean
+/// distance that is left.
+std::optional<float> remainder_distance(const Analyses& analyses, LoopId loop) {
+  const Guard guard = *analyses.evolution.guard(loop);
+  const LoopId earlier = analyses.evolution.carrier(guard.start);
+  if (earlier == LoopId::none || analyses.loops.contains(earlier, analyses.loops[loop].header)) return std::nullopt;
+  const std::optional<TripCount>& count = analyses.trip_counts[earlier];
+  if (!count || !count->exact) return std::nullopt;
+  const Guard first = *analyses.evolution.guard(earlier);
+  if (first.counter != guard.start || (first.step > 0) != (guard.step > 0)) return std::nullopt;
+  const auto gap =
+      (analyses.evolution.polynomial(guard.bound) - analyses.evolution.polynomial(first.bound)).as_constant();
+  if (!gap) return std::nullopt;
+
+  const auto stride = static_cast<float>(count->stride);
+  float overshoot = (stride - 1) / 2;  // Of the earlier loop, past its bound.
+  if (count->constant)
+    overshoot = static_cast<float>(*count->constant) * stride - static_cast<float>(count->distance.constant);
+  return std::max(0.0F, static_cast<float>(*gap) * (guard.step > 0 ? 1.0F : -1.0F) - overshoot);
+}
+
+}  // namespace
 
 const std::optional<TripCount>& TripCounts::operator[](LoopId loop) const {
   if (!cache_[loop].computed) cache_[loop] = {true, compute(loop)};
@@ -62,6 +105,23 @@ void TripCounts::verify() const {
       throw ir::VerifyError("the cached trip count of the loop at " + ir::name_of(header) + " is stale");
     }
   }
+}
+
+float expected_trips(const Analyses& analyses, LoopId loop) {
+  constexpr float kOutermost = 1024;
+  constexpr float kInner = 96;
+  constexpr float kDataDependent = 16;
+  // A loop over large blocks is written for inputs that have many of them.
+  constexpr std::int64_t kLargestStride = 8;
+  const bool is_outermost = analyses.loops[loop].parent == LoopId::none;
+  const std::optional<TripCount>& count = analyses.trip_counts[loop];
+  if (!count || !count->exact) return is_outermost ? kOutermost : kDataDependent;
+  if (count->constant) return static_cast<float>(*count->constant);
+  if (const auto distance = remainder_distance(analyses, loop)) return *distance / static_cast<float>(count->stride);
+
+  const auto stride = static_cast<float>(std::min(count->stride, kLargestStride));
+  if (is_outermost) return kOutermost / stride;
+  return (depends_on_data(analyses, loop, count->distance) ? kDataDependent : kInner) / stride;
 }
 
 }  // namespace lanewise::analysis

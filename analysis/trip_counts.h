@@ -47,4 +47,14 @@ class TripCounts {
   mutable ir::Table<LoopId, Entry> cache_;
 };
 
+struct Analyses;
+
+/// The trip count for a cost model to assume. A loop that is cut into groups covers as many iterations as before:
+///
+///   for i in 0..n               1024        while i < n - 3 { i += 4 }    256
+///                                           while i < n { i += 1 }        1.5
+///
+/// Inner loops are taken to be shorter than outermost ones, and shorter still if their length depends on the data.
+float expected_trips(const Analyses& analyses, LoopId loop);
+
 }  // namespace lanewise::analysis

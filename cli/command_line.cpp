@@ -128,10 +128,16 @@ class Parser {
 
     CLI::App* compile = add_command("compile", "Print a stage of the compiler's work", compile_command);
     add_file_and_kernel(compile);
-    compile->add_option("--emit", invocation_.stage, "The stage to print")
-        ->required()
+    CLI::Option_group* what = compile->add_option_group("What to print");
+    what->add_option("--emit", invocation_.stage, "A stage")
         ->check(CLI::IsMember({"ssa", "analysis", "vplan", "dot", "asm"}));
-    compile->footer("Example:\n  lanewise compile saxpy.lw --emit asm --target avx512");
+    const auto set_pass = [this](const std::string& pass) { invocation_.stage = "after:" + pass; };
+    what->add_option_function<std::string>("--print-after", set_pass, "The kernel as a pass leaves it")
+        ->type_name("PASS");
+    what->require_option(1);
+    compile->footer(
+        "Examples:\n  lanewise compile saxpy.lw --emit asm --target avx512\n"
+        "  lanewise compile saxpy.lw --print-after prove_branches");
 
     for (CLI::App* command : {check, explain, compile}) add_library_options(command, false);
   }

@@ -22,7 +22,7 @@ enum class FailureKind : std::uint8_t {
   Unreachable,
   EmptyReduction,
   OutOfMemory,  // The array's name, if it has one
-  Stopped,      // By a timeout or a cancellation
+  Stopped,      // By a timeout or a cancellation; from compiled code, (line, column) of the loop
 };
 
 /// A place where a call can fail. The texts lie in the `Program`.

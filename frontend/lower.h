@@ -41,7 +41,6 @@ struct KnownValue {
 struct Variant {
   std::vector<ArrayVariant> arrays;  // Empty, or one for each parameter (ignored for scalars).
   std::vector<KnownValue> known;
-  bool interruptible = false;  // Every loop polls the stop flag, and fails with `FailureKind::Stopped`.
 
   bool operator==(const Variant&) const = default;
 };

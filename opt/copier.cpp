@@ -34,21 +34,10 @@ ir::Inst Copier::with_mapped_args(ValueId value) {
   return inst;
 }
 
-bool Copier::fails_at_once(BlockId block) const {
-  return source_[block].terminator == Terminator::Fail && source_[block].predecessors.size() == 1;
-}
-
-std::optional<BlockId> Copier::sole_exit(LoopId id) const {
-  const analysis::Loop& loop = analyses_.loops[id];
-  std::optional<BlockId> exit;
-  for (BlockId block : loop.blocks) {
-    for (BlockId target : ir::live_successors(source_, block)) {
-      if (analyses_.loops.contains(id, target) || fails_at_once(target)) continue;
-      if (block != loop.header) return std::nullopt;
-      exit = target;
-    }
-  }
-  return exit;
+void Copier::add_variable(ValueId initial, std::int32_t name) {
+  variable_names_.resize(variables_.size());
+  variable_names_.push_back(name);
+  variables_.push_back(initial);
 }
 
 void Copier::copy_blocks(std::span<const BlockId> blocks, LoopId level) {
@@ -79,9 +68,9 @@ Values Copier::open_loop(LoopId loop, const Values& initial) {
     builder_.set_line(source_[phi].line);
     phis.push_back(source_[phi].args[1] == phi ? first : builder_.loop_phi(first, source_[phi].imm));
   }
-  for (ValueId& variable : variables_) {
-    variable = builder_.loop_phi(variable);
-    phis.push_back(variable);
+  for (std::size_t k = 0; k < variables_.size(); ++k) {
+    variables_[k] = builder_.loop_phi(variables_[k], variable_names_[k]);
+    phis.push_back(variables_[k]);
   }
   return phis;
 }
@@ -121,8 +110,9 @@ Values Copier::meet(BlockId block) {
     for (std::size_t row = 0; row < rows; ++row) inputs.push_back(pending.inputs[row * columns + column]);
     const bool is_phi = column < phis.size();
     if (is_phi) builder_.set_line(source_[phis[column]].line);
-    const std::int64_t name = is_phi ? source_[phis[column]].imm : -1;
-    const ValueId value = rows == 1 ? inputs[0] : builder_.phi(builder_.type_of(inputs[0]), inputs, name);
+    const std::int64_t name = is_phi ? source_[phis[column]].imm : variable_names_[variables_.size()];
+    const ValueId first = pending.inputs[column];
+    const ValueId value = rows == 1 ? first : builder_.phi(builder_.type_of(first), inputs, name);
     (is_phi ? values : variables_).push_back(value);
   }
   return values;
@@ -191,10 +181,28 @@ void Copier::copy_branch(BlockId id) {
   }
   // A failing block lies outside every loop, but each copy of its check needs its own.
   for (BlockId target : block.targets) {
-    if (!fails_at_once(target)) continue;
+    if (!fails_at_once(source_, target)) continue;
     const Values values = meet(target);
     if (builder_.reachable()) copy_block(target, values);
   }
+}
+
+std::optional<BlockId> sole_exit(const analysis::Analyses& analyses, LoopId id) {
+  const analysis::Loop& loop = analyses.loops[id];
+  std::optional<BlockId> exit;
+  for (BlockId block : loop.blocks) {
+    for (BlockId target : ir::live_successors(analyses.function, block)) {
+      if (analyses.loops.contains(id, target) || fails_at_once(analyses.function, target)) continue;
+      if (block != loop.header) return std::nullopt;
+      exit = target;
+    }
+  }
+  return exit;
+}
+
+std::optional<BlockId> dedicated_exit(const analysis::Analyses& analyses, LoopId loop) {
+  const std::optional<BlockId> exit = sole_exit(analyses, loop);
+  return exit && analyses.function[*exit].predecessors.size() == 1 ? exit : std::nullopt;
 }
 
 }  // namespace lanewise::opt

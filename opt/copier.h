@@ -5,6 +5,7 @@
 #include "analysis/analyses.h"
 #include "ir/builder.h"
 #include "ir/edge_numbers.h"
+#include "opt/kernel.h"
 
 namespace lanewise::opt {
 
@@ -49,9 +50,7 @@ class Copier {
 
   ir::Inst with_mapped_args(ValueId value);
   void set_copy(ValueId value, ValueId copy) { copies_[value] = copy; }
-  /// The block that the header leaves for, if every other way out of the loop fails at once. Only such a loop may be
-  /// copied more than once, since later blocks then use no value but the header's.
-  std::optional<BlockId> sole_exit(LoopId loop) const;
+  void add_variable(ValueId initial, std::int32_t name);
 
   const analysis::Analyses& analyses_;
   const ir::Function& source_;
@@ -70,12 +69,28 @@ class Copier {
   void copy_branch(BlockId block);
   BlockId target_for(BlockId block);
   void record_edge(BlockId from, BlockId to);
-  bool fails_at_once(BlockId block) const;
 
   ir::Table<ValueId, ValueId> copies_;
   ir::Table<BlockId, Pending> pending_;
   ir::EdgeNumbers edges_{source_};
+  ir::SmallVector<std::int32_t> variable_names_;  // For their phis, as in `Inst::spelling`.
   BlockId return_block_;
 };
+
+/// The block that the header leaves for, if every other way out of the loop fails at once. Only such a loop may be
+/// copied more than once, since later blocks then use no value but the header's.
+std::optional<BlockId> sole_exit(const analysis::Analyses& analyses, LoopId loop);
+
+/// The same, if nothing else leads to that block, so that a variable of the loop can end there.
+std::optional<BlockId> dedicated_exit(const analysis::Analyses& analyses, LoopId loop);
+
+/// The copy of the kernel's function that `Pass(kernel, builder, arguments...)`, a `Copier`, makes.
+template <class Pass, class... Arguments>
+ir::Function copy_with(Kernel& kernel, const Arguments&... arguments) {
+  ir::Function copy = empty_like(kernel.function());
+  ir::Builder builder(copy);
+  Pass(kernel, builder, arguments...).copy_function();
+  return copy;
+}
 
 }  // namespace lanewise::opt

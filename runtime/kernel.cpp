@@ -58,9 +58,7 @@ Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<fron
   frame_slots = externs_slot + static_cast<int>(unit.externs.size());
 }
 
-void Kernel::prepare(Phases& phases) const {
-  add_variant({.interruptible = unit.options.cancellable || unit.options.timeout.count() != 0}, phases);
-}
+void Kernel::prepare(Phases& phases) const { add_variant({.interruptible = unit.is_interruptible()}, phases); }
 
 const Compiled& Kernel::variant(const VariantKey& key) const {
   if (const Compiled* found = find_variant(key)) return *found;
@@ -71,8 +69,8 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
 bool Kernel::has_many_variants() const { return variants_.size() >= kManyVariants; }
 
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases) const {
-  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, known, key.interruptible};
-  const Compiled& compiled = variants_.add(key, compile(unit, function, variant, phases));
+  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, known};
+  const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
   const bool is_direct = key.arrays.empty() && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
   if (is_direct) direct_[key.interruptible] = &compiled;
   return compiled;

@@ -12,7 +12,7 @@
 #include "jit/code.h"
 #include "jit/target.h"
 #include "lanewise/lanewise.h"
-#include "vplan/planner.h"
+#include "vplan/pipeline.h"
 
 namespace lanewise::runtime {
 

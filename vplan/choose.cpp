@@ -38,11 +38,14 @@ bool has_steady_length(const analysis::Analyses& analyses, LoopId loop) {
 
 }  // namespace
 
-Choices::Choices(const analysis::Analyses& analyses, const Target& target, const Options& options)
-    : analyses_(analyses), target_(target), options_(options), choices_(analyses.loops.all().size()) {
+Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& options)
+    : kernel_(kernel),
+      analyses_(kernel.analyses()),
+      target_(target),
+      options_(options),
+      choices_(analyses_.loops.all().size()) {
   if (!target.vectorizes || options.force_lanes == 1 || choices_.empty()) return;
-  post_dominators_.emplace(analyses.function);
-  prover_.emplace(analyses);
+  const analysis::Analyses& analyses = analyses_;
 
   std::vector<float> cycles(choices_.size());
   for (std::size_t k = choices_.size(); k-- > 0;) {

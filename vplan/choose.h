@@ -1,5 +1,6 @@
 #pragma once
 
+#include "opt/kernel.h"
 #include "vplan/cost/schedule.h"
 #include "vplan/cost/work.h"
 #include "vplan/slp/packs.h"
@@ -22,12 +23,12 @@ struct Choice {
 /// Picks which loop of each nest gives the lanes, by the cost of the whole nest.
 class Choices {
  public:
-  Choices(const analysis::Analyses& analyses, const Target& target, const Options& options);
+  Choices(opt::Kernel& kernel, const Target& target, const Options& options);
 
   const Choice& operator[](analysis::LoopId loop) const { return choices_[ir::index_of(loop)]; }
   /// Only for a loop that has recipes.
   SourceLoop source_of(analysis::LoopId loop) const {
-    return {analyses_, *post_dominators_, *prover_, *(*this)[loop].shapes, loop};
+    return {analyses_, kernel_.post_dominators(), kernel_.prover(), *(*this)[loop].shapes, loop};
   }
 
  private:
@@ -37,11 +38,10 @@ class Choices {
   void try_to_pack(analysis::LoopId loop);
   void try_to_vectorize(analysis::LoopId loop);
 
+  opt::Kernel& kernel_;
   const analysis::Analyses& analyses_;
   const Target& target_;
   const Options& options_;
-  std::optional<analysis::PostDominators> post_dominators_;
-  std::optional<analysis::Prover> prover_;
   std::vector<Choice> choices_;
 };
 

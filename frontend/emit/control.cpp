@@ -45,7 +45,6 @@ ValueId LoopNest::open(ValueId count, std::int32_t source_loop) {
   levels_.push_back({counter, emit_.new_block()});
   emit_.branch(emit_.binary(Op::SLt, counter, count), body, levels_.back().exit);
   emit_.start(body);
-  emit_.poll(position_);
   return counter;
 }
 

@@ -16,11 +16,8 @@ ir::Type type_in_registers(dsl::Type type) {
 
 ir::Type type_in_memory(dsl::Type type) { return type == dsl::Type::Bool ? ir::kI8 : type_in_registers(type); }
 
-Emitter::Emitter(LoweredKernel& kernel, const dsl::Function& source, bool interruptible)
-    : Builder(kernel.function),
-      kernel_(kernel),
-      info_(std::make_shared<ir::KernelInfo>()),
-      interruptible_(interruptible) {
+Emitter::Emitter(LoweredKernel& kernel, const dsl::Function& source)
+    : Builder(kernel.function), kernel_(kernel), info_(std::make_shared<ir::KernelInfo>()) {
   info_->name = source.name;
   info_->is_fast = source.fast;
   kernel.function.info = info_;
@@ -32,11 +29,6 @@ void Emitter::require(ValueId condition, const dsl::FailureSite& site, std::init
   const std::size_t blocks = function().blocks.size();
   check(condition, std::ssize(kernel_.failures), values);
   if (function().blocks.size() != blocks) kernel_.failures.push_back(site);
-}
-
-void Emitter::poll(dsl::Position position) {
-  if (!interruptible_) return;
-  require(unary(ir::Op::Not, op(ir::Op::Stopped, ir::kBool, {})), {dsl::FailureKind::Stopped, position});
 }
 
 ValueId Emitter::call_slot(int slot, ir::Type result, std::span<const ValueId> args, std::uint8_t flags) {

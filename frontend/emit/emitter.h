@@ -19,15 +19,13 @@ ir::Type type_in_memory(dsl::Type type);
 /// The SSA builder, with the tables that a kernel's instructions refer to.
 class Emitter : public ir::Builder {
  public:
-  Emitter(LoweredKernel& kernel, const dsl::Function& source, bool interruptible);
+  Emitter(LoweredKernel& kernel, const dsl::Function& source);
 
   ir::KernelInfo& info() const { return *info_; }
   std::optional<std::int64_t> known(ValueId value) const { return function().constant(value); }
 
   /// Fails at `site`, reporting `values`, unless `condition` holds.
   void require(ValueId condition, const dsl::FailureSite& site, std::initializer_list<ValueId> values = {});
-  /// Fails if the variant is interruptible and the call has been stopped.
-  void poll(dsl::Position position);
   /// Calls the function whose address is in `slot` of the frame.
   ValueId call_slot(int slot, ir::Type result, std::span<const ValueId> args, std::uint8_t flags = 0);
 
@@ -46,7 +44,6 @@ class Emitter : public ir::Builder {
  private:
   LoweredKernel& kernel_;
   std::shared_ptr<ir::KernelInfo> info_;
-  bool interruptible_;
   std::map<std::pair<dsl::Position, bool>, std::int32_t> source_loops_;
   std::unordered_map<const dsl::Symbol*, std::int32_t> names_;
   std::size_t work_ = 0;

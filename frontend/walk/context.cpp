@@ -16,11 +16,7 @@ Activation::Activation(Context& context, const dsl::Function& function)
 Activation::~Activation() { context.active = caller; }
 
 Context::Context(LoweredKernel& result, const dsl::Function& kernel, const Variant& variant)
-    : kernel(kernel),
-      variant(variant),
-      emit(result, kernel, variant.interruptible),
-      memory(emit),
-      arrays(emit, memory) {}
+    : kernel(kernel), variant(variant), emit(result, kernel), memory(emit), arrays(emit, memory) {}
 
 void Context::enter(const Stmt& stmt) {
   if (in_prelude()) return;

@@ -40,7 +40,6 @@ namespace {
 
 /// From the start of the body to the latch.
 void run_iteration(Context& context, const Stmt& stmt, OpenLoop& loop) {
-  if (!context.in_prelude()) context.emit.poll(stmt.position);
   OpenLoop* const outer = std::exchange(context.active->loop, &loop);
   lower_block(context, stmt.blocks[0]);
   context.active->loop = outer;

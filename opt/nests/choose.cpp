@@ -223,7 +223,7 @@ class Chooser {
     }
     const auto is_movable = [&](ValueId value) {
       const Op op = function_[value].op;
-      return ir::has(op, ir::kPure) || op == Op::Phi || op == Op::Load || op == Op::Store || op == Op::Stopped;
+      return ir::has(op, ir::kPure) || op == Op::Phi || op == Op::Load || op == Op::Store;
     };
     const analysis::Shapes shapes(analyses_, outer);
     const auto dependences = analysis::find_dependences(analyses_, outer, shapes);

@@ -23,9 +23,7 @@ class CollapseTest {
     if (!counts_an_extent(rows_) || !counts_an_extent(columns_) || !passes_phis_through()) return false;
     for (BlockId block : analyses_.loops[outer_].blocks) {
       const bool is_own = analyses_.loops.innermost(block) == outer_ && block != analyses_.loops[outer_].header;
-      if (function_[block].terminator != ir::Terminator::Branch) continue;
-      const bool polls = function_[function_[block].condition].op == Op::Stopped;
-      if (!polls && (is_own || fails(block))) return false;
+      if (function_[block].terminator == ir::Terminator::Branch && (is_own || fails(block))) return false;
     }
     return std::ranges::all_of(values, [&](ValueId value) { return allows(value); }) && depth_ > 0;
   }
@@ -83,7 +81,7 @@ class CollapseTest {
     const ir::Inst& inst = function_[value];
     if (is_counting(value) || is_row(value) || is_element_of_dense_rows(inst)) return true;
     if (analyses_.evolution.carrier(value) == outer_) return true;
-    if (analyses_.loops.innermost(inst.block) == outer_) return inst.op == Op::Stopped;
+    if (analyses_.loops.innermost(inst.block) == outer_) return false;
 
     const bool is_carried = analyses_.evolution.carrier(value) == inner_;
     const auto tells_position = [&](ValueId arg) {

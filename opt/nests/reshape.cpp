@@ -12,8 +12,8 @@ using Kind = Reshaping::Kind;
 
 class Reshaper : public Copier {
  public:
-  Reshaper(const analysis::Analyses& analyses, const Reshapings& reshapings, ir::Builder& builder)
-      : Copier(analyses, builder), reshapings_(reshapings) {}
+  Reshaper(Kernel& kernel, ir::Builder& builder, const Reshapings& reshapings)
+      : Copier(kernel.analyses(), builder), reshapings_(reshapings) {}
 
  private:
   void copy_loop(LoopId loop, Values initial) override {
@@ -162,12 +162,22 @@ class Reshaper : public Copier {
 
 }  // namespace
 
-ir::Function reshape(const analysis::Analyses& analyses, const Reshapings& reshapings) {
-  ir::Function function = empty_like(analyses.function);
-  ir::Builder builder(function);
-  Reshaper(analyses, reshapings, builder).copy_function();
-  ir::remove_dead_code(function);
-  return function;
+ir::Function reshaped(Kernel& kernel, const Reshapings& reshapings) { return copy_with<Reshaper>(kernel, reshapings); }
+
+void reshape_nests(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  const Reshapings reshapings = choose_reshapings(analyses);
+  if (reshapings.size() == 0) return;
+  History& history = kernel.history;
+  for (LoopId loop : reshapings.ids()) {
+    const Reshaping& reshaping = reshapings[loop];
+    const std::int32_t source_loop = kernel.function()[analyses.loops[loop].header].source_loop;
+    if (source_loop >= 0 && reshaping.kind != Kind::None) history.reshaped[source_loop] = reshaping;
+    if (reshaping.kind == Kind::Jam && analyses.loops[loop].parent == LoopId::none) {
+      history.jammed_iterations = std::max(history.jammed_iterations, reshaping.copies);
+    }
+  }
+  kernel.replace(reshaped(kernel, reshapings));
 }
 
 }  // namespace lanewise::opt

@@ -20,10 +20,7 @@ class Estimate {
     std::int64_t own = 1;
     for (BlockId block : loop.blocks) {
       if (analyses_.loops.innermost(block) != id || analyses_.function[block].cold) continue;
-      for (ValueId value : analyses_.function.insts_of(block)) {
-        const Op op = analyses_.function[value].op;
-        if (op != Op::Stopped) own += ir::weight(op);  // Stoppable code is cut into the same chunks.
-      }
+      for (ValueId value : analyses_.function.insts_of(block)) own += ir::weight(analyses_.function[value].op);
     }
     ValueId work = builder_.i64(own);
     for (LoopId child : loop.children) {

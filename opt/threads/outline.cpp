@@ -77,6 +77,7 @@ ir::Function outline(const SharedLoop& shared, const ChunkFrame& frame) {
   ir::Function chunk = empty_like(*shared.kernel);
   ir::Builder builder(chunk);
   Outliner(analyses, builder, shared, frame).run();
+  ir::remove_dead_code(chunk);
   return chunk;
 }
 

@@ -13,9 +13,8 @@ using ir::Values;
 
 class OfferWriter : public Copier {
  public:
-  OfferWriter(const analysis::Analyses& analyses, ir::Builder& builder, std::span<const SharedLoop> shared,
-              const Protocol& protocol)
-      : Copier(analyses, builder), shared_(shared), protocol_(protocol) {}
+  OfferWriter(Kernel& kernel, ir::Builder& builder, std::span<const SharedLoop> shared, const Protocol& protocol)
+      : Copier(kernel.analyses(), builder), shared_(shared), protocol_(protocol) {}
 
  private:
   void copy_loop(LoopId id, Values initial) override {
@@ -109,24 +108,20 @@ std::int32_t source_loop_of(const analysis::Analyses& analyses, LoopId id) {
 
 }  // namespace
 
-std::vector<SharedLoop> share_loops(ir::Function& kernel, const Protocol& protocol) {
+std::vector<SharedLoop> share_loops(Kernel& kernel, const Protocol& protocol) {
+  const analysis::Analyses& analyses = kernel.analyses();
   std::vector<SharedLoop> shared;
-  ir::Function offering = empty_like(kernel);
-  {
-    const analysis::Analyses analyses(kernel);
-    for (IndependentLoop& loop : find_independent_loops(analyses)) {
-      std::vector<ValueId> inputs = outer_values_of(analyses, loop).inputs;
-      if (inputs.size() + loop.reductions.size() > kMostPassed) continue;
-      const std::int32_t source_loop = source_loop_of(analyses, loop.id);
-      shared.push_back({.loop = std::move(loop), .inputs = std::move(inputs), .source_loop = source_loop});
-    }
-    if (shared.empty()) return shared;
-    ir::Builder builder(offering);
-    OfferWriter(analyses, builder, shared, protocol).copy_function();
+  for (IndependentLoop& loop : find_independent_loops(analyses)) {
+    std::vector<ValueId> inputs = outer_values_of(analyses, loop).inputs;
+    if (inputs.size() + loop.reductions.size() > kMostPassed) continue;
+    const std::int32_t source_loop = source_loop_of(analyses, loop.id);
+    shared.push_back({.loop = std::move(loop), .inputs = std::move(inputs), .source_loop = source_loop});
   }
-  ir::remove_dead_code(offering);
-  const auto original = std::make_shared<const ir::Function>(std::exchange(kernel, std::move(offering)));
+  if (shared.empty()) return shared;
+
+  const auto original = std::make_shared<const ir::Function>(kernel.function());
   for (SharedLoop& loop : shared) loop.kernel = original;
+  kernel.replace(copy_with<OfferWriter>(kernel, shared, protocol));
   return shared;
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "opt/kernel.h"
 #include "opt/threads/independence.h"
 
 /// Sharing a loop among threads. The kernel keeps its loop, and offers it to the runtime first if it holds enough
@@ -36,10 +37,10 @@ struct SharedLoop {
 
 /// Makes `kernel` offer its outermost independent loops.
 ///
-/// Needs:   prepared SSA. Nothing may move accesses across the helpers' calls afterwards.
+/// Needs:   that no later pass moves accesses across the helpers' calls.
 /// Keeps:   each loop as it is, so that small calls pay only one test.
 /// Cost:    a dependence analysis of each outer loop, and one copy of the function if any is independent.
-std::vector<SharedLoop> share_loops(ir::Function& kernel, const Protocol& protocol);
+std::vector<SharedLoop> share_loops(Kernel& kernel, const Protocol& protocol);
 
 /// A chunk's frame is a copy of the kernel's, with these slots after it.
 struct ChunkFrame {

@@ -6,7 +6,7 @@ import functools
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -99,8 +99,8 @@ class Kernel(_core.Kernel):
         """How each loop and array statement was vectorized, or why it was not."""
         return [Loop(*fields) for fields in self._loops()]
 
-    def emit(self, stage: Literal["ssa", "analysis", "vplan", "dot", "asm"]) -> str:
-        """A stage of the compiler's work, as text."""
+    def emit(self, stage: str) -> str:
+        """A stage of the compiler's work, as text: "ssa", "analysis", "vplan", "dot", "asm" or "after:PASS"."""
         return self._emit(stage)
 
     def asm(self) -> str:

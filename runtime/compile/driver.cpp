@@ -11,7 +11,7 @@
 #include "runtime/call/context.h"
 #include "runtime/compile/perf_map.h"
 #include "runtime/compile/scope.h"
-#include "vplan/planner.h"
+#include "vplan/pipeline.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -51,10 +51,21 @@ jit::Code generate(const Unit& unit, const vplan::Plan& plan, std::string_view n
   return code;
 }
 
-vplan::Plan plan_for_threads(const Unit& unit, frontend::LoweredKernel& lowered, bool shares) {
+/// Chunks round differently in a `fast` kernel, so one thread must run the same chunks as several.
+bool cuts_chunks(const Unit& unit, const dsl::Function& kernel) {
+  return unit.options.threads > 1 || unit.options.force_split || kernel.fast;
+}
+
+/// The planner's options for `lowered`, to which this adds the failure site of the polls.
+vplan::Options planning_for(const Unit& unit, const dsl::Function& kernel, frontend::LoweredKernel& lowered,
+                            bool interruptible, bool shares) {
   // Below this many scalar operations, waking threads takes about as long as the vector loop.
   constexpr std::int64_t kLeastWorkToShare = 1 << 21;
   vplan::Options options = unit.options.planning;
+  if (interruptible) {
+    options.stop_site = std::ssize(lowered.failures);
+    lowered.failures.push_back({dsl::FailureKind::Stopped, kernel.position});
+  }
   if (shares) {
     options.sharing = {.pass_slot = frontend::helper::kPass,
                        .share_slot = frontend::helper::kShare,
@@ -62,16 +73,18 @@ vplan::Plan plan_for_threads(const Unit& unit, frontend::LoweredKernel& lowered,
                        .failure_site = std::ssize(lowered.failures),
                        .least_work = unit.options.force_split ? 1 : kLeastWorkToShare};
   }
-  return vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
+  return options;
 }
 
-ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const opt::threads::SharedLoop& shared) {
+ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const opt::threads::SharedLoop& shared,
+                        std::optional<std::int64_t> stop_site) {
   const int kernel_slots = frontend::lay_out_frame(kernel).externs + static_cast<int>(unit.externs.size());
   const opt::threads::ChunkFrame frame(shared, kernel_slots);
   ir::Function ssa = opt::threads::outline(shared, frame);
   if (unit.options.planning.verify) ir::verify(ssa, ir::Form::Ssa);
   vplan::Options options = unit.options.planning;
   options.chunks_slot = frame.chunks;
+  options.stop_site = stop_site;
   const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
   return {generate(unit, plan, kernel.name), plan.grain};
 }
@@ -81,7 +94,8 @@ void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const fron
   const std::string note = "threads share its iterations when there are enough";
   const vplan::Plan plan = drive(unit, kernel, [&] {
     frontend::LoweredKernel lowered = lower(unit, kernel, variant);
-    return plan_for_threads(unit, lowered, true);
+    const vplan::Options options = planning_for(unit, kernel, lowered, /*interruptible=*/false, /*shares=*/true);
+    return vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
   });
   for (const opt::threads::SharedLoop& shared : plan.shared_loops) {
     if (shared.source_loop < 0) continue;
@@ -119,12 +133,13 @@ Listing listing_of(std::string text) {
   return listing;
 }
 
-Listing list_assembly(const Unit& unit, ir::Function ssa) {
+Listing list_assembly(const Unit& unit, const dsl::Function& kernel, frontend::LoweredKernel lowered) {
   if (unit.target == TargetName::Interp) {
     throw Error(LW_ERROR_USAGE, "the interpreter has no assembly; choose the target " + machine_targets());
   }
   const jit::Target machine = unit.machine();
-  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), machine, unit.options.planning);
+  const vplan::Options options = planning_for(unit, kernel, lowered, unit.is_interruptible(), /*shares=*/false);
+  const vplan::Plan plan = vplan::plan_kernel(std::move(lowered.function), machine, options);
   Listing listing;
   for (const jit::AssemblyLine& line : jit::assembly(plan.code, machine, {.verify = unit.options.planning.verify})) {
     listing.text.append(line.text).push_back('\n');
@@ -133,28 +148,44 @@ Listing list_assembly(const Unit& unit, ir::Function ssa) {
   return listing;
 }
 
+Listing list_after(std::string_view pass, const Unit& unit, const dsl::Function& kernel,
+                   frontend::LoweredKernel lowered) {
+  const std::vector<std::string_view> names = vplan::pass_names();
+  if (std::ranges::find(names, pass) == names.end()) {
+    std::string list;
+    for (const std::string_view name : names) list += dsl::concat(list.empty() ? "" : ", ", name);
+    throw Error(LW_ERROR_USAGE, dsl::concat("there is no pass ", dsl::quoted(pass), "; there are ", list));
+  }
+  const vplan::Options options =
+      planning_for(unit, kernel, lowered, unit.is_interruptible(), cuts_chunks(unit, kernel));
+  return listing_of(vplan::print_after(pass, std::move(lowered.function), unit.machine(), options));
+}
+
 }  // namespace
 
-Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, Phases& phases) {
+Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
+                 Phases& phases) {
   unit.require_runnable();
   if (unit.target == TargetName::Interp) return {};
   try {
     return drive(unit, kernel, [&] {
       frontend::LoweredKernel lowered = lower(unit, kernel, variant);
       phases.lap("lower");
-      // Chunks round differently in a `fast` kernel, so one thread must run the same chunks as several.
-      const bool cuts_chunks = unit.options.threads > 1 || unit.options.force_split || kernel.fast;
-      vplan::Plan plan = plan_for_threads(unit, lowered, cuts_chunks);
+      const vplan::Options options = planning_for(unit, kernel, lowered, interruptible, cuts_chunks(unit, kernel));
+      vplan::Plan plan = vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
       phases.lap("plan");
       jit::Code code = generate(unit, plan, kernel.name);
       phases.lap("emit");
       if (unit.options.planning.verify) {
         // A call that cannot compile a chunk quietly does without, which would hide a verifier's complaint.
-        for (const opt::threads::SharedLoop& shared : plan.shared_loops) compile_chunk(unit, kernel, shared);
+        for (const opt::threads::SharedLoop& shared : plan.shared_loops) {
+          compile_chunk(unit, kernel, shared, options.stop_site);
+        }
       }
       const bool needs_context = lowered.calls_helpers || !plan.shared_loops.empty() || !fits_any_stack(code);
-      return Compiled{std::move(code), std::move(lowered.failures), needs_context,
-                      SharedLoops(std::move(plan.shared_loops)), make_relays(unit)};
+      return Compiled{std::move(code),   std::move(lowered.failures),
+                      needs_context,     SharedLoops(std::move(plan.shared_loops)),
+                      make_relays(unit), options.stop_site};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);
@@ -164,20 +195,24 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
 
 const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop) {
   return compiled.shared_loops.code(loop, [&] {
-    return drive(unit, kernel, [&] { return compile_chunk(unit, kernel, compiled.shared_loops[loop]); });
+    return drive(unit, kernel,
+                 [&] { return compile_chunk(unit, kernel, compiled.shared_loops[loop], compiled.stop_site); });
   });
 }
 
 Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, std::string_view stage) {
   return drive(unit, kernel, [&] {
-    ir::Function ssa = lower(unit, kernel, variant).function;
+    constexpr std::string_view kAfter = "after:";
+    frontend::LoweredKernel lowered = lower(unit, kernel, variant);
+    ir::Function& ssa = lowered.function;
     if (stage == "ssa") return listing_of(ir::print(ssa));
     if (stage == "analysis") return listing_of(vplan::print_analyses(std::move(ssa)));
     if (stage == "vplan") return listing_of(vplan::print(plan_with_remarks(unit, std::move(ssa))));
     if (stage == "dot") return listing_of(vplan::print_dot(plan_with_remarks(unit, std::move(ssa))));
-    if (stage == "asm") return list_assembly(unit, std::move(ssa));
-    throw Error(LW_ERROR_USAGE,
-                "there is no stage " + dsl::quoted(stage) + "; there are ssa, analysis, vplan, dot and asm");
+    if (stage == "asm") return list_assembly(unit, kernel, std::move(lowered));
+    if (stage.starts_with(kAfter)) return list_after(stage.substr(kAfter.size()), unit, kernel, std::move(lowered));
+    throw Error(LW_ERROR_USAGE, "there is no stage " + dsl::quoted(stage) +
+                                    "; there are ssa, analysis, vplan, dot, asm and after:PASS");
   });
 }
 

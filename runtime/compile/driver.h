@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,10 +24,13 @@ struct Compiled {
   std::vector<dsl::FailureSite> failures;
   bool needs_context = false;  // For its helpers, or for its large frame.
   SharedLoops shared_loops;
-  jit::Relays relays;  // To the unit's `extern fn`s.
+  jit::Relays relays;                     // To the unit's `extern fn`s.
+  std::optional<std::int64_t> stop_site;  // In `failures`, if the code is interruptible.
 };
 
-Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, Phases& phases);
+/// Code that is `interruptible` polls the stop flag in its loops.
+Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
+                 Phases& phases);
 /// For one of `compiled.shared_loops`. Compiles on first use.
 const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop);
 
@@ -35,6 +39,7 @@ struct Listing {
   std::vector<std::uint32_t> source_lines;
 };
 
+/// `stage` is as for `lw_kernel_emit`.
 Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, std::string_view stage);
 
 std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant);

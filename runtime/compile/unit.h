@@ -26,6 +26,8 @@ struct Unit : std::enable_shared_from_this<Unit> {
   /// Throws unless this CPU runs the target, and the host has provided every `extern fn`.
   void require_runnable() const;
   jit::Target machine() const;
+  /// Whether its options say that calls will need to be stopped.
+  bool is_interruptible() const { return options.cancellable || options.timeout.count() != 0; }
 
   Options options;  // `threads` is a count.
   bool is_formula;

@@ -82,6 +82,52 @@ TEST(Ranges, HoldEveryResultOfEveryOperationOnBytes) {
   }
 }
 
+/// Of `%result`, computed from the bytes %x, %y and %t.
+Interval range_of_bytes(const std::string& type, const std::string& body) {
+  std::string text = "entry:\n";
+  for (const std::string name : {"x", "y", "t"}) {
+    text += "%" + name + "8 = argument i8 #" + std::to_string(text.size()) + "\n";
+    text += "%" + name + " = zext " + type + " %" + name + "8\n";
+  }
+  const Analysed code(text + body + "\nreturn");
+  return code.analyses.ranges[code["%result"]];
+}
+
+TEST(Ranges, OfAMultilinearSumAreThoseOfItsCorners) {
+  const Interval blend = range_of_bytes("i32", R"(
+      %rest = sub i32 255, %t
+      %left = mul i32 %x, %t
+      %rounded = add i32 %left, 127
+      %right = mul i32 %y, %rest
+      %result = add i32 %rounded, %right)");
+  EXPECT_EQ(blend.low, 127);
+  EXPECT_EQ(blend.high, 255 * 255 + 127);
+
+  const Interval interpolation = range_of_bytes("i32", R"(
+      %start = mul i32 %x, 256
+      %span = sub i32 %y, %x
+      %part = mul i32 %span, %t
+      %result = add i32 %start, %part)");
+  EXPECT_EQ(interpolation.low, 0);
+  EXPECT_EQ(interpolation.high, 255 * 256);
+}
+
+TEST(Ranges, OfASquareReachPastItsCorners) {
+  const Interval range =
+      range_of_bytes("i32", "%rest = sub i32 255, %t\n%p = mul i32 %t, %rest\n%result = add i32 %p, %x");
+  EXPECT_GE(range.high, 127 * 128 + 255);
+}
+
+TEST(Ranges, OfAMultilinearSumThatWrapsAreTheWholeType) {
+  const Interval range = range_of_bytes("i16", R"(
+      %half = lshr i16 %t, 1
+      %left = mul i16 %x, %half
+      %right = mul i16 %y, %half
+      %result = add i16 %left, %right)");
+  EXPECT_EQ(range.low, INT16_MIN);
+  EXPECT_EQ(range.high, INT16_MAX);
+}
+
 TEST(Prover, UsesTheLoopsTestOnlyInsideTheLoop) {
   const Analysed code(counted_loop("%last = sub i64 %n, 1\n%mirrored = sub i64 %last, %i\n%ahead = add i64 %i, 1"));
   const Prover prover(code.analyses);

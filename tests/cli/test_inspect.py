@@ -35,6 +35,21 @@ def test_every_stage_prints(lanewise, stage, text):
     assert text in lanewise("compile", "saxpy.lw", "--emit", stage, "--target", "avx2").stdout
 
 
+def test_every_pass_prints_what_it_leaves(lanewise):
+    report = lanewise.error("compile", "saxpy.lw", "--print-after", "inline", status=2)
+    assert "there is no pass `inline`" in report
+    passes = report.split("there are ")[1].strip().split(", ")
+    texts = {name: lanewise("compile", "saxpy.lw", "--print-after", name, "--target", "avx2").stdout for name in passes}
+    assert all("f32" in text for text in texts.values())
+    assert "fmul f32x8" not in texts[passes[0]]
+    assert "fmul f32x8" in texts[passes[-1]]
+
+
+@pytest.mark.parametrize("words", [[], ["--emit", "ssa", "--print-after", "vectorize"]])
+def test_compile_prints_one_thing(lanewise, words):
+    assert "--print-after" in lanewise.error("compile", "saxpy.lw", *words, status=2)
+
+
 @pytest.mark.parametrize("target", ["scalar", "avx2", "avx512"])
 @pytest.mark.parametrize("example", ["saxpy", "drawdown", "heat", "mandelbrot", "trips"])
 def test_verifying_changes_no_code(lanewise, example, target):

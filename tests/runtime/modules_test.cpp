@@ -106,6 +106,7 @@ TEST(Modules, EveryStageCanBeListedOnAnyCpu) {
     }
   }
   expect_error(LW_ERROR_USAGE, "no stage `llvm`", [&] { k.emit("llvm"); });
+  expect_error(LW_ERROR_USAGE, "no pass `llvm`; there are sink_stores, ", [&] { k.emit("after:llvm"); });
   const Remarks remarks = k.explain();
   ASSERT_EQ(remarks.size(), 1U);
   EXPECT_EQ(remarks[0].line, 2U);

@@ -57,6 +57,51 @@ TEST_P(Process, TimeoutsEndAnyKernel) {
   for (const char* source : kEndless) expect_error(LW_ERROR_TIMEOUT, "5 ms", [&] { run_endless(source, nullptr); });
 }
 
+TEST_P(Process, ATimeoutNamesTheLoopThatRan) {
+  options.timeout_ms(100);
+  const auto place = [&](const char* source) {
+    return std::string(error_of([&] { run_endless(source, nullptr); }).report());
+  };
+  EXPECT_THAT(place("kernel k(x: i64[n]) -> i64 {\n  var t = 0\n    while true { t += 1 }\n}"), HasSubstr("3:5"));
+  EXPECT_THAT(place("kernel k(x: i64[n]) -> i64 {\n  var t = 0\n\n  for i in 0..n { t += x[i] }\n  return t\n}"),
+              HasSubstr("4:3"));
+}
+
+TEST_P(Process, ShortLoopsInALongNestAreStopped) {
+  std::string source = "kernel k(x: i64[n]) -> i64 { var t = 1\n";
+  constexpr int kDepth = 10;
+  for (int k = 0; k < kDepth; ++k) source += "for k" + std::to_string(k) + " in 0..30 {\n";
+  source += "t = t * t + k9\n" + std::string(kDepth, '}') + "\nreturn t }";
+  options.timeout_ms(5);
+  expect_error(LW_ERROR_TIMEOUT, "5 ms", [&] { run_endless(source.c_str(), nullptr); });
+}
+
+TEST(Stopping, ChangesNothingBeforeThePolls) {
+  const char* source = R"(kernel moving_maximum(x: f64[n], w: i64, y: out f64[n]) -> f64 {
+    var queue: i64[n]
+    var head = 0
+    var tail = 0
+    for i in 0..n {
+      if head < tail && queue[head] <= i - w { head += 1 }
+      if !isnan(x[i]) {
+        while head < tail && x[queue[tail - 1]] <= x[i] { tail -= 1 }
+        queue[tail] = i; tail += 1
+      }
+      y[i] = head < tail ? x[queue[head]] : nan
+    }
+    return sum(y)
+  })";
+  for (const char* target : {"avx2", "avx512"}) {
+    const auto code = [&](const char* stage, int timeout) {
+      Options options;
+      options.target(target).timeout_ms(timeout);
+      return check(source, options).kernels().at(0).emit(stage).text;
+    };
+    EXPECT_EQ(code("after:vectorize", 1000), code("after:add_polls", 0));
+    EXPECT_THAT(code("after:add_polls", 1000), HasSubstr("stopped"));
+  }
+}
+
 TEST_P(Process, CancellingEndsAnyKernel) {
   for (const int timeout : {0, 1'000'000}) {
     options.timeout_ms(timeout);

@@ -5,7 +5,7 @@
 #include "dsl/program.h"
 #include "frontend/lower.h"
 #include "jit/compile.h"
-#include "vplan/planner.h"
+#include "vplan/pipeline.h"
 
 namespace lanewise::vplan {
 namespace {

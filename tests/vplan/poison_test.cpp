@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "analysis/support.h"
+#include "vplan/pipeline.h"
 #include "vplan/plain_target.h"
-#include "vplan/planner.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {

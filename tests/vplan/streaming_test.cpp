@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "analysis/support.h"
+#include "vplan/pipeline.h"
 #include "vplan/plain_target.h"
-#include "vplan/planner.h"
 
 namespace lanewise::vplan {
 namespace {

@@ -208,7 +208,7 @@ bool Translator::is_uniform(ValueId value) {
   while (uniform_.size() < body.insts.size()) {
     const ir::Inst& inst = body[static_cast<ValueId>(uniform_.size())];
     const auto holds = [&](ValueId arg) { return uniform_[arg] != 0; };
-    bool is_same = inst.op == Op::AnyLane || inst.op == Op::FirstLane || inst.op == Op::Stopped;
+    bool is_same = inst.op == Op::AnyLane || inst.op == Op::FirstLane;
     if (ir::has(inst.op, ir::kPure)) is_same = std::ranges::all_of(body.args(inst), holds);
     if (inst.op == Op::Load) is_same = holds(inst.args[0]) && holds(inst.args[1]) && !source_.shapes.writes(inst.array);
     uniform_.add(is_same ? 1 : 0);

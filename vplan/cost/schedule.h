@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vplan/planner.h"
+#include "vplan/pipeline.h"
 #include "vplan/recipes/recipes.h"
 
 namespace lanewise::vplan {

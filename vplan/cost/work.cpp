@@ -90,23 +90,6 @@ float carried_latency(const analysis::Analyses& analyses, LoopId loop, const ir:
   return longest;
 }
 
-float expected_trips(const analysis::Analyses& analyses, LoopId loop) {
-  constexpr float kOutermost = 1024;
-  constexpr float kCounted = 96;
-  constexpr float kOther = 16;
-  const auto& trips = analyses.trip_counts[loop];
-  if (trips && trips->constant && trips->exact) return static_cast<float>(*trips->constant);
-  if (analyses.loops[loop].parent == LoopId::none) return kOutermost;
-  if (!trips || !trips->exact) return kOther;
-  // Bounds that are looked up belong to ragged rows, which are mostly short.
-  const auto is_loaded = [&](const analysis::Term& term) {
-    const ir::Inst& inst = analyses.function[term.factors[0]];
-    return analyses.function[inst.op == Op::SExt || inst.op == Op::ZExt ? inst.args[0] : term.factors[0]].op ==
-           Op::Load;
-  };
-  return std::ranges::any_of(trips->distance.terms, is_loaded) ? kOther : kCounted;
-}
-
 float scalar_cycles(const analysis::Analyses& analyses, LoopId loop, const Target& target) {
   const ir::Function& function = analyses.function;
   Work work;

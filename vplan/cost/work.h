@@ -31,9 +31,6 @@ float share_of(const analysis::Analyses& analyses, ir::BlockId block);
 float carried_latency(const analysis::Analyses& analyses, analysis::LoopId loop, const ir::Values& phis,
                       const std::function<float(ir::ValueId)>& latency);
 
-/// The trip count to assume for a loop.
-float expected_trips(const analysis::Analyses& analyses, analysis::LoopId loop);
-
 /// The cycles of one scalar iteration, without those of its inner loops.
 float scalar_cycles(const analysis::Analyses& analyses, analysis::LoopId loop, const Target& target);
 

@@ -4,7 +4,7 @@
 #include "analysis/dependences.h"
 #include "analysis/graph/regions.h"
 #include "ir/printer.h"
-#include "vplan/planner.h"
+#include "vplan/pipeline.h"
 #include "vplan/report/words.h"
 
 namespace lanewise::vplan {

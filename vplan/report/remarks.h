@@ -1,15 +1,12 @@
 #pragma once
 
-#include "opt/nests/reshape.h"
+#include "opt/history.h"
 #include "vplan/choose.h"
 
 namespace lanewise::vplan {
 
-/// What was done to each of the user's loops before any was chosen.
-struct History {
-  std::vector<int> unrolled;  // As in `Prepared`.
-  std::vector<opt::Reshaping> reshaped;
-};
+using opt::History;
+
 std::string name_of(const opt::Reshaping& reshaping);
 
 /// One remark for each loop that the user wrote.

@@ -102,6 +102,7 @@ class Replicator {
     ir::Join done(builder_);
     done.arrive_if(builder_.binary(Op::Eq, word, 0), {});
     builder_.begin_loop();
+    if (builder_.reachable()) builder_.function()[builder_.current()].is_brief = true;
     const ValueId bits = builder_.loop_phi(word);
     visit(builder_.binary(Op::Add, builder_.unary(Op::Ctz, bits), first_lane), {});
     const ValueId rest = builder_.binary(Op::And, bits, builder_.binary(Op::Add, bits, -1));
@@ -119,6 +120,7 @@ class Replicator {
     }
     ir::Join done(builder_);
     builder_.begin_loop();
+    if (builder_.reachable()) builder_.function()[builder_.current()].is_brief = true;
     const ValueId lane = builder_.loop_phi(builder_.i64(0));
     Values phis;
     for (ValueId value : carried) phis.push_back(builder_.loop_phi(value));

@@ -105,6 +105,7 @@ class Scanner {
     own.offset = or_else(own.offset, identity_);
     ir::Join done(builder_);
     builder_.begin_loop();
+    if (builder_.reachable()) builder_.function()[builder_.current()].is_brief = true;
     const ValueId round = builder_.loop_phi(builder_.i64(1));
     const ValueId values = builder_.loop_phi(carry);
     const ValueId next = apply(own, lanes_.shift_in(carry, values, 1));

@@ -256,7 +256,8 @@ LW_API lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* ar
 /* ---- Looking inside ----
  * These describe the code for dense arrays that do not overlap. */
 
-/* The stage is "ssa", "analysis", "vplan", "dot" or "asm". */
+/* The stage is "ssa", "analysis", "vplan", "dot" or "asm"; or "after:PASS" for the kernel as that pass leaves it. The
+ * error for an unknown pass lists them all. */
 LW_API lw_error* lw_kernel_emit(const lw_kernel* kernel, const char* stage, lw_listing** listing);
 LW_API const char* lw_listing_text(const lw_listing* listing);
 /* For each line of the text, the source line that it came from, or 0. */

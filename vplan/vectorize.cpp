@@ -1,11 +1,8 @@
-#include "vplan/planner.h"
+#include "vplan/vectorize.h"
 
 #include <map>
 
-#include "ir/verifier.h"
 #include "opt/copier.h"
-#include "opt/nests/reshape.h"
-#include "opt/prepare/prepare.h"
 #include "vplan/lower/lowering.h"
 #include "vplan/regions.h"
 #include "vplan/report/remarks.h"
@@ -42,7 +39,11 @@ class PlanWriter : public opt::Copier {
     const Widening widening{*choice.recipes,       target_, builder_, lowering_, regions_, choice.schedule.lanes,
                             choice.schedule.unroll};
     const auto run_vectors = [&](const ir::Values& from) {
-      return widen_loop(widening, source, choice.schedule, from, [&](ValueId value) { return mapped(value); });
+      const std::size_t first_block = builder_.function().order.size();
+      ir::Values last =
+          widen_loop(widening, source, choice.schedule, from, [&](ValueId value) { return mapped(value); });
+      attribute_loops(first_block, source_[analyses_.loops[loop].header].source_loop);
+      return last;
     };
     switch (remainder_of(*choice.recipes, source, choice.schedule)) {
       case Remainder::None: copy_iteration(loop, run_vectors(initial), Test::Leave); break;
@@ -52,6 +53,16 @@ class PlanWriter : public opt::Copier {
         close_loop(phis, copy_iteration(loop, run_vectors(phis)));
         break;
       }
+    }
+  }
+
+  /// Tells the new loops which of the user's they come from, so that their polls can name it.
+  void attribute_loops(std::size_t first_block, std::int32_t source_loop) {
+    ir::Function& code = builder_.function();
+    for (BlockId id : std::span(code.order).subspan(first_block)) {
+      ir::Block& block = code[id];
+      const bool is_header = code[block.predecessors[0]].loop_depth < block.loop_depth;
+      if (is_header && block.source_loop < 0) block.source_loop = source_loop;
     }
   }
 
@@ -85,46 +96,14 @@ class PlanWriter : public opt::Copier {
   std::map<LoopId, PackWriter> pack_writers_;
 };
 
-std::vector<opt::Reshaping> by_source_loop(const analysis::Analyses& analyses, const opt::Reshapings& reshapings) {
-  std::vector<opt::Reshaping> result(analyses.function.info->loops.size());
-  for (LoopId loop : reshapings.ids()) {
-    const std::int32_t source = analyses.function[analyses.loops[loop].header].source_loop;
-    if (source >= 0 && reshapings[loop].kind != opt::Reshaping::Kind::None) result[source] = reshapings[loop];
-  }
-  return result;
-}
-
-/// The most iterations of an outermost loop that are jammed into one.
-int jammed_iterations(const analysis::Analyses& analyses, const opt::Reshapings& reshapings) {
-  int most = 1;
-  for (LoopId loop : reshapings.ids()) {
-    const bool is_jammed = reshapings[loop].kind == opt::Reshaping::Kind::Jam;
-    if (is_jammed && analyses.loops[loop].parent == LoopId::none) most = std::max(most, reshapings[loop].copies);
-  }
-  return most;
-}
-
 }  // namespace
 
-Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
-  opt::Prepared prepared = opt::prepare(std::move(ssa), options.verify);
-  std::vector<opt::threads::SharedLoop> shared_loops;
-  if (options.sharing) shared_loops = opt::threads::share_loops(prepared.function, *options.sharing);
-  std::optional<analysis::Analyses> facts(std::in_place, prepared.function);
-  const opt::Reshapings reshapings =
-      target.vectorizes && options.force_lanes != 1 ? opt::choose_reshapings(*facts) : opt::Reshapings{};
-  const History history{std::move(prepared.unrolled), by_source_loop(*facts, reshapings)};
-  const int jammed = jammed_iterations(*facts, reshapings);
-  if (reshapings.size() > 0) {
-    prepared.function = opt::reshape(*facts, reshapings);
-    if (options.verify) ir::verify(prepared.function, ir::Form::Ssa);
-    facts.emplace(prepared.function);
-  }
-  const analysis::Analyses& analyses = *facts;
-  Plan plan{.code = empty_like(prepared.function), .shared_loops = std::move(shared_loops), .grain = jammed};
+Plan vectorize(opt::Kernel& kernel, const Target& target, const Options& options) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  Plan plan{.code = empty_like(kernel.function()), .grain = kernel.history.jammed_iterations};
   ir::Builder builder(plan.code);
   RegionBuilder regions(plan, builder);
-  const Choices choices(analyses, target, options);
+  const Choices choices(kernel, target, options);
   PlanWriter(analyses, choices, builder, regions, target).copy_function();
   regions.finish();
   for (const Region& region : plan.regions) {
@@ -133,8 +112,8 @@ Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options)
   ir::remove_dead_code(plan.code);
   if (options.verify) verify(plan);
   if (options.explain) {
-    plan.remarks = make_remarks(analyses, choices, history, target);
-    plan.recipes = print_recipes(analyses, choices, history);
+    plan.remarks = make_remarks(analyses, choices, kernel.history, target);
+    plan.recipes = print_recipes(analyses, choices, kernel.history);
   }
   return plan;
 }

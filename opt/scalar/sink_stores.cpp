@@ -1,8 +1,6 @@
-#include "opt/prepare/sinking.h"
+#include "opt/scalar/sink_stores.h"
 
 #include <algorithm>
-
-#include "opt/accesses.h"
 
 namespace lanewise::opt {
 namespace {
@@ -30,23 +28,18 @@ class StoreSinker {
     if (!std::ranges::all_of(stores, is_of_same_array)) return false;
 
     ir::Inst store = function_[stores[0]];
-    ir::Inst phi{.op = Op::Phi, .type = function_[store.args[2]].type, .imm = -1, .line = store.line};
+    ir::Inst phi{.op = Op::Phi, .type = function_[store.args[2]].type, .imm = store.spelling, .line = store.line};
     function_.set_args(phi, operands(stores, 2));
     previous_ = store.args[2] = function_.insert_after(join, ValueId::none, phi);
     while (is_phi(function_[previous_].next)) previous_ = function_[previous_].next;
     store.args[1] = recompute(operands(stores, 1), join);
     function_.insert_after(join, previous_, store);
-    for (ValueId old : stores) function_[old] = placeholder_for(function_[old]);
+    for (ValueId old : stores) make_dead(function_[old]);
     return true;
   }
 
  private:
   bool is_phi(ValueId value) const { return value != ValueId::none && function_[value].op == Op::Phi; }
-
-  /// Dead code that keeps the links of its block.
-  static ir::Inst placeholder_for(const ir::Inst& inst) {
-    return {.op = Op::Poison, .type = ir::kBool, .block = inst.block, .next = inst.next};
-  }
 
   /// The store of a block after which it only computes and jumps, or none.
   ValueId final_store(BlockId block) const {
@@ -97,8 +90,9 @@ class StoreSinker {
 
 }  // namespace
 
-void sink_stores(ir::Function& function) {
+void sink_stores(Kernel& kernel) {
   constexpr int kMostStores = 8;
+  ir::Function& function = kernel.edit();
   StoreSinker sinker(function);
   ir::Table<BlockId, std::uint8_t> is_done(function.blocks.size());
   bool has_changed = false;
@@ -109,7 +103,9 @@ void sink_stores(ir::Function& function) {
     for (int k = 0; is_join && k < kMostStores && sinker.sink_into(block); ++k) has_changed = true;
     is_done[block] = 1;
   }
-  if (has_changed) ir::remove_dead_code(function);
+  if (!has_changed) return;
+  ir::remove_dead_code(function);
+  kernel.changed_values();
 }
 
 }  // namespace lanewise::opt

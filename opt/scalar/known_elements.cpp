@@ -1,4 +1,4 @@
-#include "opt/prepare/known_elements.h"
+#include "opt/scalar/known_elements.h"
 
 namespace lanewise::opt {
 

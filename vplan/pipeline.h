@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "vplan/plan.h"
 #include "vplan/target.h"
@@ -15,11 +16,17 @@ struct Options {
   int force_unroll = 0;                           // 1 to 8.
   int force_depth = 0;                            // Of the loop to vectorize in each nest, the outermost being 1.
   std::optional<opt::threads::Protocol> sharing;  // If set, independent loops are offered to threads.
-  std::optional<int> chunks_slot;  // For one chunk of a shared loop: where its frame says how many there are.
+  std::optional<int> chunks_slot;         // For one chunk of a shared loop: where its frame says how many there are.
+  std::optional<std::int64_t> stop_site;  // If set, loops poll the stop flag, and fail at this site.
 };
 
-/// Prepares the frontend's SSA, and chooses and builds its plan.
+/// Takes the frontend's SSA through all the passes in the table of pipeline.cpp.
 Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options);
+
+/// In the order in which they run.
+std::vector<std::string_view> pass_names();
+/// The kernel as the pass of that name leaves it.
+std::string print_after(std::string_view pass, ir::Function ssa, const Target& target, const Options& options);
 
 /// Text for `--emit vplan`, `dot` and `analysis`.
 std::string print(const Plan& plan);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/table.h"
+
+namespace lanewise::opt {
+
+/// A change to a scalar loop that lets the vectorizer do better.
+struct Reshaping {
+  enum class Kind : std::uint8_t {
+    None,
+    Interchange,  // With its one child.
+    Collapse,     // With its one child, into one loop over all the rows that they cover.
+    Jam,          // `copies` iterations go through its inner loops together.
+    Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
+    Peel,         // `copies` iterations, after which the wrap-around variables follow the counter.
+    Unswitch,     // One copy for each outcome of the invariant condition `value`.
+    Version,      // A copy for where the invariant stride `value` is 1.
+  };
+
+  Kind kind = Kind::None;
+  int copies = 1;
+  ir::ValueId value = ir::ValueId::none;
+  std::int32_t absorbed = -1;  // The source loop that a collapse leaves nothing of.
+};
+
+/// A reshaping that competed with others for one loop.
+struct PricedReshaping {
+  std::int32_t source_loop = -1;
+  Reshaping reshaping;
+  float cycles = 0;  // Of the whole nest.
+  bool is_chosen = false;
+};
+
+/// What the passes did to the user's loops. The first two lists have an entry for each of `KernelInfo::loops`.
+struct History {
+  std::vector<int> unrolled;  // The trip count of a loop that was unrolled in full, and otherwise -1.
+  std::vector<Reshaping> reshaped;
+  std::vector<PricedReshaping> priced;
+  int jammed_iterations = 1;  // The most iterations of an outermost loop that now run as one.
+};
+
+}  // namespace lanewise::opt

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "opt/kernel.h"
+
+namespace lanewise::opt {
+
+/// Hands a stored value to the load that reads it back a few iterations later, through a queue of phis. A dependence
+/// through memory thus becomes a recurrence, which may be a scan. This is predictive commoning of stores.
+///
+///                                                   last = y[0]
+///   for i in 1..n { y[i] = y[i - 1] + x[i] }  =>    for i in 1..n { last += x[i]; y[i] = last }
+///
+/// Needs:   an innermost loop with one store to that array, which runs in every iteration.
+/// Cost:    a look at each innermost loop's accesses, and one copy of the function if any load is replaced.
+void forward_stores(Kernel& kernel);
+
+}  // namespace lanewise::opt

@@ -1,0 +1,104 @@
+#include "opt/scalar/unroll_in_full.h"
+
+#include "opt/copier.h"
+
+namespace lanewise::opt {
+namespace {
+
+using Counts = ir::Table<LoopId, int>;
+
+constexpr int kAlwaysShort = 4;
+constexpr int kLongest = 16;
+constexpr int kLargestResult = 500;  // Instructions.
+constexpr int kWidestRecord = 8;
+
+bool carries_more_than_counters(const analysis::Analyses& analyses, LoopId loop) {
+  const ir::Values phis = phis_of(analyses.function, analyses.loops[loop].header);
+  return std::ranges::any_of(phis, [&](ValueId phi) { return !analyses.evolution.induction(phi); });
+}
+
+/// A loop along a row of a matrix is better vectorized than unrolled; one over taps or coefficients is not.
+bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop) {
+  const LoopId parent = analyses.loops[loop].parent;
+  if (parent == LoopId::none) return false;
+  const int widest = carries_more_than_counters(analyses, loop) ? kWidestRecord : kAlwaysShort;
+  return std::ranges::all_of(accesses.of(loop), [&](ValueId access) {
+    const ir::Inst& inst = analyses.function[access];
+    if (!is_plain_access(inst)) return false;
+    if (constant_stride(analyses, inst.args[1], loop) != 1) return true;
+    const auto stride = constant_stride(analyses, inst.args[1], parent);
+    return stride && -widest <= *stride && *stride <= widest;
+  });
+}
+
+/// The trip count if it is constant and short enough to consider, and otherwise -1.
+int short_count(const analysis::Analyses& analyses, LoopId loop) {
+  const auto& trips = analyses.trip_counts[loop];
+  const bool is_short = trips && trips->exact && trips->constant && *trips->constant <= kLongest;
+  return is_short && sole_exit(analyses, loop) ? static_cast<int>(*trips->constant) : -1;
+}
+
+/// For each loop, its trip count if it is better written out, and otherwise -1. Empty if there is none.
+Counts choose_loops(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  const auto& loops = analyses.loops.all();
+  bool has_short_loop = false;
+  for (LoopId loop : loops.ids()) has_short_loop |= short_count(analyses, loop) >= 0;
+  if (!has_short_loop) return {};
+
+  ir::Table<LoopId, int> sizes(loops.size());
+  for (BlockId block : analyses.function.order) {
+    const LoopId loop = analyses.loops.innermost(block);
+    if (loop == LoopId::none) continue;
+    for ([[maybe_unused]] ValueId value : analyses.function.insts_of(block)) ++sizes[loop];
+  }
+  Counts counts(loops.size(), -1);
+  const auto is_chosen = [&](LoopId loop) { return counts[loop] >= 0; };
+  bool has_chosen = false;
+  // Inner loops come first, so that a loop's size includes their copies.
+  for (std::size_t k = loops.size(); k-- > 0;) {
+    const auto loop = static_cast<LoopId>(k);
+    if (const int count = short_count(analyses, loop); count >= 0) {
+      const bool is_small =
+          count * sizes[loop] <= kLargestResult && std::ranges::all_of(loops[loop].children, is_chosen);
+      if (count <= 1 ||
+          (is_small && (count <= kAlwaysShort || leaves_parent_dense(analyses, kernel.accesses(), loop)))) {
+        counts[loop] = count;
+        sizes[loop] *= count;
+        has_chosen = true;
+      }
+    }
+    if (loops[loop].parent != LoopId::none) sizes[loops[loop].parent] += sizes[loop];
+  }
+  return has_chosen ? counts : Counts{};
+}
+
+class Unroller : public Copier {
+ public:
+  Unroller(Kernel& kernel, ir::Builder& builder, const Counts& counts)
+      : Copier(kernel.analyses(), builder), counts_(counts), history_(kernel.history) {}
+
+ private:
+  void copy_loop(LoopId loop, ir::Values values) override {
+    if (counts_[loop] < 0) {
+      Copier::copy_loop(loop, values);
+      return;
+    }
+    for (int k = 0; k < counts_[loop] && builder_.reachable(); ++k) values = copy_iteration(loop, values, Test::Stay);
+    if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
+    const std::int32_t source_loop = source_[analyses_.loops[loop].header].source_loop;
+    if (source_loop >= 0) history_.unrolled[source_loop] = counts_[loop];
+  }
+
+  const Counts& counts_;
+  History& history_;
+};
+
+}  // namespace
+
+void unroll_in_full(Kernel& kernel) {
+  const Counts counts = choose_loops(kernel);
+  if (counts.size() > 0) kernel.replace(copy_with<Unroller>(kernel, counts));
+}
+
+}  // namespace lanewise::opt
