@@ -59,8 +59,25 @@ std::vector<Liveness::Use> Liveness::find_uses_across_blocks(std::vector<Value>&
   return uses;
 }
 
+/// A block that leads nowhere, such as that of a failing check, is laid out far from its one predecessor, but counts as
+/// a part of it here. Otherwise every checked index would hold its bit to the end of the function.
+ir::Table<Value, std::uint32_t> Liveness::last_blocks_with_bit(const std::vector<Use>& uses) const {
+  ir::Table<Value, std::uint32_t> last_blocks(function_.values.size());
+  for (const auto [id, value] : uses) {
+    const Block& user = function_.blocks[id];
+    std::uint32_t last = user.successors.empty() && user.predecessors.size() == 1 ? user.predecessors[0] : id;
+    const std::uint32_t origin = function_.values[value].block;
+    for (std::uint32_t loop = function_.blocks[last].loop; loop != kNone && !function_.loops[loop].contains(origin);
+         loop = function_.loops[loop].parent) {
+      last = function_.loops[loop].latch + 1;
+    }
+    last_blocks[value] = std::max(last_blocks[value], last);
+  }
+  return last_blocks;
+}
+
 /// Where there are many, each takes over the bit of one in its bank that has ended.
-void Liveness::assign_bits(std::vector<Value>& crossing) {
+void Liveness::assign_bits(std::vector<Value>& crossing, const std::vector<Use>& uses) {
   constexpr std::size_t kFewValues = 128;
   std::uint32_t count = 0;
   if (crossing.size() <= kFewValues) {
@@ -68,13 +85,14 @@ void Liveness::assign_bits(std::vector<Value>& crossing) {
   } else {
     using Ending = std::pair<std::uint32_t, std::uint32_t>;  // A last block and a bit.
     std::array<std::priority_queue<Ending, std::vector<Ending>, std::greater<>>, kBankCount> in_use;
+    const ir::Table<Value, std::uint32_t> last_blocks = last_blocks_with_bit(uses);
     std::ranges::sort(crossing, {}, [&](Value value) { return function_.values[value].block; });
     for (const Value value : crossing) {
       auto& endings = in_use[static_cast<int>(function_.values[value].bank)];
       const bool reuses = !endings.empty() && endings.top().first < function_.values[value].block;
       facts_[value].bit = reuses ? endings.top().second : count++;
       if (reuses) endings.pop();
-      endings.emplace(facts_[value].last_block, facts_[value].bit);
+      endings.emplace(last_blocks[value], facts_[value].bit);
     }
   }
   words_ = count / 64 + 1;
@@ -85,7 +103,7 @@ void Liveness::find_live_sets() {
   std::vector<Value> crossing;
   crossing.reserve(function_.values.size());
   std::vector<Use> uses = find_uses_across_blocks(crossing);
-  assign_bits(crossing);
+  assign_bits(crossing, uses);
 
   // Each block's row starts as the values that it defines, which the backward pass then takes out.
   sets_.resize((block_count + kBankCount + 1) * words_);

@@ -63,7 +63,8 @@ class Liveness {
   }
   BankCounts count(const std::uint64_t* set) const;
   std::vector<Use> find_uses_across_blocks(std::vector<Value>& crossing);
-  void assign_bits(std::vector<Value>& crossing);
+  ir::Table<Value, std::uint32_t> last_blocks_with_bit(const std::vector<Use>& uses) const;
+  void assign_bits(std::vector<Value>& crossing, const std::vector<Use>& uses);
   void find_live_sets();
   void scan(std::uint32_t block);
   void pass_destination(const Inst& inst, unsigned dying);

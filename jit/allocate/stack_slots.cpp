@@ -37,13 +37,14 @@ void assign_stack_slots(Function& function, const Liveness& liveness) {
     }
     const Inst& inst = function.insts[position];
     if (liveness.dying_slots(position) <= 1) continue;
+    ir::SmallVector<Value> ended;  // An instruction may read a value twice.
     for (const int slot : inst.uses()) {
       const Value value = inst.values[slot];
       ValueInfo& info = function.values[value];
       if (info.home != Home::Slot || info.bits == kUnplaced || !takes_turns(value)) continue;
-      if (liveness.last_use(value) != position) continue;
-      auto& slots = vacant[log2_of(info.bytes)];
-      if (std::ranges::find(slots, info.bits) == slots.end()) slots.push_back(info.bits);
+      if (liveness.last_use(value) != position || ended.contains(value)) continue;
+      ended.push_back(value);
+      vacant[log2_of(info.bytes)].push_back(info.bits);
     }
   }
 }

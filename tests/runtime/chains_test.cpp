@@ -32,6 +32,7 @@ constexpr Chain kInKernels[] = {
     {"for i in 0..n { var t = 0; while t == 0", " && x[i] != #", " { t = 1 }; y[i] = t }", is_not_listed},
     {"for i in 0..n { y[i] = i64(false", " | (x[i] == #)", ") }", is_listed},
     {"for i in 0..n { y[i] = x[i]", " + x[i] * #", " }", times_all},
+    {"for i in 0..n { y[i] = x[i]", " + x[i + # * (n / 1000)] * #", " }", times_all},  // Each term keeps its check.
     {"for i in 0..n { y[i] = x[i]", " * 1 / 1", " }", same},
     {"for i in 0..n { y[i] = x[i] + (0", " + #", ") }", plus_all},
     {"for i in 0..n { y[i] = i64(f64(x[i]) + (exp(0.0) - 1", " + #", ")) }", plus_all},
@@ -62,8 +63,8 @@ class Chains : public OnTarget {
   template <class Compile>
   void expect_values(const Chain& chain, const Compile& compile_text) {
     SCOPED_TRACE(chain.text(2));
-    for (const int count : {3, 50, 5000}) {
-      options.set("verify", count <= 50 ? "true" : "false");
+    for (const int count : {3, 150, 5000}) {
+      options.set("verify", count < 5000 ? "true" : "false");
       Integers x{count - 1, count, count / 2};
       for (Integer value = -3; value < 40; ++value) x.push_back(value);
       Integers expected;
