@@ -13,12 +13,13 @@ struct Mask {
 };
 
 /// Lane-wise operations at one type, scalar or vector. Each is one instruction where x86 has one, and otherwise
-/// is composed of the others. Spread over integers.cpp, scalars.cpp, floats.cpp and masks.cpp.
+/// is composed of the others. integers.h, scalars.h and floats.h have the sequences for each kind of type.
 class Arithmetic {
  public:
   Arithmetic(Builder& builder, Type type)
       : builder_(builder), type_(type), width_(is_general(type) ? general_width(type) : vector_width(type)) {}
 
+  Builder& builder() const { return builder_; }
   Type type() const { return type_; }
   int width() const { return width_; }
   /// The same register, seen as lanes of `element`.
@@ -36,8 +37,8 @@ class Arithmetic {
   Value and_not(Value x, Value y) const;
   /// x * y + z, where `first` is the 132ps form of the family that has the signs wanted.
   Value fused(Opcode first, Value x, Value y, Value z) const;
-  /// A shift of every lane by a count in a general register.
-  Value shift_by_scalar(Op op, Value x, Value count) const;
+  /// A rotation, an average or saturating arithmetic, from simpler operations.
+  Value composed(Op op, Value x, Value y) const;
 
   /// Of vectors or of scalar floats.
   Mask compare(Op op, Value x, Value y) const;
@@ -55,33 +56,19 @@ class Arithmetic {
     return builder_.vector(Inst(opcode).a(x, width_).with_imm(imm), width_);
   }
 
- private:
+ protected:
   int bits() const { return type_.bits(); }
   bool lacks_64() const { return bits() == 64 && !builder_.is_avx512(); }
   Value family(Opcode first, Value x, Value y) const { return inst(for_lanes(first, type_), x, y); }
-  Arithmetic doubled() const { return as(ir::integer_type(2 * bits())); }
-
-  Value scalar_integer(Op op, Value x, Value y) const;
-  Value vector_integer(Op op, Value x, Value y) const;
-  Value floating(Op op, Value x, Value y) const;
-  Value composed(Op op, Value x, Value y) const;
-  Value logic(Opcode first, Value x, Value y) const;
-  Value multiply(Value x, Value y) const;
-  Value multiply_high(bool is_signed, Value x, Value y) const;
-  Value shift(Op op, Value x, Value count) const;
-  Value shift_by_constant(Op op, Value x, int count) const;
-  template <class Shift>
-  Value shift_in_pairs(Op op, Value x, Shift shift_wide) const;
-  Value rotate(Value x, Value count) const;
-  Value extremum(Op op, Value x, Value y) const;
-  Value population(Value x) const;
-  Value leading_zeros(Value x) const;
-  Mask compare_floats(int predicate, Value x, Value y) const;
-  Mask compare_into_vector(Op op, Value x, Value y) const;
 
   Builder& builder_;
   Type type_;
   int width_;
+
+ private:
+  Value logic(Opcode first, Value x, Value y) const;
+  Mask compare_floats(int predicate, Value x, Value y) const;
+  Mask compare_into_vector(Op op, Value x, Value y) const;
 };
 
 /// What `value` is the complement of, in any bank, or none.

@@ -1,7 +1,5 @@
 #include "jit/x86/select/masks.h"
 
-#include <utility>
-
 #include "jit/x86/select/conversions.h"
 #include "jit/x86/select/lanes.h"
 #include "jit/x86/select/scalars.h"
@@ -206,85 +204,6 @@ Condition test_any(Builder& builder, Mask mask) {
   if (inverse == Value::none)
     return compare_scalars(builder, Op::Ne, ir::kI32, sign_bits(builder, mask), builder.number(0));
   return compare_scalars(builder, Op::Ne, ir::kI32, sign_bits(builder, {inverse, mask.lanes, mask.lane_bytes}), all);
-}
-
-Mask Arithmetic::compare_floats(int predicate, Value x, Value y) const {
-  const int bytes = type_.is_vector() ? width_ : type_.bytes();
-  const Inst inst = Inst(for_floats(Opcode::Vcmpps, type_)).a(x, bytes).b(y, bytes).with_imm(predicate);
-  if (builder_.is_avx512()) return {builder_.mask(inst), type_.lanes};
-  return {builder_.vector(inst, bytes), type_.lanes, type_.lane_bytes()};
-}
-
-Mask Arithmetic::compare(Op op, Value x, Value y) const {
-  int code = predicate::kEqual;
-  if (op == Op::Ne || op == Op::FNe) code = predicate::kNotEqual;
-  if (op == Op::SLt || op == Op::ULt || op == Op::FLt) code = predicate::kLess;
-  if (op == Op::SLe || op == Op::ULe || op == Op::FLe) code = predicate::kLessOrEqual;
-  if (type_.is_float()) return compare_floats(code, x, y);
-  if (!builder_.is_avx512()) return compare_into_vector(op, x, y);
-
-  if ((op == Op::Eq || op == Op::Ne) && builder_.is_constant(y, 0)) {
-    y = x;
-    if (const Inst* both = builder_.definition(x);
-        both != nullptr && is_among(both->opcode, Opcode::Vpandd, Opcode::Vpandq)) {
-      x = both->values[kA];
-      y = both->values[kB];
-    }
-    const Opcode test = for_lanes(op == Op::Eq ? Opcode::Vptestnmb : Opcode::Vptestmb, type_);
-    return {builder_.mask(Inst(test).a(x, width_).b(y, width_)), type_.lanes};
-  }
-  const Opcode opcode = for_lanes(op == Op::ULt || op == Op::ULe ? Opcode::Vpcmpub : Opcode::Vpcmpb, type_);
-  return {builder_.mask(Inst(opcode).a(x, width_).b(y, width_).with_imm(code)), type_.lanes};
-}
-
-/// AVX2 has only "equal" and "signed greater".
-Mask Arithmetic::compare_into_vector(Op op, Value x, Value y) const {
-  const auto made = [&](Value value) { return Mask{value, type_.lanes, type_.lane_bytes()}; };
-  const auto opposite = [&](Op other, Value a, Value b) {
-    return mask_not(builder_, compare_into_vector(other, a, b));
-  };
-  const auto left = builder_.constant(x, type_);
-  const auto right = builder_.constant(y, type_);
-  switch (op) {
-    case Op::Eq: return made(family(Opcode::Vpcmpeqb, x, y));
-    case Op::Ne: return opposite(Op::Eq, x, y);
-    case Op::SLt: return made(family(Opcode::Vpcmpgtb, y, x));
-    case Op::SLe:
-      if (left && *left != ir::signed_min(type_)) return compare_into_vector(Op::SLt, constant(*left - 1), y);
-      if (right && *right != ir::signed_max(type_)) return compare_into_vector(Op::SLt, x, constant(*right + 1));
-      return opposite(Op::SLt, y, x);
-    case Op::ULe:
-      if (lacks_64()) return opposite(Op::ULt, y, x);
-      return compare_into_vector(Op::Eq, apply(Op::UMin, x, y), x);
-    default: {
-      if (!lacks_64() && !left && !right) return opposite(Op::ULe, y, x);
-      const Value flipped = apply(Op::Xor, x, ir::signed_min(type_));
-      return compare_into_vector(Op::SLt, flipped, apply(Op::Xor, y, ir::signed_min(type_)));
-    }
-  }
-}
-
-Value Arithmetic::blend(Mask mask, Value if_true, Value if_false) const {
-  if (builder_.is_poison(if_true)) return if_false;
-  if (builder_.is_poison(if_false)) return if_true;
-  if (const Value inverse = complemented(builder_, mask.value); inverse != Value::none) {
-    mask.value = inverse;
-    std::swap(if_true, if_false);
-  }
-  if (builder_.is_avx512()) {
-    const Opcode opcode = for_lanes(type_.is_float() ? Opcode::Vblendmps : Opcode::Vpblendmb, type_);
-    return builder_.vector(Inst(opcode).a(if_false, width_).b(if_true, width_).masked(mask.value), width_);
-  }
-  const Value lanes = lanes_of(mask);
-  if (builder_.is_constant(if_false, 0)) return apply(Op::And, lanes, if_true);
-  if (builder_.is_constant(if_true, 0)) return and_not(lanes, if_false);
-  const Opcode opcode = bits() <= 16 ? Opcode::Vpblendvb : for_lanes(Opcode::Vblendvps, type_);
-  return builder_.vector(Inst(opcode).a(if_false, width_).b(if_true, width_).with(kC, lanes, width_), width_);
-}
-
-Value Arithmetic::lanes_of(Mask mask) const {
-  if (!builder_.is_avx512()) return with_lane_bytes(builder_, mask, type_.lane_bytes()).value;
-  return builder_.vector(Inst(for_lanes(Opcode::Vpmovm2b, type_)).a(mask.value, 8), width_);
 }
 
 }  // namespace lanewise::jit

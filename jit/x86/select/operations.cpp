@@ -1,13 +1,15 @@
-// Which sequence each operation of the IR becomes.
+#include "jit/x86/select/operations.h"
 
 #include <stdexcept>
 
 #include "ir/frame.h"
+#include "jit/x86/select/addresses.h"
+#include "jit/x86/select/conditions.h"
 #include "jit/x86/select/conversions.h"
+#include "jit/x86/select/integers.h"
 #include "jit/x86/select/lanes.h"
 #include "jit/x86/select/masks.h"
 #include "jit/x86/select/scalars.h"
-#include "jit/x86/select/selector.h"
 #include "jit/x86/select/shuffles.h"
 
 namespace lanewise::jit {
@@ -19,23 +21,25 @@ Address frame_slot(std::int64_t slot) {
 
 }  // namespace
 
-void Selector::select(ValueId id) {
+void OperationSelector::select(ValueId id) {
   const ir::Inst& inst = function_[id];
   if (inst.type.is_mask()) {
-    bind(id, select_mask(id));
+    operands_.bind(id, select_mask(id));
   } else {
-    selected_[id].value = select_value(inst);
+    operands_.bind(id, select_value(inst));
   }
 }
 
-Mask Selector::select_mask(ValueId id) {
+Mask OperationSelector::select_mask(ValueId id) {
   const ir::Inst& inst = function_[id];
   const auto& args = inst.args;
   const int lanes = inst.type.lanes;
   const int lane_bytes = natural_lane_bytes(lanes);
   if (ir::is_comparison(inst.op)) {
     const Value x = value(args[0]);
-    return disjunctions_.compare(id, inst.op, type_of(args[0]), x, value(args[1]));
+    const Value y = value(args[1]);
+    if (operands_.uses[id].feeds_or) return disjunctions_.compare(id, inst.op, type_of(args[0]), x, y);
+    return Arithmetic(builder_, type_of(args[0])).compare(inst.op, x, y);
   }
   switch (inst.op) {
     case Op::Not: return mask_not(builder_, mask(args[0]));
@@ -55,7 +59,8 @@ Mask Selector::select_mask(ValueId id) {
     }
     case Op::Or: {
       const auto operand = [&](ValueId arg) {
-        return Disjunctions::Operand{arg, mask(arg), !selected_[arg].is_shared && function_[arg].block == inst.block};
+        return Disjunctions::Operand{arg, mask(arg),
+                                     !operands_.uses[arg].is_shared && function_[arg].block == inst.block};
       };
       const Disjunctions::Operand x = operand(args[0]);
       return disjunctions_.either(id, x, operand(args[1]));
@@ -69,7 +74,7 @@ Mask Selector::select_mask(ValueId id) {
   }
 }
 
-Value Selector::select_value(const ir::Inst& inst) {
+Value OperationSelector::select_value(const ir::Inst& inst) {
   const auto& args = inst.args;
   const Type type = inst.type;
   const auto on_registers = [&](Opcode opcode) {
@@ -84,22 +89,21 @@ Value Selector::select_value(const ir::Inst& inst) {
       return Value::none;
     }
     case Op::Scratch:
-      return builder_.new_value(Bank::General, 8, Home::StackAddress, machine_.reserve_stack(inst.imm, 64));
+      return builder_.new_value(Bank::General, 8, Home::StackAddress, builder_.function().reserve_stack(inst.imm, 64));
     case Op::Fail:
       for (int k = 0; k < inst.arg_count; ++k) {
         store(builder_, ir::kI64, frame_slot(ir::frame::kFailureValues + k), value(args[k]));
       }
-      failure_site_ = inst.imm;
       return Value::none;
     case Op::Call: return select_call(inst);
     case Op::Stopped:
-    case Op::Any: return bool_from(builder_, evaluate_into_flags(inst));
+    case Op::Any: return bool_from(builder_, evaluate_into_flags(operands_, inst));
     case Op::Fma: return select_fma(inst);
     case Op::Select: return select_choice(inst);
     case Op::Bitcast: return select_bitcast(inst);
     case Op::Load:
-      if (inst.arg_count == 2) return load(builder_, type, address(inst, type.lane_bytes()));
-      return load_masked(builder_, type, address(inst, type.lane_bytes()), mask(args[2]));
+      if (inst.arg_count == 2) return load(builder_, type, address_of(operands_, inst, type.lane_bytes()));
+      return load_masked(builder_, type, address_of(operands_, inst, type.lane_bytes()), mask(args[2]));
     case Op::Store: select_store(inst); return Value::none;
     case Op::Gather: return gather(builder_, type, scattered(inst, 2));
     case Op::Scatter: scatter(builder_, type_of(args[2]), scattered(inst, 3), value(args[2])); return Value::none;
@@ -128,11 +132,11 @@ Value Selector::select_value(const ir::Inst& inst) {
   }
 }
 
-Value Selector::select_arithmetic(const ir::Inst& inst) {
+Value OperationSelector::select_arithmetic(const ir::Inst& inst) {
   const ir::Signature signature = ir::info(inst.op).signature;
   if (signature == ir::Signature::Special)
     throw std::logic_error("the planner left an operation that it should have lowered");
-  if (ir::is_comparison(inst.op)) return bool_from(builder_, evaluate_into_flags(inst));
+  if (ir::is_comparison(inst.op)) return bool_from(builder_, evaluate_into_flags(operands_, inst));
 
   const Arithmetic arithmetic(builder_, inst.type);
   const Type from = type_of(inst.args[0]);
@@ -158,7 +162,7 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
   const ir::Inst& right = function_[inst.args[1]];
   const bool is_shift = inst.op == Op::Shl || inst.op == Op::LShr || inst.op == Op::AShr;
   if (is_shift && right.op == Op::Broadcast && inst.type.bits() < (builder_.is_avx512() ? 16 : 32)) {
-    return arithmetic.shift_by_scalar(inst.op, x, value(right.args[0]));
+    return shift_by_scalar(arithmetic, inst.op, x, value(right.args[0]));
   }
   if (inst.op == Op::And && right.op == Op::Not && is_general(inst.type) && right.block == inst.block) {
     return arithmetic.and_not(value(right.args[0]), x);
@@ -168,7 +172,7 @@ Value Selector::select_arithmetic(const ir::Inst& inst) {
 
 /// Adding something or nothing is one masked addition, or the subtraction of a mask that is all ones.
 /// Gives none for any other sum.
-Value Selector::select_conditional_sum(const ir::Inst& inst) {
+Value OperationSelector::select_conditional_sum(const ir::Inst& inst) {
   const Arithmetic arithmetic(builder_, inst.type);
   for (int side = 0; side < 2; ++side) {
     const ir::Inst& addend = function_[inst.args[side]];
@@ -185,7 +189,7 @@ Value Selector::select_conditional_sum(const ir::Inst& inst) {
   return Value::none;
 }
 
-Value Selector::select_fma(const ir::Inst& inst) {
+Value OperationSelector::select_fma(const ir::Inst& inst) {
   std::array<Value, 3> operands{};
   std::array<bool, 3> is_negated{};
   for (std::size_t k = 0; k < operands.size(); ++k) {
@@ -199,14 +203,15 @@ Value Selector::select_fma(const ir::Inst& inst) {
   return Arithmetic(builder_, inst.type).fused(family, operands[0], operands[1], operands[2]);
 }
 
-Value Selector::select_choice(const ir::Inst& inst) {
+Value OperationSelector::select_choice(const ir::Inst& inst) {
   const Value if_true = value(inst.args[1]);
   const Value if_false = value(inst.args[2]);
-  if (is_general(inst.type)) return choose(builder_, set_flags(inst.args[0], inst.block), inst.type, if_true, if_false);
+  if (is_general(inst.type))
+    return choose(builder_, set_flags(operands_, inst.args[0], inst.block), inst.type, if_true, if_false);
   return Arithmetic(builder_, inst.type).blend(condition_mask(inst.args[0], inst.type, inst.block), if_true, if_false);
 }
 
-Mask Selector::condition_mask(ValueId condition, Type type, ir::BlockId user) {
+Mask OperationSelector::condition_mask(ValueId condition, Type type, ir::BlockId user) {
   const ir::Inst& inst = function_[condition];
   if (inst.type.is_vector()) return mask(condition);
   if (inst.op == Op::Not) return mask_not(builder_, condition_mask(inst.args[0], type, user));
@@ -217,7 +222,7 @@ Mask Selector::condition_mask(ValueId condition, Type type, ir::BlockId user) {
   return broadcast_mask(builder_, type.lanes, type.lane_bytes(), value(condition));
 }
 
-Value Selector::select_bitcast(const ir::Inst& inst) {
+Value OperationSelector::select_bitcast(const ir::Inst& inst) {
   const Value x = value(inst.args[0]);
   if (is_general(inst.type) == is_general(type_of(inst.args[0]))) return x;
   const int width = std::max(4, inst.type.bytes());
@@ -226,7 +231,7 @@ Value Selector::select_bitcast(const ir::Inst& inst) {
   return builder_.vector(Inst(opcode).a(x, width), 16);
 }
 
-Value Selector::select_shuffle(const ir::Inst& inst) {
+Value OperationSelector::select_shuffle(const ir::Inst& inst) {
   const int source_lanes = type_of(inst.args[0]).lanes;
   Pattern pattern{.grain = inst.type.lane_bytes(), .count = inst.type.lanes};
   std::copy_n(function_.data.begin() + inst.imm, pattern.count, pattern.lanes.begin());
@@ -243,7 +248,7 @@ Value Selector::select_shuffle(const ir::Inst& inst) {
   return is_general(inst.type) ? extract(builder_, inst.type.with_lanes(2), result, builder_.number(0)) : result;
 }
 
-Value Selector::select_lookup(const ir::Inst& inst) {
+Value OperationSelector::select_lookup(const ir::Inst& inst) {
   const Type index_type = inst.type.with_element(ir::integer_type(inst.type.bits()));
   const Value indices = resize_lanes(builder_, index_type, type_of(inst.args[0]), value(inst.args[0]), false);
   ir::SmallVector<Value, 2> tables;
@@ -251,19 +256,19 @@ Value Selector::select_lookup(const ir::Inst& inst) {
   return lookup(builder_, inst.type, indices, type_of(inst.args[1]), tables);
 }
 
-Value Selector::select_argument(const ir::Inst& inst) {
+Value OperationSelector::select_argument(const ir::Inst& inst) {
   if (inst.type.is_bool()) {
     builder_.emit(Inst(Opcode::Cmp).at(kA, frame_slot(inst.imm), 1).with_imm(0));
     return bool_from(builder_, Condition::NotEqual);
   }
   const bool holds_failure = inst.imm >= ir::frame::kFailureValues && inst.imm < ir::frame::kFirstFree;
-  if (holds_failure || written_slots_.contains(inst.imm)) return load(builder_, inst.type, frame_slot(inst.imm));
-  return builder_.homed(bank_for(inst.type), 8, Home::Argument, inst.imm);
+  if (holds_failure || operands_.uses.writes_slot(inst.imm)) return load(builder_, inst.type, frame_slot(inst.imm));
+  return builder_.homed(operands_.bank_for(inst.type), 8, Home::Argument, inst.imm);
 }
 
-Value Selector::select_call(const ir::Inst& inst) {
+Value OperationSelector::select_call(const ir::Inst& inst) {
   constexpr Register kGeneralArguments[] = {kRax, kRdi, kRsi, kRdx, kRcx, kR8, kR9};  // The address comes first.
-  machine_.has_calls = true;
+  builder_.function().has_calls = true;
   int generals = 0;
   int floats = 0;
   for (const ValueId arg : function_.args(inst)) {
@@ -279,17 +284,17 @@ Value Selector::select_call(const ir::Inst& inst) {
   return inst.type.is_bool() ? extend_scalar(builder_, ir::kI8, result, false) : result;
 }
 
-void Selector::select_store(const ir::Inst& inst) {
+void OperationSelector::select_store(const ir::Inst& inst) {
   const Type type = type_of(inst.args[2]);
-  const Address place = address(inst, type.lane_bytes());
+  const Address place = address_of(operands_, inst, type.lane_bytes());
   const Value stored = value(inst.args[2]);
   if (inst.arg_count == 4) return store_masked(builder_, type, place, stored, mask(inst.args[3]));
   if ((inst.flags & ir::kStreaming) != 0) return store_streaming(builder_, type, place, stored);
   store(builder_, type, place, stored);
 }
 
-Scattered Selector::scattered(const ir::Inst& inst, std::size_t mask_position) {
-  Scattered lanes{origin(inst.args[0]), type_of(inst.args[1]), value(inst.args[1]), std::nullopt};
+Scattered OperationSelector::scattered(const ir::Inst& inst, std::size_t mask_position) {
+  Scattered lanes{origin_of(operands_, inst.args[0]), type_of(inst.args[1]), value(inst.args[1]), std::nullopt};
   if (inst.arg_count > mask_position) lanes.mask = mask(inst.args[mask_position]);
   return lanes;
 }

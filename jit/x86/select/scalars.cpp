@@ -176,55 +176,58 @@ Value extend_scalar(Builder& builder, Type from, Value x, bool is_signed) {
   return builder.general(Inst(bytes == 4 ? Opcode::Mov : Opcode::Movzx).a(x, bytes), 4);
 }
 
-Value Arithmetic::scalar_integer(Op op, Value x, Value y) const {
-  Builder& builder = builder_;
+Value scalar_operation(Builder& builder, Type type, Op op, Value x, Value y) {
+  const Arithmetic own(builder, type);
   const Arithmetic wide(builder, ir::kI64);
-  const auto binary = [&](Opcode opcode) { return two_address(builder, opcode, type_, x, y); };
+  const auto binary = [&](Opcode opcode) { return two_address(builder, opcode, type, x, y); };
   const auto pick_x_if = [&](Op comparison, Value left, Value right) {
-    return choose(builder, compare_scalars(builder, comparison, type_, left, right), type_, x, y);
+    return choose(builder, compare_scalars(builder, comparison, type, left, right), type, x, y);
   };
   switch (op) {
-    case Op::Add: return sum(builder, type_, x, y);
+    case Op::Add: return sum(builder, type, x, y);
     case Op::Sub:
-      if (builder.is_constant(x, 0)) return two_address(builder, Opcode::Neg, type_, y, Value::none);
+      if (builder.is_constant(x, 0)) return two_address(builder, Opcode::Neg, type, y, Value::none);
       return binary(Opcode::Sub);
-    case Op::Mul: return product(builder, type_, x, y);
+    case Op::Mul: return product(builder, type, x, y);
     case Op::SDiv:
     case Op::UDiv:
     case Op::SRem:
-    case Op::URem: return divide(builder, op, type_, x, y);
+    case Op::URem: return divide(builder, op, type, x, y);
     case Op::And:
       if (builder.is_constant(y, 0xFFFFFFFF)) return extend_scalar(builder, ir::kI32, x, false);
       return binary(Opcode::And);
     case Op::Or: return binary(Opcode::Or);
     case Op::Xor: return binary(Opcode::Xor);
-    case Op::Not: return type_.is_bool() ? apply(Op::Xor, x, 1) : binary(Opcode::Not);
+    case Op::Not: return type.is_bool() ? own.apply(Op::Xor, x, 1) : binary(Opcode::Not);
     case Op::Shl:
     case Op::LShr:
-    case Op::AShr: return shift_scalar(builder, op, type_, x, y);
+    case Op::AShr: return shift_scalar(builder, op, type, x, y);
     case Op::Rotl:
-      if (const auto count = builder.constant(y, type_); count && bits() >= 32) {
-        return builder.general(Inst(Opcode::Rorx).a(x, width_).with_imm((bits() - *count % bits()) % bits()), width_);
+      if (const auto count = builder.constant(y, type); count && type.bits() >= 32) {
+        return builder.general(
+            Inst(Opcode::Rorx).a(x, own.width()).with_imm((type.bits() - *count % type.bits()) % type.bits()),
+            own.width());
       }
-      return composed(op, x, y);
+      return own.composed(op, x, y);
     case Op::SMin: return pick_x_if(Op::SLt, x, y);
     case Op::SMax: return pick_x_if(Op::SLt, y, x);
     case Op::UMin: return pick_x_if(Op::ULt, x, y);
     case Op::UMax: return pick_x_if(Op::ULt, y, x);
-    case Op::Abs: return apply(Op::SMax, x, apply(Op::Sub, constant(0), x));
+    case Op::Abs: return own.apply(Op::SMax, x, own.apply(Op::Sub, own.constant(0), x));
     case Op::Popcount:
     case Op::Clz:
-    case Op::Ctz: return count_bits(builder, op, type_, x);
+    case Op::Ctz: return count_bits(builder, op, type, x);
     case Op::SMulHi:
     case Op::UMulHi:
-      if (bits() < 64) return wide.apply(Op::LShr, wide_product(builder, type_, x, y, op == Op::SMulHi), bits());
+      if (type.bits() < 64)
+        return wide.apply(Op::LShr, wide_product(builder, type, x, y, op == Op::SMulHi), type.bits());
       return builder.general(
           Inst(op == Op::SMulHi ? Opcode::SignedHighProduct : Opcode::UnsignedHighProduct).a(x, 8).b(y, 8), 8);
     case Op::MulRound15:
-      return wide.apply(Op::AShr, wide.apply(Op::Add, wide_product(builder, type_, x, y, true), 0x4000), 15);
+      return wide.apply(Op::AShr, wide.apply(Op::Add, wide_product(builder, type, x, y, true), 0x4000), 15);
     case Op::SMulLow32:
     case Op::UMulLow32: return wide_product(builder, ir::kI32, x, y, op == Op::SMulLow32);
-    default: return composed(op, x, y);
+    default: return own.composed(op, x, y);
   }
 }
 

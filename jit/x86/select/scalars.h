@@ -13,5 +13,7 @@ Value bool_from(Builder& builder, Condition condition);
 Value choose(Builder& builder, Condition condition, Type type, Value if_true, Value if_false);
 /// Makes all 64 bits of the register hold the integer.
 Value extend_scalar(Builder& builder, Type from, Value x, bool is_signed);
+/// A unary or binary operation on an integer or a Bool.
+Value scalar_operation(Builder& builder, Type type, Op op, Value x, Value y);
 
 }  // namespace lanewise::jit
