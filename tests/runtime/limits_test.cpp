@@ -22,7 +22,7 @@ std::string nested(const std::string& before, const std::string& inside, const s
 
 /// Each constant is `pattern`, with the one before it in place of `@`.
 std::string constants(const std::string& pattern, int depth) {
-  std::string source = "const C0 = 1\n";
+  std::string source = "const T: i64[1] = [0]\nconst C0 = 1\n";
   for (int level = 1; level <= depth; ++level) {
     std::string value = pattern;
     value.replace(value.find('@'), 1, "C" + std::to_string(level - 1));
@@ -31,14 +31,14 @@ std::string constants(const std::string& pattern, int depth) {
   return source + kernel_of("return C" + std::to_string(depth));
 }
 
-/// `f<depth>` calls the function below it `calls` times.
+/// `g<depth>` calls the function below it `calls` times.
 std::string call_tree(int depth, int calls) {
-  std::string source = "fn f0(a: i64) -> i64 { return a }\n";
+  std::string source = "fn g0(a: i64) -> i64 { return a }\n";
   for (int level = 1; level <= depth; ++level) {
-    const std::string below = " | f" + std::to_string(level - 1) + "(a)";
-    source += "fn f" + std::to_string(level) + "(a: i64) -> i64 { return 0" + repeated(below, calls) + " }\n";
+    const std::string below = " | g" + std::to_string(level - 1) + "(a)";
+    source += "fn g" + std::to_string(level) + "(a: i64) -> i64 { return 0" + repeated(below, calls) + " }\n";
   }
-  return source + kernel_of("return f" + std::to_string(depth) + "(a)");
+  return source + kernel_of("return g" + std::to_string(depth) + "(a)");
 }
 
 /// Each gives a program of about that depth, which returns 1 where a = 1 and x = [1, 1].
@@ -54,6 +54,7 @@ const std::function<std::string(int)> kDeepPrograms[] = {
     },
     [](int depth) { return constants("1 * 1 * @ * 1 * 1", depth); },
     [](int depth) { return constants("i64(1) * 1 * @ * 1 * 1", depth); },
+    [](int depth) { return constants("i64(T[0] > 0 || (T[0] > 0 || (T[0] > 0 || (T[0] > 0 || @ > 0))))", depth); },
     [](int depth) { return constants("false || false || @ > 0 || false ? 1 : false ? 2 : 3", depth); },
     [](int depth) { return kernel_of("return " + repeated("x[", depth) + "a" + repeated("]", depth)); },
     [](int depth) { return kernel_of("return max(" + repeated("x[", depth) + "x" + repeated("]", depth) + ")"); },
