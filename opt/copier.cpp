@@ -21,6 +21,34 @@ void Copier::copy_function() {
   builder_.finish();
 }
 
+void Copier::copy_nest_alone(LoopId nest) {
+  constexpr int kUnusedSlots = 1 << 20;  // Past the frame of any kernel.
+  receive(outer_values_of(analyses_, nest), kUnusedSlots);
+  const Values phis = phis_of(source_, analyses_.loops[nest].header);
+  Values initial;
+  for (ValueId phi : phis) initial.push_back(mapped(source_[phi].args[0]));
+  copy_loop(nest, initial);
+  meet(*sole_exit(analyses_, nest));
+  int slot = 2 * kUnusedSlots;
+  for (ValueId phi : phis) builder_.op(Op::Result, ir::kVoid, {mapped(phi)}, slot++);
+  builder_.finish();
+}
+
+void Copier::receive(const OuterValues& outer, int first_slot) {
+  int slot = first_slot;
+  for (ValueId input : outer.inputs) {
+    const ir::Type type = source_[input].type;
+    const bool is_extent = type == ir::kI64 && analyses_.ranges[input].within({0, ir::kMaxExtent});
+    set_copy(input, builder_.argument(type, slot++, is_extent ? ir::kExtent : 0));
+  }
+  for (ValueId value : outer.computed) {
+    builder_.set_line(source_[value].line);
+    builder_.set_fast((source_[value].flags & ir::kFast) != 0);
+    set_copy(value, builder_.emit(with_mapped_args(value)));
+  }
+  builder_.set_fast(false);
+}
+
 ValueId Copier::mapped(ValueId value) {
   if (copies_[value] == ValueId::none) copies_[value] = builder_.emit(source_[value]);  // A constant.
   return copies_[value];

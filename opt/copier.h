@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/edge_numbers.h"
 #include "opt/kernel.h"
+#include "opt/outer_values.h"
 
 namespace lanewise::opt {
 
@@ -22,6 +23,9 @@ class Copier {
   virtual ~Copier() = default;
 
   void copy_function();
+  /// Copies one loop as a function of its own, to be studied and not run. What it reads from before it becomes
+  /// arguments, unless it can be computed afresh, and its phis become results. It needs a `sole_exit`.
+  void copy_nest_alone(LoopId nest);
   /// The latest copy of a value.
   ValueId mapped(ValueId value);
   bool was_copied(ValueId value) const { return copies_[value] != ValueId::none; }
@@ -47,6 +51,9 @@ class Copier {
   /// Continues where the paths to `block` so far meet, and gives the values of its phis.
   ir::Values meet(BlockId block);
   void go_to(BlockId block, const ir::Values& phi_inputs);
+
+  /// For a copy of one loop: takes its inputs from the frame, in slots from `first_slot` on, and computes the rest.
+  void receive(const OuterValues& outer, int first_slot);
 
   ir::Inst with_mapped_args(ValueId value);
   void set_copy(ValueId value, ValueId copy) { copies_[value] = copy; }

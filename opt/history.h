@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
-#include "ir/table.h"
+#include "ir/kernel_info.h"
 
 namespace lanewise::opt {
 
@@ -41,5 +42,11 @@ struct History {
   std::vector<PricedReshaping> priced;
   int jammed_iterations = 1;  // The most iterations of an outermost loop that now run as one.
 };
+
+/// As remarks say it: "unrolled and jammed by 4".
+std::string describe(const Reshaping& reshaping);
+
+/// For `--emit vplan`: a line for each loop that was changed, with the alternatives that were priced for it.
+std::string print(const History& history, const ir::KernelInfo& info);
 
 }  // namespace lanewise::opt

@@ -76,6 +76,7 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
     if (!choice.is_vectorized && holds_vectors) try_on_short_rows(loop);
   }
   for (LoopId loop : analyses.loops.all().ids()) {
+    if (analyses.loops[loop].parent == LoopId::none) cycles_ += cycles[ir::index_of(loop)];
     bool is_in_vector_loop = false;
     for (LoopId outer = analyses.loops[loop].parent; outer != LoopId::none; outer = analyses.loops[outer].parent) {
       is_in_vector_loop |= (*this)[outer].is_vectorized && !(*this)[outer].is_for_short_rows();

@@ -26,6 +26,8 @@ class Choices {
   Choices(opt::Kernel& kernel, const Target& target, const Options& options);
 
   const Choice& operator[](analysis::LoopId loop) const { return choices_[ir::index_of(loop)]; }
+  /// Of all the outermost loops.
+  float cycles() const { return cycles_; }
   /// Only for a loop that has recipes.
   SourceLoop source_of(analysis::LoopId loop) const {
     return {analyses_, kernel_.post_dominators(), kernel_.prover(), *(*this)[loop].shapes, loop};
@@ -43,6 +45,7 @@ class Choices {
   const Target& target_;
   const Options& options_;
   std::vector<Choice> choices_;
+  float cycles_ = 0;
 };
 
 }  // namespace lanewise::vplan

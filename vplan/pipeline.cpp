@@ -6,7 +6,6 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
-#include "opt/nests/reshape.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
@@ -15,6 +14,7 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "vplan/price_nests.h"
 #include "vplan/vectorize.h"
 
 namespace lanewise::vplan {
@@ -41,9 +41,7 @@ void share_loops(State& state) {
   if (state.options.sharing) state.shared_loops = opt::threads::share_loops(state.kernel, *state.options.sharing);
 }
 
-void reshape_nests(State& state) {
-  if (state.target.vectorizes && state.options.force_lanes != 1) opt::reshape_nests(state.kernel);
-}
+void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
 
 void vectorize_loops(State& state) {
   state.plan = vectorize(state.kernel, state.target, state.options);
@@ -76,7 +74,7 @@ constexpr Pass kPasses[] = {
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
-    {"reshape_nests", reshape_nests},
+    {"reshape_nests", reshape},
     {"vectorize", vectorize_loops, Form::Vector},
     // Last, so that stoppable code has the same plan.
     {"add_polls", add_polls, Form::Vector},

@@ -118,4 +118,8 @@ Plan vectorize(opt::Kernel& kernel, const Target& target, const Options& options
   return plan;
 }
 
+float estimate_cycles(opt::Kernel& kernel, const Target& target, const Options& options) {
+  return Choices(kernel, target, options).cycles();
+}
+
 }  // namespace lanewise::vplan

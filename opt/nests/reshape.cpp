@@ -12,7 +12,7 @@ using Kind = Reshaping::Kind;
 
 class Reshaper : public Copier {
  public:
-  Reshaper(Kernel& kernel, ir::Builder& builder, const Reshapings& reshapings)
+  Reshaper(Kernel& kernel, ir::Builder& builder, std::span<const LoopReshaping> reshapings)
       : Copier(kernel.analyses(), builder), reshapings_(reshapings) {}
 
  private:
@@ -23,7 +23,8 @@ class Reshaper : public Copier {
       if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
       return;
     }
-    const Reshaping& reshaping = reshapings_[loop];
+    const auto found = std::ranges::equal_range(reshapings_, loop, {}, &LoopReshaping::loop);
+    const Reshaping reshaping = found.empty() ? Reshaping{} : found.front().reshaping;
     switch (reshaping.kind) {
       case Kind::None: Copier::copy_loop(loop, initial); break;
       case Kind::Interchange: interchange(loop, initial); break;
@@ -154,7 +155,7 @@ class Reshaper : public Copier {
                        row.imm + link.imm + 1);
   }
 
-  const Reshapings& reshapings_;
+  std::span<const LoopReshaping> reshapings_;
   LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
   ValueId collapsed_count_ = ValueId::none;
   ValueId interchanged_counter_ = ValueId::none;
@@ -162,22 +163,40 @@ class Reshaper : public Copier {
 
 }  // namespace
 
-ir::Function reshaped(Kernel& kernel, const Reshapings& reshapings) { return copy_with<Reshaper>(kernel, reshapings); }
+std::optional<WrapAround> as_wrap_around(const analysis::Analyses& analyses, LoopId loop, ValueId phi) {
+  constexpr int kLongestDelay = 4;
+  const analysis::ScalarEvolution& evolution = analyses.evolution;
+  if (evolution.carrier(phi) != loop || analyses.function[phi].type != ir::kI64 || evolution.induction(phi))
+    return std::nullopt;
+  const analysis::Polynomial counter = evolution.polynomial(evolution.guard(loop)->counter);
+  for (int delay = 1; delay <= kLongestDelay && evolution.carrier(phi) == loop; ++delay) {
+    phi = analyses.function[phi].args[1];
+    if (auto offset = (evolution.polynomial(phi) - counter).add(-delay).as_constant())
+      return WrapAround{delay, *offset};
+  }
+  return std::nullopt;
+}
 
-void reshape_nests(Kernel& kernel) {
-  const analysis::Analyses& analyses = kernel.analyses();
-  const Reshapings reshapings = choose_reshapings(analyses);
-  if (reshapings.size() == 0) return;
+void reshape(Kernel& kernel, std::span<const LoopReshaping> reshapings) {
+  if (reshapings.empty()) return;
   History& history = kernel.history;
-  for (LoopId loop : reshapings.ids()) {
-    const Reshaping& reshaping = reshapings[loop];
-    const std::int32_t source_loop = kernel.function()[analyses.loops[loop].header].source_loop;
-    if (source_loop >= 0 && reshaping.kind != Kind::None) history.reshaped[source_loop] = reshaping;
-    if (reshaping.kind == Kind::Jam && analyses.loops[loop].parent == LoopId::none) {
+  for (const auto& [id, reshaping] : reshapings) {
+    const analysis::Loop& loop = kernel.analyses().loops[id];
+    const std::int32_t source_loop = kernel.function()[loop.header].source_loop;
+    if (source_loop >= 0) history.reshaped[source_loop] = reshaping;
+    if (reshaping.kind == Kind::Jam && loop.parent == LoopId::none) {
       history.jammed_iterations = std::max(history.jammed_iterations, reshaping.copies);
     }
   }
-  kernel.replace(reshaped(kernel, reshapings));
+  kernel.replace(copy_with<Reshaper>(kernel, reshapings));
+}
+
+ir::Function reshaped_nest(Kernel& kernel, LoopId nest, const LoopReshaping& trial) {
+  ir::Function function = empty_like(kernel.function());
+  ir::Builder builder(function);
+  Reshaper(kernel, builder, std::span(&trial, 1)).copy_nest_alone(nest);
+  ir::remove_dead_code(function);
+  return function;
 }
 
 }  // namespace lanewise::opt

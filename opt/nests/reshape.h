@@ -11,16 +11,19 @@ struct WrapAround {
 };
 std::optional<WrapAround> as_wrap_around(const analysis::Analyses& analyses, analysis::LoopId loop, ir::ValueId phi);
 
-using Reshapings = ir::Table<analysis::LoopId, Reshaping>;
+struct LoopReshaping {
+  analysis::LoopId loop;
+  Reshaping reshaping;
+};
 
-/// At most one for each path through a nest. Empty if no loop gains by any.
-Reshapings choose_reshapings(const analysis::Analyses& analyses);
-
+/// Applies reshapings that were proposed, in the order of their loops, and notes them in the history.
+///
 /// Keeps:   the order of each pair of accesses that may meet. Which of several failures is reported may change.
 /// Leaves:  the original loop behind each new one, to run the iterations that it does not.
-ir::Function reshaped(Kernel& kernel, const Reshapings& reshapings);
+/// Cost:    one copy of the function, if there are any.
+void reshape(Kernel& kernel, std::span<const LoopReshaping> reshapings);
 
-/// Applies the reshapings that `choose_reshapings` gives, and notes them in the history.
-void reshape_nests(Kernel& kernel);
+/// A function to price, which holds only `nest`, with `trial` applied to it or to a loop in it.
+ir::Function reshaped_nest(Kernel& kernel, analysis::LoopId nest, const LoopReshaping& trial);
 
 }  // namespace lanewise::opt

@@ -151,6 +151,7 @@ class Search {
     const ir::Block& header = function_[loop.header];
     const std::optional<analysis::TripCount>& count = analyses_.trip_counts[id];
     if (!count || !count->exact || !analyses_.loops.contains(id, header.targets[0])) return std::nullopt;
+    if (!sole_exit(analyses_, id)) return std::nullopt;  // A failure follows it, which each chunk would report.
     for (BlockId block : loop.blocks) {
       for (BlockId target : function_[block].successors()) {
         if (!analyses_.loops.contains(id, target) && function_[target].predecessors.size() != 1) return std::nullopt;

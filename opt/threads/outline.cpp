@@ -1,6 +1,6 @@
 #include "opt/copier.h"
+#include "opt/outer_values.h"
 #include "opt/threads/iterations.h"
-#include "opt/threads/outer_values.h"
 #include "opt/threads/sharing.h"
 
 namespace lanewise::opt::threads {
@@ -11,10 +11,10 @@ using ir::Op;
 class Outliner : public Copier {
  public:
   Outliner(const analysis::Analyses& analyses, ir::Builder& builder, const SharedLoop& shared, const ChunkFrame& frame)
-      : Copier(analyses, builder), shared_(shared), loop_(shared.loop), frame_(frame) {}
+      : Copier(analyses, builder), loop_(shared.loop), frame_(frame) {}
 
   void run() {
-    receive_outer_values();
+    receive(outer_values_of(analyses_, loop_.id), frame_.inputs);
     const ValueId begin = builder_.argument(ir::kI64, frame_.begin, ir::kExtent);
     const ValueId end = builder_.argument(ir::kI64, frame_.end, ir::kExtent);
     for (const Reduction& reduction : loop_.reductions) {
@@ -43,28 +43,12 @@ class Outliner : public Copier {
  private:
   BlockId header() const { return analyses_.loops[loop_.id].header; }
 
-  void receive_outer_values() {
-    int slot = frame_.inputs;
-    for (ValueId input : shared_.inputs) {
-      const ir::Type type = source_[input].type;
-      const bool is_extent = type == ir::kI64 && analyses_.ranges[input].within({0, ir::kMaxExtent});
-      set_copy(input, builder_.argument(type, slot++, is_extent ? ir::kExtent : 0));
-    }
-    for (ValueId value : outer_values_of(analyses_, loop_).computed) {
-      builder_.set_line(source_[value].line);
-      builder_.set_fast((source_[value].flags & ir::kFast) != 0);
-      set_copy(value, builder_.emit(with_mapped_args(value)));
-    }
-    builder_.set_fast(false);
-  }
-
   ValueId translate(ValueId value) override {
     ir::Inst inst = with_mapped_args(value);
     if (value == source_[header()].condition) inst.args[source_[value].args[0] == loop_.guard.counter ? 1 : 0] = stop_;
     return builder_.emit(inst);
   }
 
-  const SharedLoop& shared_;
   const IndependentLoop& loop_;
   const ChunkFrame& frame_;
   ValueId stop_ = ValueId::none;

@@ -2,8 +2,8 @@
 
 #include "ir/frame.h"
 #include "opt/copier.h"
+#include "opt/outer_values.h"
 #include "opt/threads/iterations.h"
-#include "opt/threads/outer_values.h"
 
 namespace lanewise::opt::threads {
 namespace {
@@ -112,7 +112,7 @@ std::vector<SharedLoop> share_loops(Kernel& kernel, const Protocol& protocol) {
   const analysis::Analyses& analyses = kernel.analyses();
   std::vector<SharedLoop> shared;
   for (IndependentLoop& loop : find_independent_loops(analyses)) {
-    std::vector<ValueId> inputs = outer_values_of(analyses, loop).inputs;
+    std::vector<ValueId> inputs = outer_values_of(analyses, loop.id).inputs;
     if (inputs.size() + loop.reductions.size() > kMostPassed) continue;
     const std::int32_t source_loop = source_loop_of(analyses, loop.id);
     shared.push_back({.loop = std::move(loop), .inputs = std::move(inputs), .source_loop = source_loop});

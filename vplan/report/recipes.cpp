@@ -54,20 +54,6 @@ std::string name_of(const Recipes& recipes, const Carried& carried) {
   return "add reduction (" + addends + ")";
 }
 
-std::string name_of(const opt::Reshaping& reshaping) {
-  switch (reshaping.kind) {
-    case opt::Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
-    case opt::Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
-    case opt::Reshaping::Kind::Jam: return "unrolled and jammed by " + std::to_string(reshaping.copies);
-    case opt::Reshaping::Kind::Unroll: return "unrolled by " + std::to_string(reshaping.copies);
-    case opt::Reshaping::Kind::Peel: return "peeled by " + std::to_string(reshaping.copies);
-    case opt::Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";
-    case opt::Reshaping::Kind::Version: return "versioned for a stride of 1";
-    case opt::Reshaping::Kind::None: break;
-  }
-  return "";
-}
-
 namespace {
 
 std::string line_of(const Recipes& recipes, ValueId value, std::string_view indent) {
@@ -106,12 +92,7 @@ std::string print_flow(const Recipes& recipes, const Step& flow) {
 std::string print_recipes(const analysis::Analyses& analyses, const Choices& choices, const History& history) {
   constexpr std::string_view kLimits[] = {"exit",     "check",     "no wrap",          "small extent", "apart",
                                           "distance", "row width", "phase of the sum", "short rows"};
-  std::string text;
-  for (std::size_t k = 0; k < history.reshaped.size(); ++k) {
-    const std::string loop = "loop on line " + std::to_string(analyses.function.info->loops[k].line) + ": ";
-    if (history.unrolled[k] >= 0) text += loop + "unrolled in full\n";
-    if (history.reshaped[k].kind != opt::Reshaping::Kind::None) text += loop + name_of(history.reshaped[k]) + "\n";
-  }
+  std::string text = opt::print(history, *analyses.function.info);
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = choices[loop];
     for (const Pack& pack : choice.packs) text += line_of(analyses.function, pack);

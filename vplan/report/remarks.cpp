@@ -229,7 +229,7 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
   }
   for (std::size_t k = 0; k < remarks.size(); ++k) {
     const opt::Reshaping& reshaping = history.reshaped[k];
-    if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(name_of(reshaping));
+    if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(opt::describe(reshaping));
     if (reshaping.kind != opt::Reshaping::Kind::Collapse || reshaping.absorbed < 0) continue;
     Remark& inner = remarks[reshaping.absorbed];
     inner = {inner.loop, remarks[k].vectorized, remarks[k].lanes, remarks[k].unroll,

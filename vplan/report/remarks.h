@@ -7,8 +7,6 @@ namespace lanewise::vplan {
 
 using opt::History;
 
-std::string name_of(const opt::Reshaping& reshaping);
-
 /// One remark for each loop that the user wrote.
 std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices, const History& history,
                                  const Target& target);

@@ -22,7 +22,7 @@ Text pixel_formula(Draft& draft, const Type& narrow, const Type& wide, int depth
     if (depth > 0 && draft.percent(25)) return pixel_formula(draft, narrow, wide, depth - 1);
     return widened(draft, draft.percent(90) ? narrow : narrow_type(draft), wide);
   };
-  switch (draft.between(0, 9)) {
+  switch (draft.between(0, 10)) {
     case 0: return format("((({} + {}) + {}) >> {})", {input(), input(), about(draft, 1), about(draft, 1)});
     case 1: return format("(({} * {}) >> {})", {input(), input(), about(draft, bits_of(narrow))});
     case 2: return format("((({} * {}) + {}) >> {})", {input(), input(), about(draft, 16384), about(draft, 15)});
@@ -33,8 +33,28 @@ Text pixel_formula(Draft& draft, const Type& narrow, const Type& wide, int depth
                     {input(), draft.number(1, 200), input(), draft.number(1, 200), draft.number(0, 9)});
     case 6: return format("({} > {} ? {} : {})", {input(), draft.number(0, 300), input(), draft.number(0, 300)});
     case 7: return format("{}({}, {})", {draft.one_of({"min", "max"}), input(), input()});
+    case 8: {
+      const char* blend = draft.random.pick(
+          {"((({0} * {2}) + ({1} * ({3} - {2}))) >> 8)", "((({0} * {3}) + (({1} - {0}) * {2})) >> 8)"});
+      return format(blend, {input(), input(), input(), about(draft, 255)});
+    }
     default: return format("({} {} {})", {input(), draft.one_of({"+", "+", "-", "-", "*", "^", "<<", ">>"}), input()});
   }
+}
+
+/// A division by a power of two under a test of the low bits, which makes it exact or only nearly so.
+void divide_under_test(Draft& draft) {
+  const Variable variable{draft.fresh("v"), draft.one_of({"i8", "i32", "i32", "i64"})};
+  const auto power = [&] { return draft.one_of({"2", "2", "4", "8"}); };
+  draft.emit("var {}: {} = {}", {variable.name, variable.type, expression(draft, variable.type, 0)});
+  const char* remainder = draft.random.pick({"{} % {}", "{} % {}", "({} & ({} - 1))", "({} & {})"});
+  const char* dividend =
+      draft.random.pick({"{0}", "{0}", "({0} * 3 + 1)", "({0} - {1})", "({0} << {1})", "({0} ^ {1})"});
+  draft.emit("if {} {} {} { {} = {} / {} }",
+             {format(remainder, {variable.name, power()}), draft.one_of({"==", "==", "!="}),
+              draft.one_of({"0", "0", "1", "-1"}), variable.name, format(dividend, {variable.name, draft.number(1, 3)}),
+              power()});
+  observe(draft, variable);
 }
 
 }  // namespace
@@ -133,6 +153,7 @@ void piecewise(Draft& draft) {
 }
 
 void divide(Draft& draft) {
+  if (draft.percent(25)) return divide_under_test(draft);
   const Type type = draft.percent(50) ? draft.integer_type() : draft.random.pick(kIntegerTypes);
   observe(draft, {division(draft, type, draft.between(0, 1)), type});
 }

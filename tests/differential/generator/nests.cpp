@@ -50,13 +50,27 @@ void plain_loop(Draft& draft, const Text& extent, const std::function<void()>& b
   });
 }
 
-/// An inner loop that leaves one value, as in a matrix product.
+/// A test of `value`, or of a flag that is the same in all iterations, or of both.
+Text nest_condition(Draft& draft, const Type& type, const Text& value) {
+  const Text varying = format("{} > {}", {value, invariant(draft, type)});
+  if (draft.percent(60)) return varying;
+  const Text uniform = format("{} == 1", {draft.bounded_parameter("i32", "0", "2")});
+  return draft.percent(50) ? uniform : format("{} {} {}", {uniform, draft.one_of({"&&", "||"}), varying});
+}
+
+/// An inner loop that leaves one value, as in a matrix product, with conditionals in it, around it and after it.
 void fold_along(Draft& draft, const Type& type, const Text& extent) {
   const Text total = draft.fresh("s");
+  const auto sometimes_if = [&](int chance, const std::function<void()>& body) {
+    if (!draft.percent(chance)) return body();
+    draft.block(format("if {}", {nest_condition(draft, type, total)}), body);
+  };
   draft.emit("var {}: {} = {}", {total, type, invariant(draft, type)});
   const char* pattern = draft.percent(85) ? "{} += {}" : "{0} = max({0}, {1})";
-  plain_loop(draft, extent, [&] { draft.emit(pattern, {total, matrix_term(draft, type)}); });
-  assign_element(draft, type, total);
+  const auto fold = [&] { draft.emit(pattern, {total, matrix_term(draft, type)}); };
+  sometimes_if(15, [&] { plain_loop(draft, extent, [&] { sometimes_if(15, fold); }); });
+  if (draft.percent(20)) sometimes_if(100, fold);
+  sometimes_if(20, [&] { assign_element(draft, type, total); });
 }
 
 }  // namespace

@@ -1,15 +1,15 @@
-#include "opt/threads/outer_values.h"
+#include "opt/outer_values.h"
 
 #include <algorithm>
 
-namespace lanewise::opt::threads {
+namespace lanewise::opt {
 
 using ir::BlockId;
 using ir::ValueId;
 
-OuterValues outer_values_of(const analysis::Analyses& analyses, const IndependentLoop& independent) {
+OuterValues outer_values_of(const analysis::Analyses& analyses, analysis::LoopId nest) {
   const ir::Function& function = analyses.function;
-  const analysis::Loop& loop = analyses.loops[independent.id];
+  const analysis::Loop& loop = analyses.loops[nest];
   ir::Table<ValueId, std::uint8_t> needed(function.insts.size(), 0);
   const auto need_operands = [&](BlockId block) {
     for (ValueId value : function.insts_of(block)) {
@@ -21,7 +21,7 @@ OuterValues outer_values_of(const analysis::Analyses& analyses, const Independen
     need_operands(id);
     if (block.terminator == ir::Terminator::Branch) needed[block.condition] = 1;
     for (BlockId target : block.successors()) {
-      if (target != independent.exit && function[target].terminator == ir::Terminator::Fail) need_operands(target);
+      if (id != loop.header && fails_at_once(function, target)) need_operands(target);
     }
   }
 
@@ -41,4 +41,4 @@ OuterValues outer_values_of(const analysis::Analyses& analyses, const Independen
   return values;
 }
 
-}  // namespace lanewise::opt::threads
+}  // namespace lanewise::opt

@@ -1,7 +1,10 @@
+#include "opt/nests/propose.h"
+
 #include "analysis/dependences.h"
 #include "opt/accesses.h"
 #include "opt/copier.h"
 #include "opt/nests/collapse.h"
+#include "opt/nests/jam.h"
 #include "opt/nests/reshape.h"
 
 namespace lanewise::opt {
@@ -10,20 +13,21 @@ namespace {
 using ir::Op;
 using Kind = Reshaping::Kind;
 
-/// In instructions: a larger loop is not copied.
-constexpr int kLargestCopied = 120;
-constexpr int kLargestJammed = 48;
-constexpr int kRowsInTile = 4;
-constexpr int kRowsTransposed = 8;
+/// Sizes in instructions: of a loop that is copied, of all its copies in a row, and of a nest that is priced.
+constexpr std::size_t kLargestCopied = 120;
+constexpr std::size_t kLargestUnrolled = 400;
+constexpr std::size_t kLargestPriced = 1000;
+constexpr int kMostCopies = 8;
 /// Accesses up to this far apart are shuffled as records.
 constexpr std::int64_t kWidestRecord = 8;
 
-class Chooser {
+class Proposer {
  public:
-  explicit Chooser(const analysis::Analyses& analyses)
+  explicit Proposer(const analysis::Analyses& analyses)
       : analyses_(analyses), function_(analyses.function), loops_(analyses.loops) {}
 
-  Reshaping choose(LoopId id) const {
+  /// One with no alternatives if nothing would help.
+  Proposal propose(LoopId id) const {
     const analysis::Loop& loop = loops_[id];
     if (function_[loop.header].cold || loop.blocks.size() > kLargestCopied || loop.children.size() > 1 ||
         !is_counted(id))
@@ -31,7 +35,7 @@ class Chooser {
     const ir::Values values = values_of(id);
     if (loop.children.size() == 1 && loops_[loop.children[0]].children.empty() && is_counted(loop.children[0]) &&
         can_collapse(analyses_, id, values)) {
-      return {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop};
+      return only(id, {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
     }
     if (values.size() > kLargestCopied) return {};
     return loop.children.empty() ? for_innermost(id, values) : for_nest(id, values);
@@ -43,6 +47,17 @@ class Chooser {
     int unit = 0;
     int far = 0;
   };
+
+  static Proposal only(LoopId loop, const Reshaping& reshaping) { return {loop, loop, {reshaping}}; }
+
+  /// The loop as it is, and with each number of copies that is not too large.
+  static Proposal by_factors(Kind kind, LoopId loop, LoopId nest, std::size_t size) {
+    Proposal proposal{loop, nest, {Reshaping{}}};
+    for (int copies = 2; copies <= kMostCopies && copies * size <= kLargestUnrolled; copies *= 2) {
+      proposal.alternatives.push_back({kind, copies});
+    }
+    return proposal;
+  }
 
   ir::Values values_of(LoopId loop) const {
     ir::Values values;
@@ -62,7 +77,7 @@ class Chooser {
   /// A loop whose header only tests its counter, and that nothing else leaves but failed checks.
   bool is_counted(LoopId loop) const {
     const auto& trips = analyses_.trip_counts[loop];
-    if (!trips || !trips->exact) return false;
+    if (!trips || !trips->exact || !sole_exit(analyses_, loop)) return false;
     const BlockId header = loops_[loop].header;
     for (ValueId value : function_.insts_of(header)) {
       if (function_[value].op != Op::Phi && value != function_[header].condition) return false;
@@ -78,7 +93,7 @@ class Chooser {
     const analysis::Guard guard = *analyses_.evolution.guard(loop);
     const analysis::Interval bound = analyses_.ranges[guard.bound];
     return guard.step == 1 && guard.is_signed && !guard.inclusive && function_[guard.counter].type == ir::kI64 &&
-           bound.low > INT64_MIN + kRowsTransposed * 2;
+           bound.low > INT64_MIN + kMostCopies * 2;
   }
 
   std::size_t phi_count(LoopId loop) const { return phis_of(function_, loops_[loop].header).size(); }
@@ -103,26 +118,31 @@ class Chooser {
     });
   }
 
-  Reshaping for_innermost(LoopId id, const ir::Values& values) const {
+  /// Whether the loop adds up a row in order, so that only the loop around it, over the rows, can give the lanes.
+  bool sums_rows_in_order(LoopId id, const ir::Values& values) const {
     const LoopId parent = loops_[id].parent;
-    if (parent != LoopId::none && has_strict_sum(id) && values.size() <= kLargestJammed && counts_plainly(id) &&
-        is_counted(parent)) {
-      const analysis::Guard guard = *analyses_.evolution.guard(id);
-      const bool is_rectangle = is_invariant(guard.start, parent) && is_invariant(guard.bound, parent);
-      const Steps along = steps_in(id, values, id);
-      if (is_rectangle && along.far == 0 && along.unit > 0 && steps_in(parent, values, id).far > 0)
-        return {Kind::Unroll, kRowsTransposed};
-    }
+    if (parent == LoopId::none || !has_strict_sum(id) || !counts_plainly(id)) return false;
+    if (loops_[parent].blocks.size() > kLargestPriced || !is_counted(parent)) return false;
+    const analysis::Guard guard = *analyses_.evolution.guard(id);
+    const bool is_rectangle = is_invariant(guard.start, parent) && is_invariant(guard.bound, parent);
+    const Steps along = steps_in(id, values, id);
+    return is_rectangle && along.far == 0 && along.unit > 0 && steps_in(parent, values, id).far > 0 &&
+           values_of(parent).size() <= kLargestPriced;
+  }
+
+  Proposal for_innermost(LoopId id, const ir::Values& values) const {
+    if (sums_rows_in_order(id, values)) return by_factors(Kind::Unroll, id, loops_[id].parent, values.size());
     for (BlockId block : loops_[id].blocks) {
       const bool branches = function_[block].terminator == ir::Terminator::Branch && !is_check(block);
       const ValueId condition = function_[block].condition;
-      if (branches && !function_[block].cold && is_invariant(condition, id)) return {Kind::Unswitch, 1, condition};
+      if (branches && !function_[block].cold && is_invariant(condition, id))
+        return only(id, {Kind::Unswitch, 1, condition});
     }
-    if (const int delay = longest_wrap_around(id, values); delay > 0) return {Kind::Peel, delay};
+    if (const int delay = longest_wrap_around(id, values); delay > 0) return only(id, {Kind::Peel, delay});
     for (ValueId value : values) {
       if (function_[value].op != Op::Subscript) continue;
       if (const ValueId stride = stride_in(function_[value].args[1], id); stride != ValueId::none)
-        return {Kind::Version, 1, stride};
+        return only(id, {Kind::Version, 1, stride});
     }
     return {};
   }
@@ -156,7 +176,7 @@ class Chooser {
     return ValueId::none;
   }
 
-  Reshaping for_nest(LoopId outer, const ir::Values& values) const {
+  Proposal for_nest(LoopId outer, const ir::Values& values) const {
     const LoopId child = loops_[outer].children[0];
     LoopId innermost = child;
     if (loops_[child].children.size() == 1) innermost = loops_[child].children[0];
@@ -166,19 +186,20 @@ class Chooser {
     const Steps across = steps_in(outer, values, innermost);
     const Steps along = steps_in(child, values, innermost);
     const bool accumulates = phi_count(innermost) > 1;
-    Reshaping reshaping;
+    bool may_jam = false;
     if (child == innermost && along.far > 0 && across.unit > 0) {
-      if (across.far == 0 && !accumulates && is_perfect(outer, values)) reshaping = {Kind::Interchange};
-      if (across.far > 0 && along.unit > 0 && !accumulates) reshaping = {Kind::Jam, kRowsTransposed};
+      if (across.far == 0 && !accumulates && is_perfect(outer, values) && is_parallel(outer, values)) {
+        return only(outer, {Kind::Interchange});
+      }
+      may_jam = across.far > 0 && along.unit > 0 && !accumulates;
     } else if (accumulates && across.unit == 0 && along.unit > 0 && along.far == 0 &&
                (child != innermost || !has_strict_sum(child))) {
-      const auto& trips = analyses_.trip_counts[child];
-      if (shares_vectors(outer, child, values) && !trips->constant) reshaping = {Kind::Jam, kRowsInTile};
+      may_jam = shares_vectors(outer, child, values) && !analyses_.trip_counts[child]->constant;
     }
-    if (reshaping.kind == Kind::Jam &&
-        (values.size() > kLargestJammed || !counts_plainly(outer) || !is_straight(outer)))
+    if (!may_jam || !counts_plainly(outer) || !has_jammable_flow(analyses_, outer) || !is_parallel(outer, values)) {
       return {};
-    return reshaping.kind != Kind::None && is_parallel(outer, values) ? reshaping : Reshaping{};
+    }
+    return by_factors(Kind::Jam, outer, outer, values.size());
   }
 
   bool shares_vectors(LoopId outer, LoopId child, const ir::Values& values) const {
@@ -202,16 +223,6 @@ class Chooser {
       return !is_own(block) || block == loops_[outer].header || function_[block].terminator == ir::Terminator::Jump;
     };
     return std::ranges::all_of(values, may_repeat) && std::ranges::all_of(loops_[outer].blocks, goes_on);
-  }
-
-  /// Whether its only branches are the loops' tests and checks.
-  bool is_straight(LoopId outer) const {
-    return std::ranges::all_of(loops_[outer].blocks, [&](BlockId block) {
-      const bool is_header = loops_[loops_.innermost(block)].header == block;
-      if (is_header) return loops_.contains(loops_.innermost(block), function_[block].targets[0]);
-      return function_[block].predecessors.size() == 1 &&
-             (function_[block].terminator == ir::Terminator::Jump || is_check(block));
-    });
   }
 
   /// Whether its iterations are independent, and all run their inner loops over the same ranges.
@@ -238,35 +249,20 @@ class Chooser {
 
 }  // namespace
 
-std::optional<WrapAround> as_wrap_around(const analysis::Analyses& analyses, LoopId loop, ValueId phi) {
-  constexpr int kLongestDelay = 4;
-  const analysis::ScalarEvolution& evolution = analyses.evolution;
-  if (evolution.carrier(phi) != loop || analyses.function[phi].type != ir::kI64 || evolution.induction(phi))
-    return std::nullopt;
-  const analysis::Polynomial counter = evolution.polynomial(evolution.guard(loop)->counter);
-  for (int delay = 1; delay <= kLongestDelay && evolution.carrier(phi) == loop; ++delay) {
-    phi = analyses.function[phi].args[1];
-    if (auto offset = (evolution.polynomial(phi) - counter).add(-delay).as_constant())
-      return WrapAround{delay, *offset};
+std::vector<Proposal> propose_reshapings(Kernel& kernel) {
+  const analysis::Loops& loops = kernel.analyses().loops;
+  const Proposer proposer(kernel.analyses());
+  std::vector<Proposal> proposals;
+  ir::Table<LoopId, std::uint8_t> is_taken(loops.all().size());  // It has a proposal, or lies in a loop that has.
+  for (LoopId loop : loops.all().ids()) {
+    is_taken[loop] = loops[loop].parent == LoopId::none ? 0 : is_taken[loops[loop].parent];
+    if (is_taken[loop] != 0) continue;
+    Proposal proposal = proposer.propose(loop);
+    if (proposal.alternatives.empty()) continue;
+    is_taken[loop] = 1;
+    proposals.push_back(std::move(proposal));
   }
-  return std::nullopt;
-}
-
-Reshapings choose_reshapings(const analysis::Analyses& analyses) {
-  const Chooser chooser(analyses);
-  Reshapings reshapings;
-  for (LoopId loop : analyses.loops.all().ids()) {
-    bool is_inside_one = false;
-    for (LoopId outer = analyses.loops[loop].parent; outer != LoopId::none && reshapings.size() > 0;
-         outer = analyses.loops[outer].parent) {
-      is_inside_one |= reshapings[outer].kind != Kind::None;
-    }
-    const Reshaping reshaping = is_inside_one ? Reshaping{} : chooser.choose(loop);
-    if (reshaping.kind == Kind::None) continue;
-    reshapings.resize(analyses.loops.all().size());
-    reshapings[loop] = reshaping;
-  }
-  return reshapings;
+  return proposals;
 }
 
 }  // namespace lanewise::opt

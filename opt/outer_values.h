@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "opt/threads/independence.h"
+#include "analysis/analyses.h"
 
-namespace lanewise::opt::threads {
+namespace lanewise::opt {
 
 /// The values from before a loop that a copy of it needs.
 struct OuterValues {
@@ -13,6 +13,6 @@ struct OuterValues {
   std::vector<ir::ValueId> computed;
 };
 
-OuterValues outer_values_of(const analysis::Analyses& analyses, const IndependentLoop& loop);
+OuterValues outer_values_of(const analysis::Analyses& analyses, analysis::LoopId loop);
 
-}  // namespace lanewise::opt::threads
+}  // namespace lanewise::opt
