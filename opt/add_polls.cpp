@@ -1,6 +1,7 @@
 #include "opt/add_polls.h"
 
 #include "analysis/analyses.h"
+#include "opt/strip_mine.h"
 
 namespace lanewise::opt {
 namespace {
@@ -13,11 +14,15 @@ using ir::ValueId;
 /// Of one loop without a poll, in the units of `ir::weight`.
 constexpr std::int64_t kMostUnpolledWork = 1 << 14;
 constexpr std::int64_t kBriefTrips = 256;
+/// A loop with no more work in an iteration than this would notice a poll in each.
+constexpr std::int64_t kMostWorkToStripMine = 48;
+constexpr std::int64_t kStripLength = 4096;
 
 struct Poll {
-  BlockId header = BlockId::none;
+  LoopId loop;
   ir::SourceLoop place;
   bool needs_fence = false;  // The loop makes streaming stores, and a stop skips the fence after it.
+  std::optional<analysis::Guard> strip_guard;
 };
 
 /// What one iteration of a loop does, with its inner loops.
@@ -53,9 +58,19 @@ ir::SourceLoop place_of(const analysis::Analyses& analyses, LoopId id) {
   return {.line = first == ValueId::none ? 0 : function[first].line, .column = 1};
 }
 
-/// The poll that each latch needs, if any.
-ir::Table<BlockId, Poll> choose_polls(const ir::Function& function) {
-  const analysis::Analyses analyses(function);
+/// Strips cost a few instructions on each entry, which a loop that mostly runs a few times would not win back.
+bool is_worth_strips(const analysis::Analyses& analyses, LoopId id, const Iteration& iteration) {
+  constexpr float kFewestTrips = 32;
+  if (!analyses.loops[id].children.empty() || iteration.work > kMostWorkToStripMine) return false;
+  if (!can_strip_mine(analyses, id, kStripLength)) return false;
+  const ValueId start = analyses.evolution.guard(id)->start;
+  const bool follows_vectors =
+      analyses.function[start].op == Op::Phi && analyses.evolution.carrier(start) == LoopId::none;
+  return !follows_vectors && expected_trips(analyses, id) >= kFewestTrips;
+}
+
+std::vector<Poll> choose_polls(const analysis::Analyses& analyses) {
+  const ir::Function& function = analyses.function;
   const auto& loops = analyses.loops.all();
   ir::Table<LoopId, Iteration> iterations(loops.size());
   for (BlockId block : function.order) {
@@ -69,9 +84,8 @@ ir::Table<BlockId, Poll> choose_polls(const ir::Function& function) {
     }
   }
 
-  ir::Table<BlockId, Poll> polls(function.blocks.size());
-  // Inner loops come first, and add to their parent's work. One that polls adds an iteration, since it may not go
-  // round.
+  std::vector<Poll> polls;
+  // Inner loops come first, and each adds to its parent's work the most that it does without a poll.
   for (std::size_t k = loops.size(); k-- > 0;) {
     const auto id = static_cast<LoopId>(k);
     const analysis::Loop& loop = loops[id];
@@ -83,7 +97,11 @@ ir::Table<BlockId, Poll> choose_polls(const ir::Function& function) {
                trips && !iteration.calls && *trips * work <= kMostUnpolledWork) {
       work *= *trips;
     } else {
-      polls[loop.latch] = {loop.header, place_of(analyses, id), iteration.streams};
+      polls.push_back({id, place_of(analyses, id), iteration.streams});
+      if (is_worth_strips(analyses, id, iteration)) {
+        polls.back().strip_guard = analyses.evolution.guard(id);
+        work *= kStripLength;
+      }
     }
     if (loop.parent == LoopId::none) continue;
     iterations[loop.parent].work += work;
@@ -93,53 +111,103 @@ ir::Table<BlockId, Poll> choose_polls(const ir::Function& function) {
   return polls;
 }
 
-BlockId add_stop_block(ir::Function& function, const Poll& poll, std::int64_t site) {
-  const BlockId block = function.blocks.add({.terminator = ir::Terminator::Fail, .cold = true});
-  const auto constant = [&](std::int64_t value) {
-    return function.insts.add({.op = Op::Const, .type = ir::kI64, .imm = value});
+/// Adds blocks to a function, and keeps them until they can all be put into its order at once.
+class PollWriter {
+ public:
+  PollWriter(ir::Function& function, const analysis::Loops& loops, std::int64_t site)
+      : function_(function),
+        loops_(loops),
+        site_(site),
+        positions_(ir::block_positions(function)),
+        added_(function.order.size()) {}
+
+  void add(const Poll& poll) {
+    const analysis::Loop& loop = loops_[poll.loop];
+    const std::array targets = function_[loop.header].targets;
+    const auto stays = [&](BlockId target) { return target != loop.header && loops_.contains(poll.loop, target); };
+    if (poll.strip_guard && positions_[targets[1]] > positions_[loop.latch]) {
+      const Strips strips = strip_mine(function_, loop.header, *poll.strip_guard, kStripLength);
+      added_[positions_[loop.header]].before = strips.top;
+      added_[positions_[loop.latch]].after.push_back(strips.between);
+      poll_on_edge(poll, strips.between, strips.top, loop.latch);
+    } else if (function_[loop.header].terminator == ir::Terminator::Branch && stays(targets[0]) != stays(targets[1]) &&
+               loop.latch != loop.header) {
+      // The latch keeps its jump, in whose place the back end repeats the header's test.
+      poll_on_edge(poll, loop.header, targets[stays(targets[0]) ? 0 : 1], loop.header);
+    } else {
+      poll_on_edge(poll, loop.latch, loop.header, loop.latch);
+    }
+  }
+
+  void finish() {
+    for (BlockId block : std::exchange(function_.order, {})) {
+      const Added& added = added_[positions_[block]];
+      if (added.before != BlockId::none) function_.order.push_back(added.before);
+      function_.order.push_back(block);
+      function_.order.insert(function_.order.end(), added.after.begin(), added.after.end());
+    }
+  }
+
+ private:
+  /// Around one of the old blocks.
+  struct Added {
+    BlockId before = BlockId::none;
+    ir::SmallVector<BlockId> after;
   };
-  if (poll.needs_fence) function.append(block, {.op = Op::StoreFence, .type = ir::kVoid, .line = poll.place.line});
-  ir::Inst failure{.op = Op::Fail, .type = ir::kVoid, .imm = site, .line = poll.place.line};
-  function.set_args(failure, std::array{constant(poll.place.line), constant(poll.place.column)});
-  function.append(block, failure);
-  return block;
-}
 
-/// Puts a new block on the edge from `latch` to `header`.
-BlockId split_back_edge(ir::Function& function, BlockId latch, BlockId header) {
-  const BlockId block = function.blocks.add({.terminator = ir::Terminator::Jump,
-                                             .cold = function[latch].cold,
-                                             .loop_depth = function[header].loop_depth,
-                                             .targets = {header, BlockId::none},
-                                             .predecessors = {latch}});
-  std::ranges::replace(function[latch].targets, header, block);
-  function[header].predecessors[1] = block;
-  function.order.push_back(block);
-  return block;
-}
+  /// The new blocks follow the old block `anchor`.
+  void poll_on_edge(const Poll& poll, BlockId from, BlockId to, BlockId anchor) {
+    const BlockId test = split_edge(from, to);
+    const BlockId resume = split_edge(test, to);
+    const BlockId stop = add_stop_block(poll, test);
+    function_[test].condition = function_.append(test, {.op = Op::Stopped, .type = ir::kBool, .line = poll.place.line});
+    function_[test].terminator = ir::Terminator::Branch;
+    function_[test].targets = {stop, resume};
+    added_[positions_[anchor]].after.append(std::array{test, stop, resume});
+  }
 
-void add_poll(ir::Function& function, BlockId latch, const Poll& poll, std::int64_t site) {
-  if (function[latch].terminator != ir::Terminator::Jump) latch = split_back_edge(function, latch, poll.header);
-  const BlockId stop = add_stop_block(function, poll, site);
-  function[stop].loop_depth = function[latch].loop_depth;
-  function[stop].predecessors.push_back(latch);
-  function.order.push_back(stop);
-  const BlockId resume = split_back_edge(function, latch, poll.header);
+  BlockId split_edge(BlockId from, BlockId to) {
+    const BlockId block = function_.blocks.add({.terminator = ir::Terminator::Jump,
+                                                .cold = function_[from].cold,
+                                                .loop_depth = function_[from].loop_depth,
+                                                .targets = {to, BlockId::none},
+                                                .predecessors = {from}});
+    std::ranges::replace(function_[from].targets, to, block);
+    std::ranges::replace(function_[to].predecessors, from, block);
+    return block;
+  }
 
-  const ValueId is_stopped = function.append(latch, {.op = Op::Stopped, .type = ir::kBool, .line = poll.place.line});
-  function[latch].terminator = ir::Terminator::Branch;
-  function[latch].condition = is_stopped;
-  function[latch].targets = {stop, resume};
-}
+  BlockId add_stop_block(const Poll& poll, BlockId test) {
+    const BlockId block =
+        function_.blocks.add({.terminator = ir::Terminator::Fail, .cold = true, .predecessors = {test}});
+    const std::uint32_t line = poll.place.line;
+    const auto constant = [&](std::int64_t value) {
+      return function_.insts.add({.op = Op::Const, .type = ir::kI64, .imm = value});
+    };
+    if (poll.needs_fence) function_.append(block, {.op = Op::StoreFence, .type = ir::kVoid, .line = line});
+    ir::Inst failure{.op = Op::Fail, .type = ir::kVoid, .imm = site_, .line = line};
+    function_.set_args(failure, std::array{constant(line), constant(poll.place.column)});
+    function_.append(block, failure);
+    return block;
+  }
+
+  ir::Function& function_;
+  const analysis::Loops& loops_;
+  std::int64_t site_;
+  ir::Table<BlockId, std::uint32_t> positions_;
+  std::vector<Added> added_;  // By position.
+};
 
 }  // namespace
 
 void add_polls(ir::Function& function, std::int64_t site) {
-  const ir::Table<BlockId, Poll> polls = choose_polls(function);
-  for (BlockId block : std::exchange(function.order, {})) {
-    function.order.push_back(block);
-    if (polls[block].header != BlockId::none) add_poll(function, block, polls[block], site);
-  }
+  const analysis::Analyses analyses(function);
+  const std::vector<Poll> polls = choose_polls(analyses);
+  PollWriter writer(function, analyses.loops, site);
+  for (const Poll& poll : polls) writer.add(poll);
+  writer.finish();
+  const auto has_strips = [](const Poll& poll) { return poll.strip_guard.has_value(); };
+  if (std::ranges::any_of(polls, has_strips)) ir::remove_dead_code(function);
 }
 
 }  // namespace lanewise::opt

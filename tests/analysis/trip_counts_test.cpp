@@ -84,6 +84,64 @@ TEST(TripCounts, StayExactPastACheckButNotPastABreak) {
   EXPECT_FALSE(Analysed(kLoopWithBreak).analyses.trip_counts[kOuter].value().exact);
 }
 
+TEST(ExpectedTrips, OfAGroupedLoopAndItsRemainderCoverThoseOfThePlainLoop) {
+  const auto grouped = [](const std::string& count) {
+    return R"(
+      entry:
+        %n = argument i64 #5 extent
+        %bound = add i64 )" +
+           count + R"(, -3
+        jump head
+      head:
+        %i = phi i64 [entry: 0], [latch: %next]
+        %more = slt i64 %i, %bound
+        branch %more, latch, rest
+      latch:
+        %next = add i64 %i, 4
+        jump head
+      rest:
+        jump tail
+      tail:
+        %j = phi i64 [rest: %i], [again: %after]
+        %left = slt i64 %j, )" +
+           count + R"(
+        branch %left, again, done
+      again:
+        %after = add i64 %j, 1
+        jump tail
+      done:
+        return)";
+  };
+  const Analysed unknown(grouped("%n"));
+  EXPECT_EQ(4 * expected_trips(unknown.analyses, LoopId{0}),
+            expected_trips(Analysed(counted_loop("")).analyses, kOuter));
+  EXPECT_EQ(expected_trips(unknown.analyses, LoopId{1}), 1.5F);
+  const Analysed known(grouped("14"));
+  EXPECT_EQ(expected_trips(known.analyses, LoopId{0}), 3);
+  EXPECT_EQ(expected_trips(known.analyses, LoopId{1}), 2);
+}
+
+TEST(ExpectedTrips, AreFewerWhereTheCountDependsOnData) {
+  const auto inner_trips = [](const std::string& length) {
+    const Analysed code(counted_loop(R"(
+        %loaded = load i64 @x %base, %i
+        %length = smin i64 %n, )" + length +
+                                     R"(
+        jump inner
+      inner:
+        %j = phi i64 [body: 0], [again: %after]
+        %left = slt i64 %j, %length
+        branch %left, again, out
+      again:
+        %after = add i64 %j, 1
+        jump inner
+      out:)"));
+    return expected_trips(code.analyses, kInner);
+  };
+  EXPECT_EQ(inner_trips("%i"), inner_trips("%k"));
+  EXPECT_LT(inner_trips("%loaded"), inner_trips("%i"));
+}
+
 /// What a transform does when it proves that a branch always goes one way.
 void settle_branch(Analysed& code, const char* block, bool outcome) {
   const ir::ValueId constant = code.function.insts.add({.op = ir::Op::Const, .type = ir::kBool, .imm = outcome});

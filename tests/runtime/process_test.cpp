@@ -41,6 +41,7 @@ constexpr const char* kEndless[] = {
     "kernel k(x: i64[n]) -> i64 { var t = 0; for i in 0..i64.max { t += i * i ^ t }; return t }",
     "kernel k(x: i64[n]) -> i64 { var t = 0; for i in 0..i64.max { t ^= i * i }; return t }",
     "kernel k(x: i64[n]) -> i64 { return max(x) }",
+    "kernel k(x: i64[n]) -> i64 { var t = 0; for i in 0..n { t = t * t + x[i] }; return t }",
 };
 
 class Process : public OnTarget {
