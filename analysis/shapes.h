@@ -39,6 +39,8 @@ class Shapes {
   /// Whether only some of the lanes in the loop `inner` may take the edge, out of it, from `block`.
   bool is_divergent_exit(ir::BlockId block, LoopId inner) const;
   bool is_divergent(LoopId inner) const;
+  /// Whether only some of the lanes that run its dominator may run `block`.
+  bool is_divergent(ir::BlockId block) const { return facts(block).is_divergent; }
   bool writes(ir::ArrayId array) const;
 
   /// Extensions of narrow indices, whose shapes hold only for as long as their operands do not wrap.

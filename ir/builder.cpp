@@ -383,7 +383,11 @@ void Join::arrive(std::span<const ValueId> values) {
 }
 
 void Join::arrive_if(ValueId condition, std::span<const ValueId> values, bool rest_is_cold) {
-  if (!builder_.reachable() || builder_.function().constant(condition) == 0) return;
+  if (builder_.function().constant(condition) != 0) branch_here_if(condition, values, rest_is_cold);
+}
+
+void Join::branch_here_if(ValueId condition, std::span<const ValueId> values, bool rest_is_cold) {
+  if (!builder_.reachable()) return;
   const std::size_t arrived = builder_.function()[block_].predecessors.size();
   const BlockId rest = builder_.new_block(rest_is_cold);
   builder_.branch(condition, block_, rest);

@@ -136,6 +136,8 @@ class Join {
   void arrive(std::span<const ValueId> values);
   /// Goes here if `condition` holds, and otherwise on in a new block.
   void arrive_if(ValueId condition, std::span<const ValueId> values, bool rest_is_cold = false);
+  /// The same, but where the builder folds no branches, this stays a way in even if the condition is always false.
+  void branch_here_if(ValueId condition, std::span<const ValueId> values, bool rest_is_cold = false);
   /// Starts the block, and gives the merged values: none at all if no path arrived.
   Values start();
 

@@ -190,7 +190,7 @@ class Verifier {
       require(function_.info && function_.info->arrays.contains(inst.array), "the array does not exist");
     }
     const auto args = function_.args(inst);
-    if (form_ == Form::Ssa) {
+    if (form_ != Form::Plan) {
       const auto is_vector = [&](ValueId arg) { return function_[arg].type.is_vector(); };
       require(!inst.type.is_vector() && std::ranges::none_of(args, is_vector), "vectors belong to plans");
       require(!touches_array || inst.array != ArrayId::none, "an access must name its array");

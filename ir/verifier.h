@@ -11,7 +11,8 @@ struct VerifyError : std::logic_error {
   using std::logic_error::logic_error;
 };
 
-enum class Form { Ssa, Plan };
+/// Scalar code; the body of a loop, written for all lanes; and the vector code that the plans emit.
+enum class Form { Ssa, Predicated, Plan };
 
 /// Checks the shape that `Function` documents, edge symmetry, block links, phis first, definitions dominating uses,
 /// types, and that operations belong to `form`. In SSA form a phi's input is poison if and only if it comes from an

@@ -19,6 +19,10 @@ const analysis::PostDominators& Kernel::post_dominators() {
   return post_dominators_ ? *post_dominators_ : post_dominators_.emplace(function_);
 }
 
+const analysis::ControlDependence& Kernel::control_dependence() {
+  return control_dependence_ ? *control_dependence_ : control_dependence_.emplace(function_, post_dominators());
+}
+
 const LoopAccesses& Kernel::accesses() { return accesses_ ? *accesses_ : accesses_.emplace(analyses()); }
 
 void Kernel::replace(ir::Function function) {
@@ -29,6 +33,7 @@ void Kernel::replace(ir::Function function) {
 
 // The dominators stay: with an edge fewer, all that they say is still true.
 void Kernel::changed_exits(ir::BlockId block) {
+  control_dependence_.reset();
   post_dominators_.reset();
   if (!analyses_) return;
   const analysis::Loops& loops = analyses_->loops;
@@ -39,6 +44,7 @@ void Kernel::changed_exits(ir::BlockId block) {
 
 void Kernel::changed_values() {
   accesses_.reset();
+  control_dependence_.reset();
   post_dominators_.reset();
   prover_.reset();
   analyses_.reset();

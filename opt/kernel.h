@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/graph/post_dominators.h"
+#include "analysis/graph/regions.h"
 #include "analysis/prover.h"
 #include "opt/accesses.h"
 #include "opt/history.h"
@@ -27,6 +27,7 @@ class Kernel {
   const analysis::Analyses& analyses();
   const analysis::Prover& prover();
   const analysis::PostDominators& post_dominators();
+  const analysis::ControlDependence& control_dependence();
   const LoopAccesses& accesses();
 
   /// Takes `function` in place of the old one, without its dead code.
@@ -50,6 +51,7 @@ class Kernel {
   std::optional<analysis::Analyses> analyses_;
   std::optional<analysis::Prover> prover_;
   std::optional<analysis::PostDominators> post_dominators_;
+  std::optional<analysis::ControlDependence> control_dependence_;
   std::optional<LoopAccesses> accesses_;
 };
 

@@ -12,7 +12,7 @@
 #include "jit/code.h"
 #include "jit/target.h"
 #include "lanewise/lanewise.h"
-#include "vplan/pipeline.h"
+#include "vplan/options.h"
 
 namespace lanewise::runtime {
 

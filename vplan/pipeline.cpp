@@ -1,5 +1,8 @@
-// The passes from the frontend's SSA to vector code, as one table. The runner verifies after each, and can stop after
-// any to print what it left, so a new pass needs only a row.
+// The passes from the frontend's SSA to vector code, as one table. The runner verifies after each, and can print what
+// any of them left, so a new pass needs only a row.
+//
+// Most rows work on the whole kernel, once. Those that plan a loop are run by `choose_loops`, for each loop that it
+// considers.
 
 #include "vplan/pipeline.h"
 
@@ -14,22 +17,48 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
-#include "vplan/price_nests.h"
-#include "vplan/vectorize.h"
+#include "vplan/build/build_recipes.h"
+#include "vplan/build/predicate.h"
+#include "vplan/cost/choose_nests.h"
+#include "vplan/cost/choose_skeleton.h"
+#include "vplan/execute/write_kernel.h"
+#include "vplan/plan/verifier.h"
+#include "vplan/report/print_plan.h"
+#include "vplan/report/remarks.h"
+#include "vplan/transforms/add_quick_tests.h"
+#include "vplan/transforms/add_runtime_checks.h"
+#include "vplan/transforms/assign_widths.h"
+#include "vplan/transforms/classify_cycles.h"
+#include "vplan/transforms/classify_phis.h"
+#include "vplan/transforms/complete_skeleton.h"
+#include "vplan/transforms/find_delay_lines.h"
+#include "vplan/transforms/find_readers.h"
+#include "vplan/transforms/form_gathers.h"
+#include "vplan/transforms/form_interleave_groups.h"
+#include "vplan/transforms/form_replicate_regions.h"
+#include "vplan/transforms/match_idioms.h"
+#include "vplan/transforms/narrow.h"
+#include "vplan/transforms/order_recipes.h"
+#include "vplan/transforms/pack_records.h"
+#include "vplan/transforms/place_exit_tests.h"
+#include "vplan/transforms/relieve_pressure.h"
+#include "vplan/transforms/remove_dead_recipes.h"
+#include "vplan/transforms/select_accesses.h"
+#include "vplan/transforms/split_sums.h"
 
 namespace lanewise::vplan {
 namespace {
 
-/// What the passes work on: first the kernel's scalar SSA, and then the vector code made from it.
+/// What the passes work on: the kernel's scalar SSA with its cached analyses, then its plans, then the vector code.
 struct State {
-  State(ir::Function ssa, const Target& target, const Options& options)
-      : target(target), options(options), kernel(std::move(ssa)) {}
+  State(ir::Function ssa, const Target& target, Options options)
+      : target(target), options(std::move(options)), kernel(std::move(ssa)) {}
 
   const Target& target;
-  const Options& options;
+  Options options;
   opt::Kernel kernel;
-  std::vector<opt::threads::SharedLoop> shared_loops;
-  Plan plan;
+  std::optional<Choices> choices;
+  PlannedKernel result;
 };
 
 template <void (*pass)(opt::Kernel&)>
@@ -38,26 +67,42 @@ void on_kernel(State& state) {
 }
 
 void share_loops(State& state) {
-  if (state.options.sharing) state.shared_loops = opt::threads::share_loops(state.kernel, *state.options.sharing);
+  if (state.options.sharing)
+    state.result.shared_loops = opt::threads::share_loops(state.kernel, *state.options.sharing);
 }
 
 void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
 
-void vectorize_loops(State& state) {
-  state.plan = vectorize(state.kernel, state.target, state.options);
-  state.plan.shared_loops = std::move(state.shared_loops);
+void choose_loops(State& state) { state.choices.emplace(state.kernel, state.target, state.options); }
+
+void execute_plans(State& state) {
+  const analysis::Analyses& analyses = state.kernel.analyses();
+  state.result.code = write_kernel(analyses, *state.choices);
+  state.result.grain = state.kernel.history.jammed_iterations;
+  for (analysis::LoopId loop : analyses.loops.all().ids()) {
+    const Choice& choice = (*state.choices)[loop];
+    if (!choice.is_vectorized || analyses.loops[loop].parent != analysis::LoopId::none) continue;
+    state.result.grain = std::max(state.result.grain, choice.plan().skeleton.lanes());
+  }
 }
 
 void add_polls(State& state) {
-  if (state.options.stop_site) opt::add_polls(state.plan.code, *state.options.stop_site);
+  if (state.options.stop_site) opt::add_polls(state.result.code, *state.options.stop_site);
 }
 
-enum class Form : std::uint8_t { Scalar, Vector };
+/// What a pass leaves, which says how to verify and print it.
+enum class Leaves : std::uint8_t { ScalarCode, Body, Plan, Choices, VectorCode };
 
 struct Pass {
+  constexpr Pass(std::string_view name, void (*run)(State&), Leaves leaves = Leaves::ScalarCode)
+      : name(name), on_kernel(run), leaves(leaves) {}
+  constexpr Pass(std::string_view name, Obstacle (*run)(Candidate&), Leaves leaves = Leaves::Plan)
+      : name(name), on_loop(run), leaves(leaves) {}
+
   std::string_view name;
-  void (*run)(State&);
-  Form leaves = Form::Scalar;
+  void (*on_kernel)(State&) = nullptr;
+  Obstacle (*on_loop)(Candidate&) = nullptr;
+  Leaves leaves;
 };
 
 constexpr Pass kPasses[] = {
@@ -75,34 +120,113 @@ constexpr Pass kPasses[] = {
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},
-    {"vectorize", vectorize_loops, Form::Vector},
+
+    {"predicate", predicate, Leaves::Body},
+    {"narrow", narrow, Leaves::Body},
+    {"build_recipes", build_recipes},
+    {"classify_phis", classify_phis},
+    {"split_sums", split_sums},
+    // The phis that those two replaced would look like cycles.
+    {"remove_replaced_phis", remove_dead_recipes},
+    {"add_runtime_checks", add_runtime_checks},
+    {"order_recipes", order_recipes},
+    {"classify_cycles", classify_cycles},
+    {"form_replicate_regions", form_replicate_regions},
+    // After counters are known, and in order of how cheap they make an access.
+    {"select_accesses", select_accesses},
+    {"form_interleave_groups", form_interleave_groups},
+    {"form_gathers", form_gathers},
+    // Before idioms, which would make like fields look different.
+    {"pack_records", pack_records},
+    {"match_idioms", match_idioms},
+    {"add_quick_tests", add_quick_tests},
+    // After all that adds recipes which depend on the active lanes.
+    {"place_exit_tests", place_exit_tests},
+    {"remove_dead_recipes", remove_dead_recipes},
+    {"find_readers", find_readers},
+    {"relieve_pressure", relieve_pressure},
+    {"assign_widths", assign_widths},
+    {"find_delay_lines", find_delay_lines},
+    {"choose_skeleton", choose_skeleton},
+    {"complete_skeleton", complete_skeleton},
+
+    {"choose_loops", choose_loops, Leaves::Choices},
+    {"execute", execute_plans, Leaves::VectorCode},
     // Last, so that stoppable code has the same plan.
-    {"add_polls", add_polls, Form::Vector},
+    {"add_polls", add_polls, Leaves::VectorCode},
 };
 
-void verify_after(const Pass& pass, const State& state) {
+/// Runs a verifier, and names the pass in what it throws.
+template <class Verify>
+void verify_after(const Pass& pass, Verify verify) {
   try {
-    if (pass.leaves == Form::Scalar) {
-      state.kernel.verify();
-    } else {
-      ir::verify(state.plan.code, ir::Form::Plan);
-    }
+    verify();
   } catch (const ir::VerifyError& error) {
     throw ir::VerifyError("after " + std::string(pass.name) + ": " + error.what());
   }
 }
 
-void run(const Pass& pass, State& state) {
-  pass.run(state);
-  if (state.options.verify) verify_after(pass, state);
+void verify_kernel(const Pass& pass, State& state) {
+  if (pass.leaves == Leaves::VectorCode) {
+    ir::verify(state.result.code, ir::Form::Plan);
+    return;
+  }
+  state.kernel.verify();
+  if (pass.leaves != Leaves::Choices) return;
+  for (analysis::LoopId loop : state.kernel.analyses().loops.all().ids()) {
+    if ((*state.choices)[loop].is_vectorized) verify((*state.choices)[loop].plan());
+  }
+}
+
+/// Runs the kernel's passes from the one at `first`, up to and with the one named `last`.
+const Pass& run(State& state, std::string_view last, const Pass* first = kPasses) {
+  for (const Pass* pass = first;; ++pass) {
+    if (pass->on_kernel != nullptr) {
+      pass->on_kernel(state);
+      if (state.options.verify) verify_after(*pass, [&] { verify_kernel(*pass, state); });
+    }
+    if (pass->name == last) return *pass;
+  }
+}
+
+std::string print_loops_after(const Pass& pass, State& state) {
+  const Pass& reached = run(state, pass.name);
+  std::string text;
+  state.options.observer = [&](std::string_view name, const Candidate& candidate) {
+    if (name == pass.name) text += title_of(candidate.source.analyses, candidate.source.id) + "\n" + print(candidate);
+  };
+  run(state, "choose_loops", &reached);
+  return text;
 }
 
 }  // namespace
 
-Plan plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
+Obstacle plan_loop(Candidate& candidate) {
+  const Options& options = candidate.options;
+  for (const Pass& pass : kPasses) {
+    if (pass.on_loop == nullptr) continue;
+    if (const Obstacle obstacle = pass.on_loop(candidate)) return obstacle;
+    if (options.verify) {
+      verify_after(pass, [&] {
+        pass.leaves == Leaves::Body ? ir::verify(candidate.body.function, ir::Form::Predicated)
+                                    : verify(candidate.plan);
+      });
+    }
+    if (options.observer) options.observer(pass.name, candidate);
+  }
+  return {};
+}
+
+PlannedKernel plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
   State state(std::move(ssa), target, options);
-  for (const Pass& pass : kPasses) run(pass, state);
-  return std::move(state.plan);
+  run(state, std::span(kPasses).back().name);
+  return std::move(state.result);
+}
+
+std::vector<Remark> explain(ir::Function ssa, const Target& target, const Options& options) {
+  State state(std::move(ssa), target, options);
+  run(state, "choose_loops");
+  return make_remarks(state.kernel.analyses(), *state.choices, state.kernel.history, target);
 }
 
 std::vector<std::string_view> pass_names() {
@@ -112,12 +236,23 @@ std::vector<std::string_view> pass_names() {
 }
 
 std::string print_after(std::string_view name, ir::Function ssa, const Target& target, const Options& options) {
+  const Pass* pass = std::ranges::find(kPasses, name, &Pass::name);
+  if (pass == std::end(kPasses)) throw std::invalid_argument("there is no pass " + std::string(name));
   State state(std::move(ssa), target, options);
-  for (const Pass& pass : kPasses) {
-    run(pass, state);
-    if (pass.name == name) return ir::print(pass.leaves == Form::Scalar ? state.kernel.function() : state.plan.code);
-  }
-  throw std::invalid_argument("there is no pass " + std::string(name));
+  if (pass->on_loop != nullptr) return print_loops_after(*pass, state);
+  run(state, name);
+  if (pass->leaves == Leaves::Choices) return print(state.kernel.analyses(), *state.choices, state.kernel.history);
+  return ir::print(pass->leaves == Leaves::ScalarCode ? state.kernel.function() : state.result.code);
+}
+
+std::string print_plans(ir::Function ssa, const Target& target, const Options& options) {
+  return print_after("choose_loops", std::move(ssa), target, options);
+}
+
+std::string print_dot(ir::Function ssa, const Target& target, const Options& options) {
+  State state(std::move(ssa), target, options);
+  run(state, "choose_loops");
+  return print_dot(state.kernel.analyses(), *state.choices);
 }
 
 }  // namespace lanewise::vplan

@@ -1,10 +1,7 @@
 #include "opt/threads/independence.h"
 
-#include <bit>
-#include <limits>
-#include <unordered_set>
-
 #include "analysis/dependences.h"
+#include "analysis/recurrences.h"
 #include "opt/copier.h"
 
 namespace lanewise::opt::threads {
@@ -17,101 +14,6 @@ using ir::Op;
 constexpr std::size_t kMostLoops = 64;
 constexpr std::size_t kMostPhis = 32;
 constexpr int kDeepest = 4;
-
-/// How the operation folds a term into its operand `side`, if it does so associatively. A float product does not, even
-/// under `fast`: one chunk could underflow to 0 while another holds an infinity.
-std::optional<Op> folding(const ir::Inst& inst, std::size_t side) {
-  switch (inst.op) {
-    case Op::Sub: return side == 0 ? std::optional(Op::Add) : std::nullopt;
-    case Op::FSub: return side == 0 ? std::optional(Op::FAdd) : std::nullopt;
-    case Op::Fma: return side == 2 && (inst.flags & ir::kFast) != 0 ? std::optional(Op::FAdd) : std::nullopt;
-    case Op::FAdd: return Op::FAdd;
-    // With the sides the other way round, a NaN would make the fold forget what came before it.
-    case Op::FMin:
-    case Op::FMax: return side == 0 ? std::optional(inst.op) : std::nullopt;
-    default: return ir::has(inst.op, ir::kAssociates) ? std::optional(inst.op) : std::nullopt;
-  }
-}
-
-/// Follows a header phi through the loop: every use must fold a term into it or choose between its versions.
-class ReductionMatch {
- public:
-  ReductionMatch(const Analyses& analyses, LoopId loop, ValueId phi)
-      : analyses_(analyses), function_(analyses.function), loop_(loop), phi_(phi), versions_{phi} {}
-
-  std::optional<Op> run() {
-    const analysis::Loop& loop = analyses_.loops[loop_];
-    for (BlockId block : loop.blocks) {
-      for (ValueId value : function_.insts_of(block)) {
-        if (!follow(value)) return std::nullopt;
-      }
-    }
-    const bool is_closed = std::ranges::all_of(versions_, [&](ValueId value) { return takes_only_versions(value); });
-    if (!is_closed || !versions_.contains(function_[phi_].args[1])) return std::nullopt;
-    for (BlockId block : loop.blocks) {
-      if (is_seen_from(block)) return std::nullopt;
-    }
-    if (strict_sums_ > 0 && (folds_ > 1 || folds_in_inner_loop_)) return std::nullopt;
-    return op_;
-  }
-
-  bool is_ordered() const { return strict_sums_ > 0; }
-
- private:
-  bool follow(ValueId value) {
-    const ir::Inst& inst = function_[value];
-    const std::span<const ValueId> args = function_.args(value);
-    const auto is_version = [&](ValueId arg) { return versions_.contains(arg); };
-    if (value == phi_ || std::ranges::none_of(args, is_version)) return true;
-    if (inst.block == analyses_.loops[loop_].header) return false;
-    versions_.insert(value);
-    if (inst.op == Op::Phi) return true;
-    if (inst.op == Op::Select) return !is_version(args[0]);
-
-    const std::optional<Op> op = folding(inst, std::ranges::find_if(args, is_version) - args.begin());
-    if (!op || (op_ && op_ != op) || std::ranges::count_if(args, is_version) != 1) return false;
-    op_ = op;
-    ++folds_;
-    strict_sums_ += op == Op::FAdd && (inst.flags & ir::kFast) == 0 ? 1 : 0;
-    folds_in_inner_loop_ |= analyses_.loops.innermost(inst.block) != loop_;
-    return true;
-  }
-
-  bool takes_only_versions(ValueId value) const {
-    const Op op = function_[value].op;
-    if (value == phi_ || (op != Op::Phi && op != Op::Select)) return true;
-    const std::span<const ValueId> choices = function_.args(value).subspan(op == Op::Select ? 1 : 0);
-    return std::ranges::all_of(choices, [&](ValueId arg) { return versions_.contains(arg); });
-  }
-
-  /// By the uses that one forward walk misses: a branch, a phi's input from its latch, or a failure's message.
-  bool is_seen_from(BlockId id) const {
-    const ir::Block& block = function_[id];
-    if (block.terminator == ir::Terminator::Branch && versions_.contains(block.condition)) return true;
-    const auto reads_unnoticed = [&](ValueId value) {
-      return !versions_.contains(value) &&
-             std::ranges::any_of(function_.args(value), [&](ValueId arg) { return versions_.contains(arg); });
-    };
-    if (std::ranges::any_of(phis_of(function_, id), reads_unnoticed)) return true;
-    for (BlockId target : block.successors()) {
-      if (id == analyses_.loops[loop_].header || function_[target].terminator != ir::Terminator::Fail) continue;
-      for (ValueId value : function_.insts_of(target)) {
-        if (reads_unnoticed(value)) return true;
-      }
-    }
-    return false;
-  }
-
-  const Analyses& analyses_;
-  const ir::Function& function_;
-  LoopId loop_;
-  ValueId phi_;
-  std::unordered_set<ValueId> versions_;
-  std::optional<Op> op_;
-  int folds_ = 0;
-  int strict_sums_ = 0;
-  bool folds_in_inner_loop_ = false;
-};
 
 class Search {
  public:
@@ -180,19 +82,30 @@ class Search {
     return order;
   }
 
+  /// A float product does not, even under `fast`: one chunk could underflow to 0 while another holds an infinity. A
+  /// strict float sum does if each iteration adds one term, since those can then be added in order afterwards.
+  bool suits_chunks(const analysis::Reduction& reduction, LoopId loop) const {
+    if (reduction.op == Op::FMul) return false;
+    const ir::Inst& fold = function_[reduction.folds[0]];
+    const bool adds_one_term =
+        reduction.folds.size() == 1 && fold.op != Op::Fma && analyses_.loops.innermost(fold.block) == loop;
+    return !reduction.needs_fast || adds_one_term;
+  }
+
   bool classify_phis(IndependentLoop& loop) const {
     const ir::Values phis = phis_of(function_, analyses_.loops[loop.id].header);
     if (phis.size() > kMostPhis) return false;
+    std::optional<analysis::Recurrences> recurrences;
     for (ValueId phi : phis) {
       if (const ValueId step = step_of(phi, loop.id); step != ValueId::none) {
         loop.counters.push_back({phi, step});
         continue;
       }
-      ReductionMatch match(analyses_, loop.id, phi);
-      const std::optional<Op> op = match.run();
-      if (!op) return false;
-      loop.reductions.push_back({phi, function_[phi].type, *op});
-      loop.is_ordered |= match.is_ordered();
+      if (!recurrences) recurrences.emplace(analyses_, loop.id);
+      const std::optional<analysis::Reduction> reduction = recurrences->reduction(phi);
+      if (!reduction || !suits_chunks(*reduction, loop.id)) return false;
+      loop.reductions.push_back({phi, function_[phi].type, reduction->op});
+      loop.is_ordered |= reduction->needs_fast;
     }
     // A call for each iteration pays only where the iterations hold loops.
     return !loop.is_ordered || !analyses_.loops[loop.id].children.empty();
@@ -213,23 +126,5 @@ class Search {
 }  // namespace
 
 std::vector<IndependentLoop> find_independent_loops(const Analyses& analyses) { return Search(analyses).run(); }
-
-std::int64_t identity_of(const Reduction& reduction) {
-  const auto bits_of = [&](double value) -> std::int64_t {
-    if (reduction.type == ir::kF32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    return std::bit_cast<std::int64_t>(value);
-  };
-  switch (reduction.op) {
-    case Op::Mul: return 1;
-    case Op::And:
-    case Op::UMin: return -1;
-    case Op::SMin: return ir::signed_max(reduction.type);
-    case Op::SMax: return ir::signed_min(reduction.type);
-    case Op::FAdd: return bits_of(-0.0);
-    case Op::FMin: return bits_of(std::numeric_limits<double>::infinity());
-    case Op::FMax: return bits_of(-std::numeric_limits<double>::infinity());
-    default: return 0;
-  }
-}
 
 }  // namespace lanewise::opt::threads

@@ -33,7 +33,4 @@ struct IndependentLoop {
 /// The outermost such loops, in order.
 std::vector<IndependentLoop> find_independent_loops(const analysis::Analyses& analyses);
 
-/// The bits that `reduction.op` leaves any value unchanged by.
-std::int64_t identity_of(const Reduction& reduction);
-
 }  // namespace lanewise::opt::threads

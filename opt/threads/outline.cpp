@@ -1,3 +1,4 @@
+#include "analysis/recurrences.h"
 #include "opt/copier.h"
 #include "opt/outer_values.h"
 #include "opt/threads/iterations.h"
@@ -18,7 +19,7 @@ class Outliner : public Copier {
     const ValueId begin = builder_.argument(ir::kI64, frame_.begin, ir::kExtent);
     const ValueId end = builder_.argument(ir::kI64, frame_.end, ir::kExtent);
     for (const Reduction& reduction : loop_.reductions) {
-      set_copy(reduction.phi, builder_.constant(reduction.type, identity_of(reduction)));
+      set_copy(reduction.phi, builder_.constant(reduction.type, analysis::identity_of(reduction.op, reduction.type)));
     }
     for (const Counter& counter : loop_.counters) {
       set_copy(counter.phi, counter_after(builder_, *this, source_, counter, begin));

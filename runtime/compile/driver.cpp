@@ -38,13 +38,7 @@ frontend::LoweredKernel lower(const Unit& unit, const dsl::Function& kernel, con
   return lowered;
 }
 
-vplan::Plan plan_with_remarks(const Unit& unit, ir::Function ssa) {
-  vplan::Options options = unit.options.planning;
-  options.explain = true;
-  return vplan::plan_kernel(std::move(ssa), unit.machine(), options);
-}
-
-jit::Code generate(const Unit& unit, const vplan::Plan& plan, std::string_view name) {
+jit::Code generate(const Unit& unit, const vplan::PlannedKernel& plan, std::string_view name) {
   jit::Code code = jit::compile(plan.code, unit.machine(), {.verify = unit.options.planning.verify});
   if (unit.options.perf_map) name_for_perf(code.bytes(), dsl::concat("lanewise::", name));
   if (unit.options.emulator) return unit.options.emulator(plan.code, code);
@@ -85,14 +79,14 @@ ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const opt
   vplan::Options options = unit.options.planning;
   options.chunks_slot = frame.chunks;
   options.stop_site = stop_site;
-  const vplan::Plan plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
+  const vplan::PlannedKernel plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
   return {generate(unit, plan, kernel.name), plan.grain};
 }
 
 void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant,
                        std::vector<vplan::Remark>& remarks) {
   const std::string note = "threads share its iterations when there are enough";
-  const vplan::Plan plan = drive(unit, kernel, [&] {
+  const vplan::PlannedKernel plan = drive(unit, kernel, [&] {
     frontend::LoweredKernel lowered = lower(unit, kernel, variant);
     const vplan::Options options = planning_for(unit, kernel, lowered, /*interruptible=*/false, /*shares=*/true);
     return vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
@@ -139,7 +133,7 @@ Listing list_assembly(const Unit& unit, const dsl::Function& kernel, frontend::L
   }
   const jit::Target machine = unit.machine();
   const vplan::Options options = planning_for(unit, kernel, lowered, unit.is_interruptible(), /*shares=*/false);
-  const vplan::Plan plan = vplan::plan_kernel(std::move(lowered.function), machine, options);
+  const vplan::PlannedKernel plan = vplan::plan_kernel(std::move(lowered.function), machine, options);
   Listing listing;
   for (const jit::AssemblyLine& line : jit::assembly(plan.code, machine, {.verify = unit.options.planning.verify})) {
     listing.text.append(line.text).push_back('\n');
@@ -172,7 +166,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
       frontend::LoweredKernel lowered = lower(unit, kernel, variant);
       phases.lap("lower");
       const vplan::Options options = planning_for(unit, kernel, lowered, interruptible, cuts_chunks(unit, kernel));
-      vplan::Plan plan = vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
+      vplan::PlannedKernel plan = vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
       phases.lap("plan");
       jit::Code code = generate(unit, plan, kernel.name);
       phases.lap("emit");
@@ -207,8 +201,8 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
     ir::Function& ssa = lowered.function;
     if (stage == "ssa") return listing_of(ir::print(ssa));
     if (stage == "analysis") return listing_of(vplan::print_analyses(std::move(ssa)));
-    if (stage == "vplan") return listing_of(vplan::print(plan_with_remarks(unit, std::move(ssa))));
-    if (stage == "dot") return listing_of(vplan::print_dot(plan_with_remarks(unit, std::move(ssa))));
+    if (stage == "vplan") return listing_of(vplan::print_plans(std::move(ssa), unit.machine(), unit.options.planning));
+    if (stage == "dot") return listing_of(vplan::print_dot(std::move(ssa), unit.machine(), unit.options.planning));
     if (stage == "asm") return list_assembly(unit, kernel, std::move(lowered));
     if (stage.starts_with(kAfter)) return list_after(stage.substr(kAfter.size()), unit, kernel, std::move(lowered));
     throw Error(LW_ERROR_USAGE, "there is no stage " + dsl::quoted(stage) +
@@ -217,8 +211,9 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
 }
 
 std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant) {
-  std::vector<vplan::Remark> remarks =
-      drive(unit, kernel, [&] { return plan_with_remarks(unit, lower(unit, kernel, variant).function).remarks; });
+  std::vector<vplan::Remark> remarks = drive(unit, kernel, [&] {
+    return vplan::explain(lower(unit, kernel, variant).function, unit.machine(), unit.options.planning);
+  });
   note_shared_loops(unit, kernel, variant, remarks);
   for (vplan::Remark& remark : remarks) {
     if (remark.loop.fused_into >= 0) {

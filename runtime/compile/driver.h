@@ -13,7 +13,7 @@
 #include "runtime/compile/phases.h"
 #include "runtime/compile/shared_loops.h"
 #include "runtime/compile/unit.h"
-#include "vplan/plan.h"
+#include "vplan/report/remark.h"
 
 /// Runs the stages of the compiler, in the default floating-point mode. Everything here throws `Error`.
 namespace lanewise::runtime {

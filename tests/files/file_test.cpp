@@ -73,7 +73,8 @@ std::string stage_output(const std::string& source, const std::string& stage, Se
     return text;
   }
   for (const Kernel& kernel : only ? std::vector{module.kernel(only.mapped())} : module.kernels()) {
-    text += stage == "explain" ? explanation(kernel) : kernel.emit(stage).text;
+    for (const std::string& each : split(stage, ','))
+      text += each == "explain" ? explanation(kernel) : kernel.emit(each).text;
   }
   return text;
 }

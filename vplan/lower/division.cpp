@@ -63,12 +63,12 @@ ValueId divide_shifted(ir::Builder& b, ValueId high, ValueId divisor) {
 class Divider {
  public:
   Divider(ir::Builder& builder, Op op, ValueId dividend, ValueId divisor, const DivisionFacts& facts,
-          const Target& target)
+          const LoweringRules& rules)
       : b_(builder),
         x_(dividend),
         d_(divisor),
         facts_(facts),
-        target_(target),
+        rules_(rules),
         type_(builder.type_of(dividend)),
         bits_(type_.bits()),
         wants_remainder_(op == Op::SRem || op == Op::URem),
@@ -126,7 +126,7 @@ class Divider {
     if (facts_.invariant_divisor != ValueId::none)
       facts.invariant_divisor = b_.resize(ir::kI32, facts_.invariant_divisor, false);
     const ValueId x = b_.resize(ir::kI32, x_, false);
-    const ValueId result = lower_division(b_, op(), x, b_.resize(ir::kI32, d_, false), facts, target_);
+    const ValueId result = lower_division(b_, op(), x, b_.resize(ir::kI32, d_, false), facts, rules_);
     return b_.resize(ir::kI64, result, is_signed_);
   }
 
@@ -158,8 +158,7 @@ class Divider {
     const std::uint64_t largest = largest_dividend();
     if (largest < divisor) return zero();
     // One multiplication that gives the high half is better than one that needs a shift as well.
-    const bool has_cheap_high_half =
-        target_.cost({Op::UMulHi, type_}).throughput <= target_.cost({Op::Mul, type_}).throughput;
+    const bool has_cheap_high_half = type_.is_vector() && (rules_.cheap_high_products & bits_) != 0;
     if (has_cheap_high_half || largest >> (bits_ / 2 + 1) != 0) return ValueId::none;
     const auto [factor, shift] = reciprocal_of(divisor, largest, 0);
     if (shift >= bits_ || (factor * largest) >> (is_signed_ ? bits_ - 1 : bits_) != 0) return ValueId::none;
@@ -206,8 +205,7 @@ class Divider {
         b_.binary(Op::FDiv, b_.float_constant(real, 1 + (bits_ == 32 ? 0x1p-22 : 0x1p-51)), divisor);
     const Type reals = type_.with_element(real);
     const ValueId factor = b_.op(Op::Broadcast, reals, {reciprocal});
-    if (bits_ == 32 ||
-        target_.cost({Op::SToF, reals, type_}).throughput <= target_.cost({Op::FMul, reals}).throughput) {
+    if (bits_ == 32 || rules_.has_cheap_wide_conversions) {
       return b_.convert(Op::FToSInRange, type_.element(), b_.binary(Op::FMul, b_.convert(Op::SToF, real, x_), factor));
     }
     // Near this number, doubles count in ones, and so do their bits.
@@ -268,7 +266,7 @@ class Divider {
 
   ValueId float_quotient(ValueId x, ValueId d, Type real) {
     const Type type = b_.type_of(x);
-    if (type.with_element(real).bytes() > target_.vector_bytes) {
+    if (type.with_element(real).bytes() > rules_.vector_bytes) {
       std::array<std::uint8_t, 64> lanes{};
       std::iota(lanes.begin(), lanes.end(), 0);
       const auto all = std::span(lanes).first(type.lanes);
@@ -308,7 +306,7 @@ class Divider {
   ValueId x_;
   ValueId d_;
   const DivisionFacts& facts_;
-  const Target& target_;
+  const LoweringRules& rules_;
   Type type_;
   int bits_;
   bool wants_remainder_;
@@ -318,8 +316,8 @@ class Divider {
 }  // namespace
 
 ValueId lower_division(ir::Builder& builder, Op op, ValueId dividend, ValueId divisor, const DivisionFacts& facts,
-                       const Target& target) {
-  return Divider(builder, op, dividend, divisor, facts, target).run();
+                       const LoweringRules& rules) {
+  return Divider(builder, op, dividend, divisor, facts, rules).run();
 }
 
 }  // namespace lanewise::vplan

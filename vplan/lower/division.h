@@ -2,7 +2,7 @@
 
 #include "analysis/ranges.h"
 #include "ir/builder.h"
-#include "vplan/target.h"
+#include "vplan/lower/rules.h"
 
 namespace lanewise::vplan {
 
@@ -17,9 +17,9 @@ struct DivisionFacts {
   ir::ValueId invariant_divisor = ir::ValueId::none;
 };
 
-/// Emits `sdiv`, `udiv`, `srem` or `urem`, on scalars or vectors, as operations that `target` supports. It keeps their
+/// Emits `sdiv`, `udiv`, `srem` or `urem`, on scalars or vectors, as operations that every target has. It keeps their
 /// meaning for every divisor, zero included, and adds no blocks.
 ir::ValueId lower_division(ir::Builder& builder, ir::Op op, ir::ValueId dividend, ir::ValueId divisor,
-                           const DivisionFacts& facts, const Target& target);
+                           const DivisionFacts& facts, const LoweringRules& rules);
 
 }  // namespace lanewise::vplan

@@ -149,7 +149,7 @@ ValueId Lowering::divide(const ir::Inst& inst, Interval dividend, Interval divis
     if (!inst.type.is_vector()) facts.invariant_divisor = inst.args[1];
     if (source.op == Op::Broadcast) facts.invariant_divisor = source.args[0];
   }
-  return lower_division(builder_, inst.op, inst.args[0], inst.args[1], facts, target_);
+  return lower_division(builder_, inst.op, inst.args[0], inst.args[1], facts, rules_);
 }
 
 ValueId Lowering::contract(const ir::Inst& sum) {
@@ -178,7 +178,7 @@ ValueId Lowering::partial_sums(const ir::Inst& inst) {
     return ValueId::none;
   }
   const Type element = inst.op == Op::SumPartials ? inst.type : ir::kF64;
-  const Type type = element.with_lanes(target_.vectorizes ? target_.vector_bytes / element.bytes() : 1);
+  const Type type = element.with_lanes(rules_.vectorizes ? rules_.vector_bytes / element.bytes() : 1);
   ir::Values sums;
   for (int first = 0; first * element.bytes() < ir::kPartialSumBytes; first += type.lanes) {
     if (inst.op == Op::ClearPartials) store(inst.array, base, builder_.i64(first), builder_.constant(type, 0));
@@ -188,6 +188,14 @@ ValueId Lowering::partial_sums(const ir::Inst& inst) {
     for (std::size_t k = 0; k < half; ++k) sums[k] = builder_.binary(Op::FAdd, sums[k], sums[k + half]);
   }
   return sums.empty() ? ValueId::none : reduce(Op::FAdd, sums[0]);
+}
+
+ValueId Lowering::shuffle(ValueId a, ValueId b, std::span<const std::uint8_t> pattern) {
+  if (!builder_.type_of(a).is_bool()) return builder_.shuffle(a, b, pattern);
+  const Type lane = rules_.lanes_for_mask(builder_.type_of(a)).element();
+  const ValueId left = builder_.convert(Op::SExt, lane, a);
+  const ValueId moved = builder_.shuffle(left, builder_.convert(Op::SExt, lane, b), pattern);
+  return builder_.binary(Op::SLt, moved, 0);
 }
 
 ValueId Lowering::slice(ValueId vector, int first, int count) {

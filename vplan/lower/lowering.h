@@ -2,16 +2,16 @@
 
 #include "analysis/ranges.h"
 #include "ir/builder.h"
-#include "vplan/target.h"
+#include "vplan/lower/rules.h"
 
 namespace lanewise::vplan {
 
-/// The last step on the way into a plan: each operation becomes the cheapest ones that the target supports.
+/// The last step on the way into the emitted code: each operation becomes ones that every target has.
 class Lowering {
  public:
-  Lowering(ir::Builder& builder, const Target& target) : builder_(builder), target_(target) {}
+  Lowering(ir::Builder& builder, const LoweringRules& rules) : builder_(builder), rules_(rules) {}
 
-  /// Emits `inst`, whose operands are already the plan's. It adds no blocks. `first` and `second` bound its operands.
+  /// Emits `inst`, whose operands are emitted already. It adds no blocks. `first` and `second` bound its operands.
   ir::ValueId emit(ir::Inst inst, analysis::Interval first = {}, analysis::Interval second = {});
   ir::ValueId binary(ir::Op op, ir::ValueId a, ir::ValueId b);
 
@@ -23,6 +23,8 @@ class Lowering {
   /// The address of element `index`.
   ir::ValueId address(ir::ValueId base, ir::ValueId index, int element_bytes);
 
+  /// Takes masks too.
+  ir::ValueId shuffle(ir::ValueId a, ir::ValueId b, std::span<const std::uint8_t> pattern);
   /// Combines the lanes of a vector pairwise, half against half, into a scalar.
   ir::ValueId reduce(ir::Op op, ir::ValueId vector);
   /// `count` lanes from lane `first`; one lane is a scalar.
@@ -37,7 +39,7 @@ class Lowering {
   ir::ValueId partial_sums(const ir::Inst& inst);
 
   ir::Builder& builder_;
-  const Target& target_;
+  const LoweringRules& rules_;
 };
 
 }  // namespace lanewise::vplan

@@ -1,139 +1,158 @@
-#include <algorithm>
+// Records whose fields all get the same work are computed as they lie in memory, and never taken apart:
+//
+//     y[i, c] = gain[c] * x[i, c] + bias[i]      for c in 0..3, with four lanes to a register
+//
+//     InterleavedLoad   x00 x01 x02 x10 | x11 x12 x20 x21 | ...
+//     Pattern           g0  g1  g2  g0  | g1  g2  g0  g1  | ...
+//     Spread            b0  b0  b0  b1  | b1  b1  b2  b2  | ...
+//
+// Such a value has `fields` elements for each lane, and `Widen` serves for its arithmetic.
 
-#include "vplan/recipes/passes.h"
+#include "vplan/recipes/records.h"
+
+#include "vplan/recipes/behavior.h"
+#include "vplan/recipes/interleave.h"
+#include "vplan/recipes/shuffles.h"
 
 namespace lanewise::vplan {
-namespace {
 
 using ir::Op;
+using ir::Type;
+using ir::ValueId;
 using ir::Values;
-using Kind = RecordPack::Kind;
 
-constexpr int kNoPack = -1;
-constexpr int kDeepest = 64;
-constexpr std::size_t kMostPacks = 256;
+// RecordStore (base, index, records).
+namespace {
 
-/// A difference is a sum with one sign flipped, so complex products pack.
-bool is_float_sum(Op op) { return op == Op::FAdd || op == Op::FSub; }
-
-class RecordPacker {
- public:
-  explicit RecordPacker(Recipes& recipes) : recipes_(recipes), packs_(recipes.packs) {}
-
-  void pack(AccessGroup& stores) {
-    Values fields(stores.stride, ValueId::none);
-    for (const AccessGroup::Member& member : stores.members) fields[member.offset] = recipes_[member.access].args[2];
-    const std::size_t older = packs_.size();
-    stores.pack = build(fields, 0);
-    if (stores.pack != kNoPack && saves_shuffles(older)) return;
-    stores.pack = kNoPack;
-    packs_.resize(older, RecordPack{});
-    for (RecordPack& pack : packs_) pack.user = pack.user < std::ssize(packs_) ? pack.user : kNoPack;
-  }
-
- private:
-  /// Spreading a value over its record costs about half of what taking records apart or putting them together does.
-  bool saves_shuffles(std::size_t first) const {
-    int saved = 2;
-    for (const RecordPack& pack : std::span(packs_).subspan(first)) {
-      if (pack.kind == Kind::Loaded) saved += 2;
-      if (pack.kind == Kind::Shared && !recipes_.shape(pack.fields[0]).is_uniform()) --saved;
-    }
-    return saved > 0;
-  }
-
-  /// In their own order, or in any if no record straddles two vectors.
-  bool are_loaded_together(const Values& fields) const {
-    const auto is_field = [&](ValueId value) {
-      return recipes_[value].op == Op::Load && recipes_.recipe[value] == Recipe::Interleaved;
-    };
-    if (!std::ranges::all_of(fields, is_field)) return false;
-    const AccessGroup& group = recipes_.group_of(fields[0]);
-    if (group.stride != std::ssize(fields) || group.span != group.stride) return false;
-    const bool may_permute = group.stride == 2 || group.stride == 4;
-    for (int k = 0; k < group.stride; ++k) {
-      const auto* member = std::ranges::find(group.members, fields[k], &AccessGroup::Member::access);
-      if (member == group.members.end() || (member->offset != k && !may_permute)) return false;
-    }
-    return true;
-  }
-
-  bool resemble(ValueId a, ValueId b) const {
-    const ir::Inst& x = recipes_[a];
-    const ir::Inst& y = recipes_[b];
-    const bool is_same_op = x.op == y.op || (is_float_sum(x.op) && is_float_sum(y.op));
-    return is_same_op && x.type == y.type && x.flags == y.flags && x.array == y.array &&
-           recipes_.varies(a) == recipes_.varies(b);
-  }
-
-  bool are_one_operation(const Values& fields) const {
-    const ir::Inst& first = recipes_[fields[0]];
-    if (!ir::has(first.op, ir::kLanewise) || first.op == Op::Subscript) return false;
-    const bool wants_one_operand = ir::is_division(first.op) || first.op == Op::Shl || first.op == Op::LShr ||
-                                   first.op == Op::AShr || first.op == Op::Rotl;
-    return std::ranges::all_of(fields, [&](ValueId field) {
-      const ir::Inst& inst = recipes_[field];
-      return resemble(field, fields[0]) && recipes_.varies(field) && recipes_.recipe[field] != Recipe::Serial &&
-             recipes_[inst.args[0]].type == recipes_[first.args[0]].type &&
-             (!wants_one_operand || inst.args[1] == first.args[1]);
-    });
-  }
-
-  std::optional<Kind> kind_of(const Values& fields) const {
-    if (are_loaded_together(fields)) return Kind::Loaded;
-    if (std::ranges::count(fields, fields[0]) == std::ssize(fields)) return Kind::Shared;
-    const auto is_uniform_number = [&](ValueId field) {
-      return recipes_.shape(field).is_uniform() && !recipes_[field].type.is_bool();
-    };
-    if (std::ranges::all_of(fields, is_uniform_number)) return Kind::Pattern;
-    return are_one_operation(fields) ? std::optional(Kind::Operation) : std::nullopt;
-  }
-
-  /// The builder sorts the operands of an operation that commutes, so like ones may be on either side.
-  Values operand(const Values& fields, int k) const {
-    const ir::Inst& first = recipes_[fields[0]];
-    const auto likeness = [&](ValueId a, ValueId b) { return (resemble(a, b) ? 1 : 0) + (a == b ? 2 : 0); };
-    Values operands;
-    for (ValueId field : fields) {
-      const auto& args = recipes_[field].args;
-      const bool is_swapped = ir::has(recipes_[field].op, ir::kCommutes) &&
-                              likeness(args[1], first.args[0]) + likeness(args[0], first.args[1]) >
-                                  likeness(args[0], first.args[0]) + likeness(args[1], first.args[1]);
-      operands.push_back(args[is_swapped ? 1 - k : k]);
-    }
-    return operands;
-  }
-
-  int build(const Values& fields, int depth) {
-    const auto known = std::ranges::find(packs_, fields, &RecordPack::fields);
-    if (known != packs_.end()) return static_cast<int>(known - packs_.begin());
-    const std::optional<Kind> kind = kind_of(fields);
-    if (!kind || depth == kDeepest || packs_.size() >= kMostPacks) return kNoPack;
-
-    RecordPack pack{*kind, fields};
-    for (int k = 0; kind == Kind::Operation && k < recipes_[fields[0]].arg_count; ++k) {
-      pack.operands.push_back(build(operand(fields, k), depth + 1));
-      if (pack.operands.back() == kNoPack) return kNoPack;
-    }
-    const int index = static_cast<int>(packs_.size());
-    for (int read : pack.operands) packs_[read].user = packs_[read].user < 0 ? index : packs_[read].user;
-    packs_.push_back(std::move(pack));
-    return index;
-  }
-
-  Recipes& recipes_;
-  std::vector<RecordPack>& packs_;
-};
-
-}  // namespace
-
-void pack_records(Recipes& recipes) {
-  RecordPacker packer(recipes);
-  for (AccessGroup& group : recipes.groups) {
-    const ValueId first = group.members[0].access;
-    const bool is_whole = std::ssize(group.members) == group.stride && recipes.mask_of(first) == ValueId::none;
-    if (is_whole && recipes[first].op == Op::Store) packer.pack(group);
+void execute_record_store(Step& step, RecipeId id) {
+  const Recipe& recipe = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  for (int vector = 0; vector < step.pieces_of(recipe); ++vector) {
+    const ValueId index = step.out.binary(Op::Add, step.scalar(recipe.operands[1]), std::int64_t{vector} * lanes);
+    const ValueId value = step.piece(recipe.operands[2], lanes, vector);
+    step.out.store(recipe.array, step.scalar(recipe.operands[0]), index, value, covered(step, recipe, vector));
   }
 }
+
+void price_one_shuffle(Bill& bill, const Recipe& recipe) {
+  bill.latency = bill.emit({Op::Shuffle, bill.type_of(recipe)}, bill.pieces_of(recipe));
+}
+
+}  // namespace
+const Behavior behaviors::kRecordStore{"usv", price_whole_vectors, execute_record_store};
+
+// Spread (value): each lane's value in all the fields of its record.
+namespace {
+
+ValueId spread(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  Pattern pattern;
+  for (int element = index * lanes; element < (index + 1) * lanes; ++element) {
+    pattern.push_back(static_cast<std::uint8_t>(element / recipe.fields % lanes));
+  }
+  const ValueId source = step.piece(recipe.operands[0], lanes, index / recipe.fields);
+  return step.out.shuffle(source, source, pattern);
+}
+
+}  // namespace
+const Behavior behaviors::kSpread{"v", price_one_shuffle, nullptr, spread};
+
+// Pattern (a uniform value for each field): the same record in every lane.
+namespace {
+
+void price_pattern(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const int pieces = bill.pieces_of(recipe);
+  const auto is_invariant = [&](RecipeId operand) { return bill.plan.is_invariant(operand); };
+  // Equal pieces are merged, and those of invariants are hoisted.
+  const float repeats = std::ranges::all_of(recipe.operands, is_invariant) ? 0 : 1 / static_cast<float>(pieces);
+  bill.emit({Op::Insert, type}, pieces * (std::min<int>(recipe.fields, type.lanes) - 1), repeats);
+  bill.emit({Op::Shuffle, type}, pieces, repeats * static_cast<float>(recipe.fields));
+}
+
+ValueId repeat_pattern(Step& step, RecipeId id, int lanes, int index) {
+  Emitter& out = step.out;
+  const Recipe& recipe = step.plan[id];
+  const int distinct = std::min<int>(recipe.fields, lanes);
+  // A register that holds a whole record has its fields in their own lanes, and so serves every piece.
+  const int first = recipe.fields <= lanes ? 0 : index * lanes;
+  const auto field = [&](int k) { return step.scalar(recipe.operands[(first + k) % recipe.fields]); };
+  ValueId record = out.broadcast(field(0), lanes);
+  for (int k = 1; k < distinct; ++k) record = out.op(Op::Insert, out.type_of(record), {record, field(k)}, k);
+  Pattern pattern;
+  for (int element = index * lanes; element < (index + 1) * lanes; ++element) {
+    pattern.push_back(static_cast<std::uint8_t>((element - first) % recipe.fields));
+  }
+  return out.shuffle(record, record, pattern);
+}
+
+}  // namespace
+const Behavior behaviors::kPattern{"uu*", price_pattern, nullptr, repeat_pattern};
+
+// PermuteFields (records): their fields in another order. No record may straddle two pieces.
+namespace {
+
+ValueId permute_fields(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  Pattern pattern;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int field = lane % recipe.fields;
+    const auto taken = static_cast<int>(recipe.imm >> (kBitsPerField * field)) % (1 << kBitsPerField);
+    pattern.push_back(static_cast<std::uint8_t>(lane - field + taken));
+  }
+  const ValueId source = step.piece(recipe.operands[0], lanes, index);
+  return step.out.shuffle(source, source, pattern);
+}
+
+}  // namespace
+const Behavior behaviors::kPermuteFields{"v", price_one_shuffle, nullptr, permute_fields};
+
+// Alternate (a, b): the operation `payload` in the fields whose bits `imm` has, and `op` in the others.
+ValueId emit_alternation(Emitter& out, const Alternation& alternation, ValueId a, ValueId b) {
+  const Type type = out.type_of(a);
+  const auto takes_other = [&](int lane) { return (alternation.other_lanes >> lane & 1) != 0; };
+  if (alternation.is_signed_sum()) {
+    ir::SmallVector<std::int64_t, 16> factors;
+    for (int lane = 0; lane < type.lanes; ++lane) {
+      const bool subtracts = (takes_other(lane) ? alternation.other : alternation.op) == Op::FSub;
+      factors.push_back(out.builder[out.builder.float_constant(type.element(), subtracts ? -1 : 1)].imm);
+    }
+    return out.op(Op::Fma, type, {b, out.builder.vector_constant(type, factors), a});
+  }
+  Pattern blend;
+  for (int lane = 0; lane < type.lanes; ++lane) {
+    blend.push_back(static_cast<std::uint8_t>(takes_other(lane) ? type.lanes + lane : lane));
+  }
+  const ValueId first = out.binary(alternation.op, a, b);
+  return out.shuffle(first, out.binary(alternation.other, a, b), blend);
+}
+
+namespace {
+
+void price_alternate(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const int pieces = bill.pieces_of(recipe);
+  const Alternation alternation{recipe.op, static_cast<Op>(recipe.payload)};
+  if (alternation.is_signed_sum()) {
+    bill.latency = bill.emit({Op::Fma, type}, pieces);
+    return;
+  }
+  bill.latency = std::max(bill.emit({alternation.op, type}, pieces), bill.emit({alternation.other, type}, pieces));
+  bill.latency += bill.emit({Op::Shuffle, type}, pieces);
+}
+
+ValueId alternate(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  Alternation alternation{recipe.op, static_cast<Op>(recipe.payload), 0};
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int field = (index * lanes + lane) % recipe.fields;
+    alternation.other_lanes |= static_cast<std::uint64_t>(recipe.imm >> field & 1) << lane;
+  }
+  const ValueId a = step.piece(recipe.operands[0], lanes, index);
+  return emit_alternation(step.out, alternation, a, step.piece(recipe.operands[1], lanes, index));
+}
+
+}  // namespace
+const Behavior behaviors::kAlternate{"vv", price_alternate, nullptr, alternate};
 
 }  // namespace lanewise::vplan

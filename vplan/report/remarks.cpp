@@ -1,12 +1,12 @@
 #include "vplan/report/remarks.h"
 
+#include "vplan/report/plan_details.h"
 #include "vplan/report/words.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using analysis::LoopId;
-using ir::BlockId;
 using ir::Op;
 using ir::ValueId;
 
@@ -41,7 +41,7 @@ class RemarkWriter {
   /// A phi that stands for an array element has no name, but the accesses that feed it have.
   ValueId named_by(ValueId phi) const {
     if (function_[phi].imm >= 0) return phi;
-    for (BlockId block : analyses_.loops[loop_].blocks) {
+    for (ir::BlockId block : analyses_.loops[loop_].blocks) {
       for (ValueId value : function_.insts_of(block)) {
         if (function_[value].op == Op::Store && function_[value].args[2] == function_[phi].args[1]) return value;
       }
@@ -52,9 +52,6 @@ class RemarkWriter {
     const std::uint32_t line = value == ValueId::none ? 0 : function_[value].line;
     if (line != 0 && std::ranges::count(remark_.culprit_lines, line) == 0) remark_.culprit_lines.push_back(line);
   }
-  void add_detail(const std::string& detail) {
-    if (std::ranges::count(remark_.details, detail) == 0) remark_.details.push_back(detail);
-  }
   std::uint32_t line_of(LoopId loop) const {
     const std::int32_t source = function_[analyses_.loops[loop].header].source_loop;
     return source < 0 ? remark_.loop.line : function_.info->loops[source].line;
@@ -64,8 +61,8 @@ class RemarkWriter {
     for (LoopId outer = analyses_.loops[loop_].parent; outer != LoopId::none; outer = analyses_.loops[outer].parent) {
       if (!choices_[outer].is_vectorized) continue;
       remark_.vectorized = true;
-      remark_.lanes = choices_[outer].schedule.lanes;
-      remark_.unroll = choices_[outer].schedule.unroll;
+      remark_.lanes = choices_[outer].plan().skeleton.vf;
+      remark_.unroll = choices_[outer].plan().skeleton.uf;
       remark_.reason =
           "runs in vectors, with one lane for each iteration of the loop on line " + std::to_string(line_of(outer));
       return true;
@@ -121,9 +118,12 @@ class RemarkWriter {
         break;
       case Obstacle::Kind::InnerSum: remark_.reason = "it holds a float `sum`, whose order is fixed"; break;
       case Obstacle::Kind::TooLarge: remark_.reason = "it is too large or too deep to analyse quickly"; break;
+      case Obstacle::Kind::Degenerate:
+        remark_.reason = "one of its branches or inner loops turned out never to run, or never to end";
+        break;
       case Obstacle::Kind::Unprofitable:
         remark_.reason = "vector code would be no quicker";
-        if (choice_.recipes) describe_accesses(*choice_.recipes);
+        if (choice_.candidate) remark_.details = describe_accesses(*choice_.candidate);
         break;
     }
     blame(obstacle.first);
@@ -131,73 +131,15 @@ class RemarkWriter {
   }
 
   void describe_vectorized() {
-    const Recipes& recipes = *choice_.recipes;
-    if (recipes.serial_cause) describe(recipes.serial_cause);
+    const Candidate& candidate = *choice_.candidate;
+    if (candidate.serial_cause) describe(candidate.serial_cause);
     const std::string serial =
         remark_.reason.empty() ? "" : "; part of it runs lane by lane, because " + remark_.reason;
     remark_.vectorized = true;
-    remark_.lanes = choice_.schedule.lanes;
-    remark_.unroll = choice_.schedule.unroll;
+    remark_.lanes = candidate.plan.skeleton.vf;
+    remark_.unroll = candidate.plan.skeleton.uf;
     remark_.reason = "vectorized with " + std::to_string(remark_.lanes) + " lanes" + serial;
-
-    const ir::Values phis = phis_of(function_, analyses_.loops[loop_].header);
-    for (std::size_t k = 0; k < phis.size(); ++k) {
-      const Carried& carried = recipes.carried[k];
-      if (carried.kind != Carried::Kind::Induction && function_[phis[k]].imm >= 0)
-        add_detail(name(phis[k]) + ": " + name_of(recipes, carried));
-    }
-    std::string uniform;
-    for (ValueId input : recipes.body.inputs) {
-      const std::string text = name(input);
-      if (text.find("...") == std::string::npos && function_[input].op != Op::Subscript && !is_array(recipes, input))
-        uniform += (uniform.empty() ? "" : ", ") + text;
-    }
-    if (!uniform.empty()) add_detail("uniform: " + uniform);
-    describe_accesses(recipes);
-    for (const Limit& limit : recipes.body.limits) describe(limit);
-  }
-
-  bool is_array(const Recipes& recipes, ValueId input) const {
-    return std::ranges::any_of(recipes.body.accesses,
-                               [&](const Body::Access& access) { return function_[access.source].args[0] == input; });
-  }
-
-  void describe_accesses(const Recipes& recipes) {
-    for (ValueId value : recipes.recipe.ids()) {
-      const ir::Inst& inst = recipes[value];
-      const Recipe recipe = recipes.recipe[value];
-      if (recipe == Recipe::OnDemand || recipe == Recipe::Contiguous || recipes.body.function[inst.block].cold)
-        continue;
-      const std::string line = std::to_string(inst.line);
-      if (inst.op == Op::Require) add_detail("a check remains on line " + line);
-      if (inst.op == Op::Leave) add_detail("an early exit is tested on line " + line);
-      if (inst.op == Op::Load || inst.op == Op::Store) {
-        add_detail(at_line(recipes.body.accesses[inst.imm].source) + ": " + name_of(recipes, value));
-      }
-    }
-  }
-
-  void describe(const Limit& limit) {
-    const std::string tested = "tested once at run time: ";
-    switch (limit.kind) {
-      case Limit::Kind::Check:
-        add_detail(tested + "the check on line " + std::to_string(function_[limit.first].line));
-        break;
-      case Limit::Kind::Fits:
-        add_detail(tested + name(limit.first) + " fits " + std::to_string(limit.bits) + " bits");
-        break;
-      case Limit::Kind::Small: add_detail(tested + name(limit.first) + " suits 32-bit positions"); break;
-      case Limit::Kind::Apart:
-      case Limit::Kind::Distance:
-        add_detail(tested + "the distance between the subscripts that a store and another access use");
-        break;
-      case Limit::Kind::Rows: add_detail(tested + "the row length " + name(limit.first)); break;
-      case Limit::Kind::ShortRows:
-        add_detail(tested + "the inner loop has at most " + std::to_string(limit.bits) +
-                   " iterations; otherwise it gives the lanes itself");
-        break;
-      default: break;
-    }
+    remark_.details = describe_plan(candidate);
   }
 
   const analysis::Analyses& analyses_;
@@ -211,8 +153,8 @@ class RemarkWriter {
 
 }  // namespace
 
-std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices, const History& history,
-                                 const Target& target) {
+std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choices& choices,
+                                 const opt::History& history, const Target& target) {
   const ir::Function& function = analyses.function;
   std::vector<Remark> remarks;
   for (const ir::SourceLoop& loop : function.info->loops) {

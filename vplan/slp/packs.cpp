@@ -10,21 +10,18 @@ namespace {
 
 using analysis::Element;
 using analysis::LoopId;
-using ir::BlockId;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 using Kind = Pack::Kind;
 
 constexpr std::size_t kLargestLoop = 600;
-constexpr std::size_t kMostPacks = 128;
-constexpr int kDeepest = 48;
 
-class PackFinder {
+class PackFinder : public PackTree {
  public:
   PackFinder(const analysis::Analyses& analyses, LoopId loop, const Target& target)
-      : analyses_(analyses), function_(analyses.function), loop_(loop), target_(target) {
-    for (BlockId block : analyses.loops[loop].blocks) {
+      : PackTree(analyses.function), analyses_(analyses), loop_(loop), target_(target) {
+    for (ir::BlockId block : analyses.loops[loop].blocks) {
       for (ValueId value : function_.insts_of(block)) values_.push_back(value);
     }
   }
@@ -44,7 +41,7 @@ class PackFinder {
       }
       try_seed(alike);
     }
-    return std::move(packs_);
+    return std::move(packs);
   }
 
  private:
@@ -54,15 +51,8 @@ class PackFinder {
   bool is_inside(ValueId value) const { return !analyses_.evolution.is_invariant(value, loop_); }
   static bool replaces_scalars(const Pack& pack) { return pack.kind != Kind::Gathered && pack.kind != Kind::Permuted; }
   bool is_packed(ValueId value) const {
-    return std::ranges::any_of(packs_,
+    return std::ranges::any_of(packs,
                                [&](const Pack& pack) { return replaces_scalars(pack) && pack.lanes.contains(value); });
-  }
-
-  bool resemble(ValueId a, ValueId b) const {
-    const ir::Inst& x = function_[a];
-    const ir::Inst& y = function_[b];
-    return x.op == y.op && x.type == y.type && x.array == y.array && x.flags == y.flags && x.block == y.block &&
-           x.arg_count == y.arg_count;
   }
 
   std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
@@ -87,19 +77,16 @@ class PackFinder {
     const std::size_t most = target_.vector_bytes / lane_type(lanes[0]).bytes();
     lanes.resize(std::bit_floor(std::min(lanes.size(), most)));
     if (lanes.size() < 2) return;
-    const std::size_t before = packs_.size();
+    const std::size_t before = packs.size();
     const float old_saving = saving();
-    if (packs_[build(lanes, 0)].kind == Kind::Gathered || saving() <= old_saving) packs_.resize(before, Pack{});
-  }
-
-  static ValueId place_for(Kind kind, const Values& lanes) {
-    return kind == Kind::Load ? std::ranges::min(lanes) : std::ranges::max(lanes);
+    const int root = build(lanes);
+    if (packs[root].kind == Kind::Gathered || saving() <= old_saving) packs.resize(before, Pack{});
   }
 
   /// Where an access is done, given the packs so far.
-  ValueId place_of(ValueId access) const {
-    for (const Pack& pack : packs_) {
-      if (replaces_scalars(pack) && pack.lanes.contains(access)) return pack.place;
+  ValueId done_at(ValueId access) const {
+    for (const Pack& pack : packs) {
+      if (replaces_scalars(pack) && pack.lanes.contains(access)) return place_of(pack);
     }
     return access;
   }
@@ -113,7 +100,7 @@ class PackFinder {
       const ir::Inst& inst = function_[other];
       if (inst.op == Op::Call && earliest < other && other < latest) return false;
       if (inst.array == ir::ArrayId::none || lanes.contains(other) || (is_load && inst.op == Op::Load)) continue;
-      const ValueId moved = place_of(other);
+      const ValueId moved = done_at(other);
       const auto passes = [&](ValueId lane) {
         const bool keeps_order = (lane < other) == (place < other) && (lane < other) == (place < moved);
         return !keeps_order && may_alias(function_, Element(function_[lane]), Element(inst));
@@ -123,30 +110,27 @@ class PackFinder {
     return true;
   }
 
-  Kind kind_of(const Values& lanes, int depth) const {
+  Kind kind_of(const Values& lanes) const {
     const ir::Inst& inst = function_[lanes[0]];
     const auto fits = [&](ValueId value) {
       return function_[value].type.bytes() * std::ssize(lanes) <= target_.vector_bytes;
     };
     const auto is_new = [&](ValueId value) {
-      return resemble(lanes[0], value) && is_inside(value) && !is_packed(value) &&
-             std::ranges::count(lanes, value) == 1;
+      const bool is_alike =
+          ir::has(inst.op, ir::kLanewise) ? function_[value].block == inst.block : resemble(lanes[0], value);
+      return is_alike && is_inside(value) && !is_packed(value) && std::ranges::count(lanes, value) == 1;
     };
-    if (depth == kDeepest || packs_.size() > kMostPacks || !std::ranges::all_of(lanes, is_new) || !fits(lanes[0]))
-      return Kind::Gathered;
+    if (!std::ranges::all_of(lanes, is_new) || !fits(lanes[0])) return Kind::Gathered;
     if (inst.op == Op::Phi) return inst.type.is_bool() ? Kind::Gathered : Kind::Phi;
     if (inst.op == Op::Load || inst.op == Op::Store) {
       for (std::size_t k = 0; k < lanes.size(); ++k) {
         if (offset_between(lanes[0], lanes[k]) != k) return Kind::Gathered;
       }
       const Kind kind = inst.op == Op::Load ? Kind::Load : Kind::Store;
-      return may_move_together(lanes, place_for(kind, lanes)) ? kind : Kind::Gathered;
+      return may_move_together(lanes, place_of({kind, lanes})) ? kind : Kind::Gathered;
     }
-    const auto has_same_operands = [&](ValueId value) {
-      return function_[function_[value].args[0]].type == function_[inst.args[0]].type;
-    };
-    const bool is_operation = ir::has(inst.op, ir::kLanewise) && inst.op != Op::Subscript && fits(inst.args[0]);
-    return is_operation && std::ranges::all_of(lanes, has_same_operands) ? Kind::Operation : Kind::Gathered;
+    const bool is_operation = ir::has(inst.op, ir::kLanewise) && fits(inst.args[0]);
+    return is_operation ? operation_kind(lanes) : Kind::Gathered;
   }
 
   Values in_order_of_address(Values lanes) const {
@@ -156,50 +140,23 @@ class PackFinder {
     return lanes;
   }
 
-  int build(const Values& lanes, int depth) {
-    for (std::size_t k = 0; k < packs_.size(); ++k) {
-      if (packs_[k].lanes == lanes) return static_cast<int>(k);
-    }
-    if (const Values sorted = in_order_of_address(lanes); sorted != lanes && kind_of(sorted, depth) == Kind::Load)
+  Pack describe(const Values& lanes, int depth) override {
+    // Loads of neighbouring elements in another order are one load and a permutation.
+    if (const Values sorted = in_order_of_address(lanes); sorted != lanes && kind_of(sorted) == Kind::Load) {
       build(sorted, depth);
-    const int index = static_cast<int>(packs_.size());
-    for (int k = 0; k < index; ++k) {
-      const auto is_there = [&](ValueId value) { return packs_[k].lanes.contains(value); };
+    }
+    for (int k = 0; k < std::ssize(packs); ++k) {
+      const auto is_there = [&](ValueId value) { return packs[k].lanes.contains(value); };
       // These two kinds have all their lanes before any is used.
-      if ((packs_[k].kind != Kind::Phi && packs_[k].kind != Kind::Load) || !std::ranges::all_of(lanes, is_there))
-        continue;
-      packs_.push_back({Kind::Permuted, lanes, {k}});
-      return index;
+      const bool is_early = packs[k].kind == Kind::Phi || packs[k].kind == Kind::Load;
+      if (is_early && std::ranges::all_of(lanes, is_there)) return {Kind::Permuted, lanes, {k}};
     }
-    const Kind kind = kind_of(lanes, depth);
-    packs_.push_back({kind, lanes, {}, place_for(kind, lanes)});
-    if (kind == Kind::Gathered || kind == Kind::Load) return index;
-    for (const Values& operand : operands_of(lanes)) {
-      const int built = build(operand, depth + 1);
-      packs_[index].operands.push_back(built);
-    }
-    return index;
-  }
-
-  std::vector<Values> operands_of(const Values& lanes) const {
-    const ir::Inst& first = function_[lanes[0]];
-    std::vector<Values> operands(first.op == Op::Store ? 1 : first.arg_count);
-    for (ValueId lane : lanes) {
-      Values args(function_.args(lane).subspan(first.op == Op::Store ? 2 : 0));
-      if (ir::has(first.op, ir::kCommutes) && lane != lanes[0]) {
-        const auto likeness = [&](ValueId a, ValueId b) { return (resemble(a, b) ? 1 : 0) + (a == b ? 1 : 0); };
-        const int as_written = likeness(args[0], first.args[0]) + likeness(args[1], first.args[1]);
-        if (likeness(args[1], first.args[0]) + likeness(args[0], first.args[1]) > as_written)
-          std::swap(args[0], args[1]);
-      }
-      for (std::size_t k = 0; k < operands.size(); ++k) operands[k].push_back(args[k]);
-    }
-    return operands;
+    return {kind_of(lanes), lanes};
   }
 
   /// In instructions. A scalar that something unpacked reads is computed as well.
   float saving() const {
-    if (packs_.empty()) return 0;
+    if (packs.empty()) return 0;
     Values kept;
     const auto keep = [&](ValueId value) {
       if (is_inside(value) && !kept.contains(value) && is_packed(value)) kept.push_back(value);
@@ -208,7 +165,7 @@ class PackFinder {
       if (!is_packed(value)) std::ranges::for_each(function_.args(value), keep);
     }
     float saved = 0;
-    for (const Pack& pack : packs_) {
+    for (const Pack& pack : packs) {
       const auto varying =
           static_cast<float>(std::ranges::count_if(pack.lanes, [&](ValueId value) { return is_inside(value); }));
       const bool is_splat = std::ranges::count(pack.lanes, pack.lanes[0]) == std::ssize(pack.lanes);
@@ -218,6 +175,7 @@ class PackFinder {
         std::ranges::for_each(pack.lanes, keep);
       }
       if (pack.kind == Kind::Permuted) saved -= 1;
+      if (pack.kind == Kind::Alternating && !alternation_of(function_, pack).is_signed_sum()) saved -= 2;
       if (replaces_scalars(pack) && pack.kind != Kind::Phi) saved += varying - 1;
     }
     for (std::size_t k = 0; k < kept.size(); ++k) {
@@ -229,11 +187,9 @@ class PackFinder {
   }
 
   const analysis::Analyses& analyses_;
-  const ir::Function& function_;
   LoopId loop_;
   const Target& target_;
   Values values_;
-  std::vector<Pack> packs_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ ir::Values final_order(const ir::Function& function, ir::BlockId block, std::spa
     bool stays = function[value].array != ir::ArrayId::none;
     for (const Pack& pack : packs) {
       if (pack.kind != Pack::Kind::Load && pack.kind != Pack::Kind::Store) continue;
-      if (pack.place == value) order.append(pack.lanes);
+      if (place_of(pack) == value) order.append(pack.lanes);
       if (pack.kind == Pack::Kind::Store && pack.lanes.contains(value)) stays = false;
     }
     if (stays) order.push_back(value);

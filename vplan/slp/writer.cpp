@@ -1,34 +1,36 @@
 #include "vplan/slp/writer.h"
 
+#include "vplan/recipes/records.h"
+
 namespace lanewise::vplan {
 
 using ir::Op;
 using ir::ValueId;
 using Kind = Pack::Kind;
 
-PackWriter::PackWriter(const ir::Function& source, std::span<const Pack> packs, ir::Builder& builder,
-                       Lowering& lowering, std::function<ValueId(ValueId)> mapped)
+PackWriter::PackWriter(const ir::Function& source, std::span<const Pack> packs, Emitter& out,
+                       std::function<ValueId(ValueId)> mapped)
     : source_(source),
       packs_(packs),
-      builder_(builder),
-      lowering_(lowering),
+      builder_(out.builder),
+      out_(out),
       mapped_(std::move(mapped)),
       vectors_(packs.size(), ValueId::none) {}
 
 bool PackWriter::visit(ValueId value) {
   for (const Pack& pack : packs_) {
     if ((pack.kind != Kind::Load && pack.kind != Kind::Store) || !pack.lanes.contains(value)) continue;
-    if (value != pack.place) return pack.kind == Kind::Store;
+    if (value != place_of(pack)) return pack.kind == Kind::Store;
     const ir::Inst& first = source_[value];
     const auto lane = std::ranges::find(pack.lanes, value) - pack.lanes.begin();
     const ValueId base = mapped_(first.args[0]);
     const ValueId index = builder_.binary(Op::Add, mapped_(first.args[1]), -lane);
     if (pack.kind == Kind::Store) {
-      lowering_.store(first.array, base, index, vector_of(pack.operands[0]));
+      out_.store(first.array, base, index, vector_of(pack.operands[0]));
       return true;
     }
     vectors_[&pack - packs_.data()] =
-        lowering_.load(first.type.with_lanes(static_cast<int>(pack.lanes.size())), first.array, base, index);
+        out_.load(first.type.with_lanes(static_cast<int>(pack.lanes.size())), first.array, base, index);
   }
   return false;
 }
@@ -50,7 +52,7 @@ ValueId PackWriter::phi_output(ValueId phi, ValueId copy) {
   if (pack == nullptr) return copy;
   ValueId& vector = vectors_[pack - packs_.data()];
   if (phi == std::ranges::min(pack->lanes)) vector = copy;
-  return lowering_.slice(vector, static_cast<int>(std::ranges::find(pack->lanes, phi) - pack->lanes.begin()), 1);
+  return out_.slice(vector, static_cast<int>(std::ranges::find(pack->lanes, phi) - pack->lanes.begin()), 1);
 }
 
 ValueId PackWriter::vector_of(int index) {
@@ -63,7 +65,10 @@ ValueId PackWriter::vector_of(int index) {
   inst.type = inst.type.with_lanes(static_cast<int>(pack.lanes.size()));
   if (pack.kind == Kind::Gathered) return vectors_[index] = gather(pack, inst.type);
   for (std::size_t k = 0; k < pack.operands.size(); ++k) inst.args[k] = vector_of(pack.operands[k]);
-  if (pack.kind == Kind::Operation) return vectors_[index] = lowering_.emit(inst);
+  if (pack.kind == Kind::Operation) return vectors_[index] = out_.emit(inst);
+  if (pack.kind == Kind::Alternating) {
+    return vectors_[index] = emit_alternation(out_, alternation_of(source_, pack), inst.args[0], inst.args[1]);
+  }
 
   const ir::Values& from = packs_[pack.operands[0]].lanes;
   ir::SmallVector<std::uint8_t, 64> pattern;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "vplan/lower/lowering.h"
+#include "vplan/execute/emitter.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {
@@ -11,7 +11,7 @@ namespace lanewise::vplan {
 /// those that nothing reads go with the dead code.
 class PackWriter {
  public:
-  PackWriter(const ir::Function& source, std::span<const Pack> packs, ir::Builder& builder, Lowering& lowering,
+  PackWriter(const ir::Function& source, std::span<const Pack> packs, Emitter& out,
              std::function<ir::ValueId(ir::ValueId)> mapped);
 
   /// Emits the vector access that takes place at `value`, if any. Says whether `value` is a store that a pack replaces.
@@ -30,7 +30,7 @@ class PackWriter {
   const ir::Function& source_;
   std::span<const Pack> packs_;
   ir::Builder& builder_;
-  Lowering& lowering_;
+  Emitter& out_;
   std::function<ir::ValueId(ir::ValueId)> mapped_;
   ir::Values vectors_;
 };

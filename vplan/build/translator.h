@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "vplan/build/body.h"
+
+namespace lanewise::vplan {
+
+/// Writes the instructions of a source loop into its body, under masks that the caller works out.
+class Translator {
+ public:
+  Translator(const SourceLoop& source, Body& body, ir::Builder& builder);
+
+  /// The body's value for a source value. An invariant becomes an argument.
+  ir::ValueId mapped(ir::ValueId value);
+  void bind(ir::ValueId value, ir::ValueId copy) { copies_[value] = copy; }
+  Obstacle translate(ir::ValueId value, ir::ValueId mask, bool is_nested);
+  /// Fails as the block `failing` does, in lanes of `mask` where `condition` is false.
+  Obstacle require(ir::ValueId condition, ir::ValueId mask, ir::BlockId failing);
+
+  /// A value on which the lanes of `mask` agree, as a uniform one.
+  ir::ValueId agreed(ir::ValueId value, ir::ValueId mask);
+  ir::ValueId any_lane(ir::ValueId mask);
+  /// The mask, but false in the idle lanes past the end of the loop.
+  ir::ValueId active(ir::ValueId mask);
+
+ private:
+  void access(ir::ValueId value, ir::Inst inst, ir::ValueId mask, bool is_nested);
+  void merge_with_earlier_store(ir::Inst& store, ir::ValueId& mask);
+  bool is_safe_in_inner_loop(ir::ValueId access) const;
+  bool is_speculable(ir::ValueId index) const;
+  bool excludes_idle_lanes(ir::ValueId mask) const;
+  ir::ValueId conversion(ir::ValueId value, ir::Inst inst);
+
+  const SourceLoop& source_;
+  const ir::Function& function_;
+  Body& body_;
+  ir::Builder& builder_;
+  ir::Table<ir::ValueId, ir::ValueId> copies_;
+  ir::Table<ir::ArrayId, ir::ValueId> last_access_;  // By storage.
+};
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,227 @@
+#include "vplan/cost/choose_skeleton.h"
+
+#include <bit>
+
+#include "vplan/cost/model.h"
+#include "vplan/transforms/legalize.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using Role = Version::Role;
+
+/// Beyond this many instructions in a step, unrolling costs more compile time than it is worth.
+constexpr float kLargestStep = 700;
+/// A step of at most this many is cheap to emit twice.
+constexpr float kSmallStep = 60;
+/// What a skeleton must cost, of the best so far, to be worth more code.
+constexpr float kClearlyQuicker = 0.97F;
+/// Loops of unknown length are mostly far longer than is assumed for them, unless that is less than this.
+constexpr float kShortLoop = 96;
+/// How often a dependence whose distance is known only at run time is assumed to be short.
+constexpr float kShareOfShortDistances = 0.1F;
+
+/// How the iterations that fill no whole step are run.
+enum class Tail : std::uint8_t {
+  Folded,     // Every step is masked, and there is no main loop: the least code.
+  Parts,      // One part at a time, masked if it can be.
+  WholeStep,  // In one masked step, since an inner loop takes as long for one part as for all.
+};
+
+struct Widths {
+  int fewest;
+  int most;
+};
+
+/// The VFs worth trying lie between those that fill a register at the widest and at the narrowest width.
+Widths useful_widths(const Plan& plan) {
+  int widest = 8;
+  int narrowest = 64;
+  for (RecipeId id : plan.recipes_in(RegionId::loop)) {
+    const Recipe& recipe = plan[id];
+    const bool is_scalar = plan[plan.region_of(id)].kind == RegionKind::Replicate || recipe.kind == RecipeKind::Check;
+    if (!recipe.varies() || is_scalar || recipe.timing == Timing::InColdCode) continue;
+    widest = std::max<int>(widest, recipe.width);
+    narrowest = std::min<int>(narrowest, recipe.width);
+  }
+  return {plan.register_bits / std::max(widest, narrowest), plan.register_bits / narrowest};
+}
+
+/// A row or a permuted record must fit a piece, and adding neighbouring lanes must leave a vector.
+int least_legal_vf(const Plan& plan) {
+  int least = 2;
+  for (const Recipe& recipe : plan.recipes) {
+    if (recipe.block == BlockId::none) continue;
+    const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore ||
+                              recipe.kind == RecipeKind::PermuteFields;
+    if (holds_record) least = std::max<int>(least, recipe.fields);
+    if (recipe.kind == RecipeKind::Accumulate && recipe.operands.size() == 2) least = std::max(least, 16);
+  }
+  return least;
+}
+
+class SkeletonChooser {
+ public:
+  explicit SkeletonChooser(Candidate& candidate)
+      : candidate_(candidate),
+        plan_(candidate.plan),
+        options_(candidate.options),
+        trips_(plan_[RegionId::loop].expected_trips),
+        most_lanes_(plan_.max_lanes),
+        has_distance_check_(plan_.checks.has<check::Distance>()),
+        has_partial_sums_(plan_.checks.has<check::Phase>()) {
+    const auto& count = candidate.source.analyses.trip_counts[candidate.source.id];
+    if (count) most_trips_ = count->constant;
+    if (most_trips_ && options_.force_lanes == 0) {
+      most_lanes_ = static_cast<int>(
+          std::min<std::uint64_t>(most_lanes_, std::bit_ceil(static_cast<std::uint64_t>(*most_trips_))));
+    }
+  }
+
+  std::optional<Skeleton> run() {
+    auto [fewest, most] = useful_widths(plan_);
+    if (options_.force_lanes != 0) fewest = most = std::min(most, options_.force_lanes);
+    fewest = std::max(std::min(fewest, most_lanes_), least_legal_vf(plan_));
+    most = std::min(std::max(most, fewest), most_lanes_);
+
+    const auto may_use_reciprocal = [&](RecipeId id) { return has_invariant_divisor(plan_, id); };
+    const bool may_use_reciprocals = std::ranges::any_of(plan_.recipes_in(RegionId::loop), may_use_reciprocal);
+    for (vf_ = fewest; vf_ <= most; vf_ *= 2) {
+      pressure_ = count_registers(plan_, candidate_.target, vf_);
+      try_unrolling(false);
+      if (may_use_reciprocals) try_unrolling(true);
+    }
+    return std::move(best_);
+  }
+
+ private:
+  Version make_version(Role role, int uf, bool is_masked) {
+    Version version{role, vf_, uf, is_masked};
+    legalize(candidate_, version, uses_reciprocals_);
+    if (role == Role::Forwarding) {
+      for (const auto [load, store] : plan_.forwardings) version.overrides.push_back({load, RecipeKind::ForwardedLoad});
+    }
+    price_step(candidate_, version, pressure_);
+    return version;
+  }
+
+  int most_parts() const {
+    // A step longer than the distance is of no use, unless it can forward.
+    if (has_distance_check_ && plan_.forwardings.empty()) return 1;
+    return covers_partial_sums(plan_, 4 * vf_) ? 4 : 8;
+  }
+
+  void try_unrolling(bool uses_reciprocals) {
+    uses_reciprocals_ = uses_reciprocals;
+    one_part_ = make_version(Role::Epilogue, 1, plan_.may_mask_tail);
+    if (options_.force_unroll != 0) {
+      try_tails(std::min(options_.force_unroll, plan_.max_lanes / vf_));
+      return;
+    }
+    for (int uf = 1; uf <= most_parts() && vf_ * uf <= most_lanes_; uf *= 2) {
+      if (uf > 1 && main_code_size_ * 2 > kLargestStep) break;
+      try_tails(uf);
+    }
+  }
+
+  /// In order of their size.
+  void try_tails(int uf) {
+    const auto lanes = static_cast<float>(vf_ * uf);
+    const bool may_mask_steps = plan_.may_mask_tail && !has_partial_sums_;
+    const bool is_short = uf == 1 && trips_ <= 2 * lanes && !has_distance_check_ && most_trips_ != vf_;
+    const Version main = make_version(Role::Main, uf, false);
+    main_code_size_ = main.code_size;
+    if (may_mask_steps && (plan_.has_inner_loops || is_short)) {
+      const Version masked = uf == 1 ? one_part_ : make_version(Role::Epilogue, uf, true);
+      consider(Tail::Folded, masked, masked);
+      const bool is_cheap_to_copy = uf > 1 && main.code_size < kSmallStep;
+      if (plan_.has_inner_loops && is_cheap_to_copy) consider(Tail::WholeStep, main, masked);
+    }
+    consider(Tail::Parts, main, one_part_);
+  }
+
+  /// The steps that the main loop and the epilogue are expected to take.
+  std::pair<float, float> expected_steps(Tail tail, int uf) const {
+    const int lanes = vf_ * uf;
+    const int lanes_in_epilogue = tail == Tail::Parts ? vf_ : lanes;
+    if (most_trips_ && static_cast<float>(*most_trips_) == trips_) {
+      const std::int64_t whole = tail == Tail::Folded ? 0 : *most_trips_ / lanes;
+      const std::int64_t rest = (*most_trips_ - whole * lanes + lanes_in_epilogue - 1) / lanes_in_epilogue;
+      return {static_cast<float>(whole), static_cast<float>(rest)};
+    }
+    // Half of the last step is idle, on average.
+    const float steps = trips_ / static_cast<float>(lanes);
+    if (tail == Tail::Folded) return {0, std::max(1.0F, steps + 0.5F)};
+    if (tail == Tail::WholeStep) return {std::max(0.0F, steps - 0.5F), 1};
+    const bool has_long_tail = trips_ < kShortLoop || plan_.has_inner_loops;
+    return {std::max(0.5F, steps), has_long_tail ? 0.5F * static_cast<float>(uf) : 0.5F};
+  }
+
+  /// At a short distance, each step of one part waits for the stores before it. Forwarding is worth a version if it is
+  /// quicker even when half of its lanes are idle.
+  std::optional<Version> forwarding_version(int uf) {
+    if (plan_.forwardings.empty()) return std::nullopt;
+    const Version forwarding = make_version(Role::Forwarding, uf, true);
+    const float waiting = candidate_.target.pipeline.failed_forwarding + one_part_.cycles;
+    const bool pays = forwarding.cycles < std::max(1.0F, 0.5F * static_cast<float>(uf)) * waiting;
+    return pays ? std::optional(forwarding) : std::nullopt;
+  }
+
+  void consider(Tail tail, const Version& main, const Version& epilogue) {
+    const int uf = main.uf;
+    const std::optional<Version> forwarding = tail == Tail::Parts ? forwarding_version(uf) : std::nullopt;
+    if (has_distance_check_ && uf > 1 && !forwarding && options_.force_unroll == 0) return;
+
+    const auto [main_steps, epilogue_steps] = expected_steps(tail, uf);
+    const float setup = price_setup(candidate_, main);
+    float cycles = setup + main_steps * main.cycles + epilogue_steps * epilogue.cycles;
+    if (has_distance_check_)
+      cycles += kShareOfShortDistances * main_steps * candidate_.target.pipeline.failed_forwarding;
+    candidate_.alternatives.push_back({vf_, uf, variety_of(tail), cycles});
+    if (best_ && cycles > kClearlyQuicker * best_->cycles) return;
+
+    candidate_.best_alternative = candidate_.alternatives.size() - 1;
+    best_ = {.vf = vf_, .uf = uf, .setup_cycles = setup, .cycles = cycles};
+    if (forwarding) best_->versions.push_back(*forwarding);
+    if (tail != Tail::Folded) best_->versions.push_back(main);
+    // Without masks, one part at a time is what the main loop has done already.
+    if (epilogue.is_masked || uf > 1) best_->versions.push_back(epilogue);
+  }
+
+  std::string_view variety_of(Tail tail) const {
+    if (tail == Tail::Folded) return uses_reciprocals_ ? "all masked, reciprocals" : "all masked";
+    if (tail == Tail::WholeStep) return uses_reciprocals_ ? "wide epilogue, reciprocals" : "wide epilogue";
+    return uses_reciprocals_ ? "reciprocals" : "";
+  }
+
+  Candidate& candidate_;
+  const Plan& plan_;
+  const Options& options_;
+  float trips_;
+  std::optional<std::int64_t> most_trips_;
+  int most_lanes_;
+  bool has_distance_check_;
+  bool has_partial_sums_;
+
+  /// Of the alternatives being tried.
+  int vf_ = 0;
+  bool uses_reciprocals_ = false;
+  Pressure pressure_;
+  Version one_part_{};
+  float main_code_size_ = 0;  // At the last UF.
+
+  std::optional<Skeleton> best_;
+};
+
+}  // namespace
+
+Obstacle choose_skeleton(Candidate& candidate) {
+  candidate.alternatives.clear();
+  std::optional<Skeleton> skeleton = SkeletonChooser(candidate).run();
+  if (!skeleton) return {Obstacle::Kind::Unprofitable};
+  candidate.plan.skeleton = std::move(*skeleton);
+  candidate.plan.form = Plan::Form::Complete;
+  return {};
+}
+
+}  // namespace lanewise::vplan

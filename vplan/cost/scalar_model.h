@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/analyses.h"
+#include "vplan/cost/sequences.h"
+
+namespace lanewise::vplan {
+
+/// The cycles of one iteration of a loop as scalar code, without those of its inner loops. It is priced as model.h
+/// prices a step, so that the two compete.
+float scalar_cycles(const analysis::Analyses& analyses, analysis::LoopId loop, Prices& prices);
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,179 @@
+#include "vplan/execute/runtime_checks.h"
+
+#include <map>
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::ValueId;
+
+constexpr std::int64_t kNoLimit = -1;
+
+/// Each `operator()` gives what one check allows.
+class CheckWriter {
+ public:
+  CheckWriter(const SourceLoop& source, Emitter& out, const ir::Values& initial,
+              const std::function<ValueId(ValueId)>& live_in)
+      : builder_(out.builder), out_(out), source_(source), function_(source.function), live_in_(live_in) {
+    const ir::Values phis = source.phis();
+    for (std::size_t k = 0; k < phis.size(); ++k) first_values_[phis[k]] = initial[k];
+  }
+
+  ValueId operator()(const check::Holds& check) { return while_holds(check.condition, check.outcome); }
+  ValueId operator()(const check::Fits& check) { return while_fits(check.value, check.bits, check.is_signed); }
+  ValueId operator()(const check::Apart& check) { return while_apart(check.first, check.second); }
+  ValueId operator()(const check::Distance& check) { return lag(check.behind, check.ahead); }
+  ValueId operator()(const check::RowWidth& check) { return width_of_rows(check.width); }
+  ValueId operator()(const check::SmallExtent& check) {
+    return all_or_none(builder_.binary(Op::ULe, now(check.extent), check::SmallExtent::kLargest));
+  }
+  ValueId operator()(const check::Phase& check) {
+    return all_or_none(builder_.binary(Op::Eq, builder_.binary(Op::And, now(check.position), check.period - 1), 0));
+  }
+  ValueId operator()(const check::FewTrips& check) {
+    const ValueId trips = builder_.binary(Op::Sub, now(check.bound), now(check.start));
+    return all_or_none(builder_.binary(Op::SLe, builder_.resize(ir::kI64, trips, true), check.most));
+  }
+
+ private:
+  /// An invariant or affine value, in the first iteration of the vector code.
+  ValueId now(ValueId value) {
+    const auto is_known = [&](ValueId operand) {
+      return source_.is_invariant(operand) || first_values_.contains(operand);
+    };
+    const auto known = [&](ValueId operand) {
+      return source_.is_invariant(operand) ? live_in_(operand) : first_values_[operand];
+    };
+    for (ir::Values pending{value}; !pending.empty();) {
+      const ValueId next = pending.back();
+      if (is_known(next)) {
+        pending.pop_back();
+        continue;
+      }
+      const std::span<const ValueId> args = function_.args(next);
+      if (const auto missing = std::ranges::find_if_not(args, is_known); missing != args.end()) {
+        pending.push_back(*missing);
+        continue;
+      }
+      ir::Inst inst = function_[next];
+      std::ranges::transform(args, inst.args.begin(), known);
+      first_values_[next] = out_.emit(inst);
+    }
+    return known(value);
+  }
+
+  ValueId all_or_none(ValueId condition) { return only_if(condition, builder_.i64(kNoLimit)); }
+  std::int64_t stride_of(ValueId value) const { return *source_.shapes[value].stride; }
+  ValueId only_if(ValueId condition, ValueId count) { return builder_.select(condition, count, builder_.i64(0)); }
+
+  /// How many steps start within `room`, which is at least 1. If it has wrapped to 0, no step is allowed.
+  ValueId steps_within(ValueId room, std::int64_t stride) {
+    if (stride == 0) return builder_.i64(kNoLimit);
+    const ValueId whole = out_.binary(Op::UDiv, builder_.binary(Op::Add, room, -1), builder_.i64(std::abs(stride)));
+    return builder_.binary(Op::Add, whole, 1);
+  }
+
+  /// How many steps `value` takes without passing `low` or `high`.
+  ValueId steps_between(ValueId value, std::int64_t stride, ValueId low, ValueId high) {
+    const ValueId gap = stride > 0 ? builder_.binary(Op::Sub, high, value) : builder_.binary(Op::Sub, value, low);
+    return steps_within(builder_.binary(Op::Add, builder_.binary(Op::UMin, gap, INT64_MAX), 1), stride);
+  }
+
+  ValueId while_holds(ValueId condition, bool outcome) {
+    if (source_.is_invariant(condition)) {
+      const ValueId holds = now(condition);
+      return all_or_none(outcome ? holds : builder_.unary(Op::Not, holds));
+    }
+    const ir::Inst& test = function_[condition];
+    const ir::Type type = function_[test.args[0]].type;
+    const ValueId lower = test.args[outcome ? 0 : 1];
+    const ValueId upper = test.args[outcome ? 1 : 0];
+    const bool lower_moves = source_.is_invariant(upper);
+    const std::int64_t stride = stride_of(lower_moves ? lower : upper);
+    const bool closes = (stride > 0) == lower_moves;
+    if (test.op == Op::Eq || test.op == Op::Ne) {
+      const ValueId gap = builder_.binary(Op::Sub, now(closes ? upper : lower), now(closes ? lower : upper));
+      return builder_.resize(ir::kI64, gap, false);
+    }
+    const bool is_signed = test.op == Op::SLt || test.op == Op::SLe;
+    const bool is_inclusive = (test.op == Op::SLe || test.op == Op::ULe) == outcome;
+    const ValueId low = builder_.resize(ir::kI64, now(lower), is_signed);
+    const ValueId high = builder_.resize(ir::kI64, now(upper), is_signed);
+    const Op compare = is_signed ? (is_inclusive ? Op::SLe : Op::SLt) : (is_inclusive ? Op::ULe : Op::ULt);
+    const ValueId holds = builder_.binary(compare, low, high);
+    if (!closes) return only_if(holds, until_wrap(lower_moves ? low : high, stride, type, is_signed));
+    const ValueId room = builder_.binary(Op::Add, builder_.binary(Op::Sub, high, low), is_inclusive ? 1 : 0);
+    const bool is_never_negative = builder_.function().constant(low) == 0 && source_.analyses.ranges[upper].low >= 0;
+    const ValueId steps = steps_within(room, stride);
+    return is_never_negative && std::abs(stride) == 1 ? steps : only_if(holds, steps);
+  }
+
+  ValueId until_wrap(ValueId value, std::int64_t stride, ir::Type type, bool is_signed) {
+    const std::int64_t highest =
+        is_signed ? ir::signed_max(type) : static_cast<std::int64_t>(ir::as_unsigned(type, -1));
+    return steps_between(value, stride, builder_.i64(is_signed ? ir::signed_min(type) : 0), builder_.i64(highest));
+  }
+
+  ValueId while_fits(ValueId source, int bits, bool is_signed) {
+    const ir::Type type = ir::integer_type(bits);
+    const ValueId value = builder_.resize(ir::kI64, now(source), is_signed);
+    const ValueId fits =
+        builder_.binary(Op::Eq, builder_.resize(ir::kI64, builder_.resize(type, value, false), is_signed), value);
+    return only_if(fits, until_wrap(value, stride_of(source), type, is_signed));
+  }
+
+  ValueId while_apart(ValueId first, ValueId second) {
+    const auto while_below = [&](ValueId lower, ValueId upper) {
+      const std::int64_t closing =
+          std::max<std::int64_t>(stride_of(lower), 0) + std::max<std::int64_t>(-stride_of(upper), 0);
+      const ValueId steps = steps_within(builder_.binary(Op::Sub, now(upper), now(lower)), closing);
+      return only_if(builder_.binary(Op::SLt, now(lower), now(upper)), steps);
+    };
+    const ValueId below = while_below(first, second);
+    return builder_.binary(Op::Or, below, while_below(second, first));
+  }
+
+  /// How many iterations after `second` has been somewhere `first` gets there, if it does.
+  ValueId lag(ValueId first, ValueId second) {
+    const std::int64_t stride = stride_of(first);
+    const ValueId behind = now(stride > 0 ? first : second);
+    const ValueId ahead = now(stride > 0 ? second : first);
+    const ValueId steps =
+        out_.binary(Op::UDiv, builder_.binary(Op::Sub, ahead, behind), builder_.i64(std::abs(stride)));
+    return builder_.select(builder_.binary(Op::SLt, behind, ahead), steps, builder_.i64(kNoLimit));
+  }
+
+  ValueId width_of_rows(ValueId width) {
+    // Far wider rows could wrap around and meet again.
+    constexpr std::int64_t kWidest = 1 << 14;
+    const ValueId magnitude = builder_.unary(Op::Abs, now(width));
+    const bool is_bounded = source_.analyses.ranges[width].within({-ir::kMaxExtent, ir::kMaxExtent});
+    return is_bounded ? magnitude : only_if(builder_.binary(Op::ULe, magnitude, kWidest), magnitude);
+  }
+
+  ir::Builder& builder_;
+  Emitter& out_;
+  const SourceLoop& source_;
+  const ir::Function& function_;
+  const std::function<ValueId(ValueId)>& live_in_;
+  std::map<ValueId, ValueId> first_values_;
+};
+
+}  // namespace
+
+Allowance emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
+                              const ir::Values& initial, const std::function<ValueId(ValueId)>& live_in) {
+  CheckWriter writer(source, out, initial, live_in);
+  Allowance allowance{ValueId::none};
+  for (const RuntimeCheck& check : checks) {
+    ValueId& bound = bounds_step(check) ? allowance.step : allowance.iterations;
+    const ValueId allowed = std::visit(writer, check);
+    if (out.builder.function().constant(allowed) == kNoLimit) continue;
+    bound = bound == ValueId::none ? allowed : out.binary(Op::UMin, bound, allowed);
+  }
+  if (allowance.iterations == ValueId::none) allowance.iterations = out.i64(kNoLimit);
+  return allowance;
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "vplan/execute/emitter.h"
+#include "vplan/plan/runtime_check.h"
+#include "vplan/source_loop.h"
+
+namespace lanewise::vplan {
+
+/// What a plan's run-time checks allow, as unsigned numbers.
+struct Allowance {
+  ir::ValueId iterations;
+  ir::ValueId step = ir::ValueId::none;  // The most lanes that may run side by side; none if no check bounds them.
+};
+
+/// Evaluates the checks where the scalar loop's phis are `initial`. `live_in` gives the copy of an invariant.
+Allowance emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
+                              const ir::Values& initial, const std::function<ir::ValueId(ir::ValueId)>& live_in);
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,297 @@
+// Interleave groups: accesses to the fields of one record, done together as whole vectors and shuffles.
+//
+//     memory   r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3        InterleavedLoad, three fields
+//     Field 0  r0 r1 r2 r3      Field 1  g0 g1 g2 g3      Field 2  b0 b1 b2 b3
+//
+// A group's operands are (base, index of the first record's first field) and, for a store, a value for each field that
+// it has. `fields` is the length of a record, and `imm` has a bit for each field in the group; the others are gaps.
+// Follows Nuzman, Rosen and Zaks, PLDI 2006.
+
+#include <bit>
+
+#include "vplan/recipes/behavior.h"
+#include "vplan/recipes/interleave.h"
+#include "vplan/recipes/shuffles.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::Type;
+using ir::ValueId;
+using ir::Values;
+using Places = ir::SmallVector<int, 64>;
+
+namespace {
+
+/// The gap after a record's last field in the group.
+int trailing_gap(const Recipe& group) {
+  return group.fields - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(group.imm)));
+}
+
+}  // namespace
+
+ValueId covered(Step& step, const Recipe& group, int vector) {
+  if (!step.is_masked()) return ValueId::none;
+  Emitter& out = step.out;
+  const int lanes = step.lanes_of(group);
+  const ValueId elements = out.binary(Op::Add, out.binary(Op::Mul, step.count(), group.fields), -trailing_gap(group));
+  return out.op(Op::LanesBelow, ir::kBool.with_lanes(lanes), {elements}, std::int64_t{vector} * lanes);
+}
+
+void price_whole_vectors(Bill& bill, const Recipe& group) {
+  const Type type = bill.type_of(group);
+  if (bill.is_masked) bill.emit({Op::LanesBelow, bill.mask_type(type.lanes)}, bill.pieces_of(group));
+  bill.latency += bill.emit({group.op, type, {}, bill.is_masked}, bill.pieces_of(group));
+}
+
+// InterleavedLoad: the records as they lie in memory.
+namespace {
+
+/// The gap after the last record may lie outside the array, so the last vector ends early and overlaps its neighbour.
+int start_of(const Step& step, const Recipe& group, int vector) {
+  const int lanes = step.lanes_of(group);
+  const int last_start = step.lanes * group.fields - trailing_gap(group) - lanes;
+  return step.is_masked() ? vector * lanes : std::min(vector * lanes, last_start);
+}
+
+ValueId load_vector(Step& step, RecipeId id, int lanes, int vector) {
+  const Recipe& group = step.plan[id];
+  const ValueId index = step.out.binary(Op::Add, step.scalar(group.operands[1]), start_of(step, group, vector));
+  return step.out.load(group.element.with_lanes(lanes), group.array, step.scalar(group.operands[0]), index,
+                       covered(step, group, vector));
+}
+
+}  // namespace
+const Behavior behaviors::kInterleavedLoad{"us", price_whole_vectors, nullptr, load_vector};
+
+// Field (InterleavedLoad): field `imm` of each record.
+namespace {
+
+void price_field(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const int shuffles = shuffles_to_permute(std::min<int>(bill.plan[recipe.operands[0]].fields, type.lanes));
+  bill.latency = bill.emit({Op::Shuffle, type}, shuffles * bill.pieces_of(recipe));
+}
+
+ValueId pick_field(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  const Recipe& group = step.plan[recipe.operands[0]];
+  const int first_vector = index * group.fields;
+  Values vectors;
+  for (int k = 0; k < group.fields; ++k) vectors.push_back(step.piece(recipe.operands[0], lanes, first_vector + k));
+  Places from;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int element = (index * lanes + lane) * group.fields + static_cast<int>(recipe.imm);
+    const int vector = element / lanes;
+    from.push_back((vector - first_vector) * lanes + element - start_of(step, group, vector));
+  }
+  return permute(step.out, vectors, from);
+}
+
+}  // namespace
+const Behavior behaviors::kField{"v", price_field, nullptr, pick_field};
+
+// TransposingLoad: for records of a power of two of fields without gaps, all fields at once in fewer shuffles.
+namespace {
+
+void price_transposing(Bill& bill, const Recipe& group) {
+  price_whole_vectors(bill, group);
+  const int shuffles = bill.pieces_of(group) / group.fields * shuffles_to_transpose(group.fields);
+  bill.latency += bill.emit({Op::Shuffle, bill.type_of(group)}, shuffles);
+}
+
+void execute_transposing_load(Step& step, RecipeId id) {
+  const Recipe& group = step.plan[id];
+  Values vectors;
+  for (int k = 0; k < step.pieces_of(group); ++k) vectors.push_back(load_vector(step, id, step.lanes_of(id), k));
+  Values columns;
+  for (std::size_t first = 0; first < vectors.size(); first += group.fields) {
+    columns.append(transpose(step.out, Values(std::span(vectors).subspan(first, group.fields)), /*to_fields=*/true));
+  }
+  step.set_pieces(id, columns);
+}
+
+}  // namespace
+const Behavior behaviors::kTransposingLoad{"us", price_transposing, execute_transposing_load};
+
+// Column (TransposingLoad or RowLoad): field `imm`, which the group has made a vector of already.
+namespace {
+
+ValueId pick_column(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  const RecipeId group = recipe.operands[0];
+  return step.piece(group, lanes, index * step.plan[group].fields + static_cast<int>(recipe.imm));
+}
+
+}  // namespace
+const Behavior behaviors::kColumn{"v", costs_nothing, nullptr, pick_column};
+
+// InterleavedStore and TransposingStore: the reverse. Gaps, and the records outside the group's mask, are masked off.
+namespace {
+
+/// Which value of the group goes to an element of a run of records; negative for a gap.
+int value_for(const Recipe& group, int element) {
+  const int field = element % group.fields;
+  const auto present = static_cast<std::uint64_t>(group.imm);
+  return (present >> field & 1) != 0 ? std::popcount(present & ((1U << field) - 1)) : -1;
+}
+
+bool has_gaps(const Recipe& group) { return std::ssize(group.operands) - 2 < group.fields; }
+
+/// How many of the group's values reach the `part`-th vector of a run of records.
+int values_in_vector(const Recipe& group, int lanes, int part) {
+  int count = 0;
+  for (int lane = 0; lane < std::min<int>(lanes, group.fields); ++lane) {
+    count += value_for(group, part * lanes + lane) >= 0 ? 1 : 0;
+  }
+  return count;
+}
+
+void price_interleaved_store(Bill& bill, const Recipe& group) {
+  const Type type = bill.type_of(group);
+  const Type mask = bill.mask_type(type.lanes);
+  const int runs = bill.lanes / type.lanes;
+  const int masks = (bill.is_masked ? 1 : 0) + (has_gaps(group) ? 1 : 0) + (group.is_masked() ? 1 : 0);
+  for (int part = 0; part < group.fields; ++part) {
+    const int values = values_in_vector(group, type.lanes, part);
+    if (values == 0) continue;
+    if (bill.is_masked) bill.emit({Op::LanesBelow, mask}, runs);
+    if (has_gaps(group)) bill.emit({Op::MaskFromBits, mask}, runs, /*repeats=*/0);
+    if (group.is_masked()) bill.emit({Op::Shuffle, mask}, runs);
+    bill.emit({Op::And, mask}, runs * std::max(0, masks - 1));
+    bill.latency = bill.emit({Op::Shuffle, type}, runs * shuffles_to_permute(values));
+    bill.emit({Op::Store, type, {}, masks > 0}, runs);
+  }
+}
+
+/// The mask for the `part`-th vector of the `run`-th run of records, or none.
+ValueId mask_of_vector(Step& step, const Recipe& group, int run, int part) {
+  Emitter& out = step.out;
+  const int lanes = step.lanes_of(group);
+  Places records;
+  std::uint64_t written = 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    records.push_back((part * lanes + lane) / group.fields);
+    if (value_for(group, part * lanes + lane) >= 0) written |= std::uint64_t{1} << lane;
+  }
+  ValueId mask = covered(step, group, run * group.fields + part);
+  const auto restrict_to = [&](ValueId more) { mask = mask == ValueId::none ? more : out.binary(Op::And, mask, more); };
+  if (has_gaps(group)) {
+    restrict_to(out.op(Op::MaskFromBits, ir::kBool.with_lanes(lanes), {out.i64(static_cast<std::int64_t>(written))}));
+  }
+  if (group.is_masked()) restrict_to(permute(out, std::array{step.piece(group.mask, lanes, run)}, records));
+  return mask;
+}
+
+Values stored_values(Step& step, const Recipe& group, int run) {
+  Values values;
+  for (RecipeId value : std::span(group.operands).subspan(2)) {
+    values.push_back(step.piece(value, step.lanes_of(group), run));
+  }
+  return values;
+}
+
+void store_vector(Step& step, const Recipe& group, int vector, ValueId value, ValueId mask) {
+  const std::int64_t offset = std::int64_t{vector} * step.lanes_of(group);
+  const ValueId index = step.out.binary(Op::Add, step.scalar(group.operands[1]), offset);
+  step.out.store(group.array, step.scalar(group.operands[0]), index, value, mask);
+}
+
+void execute_interleaved_store(Step& step, RecipeId id) {
+  const Recipe& group = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  for (int run = 0; run * lanes < step.lanes; ++run) {
+    const Values values = stored_values(step, group, run);
+    for (int part = 0; part < group.fields; ++part) {
+      if (values_in_vector(group, lanes, part) == 0) continue;
+      Places from;
+      for (int element = part * lanes; element < (part + 1) * lanes; ++element) {
+        const int value = value_for(group, element);
+        from.push_back(value < 0 ? -1 : value * lanes + element / group.fields);
+      }
+      const ValueId mask = mask_of_vector(step, group, run, part);
+      store_vector(step, group, run * group.fields + part, permute(step.out, values, from), mask);
+    }
+  }
+}
+
+void execute_transposing_store(Step& step, RecipeId id) {
+  const Recipe& group = step.plan[id];
+  for (int run = 0; run * step.lanes_of(id) < step.lanes; ++run) {
+    int vector = run * group.fields;
+    for (ValueId records : transpose(step.out, stored_values(step, group, run), /*to_fields=*/false)) {
+      store_vector(step, group, vector, records, covered(step, group, vector));
+      ++vector;
+    }
+  }
+}
+
+}  // namespace
+const Behavior behaviors::kInterleavedStore{"usvv*", price_interleaved_store, execute_interleaved_store};
+const Behavior behaviors::kTransposingStore{"usvv*", price_transposing, execute_transposing_store};
+
+// RowLoad and RowStore: the records lie far apart, so each lane moves its own short row, and registers transpose them.
+namespace {
+
+void price_rows(Bill& bill, const Recipe& group) {
+  const Type type = bill.type_of(group);
+  const int runs = bill.lanes / type.lanes;
+  bill.scalar(static_cast<float>(bill.is_masked ? 4 * bill.lanes : 0));
+  bill.latency = bill.emit({group.op, type.with_lanes(group.fields)}, bill.lanes);
+  bill.latency += bill.emit({Op::Shuffle, type}, runs * shuffles_to_transpose(group.fields));
+  // Rows are joined into vectors, or cut from them.
+  const int moves = group.op == Op::Load ? type.lanes - group.fields : type.lanes == group.fields ? 0 : type.lanes;
+  bill.emit({Op::Shuffle, type}, runs * moves, /*repeats=*/0.5F);
+}
+
+/// An idle lane borrows the row of the last active one.
+ValueId row_of(Step& step, const Recipe& group, int lane) {
+  Emitter& out = step.out;
+  ValueId row = out.i64(lane);
+  if (step.is_masked() && lane > 0) row = out.binary(Op::UMin, out.binary(Op::Add, step.count(), -1), row);
+  return value_in_lane(step, group.operands[1], row);
+}
+
+void execute_row_load(Step& step, RecipeId id) {
+  const Recipe& group = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  const Type row_type = group.element.with_lanes(group.fields);
+  Values columns;
+  for (int first = 0; first < step.lanes; first += lanes) {
+    Values rows;
+    for (int lane = first; lane < first + lanes; ++lane) {
+      rows.push_back(step.out.load(row_type, group.array, step.scalar(group.operands[0]), row_of(step, group, lane)));
+    }
+    while (std::ssize(rows) > group.fields) {
+      for (std::size_t k = 0; k < rows.size() / 2; ++k) rows[k] = step.out.join(rows[2 * k], rows[2 * k + 1]);
+      rows.resize(rows.size() / 2);
+    }
+    columns.append(transpose(step.out, rows, /*to_fields=*/true));
+  }
+  step.set_pieces(id, columns);
+}
+
+void execute_row_store(Step& step, RecipeId id) {
+  const Recipe& group = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  const int runs = step.lanes / lanes;
+  const int rows_in_vector = lanes / group.fields;
+  // In a masked step the last lane goes first, so that what idle lanes store is overwritten.
+  const auto nth = [&](int k, int count) { return step.is_masked() ? count - 1 - k : k; };
+  for (int k = 0; k < runs; ++k) {
+    const int run = nth(k, runs);
+    const Values rows = transpose(step.out, stored_values(step, group, run), /*to_fields=*/false);
+    for (int j = 0; j < lanes; ++j) {
+      const int lane = nth(j, lanes);
+      const ValueId row =
+          step.out.slice(rows[lane / rows_in_vector], lane % rows_in_vector * group.fields, group.fields);
+      step.out.store(group.array, step.scalar(group.operands[0]), row_of(step, group, run * lanes + lane), row);
+    }
+  }
+}
+
+}  // namespace
+const Behavior behaviors::kRowLoad{"us", price_rows, execute_row_load};
+const Behavior behaviors::kRowStore{"usvv*", price_rows, execute_row_store};
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,192 @@
+// Accesses whose lanes lie side by side, or all at one element. Their operands are (base, index) and, for a store, the
+// value. The index is the first lane's.
+
+#include <numeric>
+
+#include "vplan/recipes/behavior.h"
+#include "vplan/recipes/masks.h"
+#include "vplan/recipes/shuffles.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::Type;
+using ir::ValueId;
+using ir::Values;
+
+// Load, Store and StreamingStore: one access for each piece. A streaming store is aligned, and bypasses the cache.
+namespace {
+
+void price_contiguous(Bill& bill, const Recipe& recipe) {
+  const bool is_masked = bill.active(recipe.mask, bill.lanes_of(recipe));
+  bill.latency = bill.emit({recipe.op, bill.type_of(recipe), {}, is_masked}, bill.pieces_of(recipe));
+}
+
+ValueId index_at(Step& step, const Recipe& recipe, int offset) {
+  return step.out.binary(Op::Add, step.scalar(recipe.operands[1]), offset);
+}
+
+ValueId load(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  const ValueId first = index_at(step, recipe, index * lanes);
+  return step.out.load(recipe.element.with_lanes(lanes), recipe.array, step.scalar(recipe.operands[0]), first,
+                       step.active(recipe.mask, lanes, index));
+}
+
+void execute_store(Step& step, RecipeId id) {
+  const Recipe& recipe = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  const std::uint8_t flags = step.kind_of(id) == RecipeKind::StreamingStore ? ir::kStreaming : 0;
+  for (int k = 0; k < step.pieces_of(recipe); ++k) {
+    const ValueId first = index_at(step, recipe, k * lanes);
+    const ValueId mask = step.active(recipe.mask, lanes, k);
+    const ValueId value = step.piece(recipe.operands[2], lanes, k);
+    step.out.store(recipe.array, step.scalar(recipe.operands[0]), first, value, mask, flags);
+  }
+}
+
+}  // namespace
+const Behavior behaviors::kLoad{"us", price_contiguous, nullptr, load};
+const Behavior behaviors::kStore{"usv", price_contiguous, execute_store};
+const Behavior behaviors::kStreamingStore{"usv", price_contiguous, execute_store};
+
+// ReverseLoad and ReverseStore: the same from the last lane's element up, with the data and the mask reversed.
+namespace {
+
+void price_reversed(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const int pieces = bill.pieces_of(recipe);
+  const bool is_masked = bill.active(recipe.mask, type.lanes);
+  if (is_masked) bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, pieces);
+  bill.latency = bill.emit({recipe.op, type, {}, is_masked}, pieces) + bill.emit({Op::Shuffle, type}, pieces);
+}
+
+ValueId reversed(Emitter& out, ValueId vector) {
+  if (vector == ValueId::none) return vector;
+  Pattern backwards(out.type_of(vector).lanes, 0);
+  std::iota(std::make_reverse_iterator(backwards.end()), std::make_reverse_iterator(backwards.begin()), 0);
+  return out.shuffle(vector, vector, backwards);
+}
+
+ValueId load_reversed(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  const ValueId lowest = index_at(step, recipe, 1 - (index + 1) * lanes);
+  const ValueId mask = reversed(step.out, step.active(recipe.mask, lanes, index));
+  const ValueId base = step.scalar(recipe.operands[0]);
+  return reversed(step.out, step.out.load(recipe.element.with_lanes(lanes), recipe.array, base, lowest, mask));
+}
+
+void execute_reverse_store(Step& step, RecipeId id) {
+  const Recipe& recipe = step.plan[id];
+  const int lanes = step.lanes_of(id);
+  for (int k = 0; k < step.pieces_of(recipe); ++k) {
+    const ValueId lowest = index_at(step, recipe, 1 - (k + 1) * lanes);
+    const ValueId mask = reversed(step.out, step.active(recipe.mask, lanes, k));
+    const ValueId value = reversed(step.out, step.piece(recipe.operands[2], lanes, k));
+    step.out.store(recipe.array, step.scalar(recipe.operands[0]), lowest, value, mask);
+  }
+}
+
+}  // namespace
+const Behavior behaviors::kReverseLoad{"us", price_reversed, nullptr, load_reversed};
+const Behavior behaviors::kReverseStore{"usv", price_reversed, execute_reverse_store};
+
+/// ForwardedLoad: what the step before stored, which the forwarding version keeps in its state.
+const Behavior behaviors::kForwardedLoad{"us", costs_nothing,
+                                         [](Step& step, RecipeId id) { step.set_pieces(id, step.state(id)); }};
+
+// UniformLoad and UniformStore: all lanes name one element, which is touched only if some lane is in the mask. The
+// last such lane's value is stored.
+namespace {
+
+void price_uniform(Bill& bill, const Recipe& recipe) {
+  if (recipe.is_masked()) {
+    price_any_active(bill, recipe.mask);
+    bill.branch();
+  }
+  bill.latency = bill.emit({recipe.op, recipe.element}, 1);
+  if (recipe.op == Op::Load) return;
+  if (recipe.is_masked() && bill.plan[recipe.mask].varies()) {
+    price_words(bill, bill.lanes_of(recipe.mask));
+    price_value_in_lane(bill, recipe.operands[2]);
+  } else {
+    price_last_value(bill, recipe.operands[2]);
+  }
+}
+
+/// Runs `access` unless no lane is in the mask. It gives values that take the place of `skipped`.
+Values if_any_active(Step& step, RecipeId mask, const Values& skipped, const std::function<Values()>& access) {
+  if (mask == RecipeId::none) return access();
+  ir::Join done(step.out.builder);
+  done.arrive_if(step.out.unary(Op::Not, any_active(step, mask)), skipped);
+  done.arrive(access());
+  return done.start();
+}
+
+void execute_uniform_load(Step& step, RecipeId id) {
+  const Recipe& recipe = step.plan[id];
+  const Values loaded = if_any_active(step, recipe.mask, {step.out.constant(recipe.element, 0)}, [&] {
+    const ValueId base = step.scalar(recipe.operands[0]);
+    return Values{step.out.load(recipe.element, recipe.array, base, step.scalar(recipe.operands[1]))};
+  });
+  step.set_scalar(id, loaded[0]);
+  // It counts as varying if the loop writes the array, though no lane of a step can have written this element.
+  if (!recipe.varies()) return;
+  step.set_pieces(id, Values(step.pieces_of(recipe), step.out.broadcast(loaded[0], step.lanes_of(id))));
+}
+
+void execute_uniform_store(Step& step, RecipeId id) {
+  const Recipe& recipe = step.plan[id];
+  const RecipeId stored = recipe.operands[2];
+  if_any_active(step, recipe.mask, {}, [&] {
+    const bool has_own_lanes = recipe.is_masked() && step.plan[recipe.mask].varies();
+    const ValueId value = has_own_lanes ? value_in_lane(step, stored, last_lane(step.out, step.active(recipe.mask)))
+                                        : last_value(step, stored);
+    step.out.store(recipe.array, step.scalar(recipe.operands[0]), step.scalar(recipe.operands[1]), value);
+    return Values{};
+  });
+}
+
+}  // namespace
+const Behavior behaviors::kUniformLoad{"uu", price_uniform, execute_uniform_load};
+const Behavior behaviors::kUniformStore{"uuv", price_uniform, execute_uniform_store};
+
+// ExpandLoad and CompressStore: the lanes in the mask take neighbouring elements, one after another from the index.
+namespace {
+
+void price_compacted(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const int pieces = bill.pieces_of(recipe);
+  bill.active(recipe.mask, type.lanes);
+  bill.latency = price_words(bill, type.lanes) + bill.emit({Op::LanesBelow, bill.mask_type(type.lanes)}, pieces);
+  bill.latency += bill.emit({recipe.op, type, {}, true}, pieces);
+  bill.latency += bill.emit({recipe.op == Op::Load ? Op::Expand : Op::Compress, type}, pieces);
+}
+
+void execute_compacted(Step& step, RecipeId id) {
+  Emitter& out = step.out;
+  const Recipe& recipe = step.plan[id];
+  const Type type = step.type_of(recipe);
+  const ValueId base = step.scalar(recipe.operands[0]);
+  ValueId index = step.scalar(recipe.operands[1]);
+  Values loaded;
+  for (int k = 0; k < step.pieces_of(recipe); ++k) {
+    const ValueId chosen = step.active(recipe.mask, type.lanes, k);
+    const ValueId count = population(out, std::array{chosen});
+    const ValueId first_lanes = out.op(Op::LanesBelow, type.with_element(ir::kBool), {count});
+    if (recipe.op == Op::Load) {
+      loaded.push_back(out.op(Op::Expand, type, {out.load(type, recipe.array, base, index, first_lanes), chosen}));
+    } else {
+      const ValueId packed = out.op(Op::Compress, type, {step.piece(recipe.operands[2], type.lanes, k), chosen});
+      out.store(recipe.array, base, index, packed, first_lanes);
+    }
+    index = out.binary(Op::Add, index, count);
+  }
+  if (recipe.op == Op::Load) step.set_pieces(id, loaded);
+}
+
+}  // namespace
+const Behavior behaviors::kExpandLoad{"uu", price_compacted, execute_compacted};
+const Behavior behaviors::kCompressStore{"uuv", price_compacted, execute_compacted};
+
+}  // namespace lanewise::vplan

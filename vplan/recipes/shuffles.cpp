@@ -1,0 +1,89 @@
+#include "vplan/recipes/shuffles.h"
+
+#include <bit>
+#include <numeric>
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::ValueId;
+using ir::Values;
+
+ValueId shift_in(Emitter& out, ValueId previous, ValueId current, int distance) {
+  const int lanes = out.type_of(current).lanes;
+  Pattern pattern(lanes, 0);
+  std::iota(pattern.begin(), pattern.end(), lanes - distance);
+  if (out.builder.function().constant(previous) == 0) std::fill_n(pattern.begin(), distance, ir::kZeroLane);
+  return out.shuffle(previous, current, pattern);
+}
+
+ValueId broadcast_last(Emitter& out, ValueId vector) {
+  const int lanes = out.type_of(vector).lanes;
+  return out.shuffle(vector, vector, Pattern(lanes, static_cast<std::uint8_t>(lanes - 1)));
+}
+
+ValueId window(Emitter& out, ValueId low, ValueId high, ValueId start) {
+  const ir::Type type = out.type_of(low);
+  const ir::Type index = ir::integer_type(type.bits());
+  const ValueId indices = out.binary(Op::Add, out.ramp(type.with_element(index), 0, 1),
+                                     out.broadcast(out.resize(index, start, false), type.lanes));
+  return out.op(Op::Lookup, type, {indices, low, high});
+}
+
+/// A shuffle has two sources, so the result so far is one, and each further source is merged into it.
+ValueId permute(Emitter& out, std::span<const ValueId> sources, std::span<const int> from) {
+  const int lanes = out.type_of(sources[0]).lanes;
+  ValueId result = ValueId::none;
+  Pattern pattern(from.size(), ir::kAnyLane);
+  bool is_shuffled = false;
+  for (int source = 0; source < std::ssize(sources); ++source) {
+    bool is_used = false;
+    for (std::size_t lane = 0; lane < from.size(); ++lane) {
+      if (from[lane] < 0 || from[lane] / lanes != source) continue;
+      pattern[lane] = static_cast<std::uint8_t>(from[lane] % lanes + (result == ValueId::none ? 0 : lanes));
+      is_used = true;
+    }
+    if (!is_used) continue;
+    is_shuffled = result != ValueId::none;
+    result = is_shuffled ? out.shuffle(result, sources[source], pattern) : sources[source];
+    for (std::size_t lane = 0; is_shuffled && lane < from.size(); ++lane) {
+      if (pattern[lane] != ir::kAnyLane) pattern[lane] = static_cast<std::uint8_t>(lane);
+    }
+  }
+  return is_shuffled ? result : out.shuffle(result, result, pattern);
+}
+
+namespace {
+
+/// One round of a perfect shuffle of all the lanes, or of its inverse.
+Values riffle(Emitter& out, const Values& vectors, bool is_inverse) {
+  const int lanes = out.type_of(vectors[0]).lanes;
+  const std::size_t half = vectors.size() / 2;
+  Values result(vectors.size(), ValueId::none);
+  for (int side = 0; side < 2; ++side) {
+    Pattern pattern;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int from = is_inverse ? 2 * lane + side : lane % 2 * lanes + side * lanes / 2 + lane / 2;
+      pattern.push_back(static_cast<std::uint8_t>(from));
+    }
+    for (std::size_t k = 0; k < half; ++k) {
+      if (is_inverse) {
+        result[side * half + k] = out.shuffle(vectors[2 * k], vectors[2 * k + 1], pattern);
+      } else {
+        result[2 * k + side] = out.shuffle(vectors[k], vectors[half + k], pattern);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Values transpose(Emitter& out, Values vectors, bool to_fields) {
+  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, to_fields);
+  return vectors;
+}
+
+int shuffles_to_transpose(int vectors) { return vectors * std::countr_zero(static_cast<unsigned>(vectors)); }
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,69 @@
+// The analyses of the frontend's SSA as text, for `--emit analysis`.
+
+#include "analysis/analyses.h"
+#include "analysis/dependences.h"
+#include "analysis/graph/regions.h"
+#include "ir/printer.h"
+#include "vplan/pipeline.h"
+#include "vplan/report/words.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using analysis::LoopId;
+using ir::BlockId;
+using ir::ValueId;
+
+std::string describe(const analysis::Shape& shape) {
+  if (shape.is_uniform()) return "uniform";
+  if (shape.is_varying()) return "varying";
+  return shape.stride ? "stride " + std::to_string(*shape.stride) : "run-time stride";
+}
+
+std::string describe(const ir::Function& function, const analysis::Dependence& dependence) {
+  using Kind = analysis::Dependence::Kind;
+  const std::string pair = ir::name_of(function, dependence.first) + " -> " + ir::name_of(function, dependence.second) +
+                           " on " + function.info->arrays[function[dependence.first].array].name;
+  if (dependence.kind == Kind::Distance) return pair + ": distance " + std::to_string(dependence.distance);
+  return pair + (dependence.kind == Kind::Unknown ? ": unknown" : ": testable at run time");
+}
+
+std::string describe_loop(const analysis::Analyses& analyses, LoopId id) {
+  const ir::Function& function = analyses.function;
+  const analysis::Loop& loop = analyses.loops[id];
+  std::string text = "loop " + ir::name_of(loop.header) + ", depth " + std::to_string(loop.depth) + "\n";
+  const std::string trips = describe_trip_count(analyses, id);
+  text += "  trip count: " + (trips.empty() ? "unknown" : trips) + "\n";
+  const analysis::Shapes shapes(analyses, id);
+  for (BlockId block : loop.blocks) {
+    for (ValueId value : function.insts_of(block)) {
+      if (function[value].type.is_void() || shapes[value].is_varying()) continue;
+      text += "  " + ir::name_of(function, value) + ": " + describe(shapes[value]) + "\n";
+    }
+  }
+  if (const auto dependences = analysis::find_dependences(analyses, id, shapes)) {
+    for (const auto& dependence : *dependences) text += "  dependence " + describe(function, dependence) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string print_analyses(ir::Function ssa) {
+  const analysis::Analyses analyses(ssa);
+  const analysis::PostDominators post_dominators(ssa);
+  const auto name = [](BlockId block) { return block == BlockId::none ? std::string("none") : ir::name_of(block); };
+  std::string text;
+  for (BlockId block : ssa.order) {
+    text += name(block) + ": dominator " + name(analyses.dominators.parent(block));
+    text +=
+        post_dominators.has_node(block) ? ", post-dominator " + name(post_dominators.parent(block)) : ", never returns";
+    text += "\n";
+  }
+  text += print(ssa, analysis::ControlDependence(ssa, post_dominators));
+  text += print(ssa, analysis::Regions(ssa, analyses.dominators, post_dominators, analyses.loops));
+  for (LoopId loop : analyses.loops.all().ids()) text += describe_loop(analyses, loop);
+  return text;
+}
+
+}  // namespace lanewise::vplan

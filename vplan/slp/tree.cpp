@@ -1,0 +1,104 @@
+#include "vplan/slp/tree.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::ValueId;
+using ir::Values;
+using Kind = Pack::Kind;
+
+namespace {
+
+constexpr int kDeepest = 64;
+constexpr std::size_t kMostPacks = 256;
+
+/// Vectors are divided and shifted cheaply only by one number for all lanes.
+bool wants_one_operand(Op op) {
+  return ir::is_division(op) || op == Op::Shl || op == Op::LShr || op == Op::AShr || op == Op::Rotl;
+}
+
+/// Each is computed for all lanes, so both must be cheap.
+bool may_alternate(Op op) {
+  const ir::Signature signature = ir::info(op).signature;
+  const bool is_binary = signature == ir::Signature::IntBinary || signature == ir::Signature::FloatBinary;
+  return is_binary && ir::weight(op) == 1 && !wants_one_operand(op);
+}
+
+}  // namespace
+
+bool PackTree::resemble(ValueId a, ValueId b) const {
+  const ir::Inst& x = function_[a];
+  const ir::Inst& y = function_[b];
+  return x.op == y.op && x.type == y.type && x.array == y.array && x.flags == y.flags && x.block == y.block &&
+         x.arg_count == y.arg_count;
+}
+
+Kind PackTree::operation_kind(const Values& lanes) const {
+  const ir::Inst& first = function_[lanes[0]];
+  if (!ir::has(first.op, ir::kLanewise) || first.op == Op::Subscript) return Kind::Gathered;
+  Op other = first.op;
+  for (ValueId lane : lanes) {
+    const ir::Inst& inst = function_[lane];
+    if (inst.op != first.op && (other == first.op || other == inst.op) && may_alternate(inst.op) &&
+        may_alternate(first.op)) {
+      other = inst.op;
+    } else if (inst.op != first.op) {
+      return Kind::Gathered;
+    }
+    const bool is_alike = inst.type == first.type && inst.flags == first.flags &&
+                          function_[inst.args[0]].type == function_[first.args[0]].type;
+    if (!is_alike || (ir::is_division(first.op) && inst.args[1] != first.args[1])) return Kind::Gathered;
+  }
+  return other == first.op ? Kind::Operation : Kind::Alternating;
+}
+
+/// The builder sorts the operands of an operation that commutes, so like ones may be on either side.
+std::vector<Values> PackTree::operands_of(const Values& lanes) const {
+  const auto operands_in = [&](ValueId lane) {
+    return Values(function_.args(lane).subspan(function_[lane].op == Op::Store ? 2 : 0));
+  };
+  const auto commutes = [&](ValueId lane) { return ir::has(function_[lane].op, ir::kCommutes); };
+  const auto likeness = [&](ValueId a, ValueId b) { return (resemble(a, b) ? 1 : 0) + (a == b ? 2 : 0); };
+  // A lane whose operands cannot change sides is the model for the others.
+  const ValueId* fixed = std::ranges::find_if_not(lanes, commutes);
+  const Values model = operands_in(fixed == lanes.end() ? lanes[0] : *fixed);
+
+  std::vector<Values> operands(model.size());
+  for (ValueId lane : lanes) {
+    Values own = operands_in(lane);
+    if (commutes(lane) && likeness(own[1], model[0]) + likeness(own[0], model[1]) >
+                              likeness(own[0], model[0]) + likeness(own[1], model[1])) {
+      std::swap(own[0], own[1]);
+    }
+    for (std::size_t k = 0; k < operands.size(); ++k) operands[k].push_back(own[k]);
+  }
+  return operands;
+}
+
+int PackTree::build(const Values& lanes, int depth) {
+  const auto known = std::ranges::find(packs, lanes, &Pack::lanes);
+  if (known != packs.end()) return static_cast<int>(known - packs.begin());
+  const bool is_too_large = depth == kDeepest || packs.size() >= kMostPacks;
+  Pack pack = is_too_large ? Pack{Kind::Gathered, lanes} : describe(lanes, depth);
+  const bool is_leaf = pack.kind == Kind::Gathered || pack.kind == Kind::Load || pack.kind == Kind::Permuted;
+  const auto index = static_cast<int>(packs.size());
+  packs.push_back(std::move(pack));
+  if (is_leaf) return index;
+  for (const Values& operand : operands_of(lanes)) {
+    const int built = build(operand, depth + 1);
+    packs[index].operands.push_back(built);
+  }
+  return index;
+}
+
+Alternation alternation_of(const ir::Function& function, const Pack& pack) {
+  const Op first = function[pack.lanes[0]].op;
+  Alternation alternation{first, first, 0};
+  for (std::size_t lane = 0; lane < pack.lanes.size(); ++lane) {
+    const Op op = function[pack.lanes[lane]].op;
+    if (op != first) alternation = {first, op, alternation.other_lanes | std::uint64_t{1} << lane};
+  }
+  return alternation;
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,64 @@
+#include "vplan/transforms/add_quick_tests.h"
+
+#include "vplan/transforms/derive.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+
+/// With a longer one, the lanes of a step could wrap round and still end in order.
+constexpr std::int64_t kLargestStride = 1 << 16;
+
+RecipeId add_scalar(Plan& plan, Deriver& derive, RecipeKind kind, RecipeId like, RecipeId operand) {
+  return derive.add({.kind = kind, .element = plan[like].element, .operands = {operand}, .shape = kUniform});
+}
+
+/// The lanes that count take the indices from `first` up to `end`.
+Recipes test_counted_index(Plan& plan, Deriver& derive, RecipeId index, RecipeId extent) {
+  const RecipeId counter = offset_of_counter(plan, index);
+  const RecipeId start = add_scalar(plan, derive, RecipeKind::FirstValue, counter, counter);
+  const RecipeId counted = add_scalar(plan, derive, RecipeKind::CountLanes, counter, plan[counter].operands[0]);
+  const RecipeId first = derive.with_counter_at(index, start);
+  const RecipeId end = derive.with_counter_at(index, derive.binary(Op::Add, start, counted));
+  return {derive.binary(Op::ULe, first, end), derive.binary(Op::ULe, end, extent)};
+}
+
+Recipes test_strided_index(Plan& plan, Deriver& derive, RecipeId index, RecipeId extent) {
+  RecipeId low = add_scalar(plan, derive, RecipeKind::FirstValue, index, index);
+  RecipeId high = add_scalar(plan, derive, RecipeKind::LastValue, index, index);
+  if (plan[index].shape.stride < 0) std::swap(low, high);
+  return {derive.binary(Op::ULe, low, high), derive.binary(Op::ULt, high, extent)};
+}
+
+Recipes quick_tests_for(Plan& plan, RecipeId check) {
+  const RecipeId condition = plan[check].operands[0];
+  if (plan[condition].shape.is_uniform()) return {condition};
+  if (!is_operation(plan[condition], Op::ULt)) return {};
+  const RecipeId index = plan[condition].operands[0];
+  const RecipeId extent = plan[condition].operands[1];
+  if (!plan[extent].shape.is_uniform() || plan[index].element.bits() < 32) return {};
+
+  Deriver derive(plan, check);
+  if (const RecipeId counter = offset_of_counter(plan, index); counter != RecipeId::none) {
+    return plan[counter].operands[0] == plan[check].mask ? test_counted_index(plan, derive, index, extent) : Recipes{};
+  }
+  const std::int64_t stride = plan[index].varies() ? INT64_MAX : plan[index].shape.stride.value_or(INT64_MAX);
+  return -kLargestStride < stride && stride < kLargestStride ? test_strided_index(plan, derive, index, extent)
+                                                             : Recipes{};
+}
+
+}  // namespace
+
+Obstacle add_quick_tests(Candidate& candidate) {
+  Plan& plan = candidate.plan;
+  for (RecipeId id : plan.recipes.ids()) {
+    if (plan[id].kind != RecipeKind::Check) continue;
+    const Recipes tests = quick_tests_for(plan, id);
+    plan[id].operands.append(tests);
+    plan[id].payload = static_cast<std::int32_t>(tests.size());
+  }
+  return {};
+}
+
+}  // namespace lanewise::vplan

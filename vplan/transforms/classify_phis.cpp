@@ -1,0 +1,106 @@
+#include "vplan/transforms/classify_phis.h"
+
+#include "analysis/recurrences.h"
+#include "vplan/recipes/reduction.h"
+#include "vplan/transforms/derive.h"
+#include "vplan/transforms/selections.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using ir::ValueId;
+
+/// The recipes for an induction's stride, where that is known only at run time.
+RecipeId derive_stride(Candidate& candidate, RecipeId induction) {
+  Plan& plan = candidate.plan;
+  Deriver derive(plan, induction);
+  const ir::Type type = plan[induction].element;
+  const analysis::Polynomial step =
+      candidate.analyses->evolution.induction(Candidate::instruction_for(induction))->step;
+  RecipeId sum = plan.add_constant(type, step.constant);
+  for (const analysis::Term& term : step.terms) {
+    RecipeId product = plan.add_constant(type, term.coefficient);
+    for (ValueId factor : term.factors) {
+      if (factor == ValueId::none) continue;
+      product = derive.binary(Op::Mul, derive.resized(Candidate::recipe_for(factor), type, false), product);
+    }
+    sum = derive.binary(Op::Add, sum, product);
+  }
+  return sum;
+}
+
+void make_induction(Candidate& candidate, RecipeId id) {
+  Plan& plan = candidate.plan;
+  const Recipes stride = plan[id].shape.stride ? Recipes{} : Recipes{derive_stride(candidate, id)};
+  plan[id].kind = RecipeKind::Induction;
+  plan[id].operands = stride;
+  if (plan.position == RecipeId::none && plan[id].element == ir::kI64 && plan[id].shape.stride == 1) plan.position = id;
+}
+
+void add_position(Plan& plan) {
+  const analysis::Shape counts{analysis::Shape::Kind::Strided, true, 1};
+  plan.position =
+      plan.recipes.add({.kind = RecipeKind::Induction, .op = Op::Phi, .element = ir::kI64, .shape = counts});
+  plan.place(plan.position, plan[RegionId::loop].entry, RecipeId::none);
+}
+
+bool is_never_negative_zero(const ir::Function& function, ValueId value, int depth = 0) {
+  constexpr int kDeepest = 4;
+  const ir::Inst& inst = function[value];
+  if (inst.op == Op::FAbs || inst.op == Op::SToF || inst.op == Op::UToF) return true;
+  if (inst.op == Op::FMul) return inst.args[0] == inst.args[1];
+  if (depth == kDeepest || (inst.op != Op::FAdd && inst.op != Op::Sqrt)) return false;
+  const auto holds = [&](ValueId arg) { return is_never_negative_zero(function, arg, depth + 1); };
+  return std::ranges::any_of(function.args(inst), holds);
+}
+
+ZeroSign zero_sign_of(const ir::Function& function, const analysis::Reduction& reduction) {
+  if (reduction.op != Op::FMin && reduction.op != Op::FMax) return ZeroSign::Same;
+  const auto keeps_sign = [&](ValueId fold) { return is_never_negative_zero(function, function[fold].args[1]); };
+  if (std::ranges::all_of(reduction.folds, keeps_sign)) return ZeroSign::Same;
+  return function.info->is_fast ? ZeroSign::Ignored : ZeroSign::MayDiffer;
+}
+
+void match_reduction(Candidate& candidate, const analysis::Recurrences& recurrences, RecipeId id, bool has_effects) {
+  const std::optional<analysis::Reduction> found = recurrences.reduction(Candidate::instruction_for(id));
+  if (!found || found->needs_fast) return;
+  Recipe reduction = candidate.plan[id];
+  reduction.kind = RecipeKind::Reduction;
+  reduction.op = found->op;
+  reduction.imm = static_cast<std::int64_t>(zero_sign_of(candidate.body.function, *found));
+  // A loop that has stored anything cannot be run again.
+  if (!may_run_again(reduction) || !has_effects) candidate.plan[id] = reduction;
+}
+
+}  // namespace
+
+Obstacle classify_phis(Candidate& candidate) {
+  Plan& plan = candidate.plan;
+  Recipes others;
+  for (RecipeId live_out : plan.live_outs) {
+    if (plan[live_out].operands.empty()) continue;
+    const RecipeId phi = plan[live_out].operands[0];
+    if (!plan[phi].varies()) {
+      make_induction(candidate, phi);
+    } else if (plan[phi].operands[0] == phi) {
+      plan[phi].kind = RecipeKind::Unchanged;
+      plan[phi].operands.clear();
+      plan[live_out].operands.clear();
+    } else {
+      others.push_back(phi);
+    }
+  }
+  if (plan.position == RecipeId::none) add_position(plan);
+  if (others.empty()) return {};
+
+  const analysis::Recurrences recurrences(*candidate.analyses, Body::kLoop);
+  const bool has_effects =
+      std::ranges::any_of(plan.recipes, [](const Recipe& recipe) { return has(recipe.kind, kWrites); });
+  for (RecipeId phi : others) match_reduction(candidate, recurrences, phi, has_effects);
+  others.erase_if([&](RecipeId phi) { return plan[phi].kind != RecipeKind::Phi; });
+  match_selections(candidate, recurrences, others);
+  return {};
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,190 @@
+#include "vplan/transforms/complete_skeleton.h"
+
+#include <bit>
+#include <tuple>
+
+#include "vplan/cost/model.h"
+#include "vplan/recipes/reduction.h"
+#include "vplan/recipes/selection.h"
+#include "vplan/transforms/legalize.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+using Role = Version::Role;
+
+/// A head costs a step, which a loop of fewer parts than this does not win back. A load gains less than a store.
+constexpr int kPartsWorthAligningStores = 8;
+constexpr int kPartsWorthAligningLoads = 32;
+constexpr float kFewestTripsToAlign = 96;
+/// Narrower accesses seldom straddle a cache line.
+constexpr int kFewestBytesToAlign = 32;
+/// A run-time bound on the step must leave at least this many lanes to be worth the masks.
+constexpr int kShortestStep = 4;
+
+class SkeletonCompleter {
+ public:
+  explicit SkeletonCompleter(Candidate& candidate)
+      : candidate_(candidate),
+        source_(candidate.source),
+        plan_(candidate.plan),
+        skeleton_(candidate.plan.skeleton),
+        recipes_(plan_.recipes_in(RegionId::loop)) {
+    const auto& count = source_.analyses.trip_counts[source_.id];
+    if (count) most_trips_ = count->constant;
+  }
+
+  void run() {
+    set_bounds();
+    skeleton_.remainder = remainder();
+    if (runs_whole_steps_only()) {
+      drop_epilogue();
+      return;
+    }
+    const Version* main = skeleton_.find(Role::Main);
+    const Version* epilogue = skeleton_.find(Role::Epilogue);
+    if (main == nullptr || epilogue == nullptr || !epilogue->is_masked || epilogue->uf != 1) return;
+    skeleton_.restarts_at_cold_code = main->uses(RecipeKind::RestartIf);
+    if (is_worth_aligning(*main)) add_head();
+    if (skeleton_.head && may_stream(skeleton_.head->access)) add_streaming(skeleton_.head->access);
+  }
+
+ private:
+  template <class Predicate>
+  bool any_recipe(Predicate predicate) const {
+    return std::ranges::any_of(recipes_, [&](RecipeId id) { return predicate(plan_[id]); });
+  }
+
+  void set_bounds() {
+    skeleton_.fewest_iterations = plan_.may_mask_tail ? 1 : skeleton_.vf;
+    // A float sum keeps its phase only if steps are whole.
+    skeleton_.shortest_step = plan_.checks.has<check::Phase>() ? skeleton_.lanes() : kShortestStep;
+    const auto counts_in_32_bits = [](const Recipe& recipe) {
+      return recipe.kind == RecipeKind::Selection && recipe.width < 64;
+    };
+    if (any_recipe(counts_in_32_bits)) skeleton_.most_iterations = kFarthestPosition;
+  }
+
+  /// Whether the one run-time check is the header's own test, so that the vector code may run every iteration.
+  bool runs_to_the_end() const {
+    const auto guard = source_.analyses.evolution.guard(source_.id);
+    return guard && !guard->inclusive && source_.analyses.trip_counts[source_.id] && plan_.checks.size() == 1 &&
+           !plan_.has_exits;
+  }
+
+  Remainder remainder() const {
+    if (any_recipe(may_run_again)) return Remainder::Once;
+    const auto may_wrap = [&](const check::Fits& check) {
+      return source_.function[check.value].type.bits() == check.bits;
+    };
+    if (skeleton_.most_iterations || plan_.checks.has<check::Apart>() || plan_.checks.any_of<check::Fits>(may_wrap)) {
+      return Remainder::Between;
+    }
+    const bool leaves_no_tail = plan_.may_mask_tail || (most_trips_ && *most_trips_ % skeleton_.vf == 0);
+    return runs_to_the_end() && leaves_no_tail ? Remainder::None : Remainder::Once;
+  }
+
+  /// A long loop keeps its epilogue even so, as its head.
+  bool runs_whole_steps_only() const {
+    const Version* main = skeleton_.find(Role::Main);
+    if (main == nullptr || !runs_to_the_end() || !most_trips_ || *most_trips_ % skeleton_.lanes() != 0) return false;
+    const bool restarts = main->uses(RecipeKind::RestartIf) || main->uses(RecipeKind::CheckOrRestart);
+    return !restarts && *most_trips_ < std::int64_t{kPartsWorthAligningLoads} * skeleton_.vf;
+  }
+
+  void drop_epilogue() {
+    std::erase_if(skeleton_.versions, [](const Version& version) { return version.role != Role::Main; });
+    if (most_trips_ != skeleton_.lanes()) return;
+    skeleton_.versions[0].role = Role::Once;
+    skeleton_.fewest_iterations = skeleton_.lanes();
+  }
+
+  /// Whether a value keeps its bits however long the head is, which depends on an address. A rounding reduction does if
+  /// its accumulators can be rotated. A scan groups its terms by vector, so never.
+  bool survives_a_head(const Recipe& recipe) const {
+    if (!is_regrouped(recipe)) return true;
+    const bool is_one_piece = recipe.width * skeleton_.vf <= plan_.register_bits;
+    return recipe.kind == RecipeKind::Reduction && is_one_piece &&
+           std::has_single_bit(static_cast<unsigned>(skeleton_.uf));
+  }
+
+  bool is_worth_aligning(const Version& main) const {
+    constexpr float kLeastShareOfMemory = 1.0F / 8;
+    const bool is_long = plan_[RegionId::loop].expected_trips >= kFewestTripsToAlign;
+    if (!is_long || plan_.has_inner_loops || plan_.checks.has<check::Distance>()) return false;
+    if (!covers_partial_sums(plan_, skeleton_.lanes())) return false;
+    return !any_recipe([&](const Recipe& recipe) { return !survives_a_head(recipe); }) &&
+           main.share_of_memory > kLeastShareOfMemory;
+  }
+
+  /// Whether it walks forward through an array in every step, a whole vector at a time.
+  bool is_steady(RecipeId id) const {
+    const Recipe& recipe = plan_[id];
+    const bool is_dense = recipe.kind == RecipeKind::Load || recipe.kind == RecipeKind::Store ||
+                          recipe.kind == RecipeKind::InterleavedLoad || recipe.kind == RecipeKind::InterleavedStore ||
+                          recipe.kind == RecipeKind::RecordStore;
+    return is_dense && plan_.is_top_level(id) && plan_[recipe.operands[1]].shape.affine &&
+           plan_.is_invariant(recipe.operands[0]);
+  }
+
+  /// The widest vectors gain most, and of those the stores. Arrays from one allocator tend to share their offset in a
+  /// cache line, so a load brings along the others whose elements are as large.
+  void add_head() {
+    std::array<int, sizeof(std::int64_t) + 1> accesses_by_bytes{};
+    for (RecipeId id : recipes_) {
+      if (is_steady(id)) accesses_by_bytes[plan_[id].element.bytes()] += plan_[id].fields;
+    }
+    std::tuple<int, bool, int> best_gain;
+    for (RecipeId id : recipes_) {
+      const int bytes = plan_[id].element.bytes();
+      if (!is_steady(id) || bytes * skeleton_.vf < kFewestBytesToAlign) continue;
+      const bool is_store = plan_[id].op == Op::Store;
+      const std::tuple gain(std::min(bytes * skeleton_.vf, plan_.register_bits / 8), is_store,
+                            bytes * accesses_by_bytes[bytes]);
+      if (gain <= best_gain) continue;
+      best_gain = gain;
+      skeleton_.head = {id, skeleton_.vf * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
+    }
+  }
+
+  /// Whether the aligned access is the only dense store, and fills whole cache lines that the loop does not read.
+  bool may_stream(RecipeId id) const {
+    const Recipe& store = plan_[id];
+    const bool may_be_huge = source_.loop().parent == analysis::LoopId::none && !most_trips_;
+    if (!may_be_huge || plan_.has_exits || plan_.checks.has<check::Phase>() || candidate_.target.cache_bytes == 0)
+      return false;
+    const bool is_whole = store.kind == RecipeKind::Store && !store.is_masked() &&
+                          store.width == store.element.bits() && store.width * skeleton_.vf >= plan_.register_bits;
+    const auto is_dense_store = [&](RecipeId other) { return is_steady(other) && plan_[other].op == Op::Store; };
+    const auto is_on_itself = [](const Dependence& dependence) { return dependence.first == dependence.second; };
+    return is_whole && std::ranges::count_if(recipes_, is_dense_store) == 1 &&
+           std::ranges::all_of(plan_.dependences, is_on_itself);
+  }
+
+  void add_streaming(RecipeId store) {
+    Version streaming{Role::Streaming, skeleton_.vf, 1};
+    legalize(candidate_, streaming, skeleton_.find(Role::Main)->uses(RecipeKind::ReciprocalDivide));
+    streaming.overrides.push_back({store, RecipeKind::StreamingStore});
+    price_step(candidate_, streaming, count_registers(plan_, candidate_.target, skeleton_.vf));
+    skeleton_.versions.insert(skeleton_.versions.begin(), std::move(streaming));
+    skeleton_.streaming = {candidate_.target.cache_bytes / plan_[store].element.bytes(),
+                           candidate_.options.chunks_slot};
+  }
+
+  const Candidate& candidate_;
+  const SourceLoop& source_;
+  const Plan& plan_;
+  Skeleton& skeleton_;
+  ir::SmallVector<RecipeId, 64> recipes_;
+  std::optional<std::int64_t> most_trips_;
+};
+
+}  // namespace
+
+Obstacle complete_skeleton(Candidate& candidate) {
+  SkeletonCompleter(candidate).run();
+  return {};
+}
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "vplan/candidate.h"
+
+namespace lanewise::vplan {
+
+/// Makes each remaining access a gather or a scatter, with the part of its index that all lanes share moved into its
+/// address, and the rest in 32-bit lanes where those will do.
+Obstacle form_gathers(Candidate& candidate);
+
+}  // namespace lanewise::vplan

@@ -1,0 +1,210 @@
+#include "vplan/transforms/narrow.h"
+
+#include "vplan/transforms/demanded_bits.h"
+#include "vplan/transforms/narrow_idioms.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using analysis::Interval;
+using ir::Op;
+using ir::ValueId;
+
+constexpr ValueId kNone = ValueId::none;
+
+/// The same operation for operands of the other signedness, where they are known not to be negative.
+Op as_unsigned(Op op) {
+  switch (op) {
+    case Op::SMin: return Op::UMin;
+    case Op::SMax: return Op::UMax;
+    case Op::SLt: return Op::ULt;
+    case Op::SLe: return Op::ULe;
+    case Op::SDiv: return Op::UDiv;
+    case Op::SRem: return Op::URem;
+    case Op::AShr: return Op::LShr;
+    default: return op;
+  }
+}
+
+class Narrower : public opt::Copier {
+ public:
+  Narrower(const analysis::Analyses& analyses, const analysis::Shapes& shapes, ir::Builder& builder)
+      : Copier(analyses, builder),
+        ranges_(analyses.ranges),
+        shapes_(shapes),
+        values_(analyses, shapes, *this, builder),
+        demanded_(find_demanded_bits(source_)) {}
+
+ private:
+  int needed_bits(ValueId value) const { return std::min(bits_for(ranges_[value]), lane_bits(demanded_[value])); }
+
+  int phi_bits(ValueId phi) const {
+    const bool is_carried = source_[phi].block == analyses_.loops[Body::kLoop].header;
+    const bool may_narrow = source_[phi].type.is_integer() && shapes_[phi].is_varying() && !is_carried;
+    return may_narrow ? std::max(needed_bits(phi), std::min(source_[phi].type.bits(), 32)) : 0;
+  }
+  ValueId phi_input(ValueId phi, ValueId input, std::size_t /*side*/) override {
+    const int bits = phi_bits(phi);
+    if (bits == 0) return mapped(input);
+    return values_.is(input, Op::Poison) ? builder_.poison(ir::integer_type(bits)) : values_.low_bits(input, bits);
+  }
+  ValueId phi_output(ValueId phi, ValueId copy) override {
+    return phi_bits(phi) == 0 ? copy : values_.extended(phi, copy);
+  }
+
+  ValueId translate(ValueId value) override {
+    const ValueId narrow = shapes_[value].is_varying() ? rewrite(value) : kNone;
+    return narrow != kNone ? narrow : Copier::translate(value);
+  }
+
+  ValueId rewrite(ValueId value) {
+    const ir::Inst& inst = source_[value];
+    if (inst.op == Op::SToF || inst.op == Op::UToF) return to_float(value);
+    if (ir::info(inst.op).signature == ir::Signature::IntCompare) return compare(value);
+    if (!inst.type.is_integer()) return kNone;
+    if (keeps_low_bits(source_, inst)) return wrapping(value);
+    switch (inst.op) {
+      case Op::SMin:
+      case Op::SMax:
+      case Op::UMin:
+      case Op::UMax: {
+        const ValueId saturated = values_.saturation(value);
+        return saturated != kNone ? saturated : exact(value);
+      }
+      case Op::SDiv:
+      case Op::UDiv:
+      case Op::SRem:
+      case Op::URem:
+      case Op::Popcount: return exact(value);
+      case Op::LShr:
+      case Op::AShr: return values_.constant_arg(value) ? shift_right(value) : kNone;
+      case Op::Abs: return values_.magnitude(value);
+      default: return kNone;
+    }
+  }
+
+  ValueId wrapping(ValueId value) {
+    ir::Inst inst = source_[value];
+    const int first = inst.op == Op::Select ? 1 : 0;
+    int bits = needed_bits(value);
+    const bool is_worth_converting = inst.op == Op::Mul && inst.type == ir::kI64 && bits <= 32;
+    for (int k = first; k < inst.arg_count; ++k) bits = std::max(bits, values_.arriving_bits(inst.args[k]));
+    if (is_worth_converting) bits = std::min(bits, 32);
+    if (inst.op == Op::Mul) bits = std::max(bits, 16);
+    if (inst.op == Op::Shl) bits = std::max(bits, lane_bits(static_cast<int>(*values_.constant_arg(value)) + 1));
+    if (bits >= inst.type.bits()) return inst.op == Op::Mul && bits == 64 ? product_of_halves(value) : kNone;
+
+    for (int k = 0; k < inst.arg_count; ++k)
+      inst.args[k] = k < first ? mapped(inst.args[k]) : values_.low_bits(inst.args[k], bits);
+    inst.type = ir::integer_type(bits);
+    return values_.extended(value, builder_.emit(inst));
+  }
+
+  ValueId product_of_halves(ValueId value) {
+    const Interval operands = hull(ranges_[values_.arg(value, 0)], ranges_[values_.arg(value, 1)]);
+    if (bits_for(operands) > 32 ||
+        std::has_single_bit(static_cast<std::uint64_t>(values_.constant_arg(value).value_or(0)))) {
+      return kNone;
+    }
+    return builder_.binary(operands.low < 0 ? Op::SMulLow32 : Op::UMulLow32, mapped(values_.arg(value, 0)),
+                           mapped(values_.arg(value, 1)));
+  }
+
+  /// An operation that looks at whole operands, so that they must fit.
+  ValueId exact(ValueId value) {
+    ir::Inst inst = source_[value];
+    const ValueId last = inst.args[inst.arg_count - 1];
+    Interval operands = hull(ranges_[inst.args[0]], ranges_[last]);
+    if (!inst.type.is_bool()) operands = hull(operands, ranges_[value]);
+    const bool divides = ir::is_division(inst.op);
+    const int bits = std::max(
+        bits_for(operands), divides ? 16 : std::max(values_.arriving_bits(inst.args[0]), values_.arriving_bits(last)));
+    const bool is_signed_op = as_unsigned(inst.op) != inst.op || inst.op == Op::Eq || inst.op == Op::Ne;
+    if (bits >= source_[last].type.bits() || (operands.low < 0 && !is_signed_op)) return kNone;
+
+    if (!operands.fits_signed(bits) || (divides && operands.low >= 0)) inst.op = as_unsigned(inst.op);
+    for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = values_.low_bits(inst.args[k], bits);
+    if (inst.type.is_bool()) return builder_.emit(inst);
+    inst.type = ir::integer_type(bits);
+    return values_.extended(value, builder_.emit(inst));
+  }
+
+  ValueId compare(ValueId value) {
+    if (const ValueId narrow = exact(value); narrow != kNone) return narrow;
+    // A bounds check on a narrow index: no such index reaches 2^31, so the extent need not either.
+    const ValueId index = values_.arg(value, 0);
+    const ValueId extent = values_.arg(value, 1);
+    if (!values_.is(value, Op::ULt) || source_[index].type != ir::kI64 || !shapes_[extent].is_uniform()) return kNone;
+    if (!ranges_[index].fits_signed(32) || values_.arriving_bits(index) > 32 || ranges_[extent].low < 0) return kNone;
+    const ValueId bound = builder_.binary(Op::UMin, mapped(extent), std::int64_t{1} << 31);
+    return builder_.binary(Op::ULt, values_.low_bits(index, 32), builder_.convert(Op::Narrow, ir::kI32, bound));
+  }
+
+  ValueId to_float(ValueId value) {
+    const ValueId operand = values_.arg(value, 0);
+    const Interval range = ranges_[operand];
+    if (source_[operand].type.bits() < 32 || !range.fits_signed(32) || (values_.is(value, Op::UToF) && range.low < 0))
+      return kNone;
+    return builder_.convert(Op::SToF, source_[value].type, values_.low_bits(operand, 32));
+  }
+
+  ValueId shift_right(ValueId value) {
+    const ValueId operand = values_.arg(value, 0);
+    const Interval range = ranges_[operand];
+    const int count = static_cast<int>(*values_.constant_arg(value));
+    const int type_bits = source_[value].type.bits();
+    if (const ValueId product = needed_bits(value) <= 16 ? values_.rounded_product(value) : kNone; product != kNone) {
+      return values_.extended(value, product);
+    }
+    if (values_.is(value, Op::AShr) || range.low >= 0) {
+      if (const ValueId idiom = count == 1 ? values_.average(operand) : values_.high_product(operand, count);
+          idiom != kNone) {
+        return builder_.resize(source_[value].type, idiom, range.low < 0);
+      }
+    }
+    const int whole = values_.is(value, Op::AShr) || range.low >= 0 ? bits_for(range) : type_bits;
+    const int bits = std::max(
+        {std::min(whole, lane_bits(demanded_[value] + count)), values_.arriving_bits(operand), lane_bits(count + 1)});
+    if (bits >= type_bits) return kNone;
+    return values_.extended(
+        value, builder_.binary(range.low < 0 ? Op::AShr : Op::LShr, values_.low_bits(operand, bits), count));
+  }
+
+  const analysis::Ranges& ranges_;
+  const analysis::Shapes& shapes_;
+  NarrowIdioms values_;
+  ir::Table<ValueId, std::uint8_t> demanded_;
+};
+
+/// Narrowing starts from a conversion, or from a costly operation on wide lanes.
+bool may_narrow(const ir::Function& function, const analysis::Shapes& shapes) {
+  for (ir::BlockId block : function.order) {
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& inst = function[value];
+      const bool is_start = inst.op == Op::SExt || inst.op == Op::ZExt || inst.op == Op::Narrow ||
+                            ir::is_division(inst.op) || inst.op == Op::Mul;
+      if (is_start && shapes[value].is_varying() && !function[block].cold) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Obstacle narrow(Candidate& candidate) {
+  Body& body = candidate.body;
+  if (!may_narrow(body.function, *candidate.shapes)) return {};
+  ir::Function narrowed = empty_like(body.function);
+  ir::Builder builder(narrowed);
+  Narrower narrower(*candidate.analyses, *candidate.shapes, builder);
+  narrower.copy_function();
+  for (ValueId& phi : body.phis) phi = narrower.mapped(phi);
+  std::erase_if(body.ranges, [&](const analysis::KnownRange& range) { return !narrower.was_copied(range.value); });
+  for (analysis::KnownRange& range : body.ranges) range.value = narrower.mapped(range.value);
+  ir::remove_dead_code(narrowed);
+  body.function = std::move(narrowed);
+  candidate.analyse_body();
+  return {};
+}
+
+}  // namespace lanewise::vplan

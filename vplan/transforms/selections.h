@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/recurrences.h"
+#include "vplan/candidate.h"
+
+namespace lanewise::vplan {
+
+/// Finds, among some header phis, those that take new values together and that nothing else reads, and gives them the
+/// recipes of recipes/selection.cpp. The old phis and their updates are left dead.
+///
+/// Each phi's next value is read as "a new value where these conditions all hold, and otherwise the old one". If a
+/// condition compares the new value with the phi itself, that phi is the *leader*, and the phis that depend on it must
+/// be *companions*, which have the very same conditions:
+///
+///     best  = select(c & x < best, x, best)        conditions {c}, and x must beat the leader
+///     place = select(c & x < best, i, place)       the same, so a companion
+void match_selections(Candidate& candidate, const analysis::Recurrences& recurrences, const Recipes& phis);
+
+}  // namespace lanewise::vplan
