@@ -18,6 +18,7 @@ struct Candidate {
   void analyse_body();
 
   /// The recipes start as the body's instructions, under the same numbers, so the body's analyses speak of them too.
+  /// One that a pass has added has no instruction.
   static RecipeId recipe_for(ir::ValueId value) { return static_cast<RecipeId>(value); }
   static ir::ValueId instruction_for(RecipeId id) { return static_cast<ir::ValueId>(id); }
 
@@ -26,6 +27,7 @@ struct Candidate {
   Prices& prices;
   const Options& options;
   bool with_guards = true;
+  float scalar_cycles = 0;  // Of one iteration without a plan.
 
   Body body;
   std::optional<analysis::Analyses> analyses;  // Of the body, in which the loop is `Body::kLoop`.
@@ -46,7 +48,7 @@ struct Candidate {
     Recipes recipes;  // Neighbours in one block, in order.
     Obstacle cause;   // If it has to run lane by lane.
   };
-  std::vector<Cycle> cycles;
+  std::vector<Cycle> dependence_cycles;
   Obstacle serial_cause;  // Of the first cycle that does.
 
   /// A skeleton that was priced.

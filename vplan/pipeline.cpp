@@ -36,11 +36,13 @@
 #include "vplan/transforms/form_gathers.h"
 #include "vplan/transforms/form_interleave_groups.h"
 #include "vplan/transforms/form_replicate_regions.h"
+#include "vplan/transforms/guard_costly_stores.h"
 #include "vplan/transforms/match_idioms.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
 #include "vplan/transforms/place_exit_tests.h"
+#include "vplan/transforms/redirect_masked_lanes.h"
 #include "vplan/transforms/relieve_pressure.h"
 #include "vplan/transforms/remove_dead_recipes.h"
 #include "vplan/transforms/select_accesses.h"
@@ -98,11 +100,14 @@ struct Pass {
       : name(name), on_kernel(run), leaves(leaves) {}
   constexpr Pass(std::string_view name, Obstacle (*run)(Candidate&), Leaves leaves = Leaves::Plan)
       : name(name), on_loop(run), leaves(leaves) {}
+  constexpr Pass(std::string_view name, Obstacle (*run)(Candidate&), Plan::Form reaches)
+      : name(name), on_loop(run), leaves(Leaves::Plan), reaches(reaches) {}
 
   std::string_view name;
   void (*on_kernel)(State&) = nullptr;
   Obstacle (*on_loop)(Candidate&) = nullptr;
   Leaves leaves;
+  std::optional<Plan::Form> reaches;  // From here on, the verifier expects more of the plan.
 };
 
 constexpr Pass kPasses[] = {
@@ -131,7 +136,8 @@ constexpr Pass kPasses[] = {
     {"add_runtime_checks", add_runtime_checks},
     {"order_recipes", order_recipes},
     {"classify_cycles", classify_cycles},
-    {"form_replicate_regions", form_replicate_regions},
+    {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
+    {"redirect_masked_lanes", redirect_masked_lanes},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
     {"form_interleave_groups", form_interleave_groups},
@@ -140,14 +146,15 @@ constexpr Pass kPasses[] = {
     {"pack_records", pack_records},
     {"match_idioms", match_idioms},
     {"add_quick_tests", add_quick_tests},
+    {"guard_costly_stores", guard_costly_stores},
     // After all that adds recipes which depend on the active lanes.
-    {"place_exit_tests", place_exit_tests},
+    {"place_exit_tests", place_exit_tests, Plan::Form::Selected},
     {"remove_dead_recipes", remove_dead_recipes},
     {"find_readers", find_readers},
     {"relieve_pressure", relieve_pressure},
-    {"assign_widths", assign_widths},
+    {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
-    {"choose_skeleton", choose_skeleton},
+    {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 
     {"choose_loops", choose_loops, Leaves::Choices},
@@ -206,6 +213,7 @@ Obstacle plan_loop(Candidate& candidate) {
   for (const Pass& pass : kPasses) {
     if (pass.on_loop == nullptr) continue;
     if (const Obstacle obstacle = pass.on_loop(candidate)) return obstacle;
+    if (pass.reaches) candidate.plan.form = *pass.reaches;
     if (options.verify) {
       verify_after(pass, [&] {
         pass.leaves == Leaves::Body ? ir::verify(candidate.body.function, ir::Form::Predicated)

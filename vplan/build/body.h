@@ -8,7 +8,8 @@
 
 namespace lanewise::vplan {
 
-/// The name of a phi that holds the lanes still in an inner loop, none of which is idle.
+/// A phi's `imm` names its variable. This marks instead the mask of the lanes that are still in a divergent inner loop.
+/// That mask never holds an idle lane, so a masked step need not clear those from it.
 inline constexpr std::int64_t kLiveLanes = -2;
 
 /// One iteration of a loop, written for lanes that run side by side: scalar types, but each value stands for all lanes.

@@ -78,7 +78,7 @@ class RecipeBuilder {
       case Op::Store: return RecipeKind::Write;
       case Op::Call: return RecipeKind::Call;
       case Op::Leave: return RecipeKind::Leave;
-      case Op::Require: return RecipeKind::Check;
+      case Op::Require: return RecipeKind::Require;
       case Op::AddPartial: return RecipeKind::AddPartial;
       case Op::Scratch: return RecipeKind::PrivateScratch;
       case Op::Active: return RecipeKind::ActiveLanes;
@@ -123,7 +123,6 @@ class RecipeBuilder {
       plan_.accesses[inst.imm].recipe = id;
       recipe.is_speculable = body_.accesses[inst.imm].is_speculable;
     }
-    if (inst.op == Op::Require) recipe.payload = 0;
     if (recipe.kind == RecipeKind::InnerPhi && inst.imm == kLiveLanes)
       plan_.regions[open_.back().id].is_divergent = true;
     plan_.has_exits |= inst.op == Op::Leave;
@@ -197,11 +196,11 @@ class RecipeBuilder {
 
   void add_live_out(ValueId phi) {
     const auto number = static_cast<std::int32_t>(plan_.live_outs.size());
-    Recipe live_out{.kind = RecipeKind::LiveOut, .element = function_[phi].type, .shape = kUniform, .payload = number};
+    Recipe live_out{.kind = RecipeKind::LiveOut, .element = function_[phi].type, .shape = kUniform, .phi = number};
     // Narrowing replaces a phi that never changes by its first value.
     if (function_[phi].op == Op::Phi) {
       live_out.operands = {Candidate::recipe_for(phi)};
-      plan_[live_out.operands[0]].payload = number;
+      plan_[live_out.operands[0]].phi = number;
     }
     plan_.live_outs.push_back(plan_.append(plan_[RegionId::top].exit, live_out));
   }

@@ -14,6 +14,7 @@ struct Obstacle {
     ExitDependsOnStore,
     ExitFromInnerLoop,
     EndlessInnerLoop,  // Lanes past an exit would run it, and it might not end.
+    CallBesideCheck,   // In one inner loop, so a lane could call before an earlier one has failed.
     Allocation,
     InnerSum,
     Degenerate,  // One of its branches or inner loops folded away while it was planned.

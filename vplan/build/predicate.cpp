@@ -22,7 +22,7 @@ constexpr int kDeepestGuard = 8;
 
 /// A value that lanes took out of an inner loop at different times. Those that took the exit to `block` left together,
 /// so they agree on it, and there it is uniform.
-struct Agreement {
+struct UniformExitValue {
   ValueId source;
   SourceBlock block;
   ValueId by_lane;
@@ -126,7 +126,7 @@ class Predicator {
   }
 
   void write_block(SourceBlock id, InnerLoop* inner) {
-    apply_agreements(id);
+    bind_uniform_exit_values(id);
     for (ValueId value : function_.insts_of(id)) {
       if (function_[value].op == Op::Phi) continue;
       stop(translator_.translate(value, masks_[id].mask, inner != nullptr));
@@ -230,6 +230,8 @@ class Predicator {
     return guards_->blocks_to_guard(first, {lanes.is_local_uniform, is_rare, exits_ahead_ > 0});
   }
 
+  /// Writes some blocks behind a branch that skips them if no lane enters the first. Edges that leave them are then
+  /// made to leave from the guard as a whole, with values that are defined whether or not it ran.
   void write_guarded(std::span<const SourceBlock> blocks, InnerLoop* inner) {
     const SourceBlock first = blocks[0];
     const BlockMasks::Lanes outside = masks_[first];
@@ -257,16 +259,11 @@ class Predicator {
       edge->from = first;
     }
     Edge* bypass = may_be_skipped && leaving.size() == 1 ? rare_bypass(first, *leaving[0]) : nullptr;
-    for (std::size_t k = 0; bypass != nullptr && k < bypass->inputs.size(); ++k) {
-      ValueId& input = leaving[0]->inputs[k];
-      input = builder_.select(both(outside.local, leaving[0]->condition), input, bypass->inputs[k]);
-    }
+    if (bypass != nullptr) merge_inside_guard(*leaving[0], *bypass, outside.local);
     builder_.jump(join);
     builder_.start(join);
     masks_[first] = outside;
-    for (std::size_t k = 0; bypass != nullptr && k < bypass->inputs.size(); ++k) {
-      bypass->inputs[k] = leaving[0]->inputs[k] = past_guard(leaving[0]->inputs[k], bypass->inputs[k]);
-    }
+    if (bypass != nullptr) pass_merged_values_on(*leaving[0], *bypass);
     for (Edge* edge : may_be_skipped ? leaving : ir::SmallVector<Edge*>{}) {
       edge->condition = past_guard(edge->condition);
       for (ValueId& input : edge->inputs) input = past_guard(input);
@@ -282,6 +279,19 @@ class Predicator {
     Edge* other = masks_.edges_to(leaving.target)[0];
     const bool is_bypass = other != &leaving && other->source == block.predecessors[0] && other->from == other->source;
     return is_bypass ? other : nullptr;
+  }
+
+  void merge_inside_guard(Edge& leaving, const Edge& bypass, ValueId entering) {
+    for (std::size_t k = 0; k < bypass.inputs.size(); ++k) {
+      leaving.inputs[k] = builder_.select(both(entering, leaving.condition), leaving.inputs[k], bypass.inputs[k]);
+    }
+  }
+
+  /// Both edges now bring the same values, so the block where they meet has nothing left to blend.
+  void pass_merged_values_on(Edge& leaving, Edge& bypass) {
+    for (std::size_t k = 0; k < bypass.inputs.size(); ++k) {
+      bypass.inputs[k] = leaving.inputs[k] = past_guard(leaving.inputs[k], bypass.inputs[k]);
+    }
   }
 
   /// Unless there is a `skipped` value, no lane wants one where a guard skipped its code: it is poison, and costs no
@@ -407,7 +417,7 @@ class Predicator {
   void finish_inner_loop(const InnerLoop& inner, const Values& outcome, InnerLoop* outer) {
     const SourceBlock preheader = loops_[inner.id].preheader;
     for (std::size_t k = 0; k < inner.escaping.size(); ++k) define(inner.escaping[k], outcome[k], preheader, outer);
-    if (inner.is_divergent && outer == nullptr) note_agreements(inner, outcome);
+    if (inner.is_divergent && outer == nullptr) note_uniform_exit_values(inner, outcome);
 
     const auto taken = std::span(outcome).subspan(inner.escaping.size());
     ValueId others = false_;
@@ -420,23 +430,24 @@ class Predicator {
     }
   }
 
-  void note_agreements(const InnerLoop& inner, const Values& outcome) {
+  void note_uniform_exit_values(const InnerLoop& inner, const Values& outcome) {
     for (const Edge& exit : inner.exits) {
       if (!inner.leaves_together(exit.source) || function_[exit.target].predecessors.size() != 1) continue;
       for (std::size_t k = 0; k < inner.escaping.size(); ++k) {
         const ValueId value = inner.escaping[k];
         const bool is_set = analyses_.dominators.dominates(function_[value].block, exit.source);
         if (!is_set || !source_.shapes.at(value, exit.source).is_uniform()) continue;
-        agreements_.push_back({value, exit.target, outcome[k]});
+        exit_values_.push_back({value, exit.target, outcome[k]});
       }
     }
   }
 
-  void apply_agreements(SourceBlock block) {
-    for (const Agreement& agreement : agreements_) translator_.bind(agreement.source, agreement.by_lane);
-    for (Agreement& agreement : agreements_) {
-      if (agreement.block == block) agreement.agreed = translator_.agreed(agreement.by_lane, masks_[block].mask);
-      if (analyses_.dominators.dominates(agreement.block, block)) translator_.bind(agreement.source, agreement.agreed);
+  void bind_uniform_exit_values(SourceBlock block) {
+    for (const UniformExitValue& exit_value : exit_values_) translator_.bind(exit_value.source, exit_value.by_lane);
+    for (UniformExitValue& exit_value : exit_values_) {
+      if (exit_value.block == block) exit_value.agreed = translator_.agreed(exit_value.by_lane, masks_[block].mask);
+      if (analyses_.dominators.dominates(exit_value.block, block))
+        translator_.bind(exit_value.source, exit_value.agreed);
     }
   }
 
@@ -453,7 +464,7 @@ class Predicator {
   ValueId false_;
   ir::EdgeNumbers edge_numbers_{function_};
   std::optional<Guards> guards_;
-  std::vector<Agreement> agreements_;
+  std::vector<UniformExitValue> exit_values_;
   int exits_ahead_ = 0;  // That are not written yet, and that no run-time check foresees.
   int guard_depth_ = 0;
   Obstacle obstacle_;

@@ -16,8 +16,11 @@ namespace lanewise::vplan {
 /// An inner loop stays a loop. If lanes leave it at different times, it carries a mask of those still in it, and the
 /// last value that each had of whatever is used afterwards. It ends when no lane is left.
 ///
-/// Leaves:  exits as `leave`, checks as `require`, and either as a run-time check where that can be computed in
-/// advance. Keeps:   each lane's effects and their order; an inactive lane has none. Cost:    one walk of the loop.
+/// An exit from the loop becomes a `leave`, and a check a `require`. Either becomes a run-time check instead, if the
+/// iteration at which it is taken can be computed in advance.
+///
+/// Keeps:   each lane's effects and their order. A masked lane has none.
+/// Cost:    one walk of the loop.
 /// Follows: Karrenberg and Hack, CGO 2011, with the guards of Shin, Hall and Chame, 2004.
 Obstacle predicate(Candidate& candidate);
 

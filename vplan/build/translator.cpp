@@ -19,7 +19,7 @@ Translator::Translator(const SourceLoop& source, Body& body, ir::Builder& builde
       body_(body),
       builder_(builder),
       copies_(function_.insts.size(), kNone),
-      last_access_(function_.info->arrays.size(), kNone) {}
+      recent_(function_.info->arrays.size()) {}
 
 ValueId Translator::mapped(ValueId value) {
   if (copies_[value] != kNone) return copies_[value];
@@ -90,30 +90,26 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   const ir::Inst& original = function_[value];
   const int mask_slot = inst.op == Op::Load ? 2 : 3;
   if (inst.arg_count > mask_slot) mask = builder_.binary(Op::And, mask, inst.args[mask_slot]);
-  const bool has_fixed_base = source_.analyses.evolution.is_invariant(original.args[0], source_.id);
-  const bool speculable = !is_nested && has_fixed_base && is_speculable(original.args[1]);
-  if (inst.op == Op::Store) merge_with_earlier_store(inst, mask);
+  RecentElement& recent = recent_[function_.info->arrays[inst.array].storage];
+  recent.move_to(inst, builder_.current());
+  if (inst.op == Op::Load && recent.is_known_in(mask, builder_)) {
+    copies_[value] = recent.value();
+    return;
+  }
+  if (inst.op == Op::Store) recent.absorb_earlier_store(inst.args[2], mask, builder_);
 
+  const bool has_fixed_base = source_.is_invariant(original.args[0]);
+  const bool speculable = !is_nested && has_fixed_base && is_speculable(original.args[1]);
   const bool is_safe_in_any_lane = speculable || (is_nested && has_fixed_base && is_safe_in_inner_loop(value));
-  const bool is_masked = builder_.function().constant(mask) != 1 && (inst.op == Op::Store || !is_safe_in_any_lane);
+  if (inst.op == Op::Load && is_safe_in_any_lane) mask = builder_.boolean(true);
+  const bool is_masked = builder_.function().constant(mask) != 1;
   inst.args[mask_slot] = is_masked ? mask : kNone;
   inst.arg_count = mask_slot + (is_masked ? 1 : 0);
   inst.imm = std::ssize(body_.accesses);
   body_.accesses.push_back({value, speculable});
-  copies_[value] = builder_.emit(inst);
-  last_access_[function_.info->arrays[inst.array].storage] = copies_[value];
-}
-
-/// Two stores to one element with nothing between them, as on the two sides of an `if`, become one.
-void Translator::merge_with_earlier_store(ir::Inst& store, ValueId& mask) {
-  const ValueId previous = last_access_[function_.info->arrays[store.array].storage];
-  if (previous == kNone) return;
-  const ir::Inst earlier = builder_[previous];
-  if (earlier.op != Op::Store || earlier.block != builder_.current()) return;
-  if (earlier.args[0] != store.args[0] || earlier.args[1] != store.args[1]) return;
-  store.args[2] = builder_.select(mask, store.args[2], earlier.args[2]);
-  mask = earlier.arg_count > 3 ? builder_.binary(Op::Or, earlier.args[3], mask) : builder_.boolean(true);
-  body_.function[previous].op = Op::Poison;  // No longer an effect, so it goes with the dead code.
+  const ValueId copy = builder_.emit(inst);
+  copies_[value] = inst.op == Op::Load ? recent.note_load(copy, mask, builder_) : copy;
+  if (inst.op == Op::Store) recent.note_store(copy, mask, builder_);
 }
 
 /// Whether all lanes name one element, which is in bounds in every iteration of a loop that they leave together.

@@ -2,6 +2,7 @@
 
 #include "ir/builder.h"
 #include "vplan/build/body.h"
+#include "vplan/build/recent_element.h"
 
 namespace lanewise::vplan {
 
@@ -25,7 +26,6 @@ class Translator {
 
  private:
   void access(ir::ValueId value, ir::Inst inst, ir::ValueId mask, bool is_nested);
-  void merge_with_earlier_store(ir::Inst& store, ir::ValueId& mask);
   bool is_safe_in_inner_loop(ir::ValueId access) const;
   bool is_speculable(ir::ValueId index) const;
   bool excludes_idle_lanes(ir::ValueId mask) const;
@@ -36,7 +36,7 @@ class Translator {
   Body& body_;
   ir::Builder& builder_;
   ir::Table<ir::ValueId, ir::ValueId> copies_;
-  ir::Table<ir::ArrayId, ir::ValueId> last_access_;  // By storage.
+  ir::Table<ir::ArrayId, RecentElement> recent_;  // By storage.
 };
 
 }  // namespace lanewise::vplan

@@ -40,8 +40,14 @@ bool is_ideal(const Choice& choice) {
   return std::ranges::none_of(plan.recipes_in(RegionId::top), is_costly);
 }
 
-/// The part of scalar code's time that a plan must beat. Moving lanes out and in costs more than it seems to.
-float margin(const Plan& plan) { return has_replicate_region(plan) ? 0.8F : 0.95F; }
+/// A plan must beat scalar code by a margin. One that moves lanes out and in costs more than it seems to, and does so
+/// whatever the data, so it must also win where the scalar loop's branches are all foreseen.
+float cycles_to_beat(const Plan& plan, const ScalarCycles& scalar) {
+  constexpr float kMargin = 0.95F;
+  constexpr float kMarginWithReplication = 0.8F;
+  if (!has_replicate_region(plan)) return kMargin * scalar.expected;
+  return std::min(kMarginWithReplication * scalar.expected, scalar.foreseen);
+}
 
 /// Whether an inner loop runs as long in each iteration of the loop around it, so that its end is foreseen.
 bool has_steady_length(const analysis::Analyses& analyses, LoopId loop) {
@@ -84,22 +90,25 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
 
 float Choices::choose(LoopId loop, std::span<const float> cycles) {
   Choice& choice = choice_for(loop);
-  if (is_worth_planning(loop)) plan(loop);
-
-  float iteration = scalar_cycles(analyses_, loop, prices_);
+  const ScalarCycles own = scalar_cycles(analyses_, loop, prices_);
+  float inner = 0;
   bool holds_vectors = false;
   for (LoopId child : analyses_.loops[loop].children) {
     const bool is_foreseen = (*this)[child].is_vectorized || has_steady_length(analyses_, child);
     const float leaving = is_foreseen ? 0 : prices_.target.pipeline.misprediction;
-    iteration += (cycles[ir::index_of(child)] + leaving) * (is_cold(child) ? kColdShare : 1);
+    inner += (cycles[ir::index_of(child)] + leaving) * (is_cold(child) ? kColdShare : 1);
     holds_vectors |= (*this)[child].is_vectorized;
   }
-  choice.cycles_without_plan = iteration * expected_trips(analyses_, loop);
+  const float trips = expected_trips(analyses_, loop);
+  const float iteration = own.expected + inner;
+  choice.cycles_without_plan = iteration * trips;
+  if (is_worth_planning(loop)) plan(loop, iteration);
   if (!choice.candidate) return choice.cycles_without_plan;
 
   Skeleton& skeleton = choice.candidate->plan.skeleton;
   const bool is_forced = options_.force_depth != 0 || (options_.force_lanes != 0 && !holds_vectors);
-  choice.is_vectorized = is_forced || skeleton.cycles < margin(choice.plan()) * choice.cycles_without_plan;
+  const ScalarCycles whole{choice.cycles_without_plan, (own.foreseen + inner) * trips};
+  choice.is_vectorized = is_forced || skeleton.cycles < cycles_to_beat(choice.plan(), whole);
   if (!choice.is_vectorized) {
     if (holds_vectors && options_.force_lanes == 0) keep_for_few_trips(loop);
     return choice.cycles_without_plan;
@@ -121,20 +130,21 @@ bool Choices::is_worth_planning(LoopId loop) const {
   return !is_cold(loop) && (nest.children.empty() || !std::ranges::all_of(nest.children, needs_nothing));
 }
 
-void Choices::plan(LoopId loop) {
+void Choices::plan(LoopId loop, float scalar_cycles) {
   Choice& choice = choice_for(loop);
   if (analyses_.loops[loop].blocks.size() > kMostBlocks || is_taller_than(analyses_.loops, loop, kTallestNest)) {
     choice.obstacle = {Obstacle::Kind::TooLarge};
     return;
   }
   choice.source = std::make_unique<SourceLoop>(kernel_, loop);
-  auto candidate = std::make_unique<Candidate>(*choice.source, prices_, options_);
-  choice.obstacle = plan_loop(*candidate);
+  std::unique_ptr<Candidate> candidate;
   // A guard is ordered as a whole, which can close a cycle that its parts would not.
-  if (choice.obstacle && candidate->body.has_guards) {
+  for (const bool with_guards : {true, false}) {
     candidate = std::make_unique<Candidate>(*choice.source, prices_, options_);
-    candidate->with_guards = false;
+    candidate->with_guards = with_guards;
+    candidate->scalar_cycles = scalar_cycles;
     choice.obstacle = plan_loop(*candidate);
+    if (!choice.obstacle || !candidate->body.has_guards) break;
   }
   const Obstacle lost = choice.obstacle ? choice.obstacle : Obstacle{Obstacle::Kind::Unprofitable};
   const bool is_planned = !choice.obstacle;

@@ -43,7 +43,7 @@ class Choices {
   /// Gives the cycles of the loop as chosen. Those of its children are known.
   float choose(analysis::LoopId loop, std::span<const float> cycles);
   bool is_worth_planning(analysis::LoopId loop) const;
-  void plan(analysis::LoopId loop);
+  void plan(analysis::LoopId loop, float scalar_cycles);
   void keep_for_few_trips(analysis::LoopId loop);
   void pack(analysis::LoopId loop);
 

@@ -16,8 +16,10 @@ constexpr float kLargestStep = 700;
 constexpr float kSmallStep = 60;
 /// What a skeleton must cost, of the best so far, to be worth more code.
 constexpr float kClearlyQuicker = 0.97F;
-/// Loops of unknown length are mostly far longer than is assumed for them, unless that is less than this.
+/// From this expected trip count on, a loop counts as long, and the steps that its tail takes do not weigh on its UF.
 constexpr float kShortLoop = 96;
+/// More parts are tried only to hold all the partial sums of a `sum` in registers.
+constexpr int kUsualMostParts = 4;
 /// How often a dependence whose distance is known only at run time is assumed to be short.
 constexpr float kShareOfShortDistances = 0.1F;
 
@@ -28,18 +30,18 @@ enum class Tail : std::uint8_t {
   WholeStep,  // In one masked step, since an inner loop takes as long for one part as for all.
 };
 
-struct Widths {
+struct VfRange {
   int fewest;
   int most;
 };
 
 /// The VFs worth trying lie between those that fill a register at the widest and at the narrowest width.
-Widths useful_widths(const Plan& plan) {
+VfRange useful_vfs(const Plan& plan) {
   int widest = 8;
   int narrowest = 64;
   for (RecipeId id : plan.recipes_in(RegionId::loop)) {
     const Recipe& recipe = plan[id];
-    const bool is_scalar = plan[plan.region_of(id)].kind == RegionKind::Replicate || recipe.kind == RecipeKind::Check;
+    const bool is_scalar = plan[plan.region_of(id)].kind == RegionKind::Replicate || recipe.kind == RecipeKind::Require;
     if (!recipe.varies() || is_scalar || recipe.timing == Timing::InColdCode) continue;
     widest = std::max<int>(widest, recipe.width);
     narrowest = std::min<int>(narrowest, recipe.width);
@@ -49,13 +51,15 @@ Widths useful_widths(const Plan& plan) {
 
 /// A row or a permuted record must fit a piece, and adding neighbouring lanes must leave a vector.
 int least_legal_vf(const Plan& plan) {
+  constexpr int kFewestLanesToPair = 16;
   int least = 2;
   for (const Recipe& recipe : plan.recipes) {
     if (recipe.block == BlockId::none) continue;
     const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore ||
                               recipe.kind == RecipeKind::PermuteFields;
     if (holds_record) least = std::max<int>(least, recipe.fields);
-    if (recipe.kind == RecipeKind::Accumulate && recipe.operands.size() == 2) least = std::max(least, 16);
+    if (recipe.kind == RecipeKind::Accumulate && recipe.operands.size() == 2)
+      least = std::max(least, kFewestLanesToPair);
   }
   return least;
 }
@@ -79,13 +83,13 @@ class SkeletonChooser {
   }
 
   std::optional<Skeleton> run() {
-    auto [fewest, most] = useful_widths(plan_);
+    auto [fewest, most] = useful_vfs(plan_);
     if (options_.force_lanes != 0) fewest = most = std::min(most, options_.force_lanes);
     fewest = std::max(std::min(fewest, most_lanes_), least_legal_vf(plan_));
     most = std::min(std::max(most, fewest), most_lanes_);
 
-    const auto may_use_reciprocal = [&](RecipeId id) { return has_invariant_divisor(plan_, id); };
-    const bool may_use_reciprocals = std::ranges::any_of(plan_.recipes_in(RegionId::loop), may_use_reciprocal);
+    const auto divides_by_invariant = [&](RecipeId id) { return has_invariant_divisor(plan_, id); };
+    const bool may_use_reciprocals = std::ranges::any_of(plan_.recipes_in(RegionId::loop), divides_by_invariant);
     for (vf_ = fewest; vf_ <= most; vf_ *= 2) {
       pressure_ = count_registers(plan_, candidate_.target, vf_);
       try_unrolling(false);
@@ -98,17 +102,17 @@ class SkeletonChooser {
   Version make_version(Role role, int uf, bool is_masked) {
     Version version{role, vf_, uf, is_masked};
     legalize(candidate_, version, uses_reciprocals_);
-    if (role == Role::Forwarding) {
-      for (const auto [load, store] : plan_.forwardings) version.overrides.push_back({load, RecipeKind::ForwardedLoad});
+    if (role == Role::DelayLine) {
+      for (const auto [load, store] : plan_.delay_lines) version.overrides.push_back({load, RecipeKind::ForwardedLoad});
     }
     price_step(candidate_, version, pressure_);
     return version;
   }
 
   int most_parts() const {
-    // A step longer than the distance is of no use, unless it can forward.
-    if (has_distance_check_ && plan_.forwardings.empty()) return 1;
-    return covers_partial_sums(plan_, 4 * vf_) ? 4 : 8;
+    // A step longer than a run-time distance is of no use, except to a delay line.
+    if (has_distance_check_ && plan_.delay_lines.empty()) return 1;
+    return covers_partial_sums(plan_, kUsualMostParts * vf_) ? kUsualMostParts : 2 * kUsualMostParts;
   }
 
   void try_unrolling(bool uses_reciprocals) {
@@ -140,41 +144,54 @@ class SkeletonChooser {
     consider(Tail::Parts, main, one_part_);
   }
 
-  /// The steps that the main loop and the epilogue are expected to take.
-  std::pair<float, float> expected_steps(Tail tail, int uf) const {
+  /// How the loop's iterations are expected to be run.
+  struct Split {
+    float main_steps;
+    float epilogue_steps;
+    float scalar_iterations;
+  };
+
+  Split split_known_trips(Tail tail, int uf, std::int64_t trips) const {
     const int lanes = vf_ * uf;
     const int lanes_in_epilogue = tail == Tail::Parts ? vf_ : lanes;
-    if (most_trips_ && static_cast<float>(*most_trips_) == trips_) {
-      const std::int64_t whole = tail == Tail::Folded ? 0 : *most_trips_ / lanes;
-      const std::int64_t rest = (*most_trips_ - whole * lanes + lanes_in_epilogue - 1) / lanes_in_epilogue;
-      return {static_cast<float>(whole), static_cast<float>(rest)};
-    }
-    // Half of the last step is idle, on average.
-    const float steps = trips_ / static_cast<float>(lanes);
-    if (tail == Tail::Folded) return {0, std::max(1.0F, steps + 0.5F)};
-    if (tail == Tail::WholeStep) return {std::max(0.0F, steps - 0.5F), 1};
-    const bool has_long_tail = trips_ < kShortLoop || plan_.has_inner_loops;
-    return {std::max(0.5F, steps), has_long_tail ? 0.5F * static_cast<float>(uf) : 0.5F};
+    const std::int64_t whole = tail == Tail::Folded ? 0 : trips / lanes;
+    const std::int64_t rest = trips - whole * lanes;
+    const std::int64_t left_over = plan_.may_mask_tail ? 0 : rest % vf_;
+    const std::int64_t epilogue = (rest - left_over + lanes_in_epilogue - 1) / lanes_in_epilogue;
+    return {static_cast<float>(whole), static_cast<float>(epilogue), static_cast<float>(left_over)};
   }
 
-  /// At a short distance, each step of one part waits for the stores before it. Forwarding is worth a version if it is
-  /// quicker even when half of its lanes are idle.
-  std::optional<Version> forwarding_version(int uf) {
-    if (plan_.forwardings.empty()) return std::nullopt;
-    const Version forwarding = make_version(Role::Forwarding, uf, true);
+  /// On average, half a step is left after the last whole one.
+  Split split_trips(Tail tail, int uf) const {
+    if (most_trips_ && static_cast<float>(*most_trips_) == trips_) return split_known_trips(tail, uf, *most_trips_);
+    const float steps = trips_ / static_cast<float>(vf_ * uf);
+    if (tail == Tail::Folded) return {0, std::max(1.0F, steps + 0.5F), 0};
+    if (tail == Tail::WholeStep) return {std::max(0.0F, steps - 0.5F), 1, 0};
+    if (trips_ >= kShortLoop && !plan_.has_inner_loops) return {steps, 0.5F, 0};
+    const auto parts = static_cast<float>(uf);
+    const float left_over = plan_.may_mask_tail ? 0 : std::min(trips_, 0.5F * static_cast<float>(vf_));
+    return {std::max(0.5F, steps - 0.5F + 0.5F / parts), 0.5F * parts, left_over};
+  }
+
+  /// At a short distance, each step of one part waits for the stores before it. A delay line is worth a version if it
+  /// is quicker even when half of its lanes are idle.
+  std::optional<Version> delay_line_version(int uf) {
+    if (plan_.delay_lines.empty()) return std::nullopt;
+    const Version delay_line = make_version(Role::DelayLine, uf, true);
     const float waiting = candidate_.target.pipeline.failed_forwarding + one_part_.cycles;
-    const bool pays = forwarding.cycles < std::max(1.0F, 0.5F * static_cast<float>(uf)) * waiting;
-    return pays ? std::optional(forwarding) : std::nullopt;
+    const bool pays = delay_line.cycles < std::max(1.0F, 0.5F * static_cast<float>(uf)) * waiting;
+    return pays ? std::optional(delay_line) : std::nullopt;
   }
 
   void consider(Tail tail, const Version& main, const Version& epilogue) {
     const int uf = main.uf;
-    const std::optional<Version> forwarding = tail == Tail::Parts ? forwarding_version(uf) : std::nullopt;
-    if (has_distance_check_ && uf > 1 && !forwarding && options_.force_unroll == 0) return;
+    const std::optional<Version> delay_line = tail == Tail::Parts ? delay_line_version(uf) : std::nullopt;
+    if (has_distance_check_ && uf > 1 && !delay_line && options_.force_unroll == 0) return;
 
-    const auto [main_steps, epilogue_steps] = expected_steps(tail, uf);
+    const auto [main_steps, epilogue_steps, scalar_iterations] = split_trips(tail, uf);
     const float setup = price_setup(candidate_, main);
     float cycles = setup + main_steps * main.cycles + epilogue_steps * epilogue.cycles;
+    cycles += scalar_iterations * candidate_.scalar_cycles;
     if (has_distance_check_)
       cycles += kShareOfShortDistances * main_steps * candidate_.target.pipeline.failed_forwarding;
     candidate_.alternatives.push_back({vf_, uf, variety_of(tail), cycles});
@@ -182,7 +199,7 @@ class SkeletonChooser {
 
     candidate_.best_alternative = candidate_.alternatives.size() - 1;
     best_ = {.vf = vf_, .uf = uf, .setup_cycles = setup, .cycles = cycles};
-    if (forwarding) best_->versions.push_back(*forwarding);
+    if (delay_line) best_->versions.push_back(*delay_line);
     if (tail != Tail::Folded) best_->versions.push_back(main);
     // Without masks, one part at a time is what the main loop has done already.
     if (epilogue.is_masked || uf > 1) best_->versions.push_back(epilogue);
@@ -220,7 +237,6 @@ Obstacle choose_skeleton(Candidate& candidate) {
   std::optional<Skeleton> skeleton = SkeletonChooser(candidate).run();
   if (!skeleton) return {Obstacle::Kind::Unprofitable};
   candidate.plan.skeleton = std::move(*skeleton);
-  candidate.plan.form = Plan::Form::Complete;
   return {};
 }
 

@@ -15,6 +15,13 @@ constexpr float kSpillCycles = 0.3F;
 constexpr float kShareOfPathExposed = 0.7F;
 /// Keeping the mask of live lanes up to date and testing it, in each round of a divergent loop.
 constexpr float kDivergenceCycles = 1.5F;
+/// How much longer the slowest lane of a divergent loop runs than the average one, each time that the lanes double.
+constexpr float kWaitingForEachDoubling = 0.1F;
+/// In units of `kSpillCycles`. Masks have fewer ways in and out of their registers than vectors do.
+constexpr float kMovesPerSpilledVector = 1.5F;
+constexpr float kMovesPerSpilledMask = 3;
+/// Of the shorter of `busy` and `carried`, which never overlap perfectly.
+constexpr float kShareNotOverlapped = 0.1F;
 
 /// One round of a loop, without its inner loops.
 struct Round {
@@ -58,7 +65,7 @@ class StepPricer {
   void add_chain(RegionId region, float share, Round& round) {
     if (plan_[region].kind != RegionKind::Guard && plan_[region].kind != RegionKind::Replicate) loop_ = region;
     const RegionId loop = loop_;
-    for (BlockId block = plan_[region].entry;; block = plan_[plan_[block].successor].successor) {
+    for (BlockId block = plan_[region].entry;; block = plan_.next_block(block)) {
       for (RecipeId id = plan_[block].first; id != RecipeId::none; id = plan_[id].next) {
         add_recipe(id, share, round);
         if (facts_[id].kind == RecipeKind::RestartIf) return;
@@ -80,16 +87,27 @@ class StepPricer {
     } else if (region.kind == RegionKind::Guard) {
       // Its test runs whenever the code around it does.
       round.branches += share;
-      add_chain(id, region.is_cold ? kColdShare : kConditionalShare, round);
+      add_chain(id, plan_[id].is_cold ? kColdShare : share * share_of_guard(id), round);
     } else {
       Round inner;
       add_chain(id, 1, inner);
       // The slowest lane sets the pace of a divergent loop, and its end is never foreseen.
-      const float waiting = region.is_divergent ? 1 + 0.1F * std::log2(static_cast<float>(version_.lanes())) : 1;
+      const float waiting =
+          region.is_divergent ? 1 + kWaitingForEachDoubling * std::log2(static_cast<float>(version_.lanes())) : 1;
       const float leaving = region.is_divergent ? target_.pipeline.misprediction : 0;
       const float cycles = region.expected_trips * waiting * cycles_of(id, inner) + leaving;
       round.inner_cycles += region.is_cold ? kColdShare * cycles : cycles;
     }
+  }
+
+  /// The more lanes a step has, the likelier it is that one of them needs a guard's work.
+  float share_of_guard(RegionId guard) const {
+    constexpr float kUsualLanes = 8;
+    constexpr float kShareForEachDoubling = 0.1F;
+    const Recipe& condition = plan_[plan_[plan_.control_of(guard)].operands[0]];
+    const float doublings =
+        condition.kind == RecipeKind::AnyLane ? std::log2(static_cast<float>(version_.lanes()) / kUsualLanes) : 0;
+    return std::min(1.0F, kConditionalShare + kShareForEachDoubling * doublings);
   }
 
   bool starts_chain(RecipeId id) const {
@@ -106,7 +124,7 @@ class StepPricer {
 
     round.work.add(bill_.work, share);
     round.branches += share * bill_.branches;
-    if (share == kColdShare) return;
+    if (plan_.is_cold(id) && !plan_[loop_].is_cold) return;
     version_.code_size += bill_.code_size;
     round.carried = std::max(round.carried, share * bill_.carried_cycles);
     follow_paths(id, bill_.latency);
@@ -114,7 +132,7 @@ class StepPricer {
 
   /// What `Step::piece` does for operands that are not there as pieces of the right length. It is done once for each.
   void make_operands_ready(const Recipe& recipe, std::string_view signature) {
-    const bool reads_scalars = recipe.kind == RecipeKind::Check || recipe.kind == RecipeKind::SelectedByPosition ||
+    const bool reads_scalars = recipe.kind == RecipeKind::Require || recipe.kind == RecipeKind::SelectedByPosition ||
                                plan_[plan_[recipe.block].parent].kind == RegionKind::Replicate;
     if (!recipe.varies() || reads_scalars) return;
     const int lanes = bill_.lanes_of(recipe);
@@ -188,8 +206,9 @@ class StepPricer {
     const float vectors = std::max(0.0F, wanted - static_cast<float>(target_.vector_registers));
     const float masks = std::max(0.0F, pressure_.masks * parts - static_cast<float>(target_.mask_registers));
     // What an inner loop spills is read and written again in each round.
-    const float moves = loop == RegionId::loop ? 1.5F * vectors : vectors / wanted * round.work.instructions;
-    return kSpillCycles * (moves + 3 * masks);
+    const float moves =
+        loop == RegionId::loop ? kMovesPerSpilledVector * vectors : vectors / wanted * round.work.instructions;
+    return kSpillCycles * (moves + kMovesPerSpilledMask * masks);
   }
 
   float cycles_of(RegionId loop, const Round& round) const {
@@ -200,7 +219,7 @@ class StepPricer {
       const float size = round.work.instructions;
       busy = std::hypot(busy, kShareOfPathExposed * longest_path_ * size / (size + target_.pipeline.scheduler_entries));
     }
-    return std::max(busy, round.carried) + 0.1F * std::min(busy, round.carried) + round.inner_cycles;
+    return std::max(busy, round.carried) + kShareNotOverlapped * std::min(busy, round.carried) + round.inner_cycles;
   }
 
   const Plan& plan_;

@@ -3,7 +3,7 @@
 #include "vplan/candidate.h"
 #include "vplan/cost/pressure.h"
 
-/// The cost model for vector code. It knows no recipe: each writes its own `Bill`, and this adds them up.
+/// The cost model for vector code. Each recipe writes its own `Bill`, and this adds them up.
 ///
 /// One round of a loop takes the longer of two times, and a little of the shorter:
 ///

@@ -1,5 +1,7 @@
 #include "vplan/cost/scalar_model.h"
 
+#include <cmath>
+
 #include "vplan/cost/model.h"
 
 namespace lanewise::vplan {
@@ -9,8 +11,8 @@ using analysis::LoopId;
 using ir::Op;
 using ir::ValueId;
 
-/// Of a branch on data, both of whose sides are usual.
-constexpr float kMispredictionRate = 0.25F;
+/// Of a branch on random data, both of whose sides are usual.
+constexpr float kMispredictionRate = 0.5F;
 constexpr float kPredictedBranchCycles = 0.25F;
 
 class ScalarPricer {
@@ -18,7 +20,7 @@ class ScalarPricer {
   ScalarPricer(const analysis::Analyses& analyses, LoopId loop, Prices& prices)
       : analyses_(analyses), function_(analyses.function), loop_(loop), prices_(prices) {}
 
-  float run() {
+  ScalarCycles run() {
     for (ir::BlockId block : analyses_.loops[loop_].blocks) {
       if (analyses_.loops.innermost(block) == loop_) add_block(block);
     }
@@ -31,7 +33,11 @@ class ScalarPricer {
       carried = 0;
       for (ValueId phi : phis) carried = std::max(carried, carried_latency({phi}));
     }
-    return std::max(busy, carried);
+    // How often the data's branches are foreseen is not known. The geometric mean of always and never errs least, as a
+    // ratio, in either case.
+    const float foreseen = std::max(busy, carried);
+    const float mispredicting = branches_on_data_ * kMispredictionRate * prices_.target.pipeline.misprediction;
+    return {std::sqrt(foreseen * (foreseen + mispredicting)), foreseen};
   }
 
  private:
@@ -75,9 +81,8 @@ class ScalarPricer {
     const auto is_usual = [&](ir::BlockId target) {
       return analyses_.loops.contains(loop_, target) && !function_[target].cold;
     };
-    const bool is_on_data = std::ranges::all_of(block.targets, is_usual);
-    work_.stalls +=
-        share * (is_on_data ? kMispredictionRate * prices_.target.pipeline.misprediction : kPredictedBranchCycles);
+    if (std::ranges::all_of(block.targets, is_usual)) branches_on_data_ += share;
+    work_.stalls += share * kPredictedBranchCycles;
   }
 
   /// The longest way from one of `phis` round to the next iteration.
@@ -107,6 +112,7 @@ class ScalarPricer {
   LoopId loop_;
   Prices& prices_;
   Work work_;
+  float branches_on_data_ = 0;
   ir::SmallVector<Timed, 64> hot_;  // The loop's own instructions outside cold blocks, whose ids lie in first_..end_.
   std::uint32_t first_ = ~0U;
   std::uint32_t end_ = 0;
@@ -114,7 +120,7 @@ class ScalarPricer {
 
 }  // namespace
 
-float scalar_cycles(const analysis::Analyses& analyses, LoopId loop, Prices& prices) {
+ScalarCycles scalar_cycles(const analysis::Analyses& analyses, LoopId loop, Prices& prices) {
   return ScalarPricer(analyses, loop, prices).run();
 }
 

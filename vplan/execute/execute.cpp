@@ -20,20 +20,18 @@ using ir::Values;
 using Role = Version::Role;
 
 constexpr ValueId kNone = ValueId::none;
-/// Once the main loop has met cold code, the epilogue runs as many of its steps before it is tried again.
-constexpr std::int64_t kStepsAfterColdCode = 8;
 
 class SkeletonWriter {
  public:
-  SkeletonWriter(Step& step, const Allowance& allowance)
+  SkeletonWriter(Step& step, const Limits& limits)
       : step_(step),
         plan_(step.plan),
         skeleton_(step.plan.skeleton),
         out_(step.out),
         builder_(step.out.builder),
-        allowance_(allowance),
+        limits_(limits),
         start_(step.layout.first_state()[0]),
-        end_(builder_.binary(Op::Add, start_, allowance.iterations)) {
+        end_(builder_.binary(Op::Add, start_, limits.iterations)) {
     for (RecipeId id : plan_.recipes_in(RegionId::loop)) {
       if (plan_[id].kind == RecipeKind::AddPartial) sums_.push_back(id);
     }
@@ -46,9 +44,9 @@ class SkeletonWriter {
       ir::Join never(builder_);
       return execute_step(step_, *once, state, kNone, never);
     }
-    const Version* forwarding = skeleton_.find(Role::Forwarding);
-    if (forwarding != nullptr && allowance_.step != kNone) state = forwarding_loop(*forwarding, state);
-    if (skeleton_.starts_with_epilogue()) return alternate(state);
+    const Version* delay_line = skeleton_.find(Role::DelayLine);
+    if (delay_line != nullptr && limits_.lanes != kNone) state = delay_line_loop(*delay_line, state);
+    if (skeleton_.starts_with_epilogue()) return epilogue_and_main_in_turn(state);
 
     if (const Version* main = skeleton_.find(Role::Main)) state = whole_loop(*main, state);
     const Version* epilogue = skeleton_.find(Role::Epilogue);
@@ -73,18 +71,19 @@ class SkeletonWriter {
     builder_.end_loop();
   }
 
-  /// How many iterations have run, if a head can have left the partial sums of a `sum` between two registers.
-  ValueId skew(const Values& state) {
+  /// Iteration k adds to partial sum k modulo their number, so after a head a step starts somewhere among them, and
+  /// this tells where. None if there is no head or no `sum`: a step then starts at the first.
+  ValueId iterations_run(const Values& state) {
     return skeleton_.head && !sums_.empty() ? builder_.binary(Op::Sub, state[0], start_) : kNone;
   }
 
   /// A masked step ends at `stop`, and before any `sum` wraps round to its first partial sum.
   ValueId lanes_of_masked_step(const Version& version, const Values& state, ValueId stop) {
     ValueId count = builder_.binary(Op::UMin, builder_.binary(Op::Sub, stop, state[0]), version.lanes());
-    if (allowance_.step != kNone) count = builder_.binary(Op::UMin, count, allowance_.step);
+    if (limits_.lanes != kNone) count = builder_.binary(Op::UMin, count, limits_.lanes);
     for (RecipeId sum : skeleton_.head ? sums_ : Recipes{}) {
       const int period = partial_sums_of(plan_[sum]);
-      const ValueId phase = builder_.binary(Op::And, skew(state), period - 1);
+      const ValueId phase = builder_.binary(Op::And, iterations_run(state), period - 1);
       count = builder_.binary(Op::UMin, count, builder_.binary(Op::Sub, builder_.i64(period), phase));
     }
     return count;
@@ -111,14 +110,14 @@ class SkeletonWriter {
     ir::Join done(builder_);
     const ValueId count = remaining(state);
     done.arrive_if(builder_.binary(Op::ULt, count, version.lanes()), state);
-    if (allowance_.step != kNone) done.arrive_if(builder_.binary(Op::ULt, allowance_.step, version.lanes()), state);
+    if (limits_.lanes != kNone) done.arrive_if(builder_.binary(Op::ULt, limits_.lanes, version.lanes()), state);
     if (!builder_.reachable()) return done.start();
 
     const ValueId stop = builder_.binary(Op::Sub, end_, out_.binary(Op::URem, count, version.lanes()));
     const Recipes held = version.uses(RecipeKind::AddPartialInRegisters) ? sums_ : Recipes{};
     const StateLayout usual_layout = step_.layout;
     Values first = state;
-    for (RecipeId sum : held) add_to_state(sum, load_partial_sums(step_, sum, skew(state)), first);
+    for (RecipeId sum : held) add_to_state(sum, load_partial_sums(step_, sum, iterations_run(state)), first);
 
     ir::Join ended(builder_);
     const Values phis = begin_loop(first);
@@ -128,7 +127,8 @@ class SkeletonWriter {
     end_loop(phis, next);
 
     const Values last = ended.start();
-    for (RecipeId sum : held) store_partial_sums(step_, sum, step_.layout.part_of(std::span(last), sum), skew(state));
+    for (RecipeId sum : held)
+      store_partial_sums(step_, sum, step_.layout.slice_of(std::span(last), sum), iterations_run(state));
     step_.layout = usual_layout;
     done.arrive(std::span(last).first(state.size()));
     return done.start();
@@ -140,8 +140,14 @@ class SkeletonWriter {
     state.append(values);
   }
 
-  /// One copy of the masked code serves for the head, the tail, and the stretches in which cold code is needed.
-  Values alternate(const Values& state) {
+  /// One copy of the masked code serves for the head, the tail, and the stretches in which cold code is needed:
+  ///
+  ///     stop = the end of the head
+  ///     loop:
+  ///       masked steps up to stop; finish if that is the end
+  ///       whole steps, until too few iterations are left or one is abandoned
+  ///       stop = the end, or a stretch further on
+  Values epilogue_and_main_in_turn(const Values& state) {
     const ValueId first_head = skeleton_.head ? head_length(*skeleton_.head) : builder_.i64(0);
     Values first = state;
     first.append(std::array{first_head, builder_.binary(Op::Add, state[0], first_head)});
@@ -158,18 +164,20 @@ class SkeletonWriter {
     if (skeleton_.streaming) next = streaming_loop(*skeleton_.streaming, next);
     next = whole_loop(*skeleton_.find(Role::Main), next);
 
-    const ValueId stretch = builder_.binary(Op::UMin, remaining(next), kStepsAfterColdCode * skeleton_.lanes());
-    const ValueId next_stop = skeleton_.restarts_at_cold_code ? builder_.binary(Op::Add, next[0], stretch) : end_;
+    ValueId next_stop = end_;
+    if (const auto stretch = skeleton_.iterations_after_restart) {
+      next_stop = builder_.binary(Op::Add, next[0], builder_.binary(Op::UMin, remaining(next), *stretch));
+    }
     next.append(std::array{builder_.i64(0), next_stop});
     end_loop(phis, next);
     return finished.start();
   }
 
   ValueId address_at_start(const Recipe& access) {
-    const ValueId index = value_in_iteration(step_, access.operands[1], [&](RecipeId induction) {
-      return step_.layout.part_of(std::span(step_.layout.first_state()), induction)[0];
+    const ValueId index = value_in_iteration(step_, access.index(), [&](RecipeId induction) {
+      return step_.layout.slice_of(std::span(step_.layout.first_state()), induction)[0];
     });
-    return out_.address(step_.scalar(access.operands[0]), index, access.element.bytes());
+    return out_.address(step_.scalar(access.base()), index, access.element.bytes());
   }
 
   /// Solves element + fields * n = 0 for n, modulo the lanes of a register. Records with an even number of fields may
@@ -187,7 +195,7 @@ class SkeletonWriter {
     const int shift = std::countr_zero(static_cast<unsigned>(access.element.bytes()));
     const ValueId element = builder_.binary(Op::LShr, address_at_start(access), shift);
     const ValueId length = iterations_to_boundary(element, access.fields, step_.lanes_at(access.element.bits()));
-    const ValueId is_short = builder_.binary(Op::ULt, allowance_.iterations, head.fewest_iterations);
+    const ValueId is_short = builder_.binary(Op::ULt, limits_.iterations, head.fewest_iterations);
     return builder_.select(is_short, builder_.i64(0), length);
   }
 
@@ -199,7 +207,7 @@ class SkeletonWriter {
     // Its stores must be aligned, so the head must have run.
     fewest = builder_.binary(Op::UMax, fewest, skeleton_.head->fewest_iterations);
     ir::Join done(builder_);
-    done.arrive_if(builder_.binary(Op::ULt, allowance_.iterations, fewest), state);
+    done.arrive_if(builder_.binary(Op::ULt, limits_.iterations, fewest), state);
     if (builder_.reachable()) {
       const Values after = whole_loop(*skeleton_.find(Role::Streaming), state);
       builder_.op(Op::StoreFence, ir::kVoid, {});
@@ -221,8 +229,8 @@ class SkeletonWriter {
   }
 
   /// Each step is exactly as long as the distance, so it reads what the last one stored, which is still in registers.
-  Values forwarding_loop(const Version& version, const Values& state) {
-    const ValueId count = allowance_.step;
+  Values delay_line_loop(const Version& version, const Values& state) {
+    const ValueId count = limits_.lanes;
     ir::Join done(builder_);
     done.arrive_if(builder_.binary(Op::ULt, builder_.binary(Op::UMin, remaining(state), version.lanes()), count),
                    state);
@@ -230,13 +238,13 @@ class SkeletonWriter {
 
     const StateLayout usual_layout = step_.layout;
     Values first = state;
-    for (const auto [load, store] : plan_.forwardings) add_to_state(load, first_elements(plan_[load], count), first);
+    for (const auto [load, store] : plan_.delay_lines) add_to_state(load, first_elements(plan_[load], count), first);
     const Values phis = begin_loop(first);
     ir::Join never(builder_);
     Values next = execute_step(step_, version, phis, count, never);
-    for (const auto [load, store] : plan_.forwardings) {
-      const Values stored = step_.pieces(plan_[store].operands[2], step_.lanes_of(load));
-      std::ranges::copy(stored, step_.layout.part_of(std::span(next), load).begin());
+    for (const auto [load, store] : plan_.delay_lines) {
+      const Values stored = step_.pieces(plan_[store].stored(), step_.lanes_of(load));
+      std::ranges::copy(stored, step_.layout.slice_of(std::span(next), load).begin());
     }
     done.arrive_if(builder_.binary(Op::ULt, remaining(next), count), std::span(next).first(state.size()));
     end_loop(phis, next);
@@ -249,7 +257,7 @@ class SkeletonWriter {
   const Skeleton& skeleton_;
   Emitter& out_;
   ir::Builder& builder_;
-  Allowance allowance_;
+  Limits limits_;
   ValueId start_;  // Positions.
   ValueId end_;
   Recipes sums_;  // The `AddPartial` recipes.
@@ -258,7 +266,7 @@ class SkeletonWriter {
 void lay_out_state(Step& step) {
   const auto add = [&](RecipeId id) {
     const Recipe& recipe = step.plan[id];
-    const ValueId initial = recipe.payload < 0 ? step.out.i64(0) : step.initial[recipe.payload];
+    const ValueId initial = recipe.phi < 0 ? step.out.i64(0) : step.initial[recipe.phi];
     step.layout.add(id, behavior_of(recipe.kind).carried->start(step, id, initial));
   };
   add(step.plan.position);
@@ -273,13 +281,13 @@ Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const V
                const std::function<ValueId(ValueId)>& live_in) {
   ir::Builder& builder = out.builder;
   const Skeleton& skeleton = plan.skeleton;
-  Allowance allowance = emit_runtime_checks(plan.checks, source, out, initial, live_in);
+  Limits limits = emit_runtime_checks(plan.checks, source, out, initial, live_in);
   ir::Join done(builder);
-  done.arrive_if(builder.binary(Op::ULt, allowance.iterations, skeleton.fewest_iterations), initial);
-  if (allowance.step != kNone) done.arrive_if(builder.binary(Op::ULt, allowance.step, skeleton.shortest_step), initial);
+  done.arrive_if(builder.binary(Op::ULt, limits.iterations, skeleton.fewest_iterations), initial);
+  if (limits.lanes != kNone) done.arrive_if(builder.binary(Op::ULt, limits.lanes, skeleton.shortest_step), initial);
   if (!builder.reachable()) return done.start();
   if (skeleton.most_iterations) {
-    allowance.iterations = builder.binary(Op::UMin, allowance.iterations, *skeleton.most_iterations);
+    limits.iterations = builder.binary(Op::UMin, limits.iterations, *skeleton.most_iterations);
   }
 
   Step step(plan, out, live_in);
@@ -287,7 +295,7 @@ Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const V
   step.must_run_again = builder.boolean(false);
   execute_block(step, plan.preheader());
   lay_out_state(step);
-  step.end(SkeletonWriter(step, allowance).run());
+  step.end(SkeletonWriter(step, limits).run());
   execute_block(step, plan[RegionId::top].exit);
 
   Values after;

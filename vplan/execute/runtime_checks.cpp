@@ -10,6 +10,16 @@ using ir::ValueId;
 
 constexpr std::int64_t kNoLimit = -1;
 
+/// `lower < upper`, of which one side is invariant and the other moves by `stride` in each iteration.
+struct Comparison {
+  ValueId lower;
+  ValueId upper;
+  bool lower_moves = false;
+  std::int64_t stride = 0;
+
+  bool closes() const { return (stride > 0) == lower_moves; }
+};
+
 /// Each `operator()` gives what one check allows.
 class CheckWriter {
  public:
@@ -23,7 +33,7 @@ class CheckWriter {
   ValueId operator()(const check::Holds& check) { return while_holds(check.condition, check.outcome); }
   ValueId operator()(const check::Fits& check) { return while_fits(check.value, check.bits, check.is_signed); }
   ValueId operator()(const check::Apart& check) { return while_apart(check.first, check.second); }
-  ValueId operator()(const check::Distance& check) { return lag(check.behind, check.ahead); }
+  ValueId operator()(const check::Distance& check) { return iterations_apart(check.behind, check.ahead); }
   ValueId operator()(const check::RowWidth& check) { return width_of_rows(check.width); }
   ValueId operator()(const check::SmallExtent& check) {
     return all_or_none(builder_.binary(Op::ULe, now(check.extent), check::SmallExtent::kLargest));
@@ -80,33 +90,45 @@ class CheckWriter {
     return steps_within(builder_.binary(Op::Add, builder_.binary(Op::UMin, gap, INT64_MAX), 1), stride);
   }
 
+  /// For how many iterations a condition keeps an outcome. It is invariant, or compares an affine value with an
+  /// invariant one: see `is_predictable`.
   ValueId while_holds(ValueId condition, bool outcome) {
     if (source_.is_invariant(condition)) {
       const ValueId holds = now(condition);
       return all_or_none(outcome ? holds : builder_.unary(Op::Not, holds));
     }
     const ir::Inst& test = function_[condition];
-    const ir::Type type = function_[test.args[0]].type;
-    const ValueId lower = test.args[outcome ? 0 : 1];
-    const ValueId upper = test.args[outcome ? 1 : 0];
-    const bool lower_moves = source_.is_invariant(upper);
-    const std::int64_t stride = stride_of(lower_moves ? lower : upper);
-    const bool closes = (stride > 0) == lower_moves;
-    if (test.op == Op::Eq || test.op == Op::Ne) {
-      const ValueId gap = builder_.binary(Op::Sub, now(closes ? upper : lower), now(closes ? lower : upper));
-      return builder_.resize(ir::kI64, gap, false);
-    }
-    const bool is_signed = test.op == Op::SLt || test.op == Op::SLe;
+    Comparison comparison{.lower = test.args[outcome ? 0 : 1], .upper = test.args[outcome ? 1 : 0]};
+    comparison.lower_moves = source_.is_invariant(comparison.upper);
+    comparison.stride = stride_of(comparison.lower_moves ? comparison.lower : comparison.upper);
+    if (test.op == Op::Eq || test.op == Op::Ne) return until_equal(comparison);
     const bool is_inclusive = (test.op == Op::SLe || test.op == Op::ULe) == outcome;
-    const ValueId low = builder_.resize(ir::kI64, now(lower), is_signed);
-    const ValueId high = builder_.resize(ir::kI64, now(upper), is_signed);
+    return while_ordered(comparison, test.op == Op::SLt || test.op == Op::SLe, is_inclusive);
+  }
+
+  /// The moving side has a stride of 1 or -1, so it cannot step over the other.
+  ValueId until_equal(const Comparison& sides) {
+    const ValueId to = now(sides.closes() ? sides.upper : sides.lower);
+    const ValueId from = now(sides.closes() ? sides.lower : sides.upper);
+    return builder_.resize(ir::kI64, builder_.binary(Op::Sub, to, from), false);
+  }
+
+  /// Sides that close stay in order until they meet, and sides that part until the moving one wraps round.
+  ValueId while_ordered(const Comparison& sides, bool is_signed, bool is_inclusive) {
+    const ValueId low = builder_.resize(ir::kI64, now(sides.lower), is_signed);
+    const ValueId high = builder_.resize(ir::kI64, now(sides.upper), is_signed);
     const Op compare = is_signed ? (is_inclusive ? Op::SLe : Op::SLt) : (is_inclusive ? Op::ULe : Op::ULt);
     const ValueId holds = builder_.binary(compare, low, high);
-    if (!closes) return only_if(holds, until_wrap(lower_moves ? low : high, stride, type, is_signed));
+    if (!sides.closes()) {
+      const ir::Type type = function_[sides.lower].type;
+      return only_if(holds, until_wrap(sides.lower_moves ? low : high, sides.stride, type, is_signed));
+    }
     const ValueId room = builder_.binary(Op::Add, builder_.binary(Op::Sub, high, low), is_inclusive ? 1 : 0);
-    const bool is_never_negative = builder_.function().constant(low) == 0 && source_.analyses.ranges[upper].low >= 0;
-    const ValueId steps = steps_within(room, stride);
-    return is_never_negative && std::abs(stride) == 1 ? steps : only_if(holds, steps);
+    const ValueId steps = steps_within(room, sides.stride);
+    // From 0 up to an extent, the room is 0 exactly when the test fails at once.
+    const bool is_never_negative =
+        builder_.function().constant(low) == 0 && source_.analyses.ranges[sides.upper].low >= 0;
+    return is_never_negative && std::abs(sides.stride) == 1 ? steps : only_if(holds, steps);
   }
 
   ValueId until_wrap(ValueId value, std::int64_t stride, ir::Type type, bool is_signed) {
@@ -134,8 +156,9 @@ class CheckWriter {
     return builder_.binary(Op::Or, below, while_below(second, first));
   }
 
-  /// How many iterations after `second` has been somewhere `first` gets there, if it does.
-  ValueId lag(ValueId first, ValueId second) {
+  /// The dependence distance of two subscripts of one stride: how many iterations `first` takes to reach the element
+  /// at which `second` is now. No limit if `first` is past it already.
+  ValueId iterations_apart(ValueId first, ValueId second) {
     const std::int64_t stride = stride_of(first);
     const ValueId behind = now(stride > 0 ? first : second);
     const ValueId ahead = now(stride > 0 ? second : first);
@@ -162,18 +185,18 @@ class CheckWriter {
 
 }  // namespace
 
-Allowance emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
-                              const ir::Values& initial, const std::function<ValueId(ValueId)>& live_in) {
+Limits emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
+                           const ir::Values& initial, const std::function<ValueId(ValueId)>& live_in) {
   CheckWriter writer(source, out, initial, live_in);
-  Allowance allowance{ValueId::none};
+  Limits limits{ValueId::none};
   for (const RuntimeCheck& check : checks) {
-    ValueId& bound = bounds_step(check) ? allowance.step : allowance.iterations;
+    ValueId& bound = bounds_step(check) ? limits.lanes : limits.iterations;
     const ValueId allowed = std::visit(writer, check);
     if (out.builder.function().constant(allowed) == kNoLimit) continue;
     bound = bound == ValueId::none ? allowed : out.binary(Op::UMin, bound, allowed);
   }
-  if (allowance.iterations == ValueId::none) allowance.iterations = out.i64(kNoLimit);
-  return allowance;
+  if (limits.iterations == ValueId::none) limits.iterations = out.i64(kNoLimit);
+  return limits;
 }
 
 }  // namespace lanewise::vplan

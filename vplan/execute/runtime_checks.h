@@ -9,13 +9,13 @@
 namespace lanewise::vplan {
 
 /// What a plan's run-time checks allow, as unsigned numbers.
-struct Allowance {
+struct Limits {
   ir::ValueId iterations;
-  ir::ValueId step = ir::ValueId::none;  // The most lanes that may run side by side; none if no check bounds them.
+  ir::ValueId lanes = ir::ValueId::none;  // The most lanes that may run side by side; none if no check bounds them.
 };
 
 /// Evaluates the checks where the scalar loop's phis are `initial`. `live_in` gives the copy of an invariant.
-Allowance emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
-                              const ir::Values& initial, const std::function<ir::ValueId(ir::ValueId)>& live_in);
+Limits emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
+                           const ir::Values& initial, const std::function<ir::ValueId(ir::ValueId)>& live_in);
 
 }  // namespace lanewise::vplan

@@ -58,9 +58,16 @@ class Step : public Geometry {
   }
 
   /// A recipe's state as the step began, and for the next step.
-  std::span<const ir::ValueId> state(RecipeId id) const { return layout.part_of(std::span(state_), id); }
-  std::span<ir::ValueId> next_state(RecipeId id) { return layout.part_of(std::span(next_), id); }
+  std::span<const ir::ValueId> state(RecipeId id) const { return layout.slice_of(std::span(state_), id); }
+  std::span<ir::ValueId> next_state(RecipeId id) { return layout.slice_of(std::span(next_), id); }
   const ir::Values& next_state() const { return next_; }
+
+  /// Working space for replicate regions, each of which leaves it as it found it: none for every recipe.
+  ir::Table<RecipeId, ir::ValueId>& values_in_lane() {
+    if (values_in_lane_.size() == 0)
+      values_in_lane_ = ir::Table<RecipeId, ir::ValueId>(plan.recipes.size(), ir::ValueId::none);
+    return values_in_lane_;
+  }
 
   const Plan& plan;
   Emitter& out;
@@ -86,6 +93,7 @@ class Step : public Geometry {
 
   ir::Table<RecipeId, RecipeKind> kinds_;
   ir::Table<RecipeId, Slot> slots_;
+  ir::Table<RecipeId, ir::ValueId> values_in_lane_;
   std::vector<ir::ValueId> pieces_;
   ir::ValueId count_ = ir::ValueId::none;
   ir::Values state_;

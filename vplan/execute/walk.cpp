@@ -34,7 +34,7 @@ void execute_recipe(Step& step, RecipeId id) {
 void execute_region(Step& step, RegionId id) {
   const Plan& plan = step.plan;
   const auto execute_chain = [&] {
-    for (BlockId block = plan[id].entry;; block = plan[plan[block].successor].successor) {
+    for (BlockId block = plan[id].entry;; block = plan.next_block(block)) {
       execute_block(step, block);
       if (block == plan[id].exit) return;
       execute_region(step, plan[block].successor);

@@ -94,13 +94,6 @@ RecipeId Plan::insert_after(RecipeId place, Recipe recipe) {
   return id;
 }
 
-void Plan::replace_uses(RecipeId old_value, RecipeId new_value) {
-  for (Recipe& recipe : recipes) {
-    std::ranges::replace(recipe.operands, old_value, new_value);
-    if (recipe.mask == old_value) recipe.mask = new_value;
-  }
-}
-
 RecipeId Plan::add_constant(ir::Type type, std::int64_t bits) {
   const std::int64_t value = ir::canonical(type, bits);
   const RecipeId id = recipes.add({.kind = RecipeKind::Constant,

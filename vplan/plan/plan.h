@@ -18,6 +18,15 @@
 ///
 /// A region's kind says how often its chain runs. A branch on which lanes disagree has become masks, so no other edges
 /// are needed. Follows LLVM's VPlan (llvm/docs/VectorizationPlan.rst).
+///
+/// The words used throughout vplan/:
+///
+///     lane     one iteration of the scalar loop, of those that run side by side
+///     step     one run of the vector loop's body: UF *parts* of VF lanes each
+///     active   a lane that has an iteration to run; past the loop's end or an exit, a lane is *idle*
+///     mask     the active lanes that reach a recipe through the source's branches
+///     row      a varying value in all the lanes of a step
+///     piece    as much of a row as one register holds, which depends on the recipe's *width* in bits
 namespace lanewise::vplan {
 
 enum class RegionId : std::uint32_t { top = 0, loop = 1, none = ~0U };
@@ -74,7 +83,7 @@ struct Contest {
 };
 
 /// A load of what a store wrote a run-time number of iterations earlier.
-struct Forwarding {
+struct DelayLine {
   RecipeId load;
   RecipeId store;
 };
@@ -87,7 +96,7 @@ class Plan {
   /// How far the passes have come, which says what the verifier may expect.
   enum class Form : std::uint8_t {
     Built,     // In the order of the source.
-    Ordered,   // The order meets every dependence, but within cycles.
+    Ordered,   // The order meets every dependence, and what could not is replicated.
     Selected,  // No placeholder is left.
     Sized,     // Every recipe has a width.
     Complete,  // There is a skeleton.
@@ -107,6 +116,11 @@ class Plan {
   bool is_top_level(RecipeId id) const { return region_of(id) == RegionId::loop; }
   bool is_invariant(RecipeId id) const { return recipes[id].block == preheader(); }
   bool is_cold(RecipeId id) const { return regions[region_of(id)].is_cold; }
+  /// The block of the same region that follows this one, past the region between them. None after the exit.
+  BlockId next_block(BlockId id) const {
+    const RegionId between = blocks[id].successor;
+    return between == RegionId::none ? BlockId::none : regions[between].successor;
+  }
   /// The child of the vector loop that holds a recipe, or none.
   RegionId outermost_region_of(RecipeId id) const;
   /// The outermost inner loop that holds a recipe, or none.
@@ -131,7 +145,6 @@ class Plan {
   /// Links a recipe that is in no block.
   void place(RecipeId id, BlockId block, RecipeId previous);
   void remove(RecipeId id);
-  void replace_uses(RecipeId old_value, RecipeId new_value);
   /// In the preheader.
   RecipeId add_constant(ir::Type type, std::int64_t bits);
 
@@ -163,7 +176,7 @@ class Plan {
   std::vector<Dependence> dependences;
   RuntimeChecks checks;
   std::vector<Contest> contests;  // By the `imm` of `Selection` recipes.
-  ir::SmallVector<Forwarding> forwardings;
+  ir::SmallVector<DelayLine> delay_lines;
 
   int register_bits = 0;
   int max_lanes = 256;  // In one step.

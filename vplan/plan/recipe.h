@@ -57,11 +57,13 @@ struct Recipe {
   analysis::Shape shape = kVarying;
   analysis::Interval range = {};
 
-  std::int64_t imm = 0;       // These two mean what the kind says. For one that carries state between steps,
-  std::int32_t payload = -1;  // the payload is which of the scalar loop's phis it stands for.
+  std::int64_t imm = 0;   // Means what the kind says.
+  std::int32_t phi = -1;  // For state that is carried between steps: which of the scalar loop's phis it stands for.
   std::uint32_t line = 0;
   ir::ArrayId array = ir::ArrayId::none;
-  std::uint8_t flags = 0;  // As in `ir::Inst`.
+  std::uint8_t flags = 0;            // As in `ir::Inst`.
+  std::uint8_t quick_tests = 0;      // For `Require`: how many of its last operands are such tests.
+  ir::Op other_op = ir::Op::Poison;  // For `Alternate`.
 
   /// The bits that a lane takes in a register, which sets how many lanes share one. It is that of the widest operand,
   /// and for a mask that of what it compares.
@@ -79,6 +81,11 @@ struct Recipe {
   bool varies() const { return shape.is_varying(); }
   bool is_masked() const { return mask != RecipeId::none; }
   bool is_fast() const { return (flags & ir::kFast) != 0; }
+
+  /// The operands of an access to an array.
+  RecipeId base() const { return operands[0]; }
+  RecipeId index() const { return operands[1]; }
+  RecipeId stored() const { return operands[2]; }
 };
 
 }  // namespace lanewise::vplan

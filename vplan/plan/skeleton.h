@@ -12,7 +12,7 @@
 ///
 ///     run-time checks ---- too few iterations ----------------------------+
 ///           |                                                             |
-///     [forwarding]   masked steps as long as a short dependence distance  |
+///     [delay line]   masked steps as long as a short dependence distance  |
 ///           |                                                             |
 ///       +-> [head]   the epilogue's code, up to an aligned address        |
 ///       |   |                                                             |
@@ -44,7 +44,7 @@ struct PricedOperations {
 
 struct Version {
   enum class Role : std::uint8_t {
-    Forwarding,
+    DelayLine,
     Streaming,
     Main,
     Epilogue,
@@ -57,7 +57,7 @@ struct Version {
   bool is_masked = false;  // Only the first so many lanes of a step are active, as counted at run time.
   ir::SmallVector<Override> overrides = {};
 
-  /// These three are of one step.
+  /// What the cost model found for one step.
   float cycles = 0;
   float code_size = 0;        // In instructions.
   float share_of_memory = 0;  // Of its work, in loads and stores.
@@ -97,10 +97,11 @@ struct Skeleton {
   std::vector<Version> versions = {};  // In the order of their roles.
   std::optional<Head> head = {};
   std::optional<Streaming> streaming = {};
-  bool restarts_at_cold_code = false;  // Then the main loop is tried again after a stretch of the epilogue.
-  int fewest_iterations = 1;           // For fewer, the scalar loop runs alone.
-  int shortest_step = 1;               // Likewise, if a check allows only shorter steps.
-  std::optional<std::int64_t> most_iterations = {};  // That the state can stand for.
+  /// If the main loop abandons steps that need cold code: how long the epilogue then runs before it is tried again.
+  std::optional<int> iterations_after_restart = {};
+  int fewest_iterations = 1;  // For fewer, the scalar loop runs alone.
+  int shortest_step = 1;      // Likewise, if a run-time check allows a step fewer lanes than this.
+  std::optional<std::int64_t> most_iterations = {};  // In one go, where the state counts positions in 32 bits.
   Remainder remainder = Remainder::Once;
 
   float setup_cycles = 0;
@@ -108,7 +109,7 @@ struct Skeleton {
 
   int lanes() const { return vf * uf; }
   /// Whether the epilogue's code runs first, and the main loop goes back to it.
-  bool starts_with_epilogue() const { return head.has_value() || restarts_at_cold_code; }
+  bool starts_with_epilogue() const { return head.has_value() || iterations_after_restart.has_value(); }
   const Version* find(Version::Role role) const {
     const auto found = std::ranges::find(versions, role, &Version::role);
     return found == versions.end() ? nullptr : &*found;

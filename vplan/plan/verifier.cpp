@@ -26,7 +26,7 @@ class Verifier {
     const auto is_placed = [](const Recipe& recipe) { return recipe.block != BlockId::none; };
     require(std::ranges::count_if(plan_.recipes, is_placed) == linked_recipes_, "a recipe lies in no region's chain");
     check_recipes(RegionId::top);
-    if (plan_.form >= Plan::Form::Selected) verify_access_order(plan_);
+    if (plan_.form >= Plan::Form::Ordered) verify_access_order(plan_);
     if (plan_.form == Plan::Form::Complete) check_skeleton();
   }
 

@@ -1,7 +1,8 @@
 // Divisions that have a quick way for the usual operands. Each tests its operands, and leaves the others to cold code.
 
-#include "vplan/lower/division.h"
+#include "vplan/recipes/division.h"
 
+#include "vplan/lower/division.h"
 #include "vplan/recipes/arithmetic.h"
 
 namespace lanewise::vplan {
@@ -79,6 +80,9 @@ struct SafeRange {
   int divisor_exponent() const { return bias / 4; }
   int dividend_exponent() const { return 3 * divisor_exponent(); }
   std::int64_t bits_of_power(int exponent) const { return std::int64_t{bias + exponent} << fraction_bits; }
+  /// The bits of the divisors allowed, all of which are positive.
+  Interval divisors() const { return {bits_of_power(-divisor_exponent()), bits_of_power(divisor_exponent())}; }
+  std::int64_t all_but_sign() const { return bits_of_power(bias + 1) | ((std::int64_t{1} << fraction_bits) - 1); }
 
   int fraction_bits;
   int bias;
@@ -93,12 +97,13 @@ ValueId negated_factor(Emitter& out, ValueId value) { return out.builder.unary(O
 
 ValueId bits_of(Emitter& out, ValueId value) { return reinterpret(out, bits_type(out.type_of(value)), value); }
 
-ValueId is_unsafe_divisor(Emitter& out, ValueId divisor) {
+ValueId is_unsafe_divisor(Emitter& out, ValueId divisor, bool may_be_negative) {
   const SafeRange range(out.type_of(divisor));
-  const std::int64_t low = range.bits_of_power(-range.divisor_exponent());
-  const ValueId offset = out.binary(Op::Add, bits_of(out, divisor), -low);
-  const std::int64_t width = range.bits_of_power(range.divisor_exponent()) - low;
-  return out.binary(Op::ULt, out.constant(out.type_of(offset), width), offset);
+  const auto [low, high] = range.divisors();
+  ValueId bits = bits_of(out, divisor);
+  if (may_be_negative) bits = out.binary(Op::And, bits, range.all_but_sign());
+  const ValueId offset = out.binary(Op::Add, bits, -low);
+  return out.binary(Op::ULt, out.constant(out.type_of(offset), high - low), offset);
 }
 
 /// Whether a dividend other than zero is out of range. It compares 32-bit words, whose extrema are cheap on any target,
@@ -162,13 +167,21 @@ void execute_reciprocal_divide(Step& step, RecipeId id) {
     }
     return pieces;
   };
-  ValueId is_unsafe = is_unsafe_divisor(out, scalar);
+  ValueId is_unsafe = is_unsafe_divisor(out, scalar, recipe.is_fast());
   if (!recipe.is_fast()) is_unsafe = out.binary(Op::Or, is_unsafe, has_unsafe_dividend(out, dividends));
   step.set_pieces(id, unless_rare(out, is_unsafe, quotients));
 }
 
 }  // namespace
 const Behavior behaviors::kReciprocalDivide{"vu", price_reciprocal_divide, execute_reciprocal_divide};
+
+bool may_use_reciprocal(const Plan& plan, const Recipe& division) {
+  const std::optional<std::int64_t> constant = plan.constant(division.operands[1]);
+  if (!constant) return true;
+  const SafeRange range(division.element);
+  const std::int64_t bits = division.is_fast() ? *constant & range.all_but_sign() : *constant;
+  return Interval{bits, bits}.within(range.divisors());
+}
 
 // RootDivide (a, x): a / sqrt(x) under `fast`, from the target's estimate of 1 / sqrt(x).
 namespace {

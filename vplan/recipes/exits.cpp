@@ -52,13 +52,13 @@ void execute_test_exits(Step& step, RecipeId id) {
 const Behavior behaviors::kTestExits{"cc*", price_test_exits, execute_test_exits};
 
 // Check (condition, values for the message, quick tests): fails at the site `imm` in the first lane of its mask where
-// the condition is false. The last `payload` operands are uniform conditions that together show that no lane does, so
-// that only cold code looks at the lanes. CheckOrRestart leaves the failing to a later version.
+// the condition is false. The last `quick_tests` operands are uniform conditions that together show that no lane does,
+// so that only cold code looks at the lanes. CheckOrRestart leaves the failing to a later version.
 namespace {
 
 void price_check(Bill& bill, const Recipe& recipe) {
-  for (int k = 0; k < std::max(1, recipe.payload); ++k) bill.branch();
-  if (recipe.payload > 0) return;
+  for (int k = 0; k < std::max<int>(1, recipe.quick_tests); ++k) bill.branch();
+  if (recipe.quick_tests > 0) return;
   const int lanes = bill.lanes_of(recipe);
   if (bill.active(recipe.mask, lanes)) bill.emit({Op::And, bill.mask_type(lanes)}, bill.pieces_of(recipe));
   price_any(bill, lanes, bill.pieces_of(recipe));
@@ -97,18 +97,18 @@ void execute_check(Step& step, RecipeId id) {
   const std::span<const RecipeId> operands = recipe.operands;
   ir::Join passed(out.builder);
   Values quick_tests;
-  for (RecipeId test : operands.last(recipe.payload)) quick_tests.push_back(step.scalar(test));
+  for (RecipeId test : operands.last(recipe.quick_tests)) quick_tests.push_back(step.scalar(test));
   if (!quick_tests.empty()) pass_if_all(out.builder, quick_tests, passed);
 
   const Values failing = failing_lanes(step, recipe);
   if (recipe.is_masked() || step.plan[operands[0]].varies()) {
     pass_if_all(out.builder, std::array{out.unary(Op::Not, any(out, failing))}, passed);
   }
-  if (step.kind_of(id) == RecipeKind::CheckOrRestart) {
+  if (step.kind_of(id) == RecipeKind::RequireOrRestart) {
     step.restart();
   } else {
     Values shown;
-    for (RecipeId value : operands.subspan(1, operands.size() - 1 - recipe.payload)) {
+    for (RecipeId value : operands.subspan(1, operands.size() - 1 - recipe.quick_tests)) {
       shown.push_back(value_in_lane(step, value, first_lane(out, failing)));
     }
     out.builder.fail(recipe.imm, shown);
@@ -117,7 +117,7 @@ void execute_check(Step& step, RecipeId id) {
 }
 
 }  // namespace
-const Behavior behaviors::kCheck{"cv*", price_check, execute_check};
-const Behavior behaviors::kCheckOrRestart{"cv*", price_check, execute_check};
+const Behavior behaviors::kRequire{"cv*", price_check, execute_check};
+const Behavior behaviors::kRequireOrRestart{"cv*", price_check, execute_check};
 
 }  // namespace lanewise::vplan

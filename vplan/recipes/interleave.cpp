@@ -56,8 +56,8 @@ int start_of(const Step& step, const Recipe& group, int vector) {
 
 ValueId load_vector(Step& step, RecipeId id, int lanes, int vector) {
   const Recipe& group = step.plan[id];
-  const ValueId index = step.out.binary(Op::Add, step.scalar(group.operands[1]), start_of(step, group, vector));
-  return step.out.load(group.element.with_lanes(lanes), group.array, step.scalar(group.operands[0]), index,
+  const ValueId index = step.out.binary(Op::Add, step.scalar(group.index()), start_of(step, group, vector));
+  return step.out.load(group.element.with_lanes(lanes), group.array, step.scalar(group.base()), index,
                        covered(step, group, vector));
 }
 
@@ -138,11 +138,11 @@ int value_for(const Recipe& group, int element) {
 
 bool has_gaps(const Recipe& group) { return std::ssize(group.operands) - 2 < group.fields; }
 
-/// How many of the group's values reach the `part`-th vector of a run of records.
-int values_in_vector(const Recipe& group, int lanes, int part) {
+/// How many of the group's values reach the `vector`-th vector of a run of records.
+int values_in_vector(const Recipe& group, int lanes, int vector) {
   int count = 0;
   for (int lane = 0; lane < std::min<int>(lanes, group.fields); ++lane) {
-    count += value_for(group, part * lanes + lane) >= 0 ? 1 : 0;
+    count += value_for(group, vector * lanes + lane) >= 0 ? 1 : 0;
   }
   return count;
 }
@@ -152,8 +152,8 @@ void price_interleaved_store(Bill& bill, const Recipe& group) {
   const Type mask = bill.mask_type(type.lanes);
   const int runs = bill.lanes / type.lanes;
   const int masks = (bill.is_masked ? 1 : 0) + (has_gaps(group) ? 1 : 0) + (group.is_masked() ? 1 : 0);
-  for (int part = 0; part < group.fields; ++part) {
-    const int values = values_in_vector(group, type.lanes, part);
+  for (int vector = 0; vector < group.fields; ++vector) {
+    const int values = values_in_vector(group, type.lanes, vector);
     if (values == 0) continue;
     if (bill.is_masked) bill.emit({Op::LanesBelow, mask}, runs);
     if (has_gaps(group)) bill.emit({Op::MaskFromBits, mask}, runs, /*repeats=*/0);
@@ -164,17 +164,17 @@ void price_interleaved_store(Bill& bill, const Recipe& group) {
   }
 }
 
-/// The mask for the `part`-th vector of the `run`-th run of records, or none.
-ValueId mask_of_vector(Step& step, const Recipe& group, int run, int part) {
+/// The mask for the `vector`-th vector of the `run`-th run of records, or none.
+ValueId mask_of_vector(Step& step, const Recipe& group, int run, int vector) {
   Emitter& out = step.out;
   const int lanes = step.lanes_of(group);
   Places records;
   std::uint64_t written = 0;
   for (int lane = 0; lane < lanes; ++lane) {
-    records.push_back((part * lanes + lane) / group.fields);
-    if (value_for(group, part * lanes + lane) >= 0) written |= std::uint64_t{1} << lane;
+    records.push_back((vector * lanes + lane) / group.fields);
+    if (value_for(group, vector * lanes + lane) >= 0) written |= std::uint64_t{1} << lane;
   }
-  ValueId mask = covered(step, group, run * group.fields + part);
+  ValueId mask = covered(step, group, run * group.fields + vector);
   const auto restrict_to = [&](ValueId more) { mask = mask == ValueId::none ? more : out.binary(Op::And, mask, more); };
   if (has_gaps(group)) {
     restrict_to(out.op(Op::MaskFromBits, ir::kBool.with_lanes(lanes), {out.i64(static_cast<std::int64_t>(written))}));
@@ -193,8 +193,8 @@ Values stored_values(Step& step, const Recipe& group, int run) {
 
 void store_vector(Step& step, const Recipe& group, int vector, ValueId value, ValueId mask) {
   const std::int64_t offset = std::int64_t{vector} * step.lanes_of(group);
-  const ValueId index = step.out.binary(Op::Add, step.scalar(group.operands[1]), offset);
-  step.out.store(group.array, step.scalar(group.operands[0]), index, value, mask);
+  const ValueId index = step.out.binary(Op::Add, step.scalar(group.index()), offset);
+  step.out.store(group.array, step.scalar(group.base()), index, value, mask);
 }
 
 void execute_interleaved_store(Step& step, RecipeId id) {
@@ -202,15 +202,15 @@ void execute_interleaved_store(Step& step, RecipeId id) {
   const int lanes = step.lanes_of(id);
   for (int run = 0; run * lanes < step.lanes; ++run) {
     const Values values = stored_values(step, group, run);
-    for (int part = 0; part < group.fields; ++part) {
-      if (values_in_vector(group, lanes, part) == 0) continue;
+    for (int vector = 0; vector < group.fields; ++vector) {
+      if (values_in_vector(group, lanes, vector) == 0) continue;
       Places from;
-      for (int element = part * lanes; element < (part + 1) * lanes; ++element) {
+      for (int element = vector * lanes; element < (vector + 1) * lanes; ++element) {
         const int value = value_for(group, element);
         from.push_back(value < 0 ? -1 : value * lanes + element / group.fields);
       }
-      const ValueId mask = mask_of_vector(step, group, run, part);
-      store_vector(step, group, run * group.fields + part, permute(step.out, values, from), mask);
+      const ValueId mask = mask_of_vector(step, group, run, vector);
+      store_vector(step, group, run * group.fields + vector, permute(step.out, values, from), mask);
     }
   }
 }
@@ -249,7 +249,7 @@ ValueId row_of(Step& step, const Recipe& group, int lane) {
   Emitter& out = step.out;
   ValueId row = out.i64(lane);
   if (step.is_masked() && lane > 0) row = out.binary(Op::UMin, out.binary(Op::Add, step.count(), -1), row);
-  return value_in_lane(step, group.operands[1], row);
+  return value_in_lane(step, group.index(), row);
 }
 
 void execute_row_load(Step& step, RecipeId id) {
@@ -260,7 +260,7 @@ void execute_row_load(Step& step, RecipeId id) {
   for (int first = 0; first < step.lanes; first += lanes) {
     Values rows;
     for (int lane = first; lane < first + lanes; ++lane) {
-      rows.push_back(step.out.load(row_type, group.array, step.scalar(group.operands[0]), row_of(step, group, lane)));
+      rows.push_back(step.out.load(row_type, group.array, step.scalar(group.base()), row_of(step, group, lane)));
     }
     while (std::ssize(rows) > group.fields) {
       for (std::size_t k = 0; k < rows.size() / 2; ++k) rows[k] = step.out.join(rows[2 * k], rows[2 * k + 1]);
@@ -285,7 +285,7 @@ void execute_row_store(Step& step, RecipeId id) {
       const int lane = nth(j, lanes);
       const ValueId row =
           step.out.slice(rows[lane / rows_in_vector], lane % rows_in_vector * group.fields, group.fields);
-      step.out.store(group.array, step.scalar(group.operands[0]), row_of(step, group, run * lanes + lane), row);
+      step.out.store(group.array, step.scalar(group.base()), row_of(step, group, run * lanes + lane), row);
     }
   }
 }

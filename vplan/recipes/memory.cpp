@@ -23,13 +23,13 @@ void price_contiguous(Bill& bill, const Recipe& recipe) {
 }
 
 ValueId index_at(Step& step, const Recipe& recipe, int offset) {
-  return step.out.binary(Op::Add, step.scalar(recipe.operands[1]), offset);
+  return step.out.binary(Op::Add, step.scalar(recipe.index()), offset);
 }
 
 ValueId load(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
   const ValueId first = index_at(step, recipe, index * lanes);
-  return step.out.load(recipe.element.with_lanes(lanes), recipe.array, step.scalar(recipe.operands[0]), first,
+  return step.out.load(recipe.element.with_lanes(lanes), recipe.array, step.scalar(recipe.base()), first,
                        step.active(recipe.mask, lanes, index));
 }
 
@@ -40,8 +40,8 @@ void execute_store(Step& step, RecipeId id) {
   for (int k = 0; k < step.pieces_of(recipe); ++k) {
     const ValueId first = index_at(step, recipe, k * lanes);
     const ValueId mask = step.active(recipe.mask, lanes, k);
-    const ValueId value = step.piece(recipe.operands[2], lanes, k);
-    step.out.store(recipe.array, step.scalar(recipe.operands[0]), first, value, mask, flags);
+    const ValueId value = step.piece(recipe.stored(), lanes, k);
+    step.out.store(recipe.array, step.scalar(recipe.base()), first, value, mask, flags);
   }
 }
 
@@ -63,7 +63,7 @@ void price_reversed(Bill& bill, const Recipe& recipe) {
 
 ValueId reversed(Emitter& out, ValueId vector) {
   if (vector == ValueId::none) return vector;
-  Pattern backwards(out.type_of(vector).lanes, 0);
+  ShuffleMask backwards(out.type_of(vector).lanes, 0);
   std::iota(std::make_reverse_iterator(backwards.end()), std::make_reverse_iterator(backwards.begin()), 0);
   return out.shuffle(vector, vector, backwards);
 }
@@ -72,7 +72,7 @@ ValueId load_reversed(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
   const ValueId lowest = index_at(step, recipe, 1 - (index + 1) * lanes);
   const ValueId mask = reversed(step.out, step.active(recipe.mask, lanes, index));
-  const ValueId base = step.scalar(recipe.operands[0]);
+  const ValueId base = step.scalar(recipe.base());
   return reversed(step.out, step.out.load(recipe.element.with_lanes(lanes), recipe.array, base, lowest, mask));
 }
 
@@ -82,8 +82,8 @@ void execute_reverse_store(Step& step, RecipeId id) {
   for (int k = 0; k < step.pieces_of(recipe); ++k) {
     const ValueId lowest = index_at(step, recipe, 1 - (k + 1) * lanes);
     const ValueId mask = reversed(step.out, step.active(recipe.mask, lanes, k));
-    const ValueId value = reversed(step.out, step.piece(recipe.operands[2], lanes, k));
-    step.out.store(recipe.array, step.scalar(recipe.operands[0]), lowest, value, mask);
+    const ValueId value = reversed(step.out, step.piece(recipe.stored(), lanes, k));
+    step.out.store(recipe.array, step.scalar(recipe.base()), lowest, value, mask);
   }
 }
 
@@ -91,7 +91,7 @@ void execute_reverse_store(Step& step, RecipeId id) {
 const Behavior behaviors::kReverseLoad{"us", price_reversed, nullptr, load_reversed};
 const Behavior behaviors::kReverseStore{"usv", price_reversed, execute_reverse_store};
 
-/// ForwardedLoad: what the step before stored, which the forwarding version keeps in its state.
+/// ForwardedLoad: what the step before stored, which the delay-line version keeps in its state.
 const Behavior behaviors::kForwardedLoad{"us", costs_nothing,
                                          [](Step& step, RecipeId id) { step.set_pieces(id, step.state(id)); }};
 
@@ -108,9 +108,9 @@ void price_uniform(Bill& bill, const Recipe& recipe) {
   if (recipe.op == Op::Load) return;
   if (recipe.is_masked() && bill.plan[recipe.mask].varies()) {
     price_words(bill, bill.lanes_of(recipe.mask));
-    price_value_in_lane(bill, recipe.operands[2]);
+    price_value_in_lane(bill, recipe.stored());
   } else {
-    price_last_value(bill, recipe.operands[2]);
+    price_last_value(bill, recipe.stored());
   }
 }
 
@@ -126,8 +126,8 @@ Values if_any_active(Step& step, RecipeId mask, const Values& skipped, const std
 void execute_uniform_load(Step& step, RecipeId id) {
   const Recipe& recipe = step.plan[id];
   const Values loaded = if_any_active(step, recipe.mask, {step.out.constant(recipe.element, 0)}, [&] {
-    const ValueId base = step.scalar(recipe.operands[0]);
-    return Values{step.out.load(recipe.element, recipe.array, base, step.scalar(recipe.operands[1]))};
+    const ValueId base = step.scalar(recipe.base());
+    return Values{step.out.load(recipe.element, recipe.array, base, step.scalar(recipe.index()))};
   });
   step.set_scalar(id, loaded[0]);
   // It counts as varying if the loop writes the array, though no lane of a step can have written this element.
@@ -137,12 +137,12 @@ void execute_uniform_load(Step& step, RecipeId id) {
 
 void execute_uniform_store(Step& step, RecipeId id) {
   const Recipe& recipe = step.plan[id];
-  const RecipeId stored = recipe.operands[2];
+  const RecipeId stored = recipe.stored();
   if_any_active(step, recipe.mask, {}, [&] {
     const bool has_own_lanes = recipe.is_masked() && step.plan[recipe.mask].varies();
     const ValueId value = has_own_lanes ? value_in_lane(step, stored, last_lane(step.out, step.active(recipe.mask)))
                                         : last_value(step, stored);
-    step.out.store(recipe.array, step.scalar(recipe.operands[0]), step.scalar(recipe.operands[1]), value);
+    step.out.store(recipe.array, step.scalar(recipe.base()), step.scalar(recipe.index()), value);
     return Values{};
   });
 }
@@ -167,8 +167,8 @@ void execute_compacted(Step& step, RecipeId id) {
   Emitter& out = step.out;
   const Recipe& recipe = step.plan[id];
   const Type type = step.type_of(recipe);
-  const ValueId base = step.scalar(recipe.operands[0]);
-  ValueId index = step.scalar(recipe.operands[1]);
+  const ValueId base = step.scalar(recipe.base());
+  ValueId index = step.scalar(recipe.index());
   Values loaded;
   for (int k = 0; k < step.pieces_of(recipe); ++k) {
     const ValueId chosen = step.active(recipe.mask, type.lanes, k);
@@ -177,7 +177,7 @@ void execute_compacted(Step& step, RecipeId id) {
     if (recipe.op == Op::Load) {
       loaded.push_back(out.op(Op::Expand, type, {out.load(type, recipe.array, base, index, first_lanes), chosen}));
     } else {
-      const ValueId packed = out.op(Op::Compress, type, {step.piece(recipe.operands[2], type.lanes, k), chosen});
+      const ValueId packed = out.op(Op::Compress, type, {step.piece(recipe.stored(), type.lanes, k), chosen});
       out.store(recipe.array, base, index, packed, first_lanes);
     }
     index = out.binary(Op::Add, index, count);

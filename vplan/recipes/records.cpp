@@ -46,7 +46,7 @@ namespace {
 
 ValueId spread(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
-  Pattern pattern;
+  ShuffleMask pattern;
   for (int element = index * lanes; element < (index + 1) * lanes; ++element) {
     pattern.push_back(static_cast<std::uint8_t>(element / recipe.fields % lanes));
   }
@@ -79,7 +79,7 @@ ValueId repeat_pattern(Step& step, RecipeId id, int lanes, int index) {
   const auto field = [&](int k) { return step.scalar(recipe.operands[(first + k) % recipe.fields]); };
   ValueId record = out.broadcast(field(0), lanes);
   for (int k = 1; k < distinct; ++k) record = out.op(Op::Insert, out.type_of(record), {record, field(k)}, k);
-  Pattern pattern;
+  ShuffleMask pattern;
   for (int element = index * lanes; element < (index + 1) * lanes; ++element) {
     pattern.push_back(static_cast<std::uint8_t>((element - first) % recipe.fields));
   }
@@ -94,7 +94,7 @@ namespace {
 
 ValueId permute_fields(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
-  Pattern pattern;
+  ShuffleMask pattern;
   for (int lane = 0; lane < lanes; ++lane) {
     const int field = lane % recipe.fields;
     const auto taken = static_cast<int>(recipe.imm >> (kBitsPerField * field)) % (1 << kBitsPerField);
@@ -107,7 +107,7 @@ ValueId permute_fields(Step& step, RecipeId id, int lanes, int index) {
 }  // namespace
 const Behavior behaviors::kPermuteFields{"v", price_one_shuffle, nullptr, permute_fields};
 
-// Alternate (a, b): the operation `payload` in the fields whose bits `imm` has, and `op` in the others.
+// Alternate (a, b): the operation `other_op` in the fields whose bits `imm` has, and `op` in the others.
 ValueId emit_alternation(Emitter& out, const Alternation& alternation, ValueId a, ValueId b) {
   const Type type = out.type_of(a);
   const auto takes_other = [&](int lane) { return (alternation.other_lanes >> lane & 1) != 0; };
@@ -119,7 +119,7 @@ ValueId emit_alternation(Emitter& out, const Alternation& alternation, ValueId a
     }
     return out.op(Op::Fma, type, {b, out.builder.vector_constant(type, factors), a});
   }
-  Pattern blend;
+  ShuffleMask blend;
   for (int lane = 0; lane < type.lanes; ++lane) {
     blend.push_back(static_cast<std::uint8_t>(takes_other(lane) ? type.lanes + lane : lane));
   }
@@ -132,7 +132,7 @@ namespace {
 void price_alternate(Bill& bill, const Recipe& recipe) {
   const Type type = bill.type_of(recipe);
   const int pieces = bill.pieces_of(recipe);
-  const Alternation alternation{recipe.op, static_cast<Op>(recipe.payload)};
+  const Alternation alternation{recipe.op, recipe.other_op};
   if (alternation.is_signed_sum()) {
     bill.latency = bill.emit({Op::Fma, type}, pieces);
     return;
@@ -143,7 +143,7 @@ void price_alternate(Bill& bill, const Recipe& recipe) {
 
 ValueId alternate(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
-  Alternation alternation{recipe.op, static_cast<Op>(recipe.payload), 0};
+  Alternation alternation{recipe.op, recipe.other_op, 0};
   for (int lane = 0; lane < lanes; ++lane) {
     const int field = (index * lanes + lane) % recipe.fields;
     alternation.other_lanes |= static_cast<std::uint64_t>(recipe.imm >> field & 1) << lane;

@@ -38,7 +38,7 @@ void carry_last_active_lane(Step& step, RecipeId id, RecipeId source) {
 namespace {
 
 ValueId unchanged(Step& step, RecipeId id, int lanes, int /*index*/) {
-  return step.out.broadcast(step.initial[step.plan[id].payload], lanes);
+  return step.out.broadcast(step.initial[step.plan[id].phi], lanes);
 }
 
 }  // namespace
@@ -147,12 +147,12 @@ constexpr CarriedBehavior kCarriedCounter{start_as_scalar, advance_counter, fini
 }  // namespace
 const Behavior behaviors::kCounter{"c", price_counter, nullptr, counter_in_lanes, &kCarriedCounter};
 
-// LiveOut (the recipes that carry it): the value of the scalar loop's phi `payload` after the last step.
+// LiveOut (the recipes that carry it): the value of the scalar loop's `phi` after the last step.
 namespace {
 
 void execute_live_out(Step& step, RecipeId id) {
   const Recipe& recipe = step.plan[id];
-  ValueId value = step.initial[recipe.payload];
+  ValueId value = step.initial[recipe.phi];
   for (RecipeId carrier : recipe.operands)
     value = behavior_of(step.plan[carrier].kind).carried->finish(step, carrier, value);
   step.set_scalar(id, value);

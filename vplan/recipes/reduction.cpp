@@ -63,7 +63,7 @@ float cycles_to_reduce(const Bill& bill, Op op, Type type, int pieces) {
 void rotate_parts(const Step& step, Values& state) {
   for (const StateLayout::Place& place : step.layout.places()) {
     if (!is_regrouped(step.plan[place.recipe])) continue;
-    const std::span<ValueId> ring = step.layout.part_of(std::span(state), place.recipe);
+    const std::span<ValueId> ring = step.layout.slice_of(std::span(state), place.recipe);
     std::ranges::rotate(ring, ring.begin() + 1);
   }
 }
@@ -72,7 +72,7 @@ void rotate_lanes(Step& step, Values& state, ValueId count) {
   for (const StateLayout::Place& place : step.layout.places()) {
     if (!is_regrouped(step.plan[place.recipe])) continue;
     // The head's terms are in the lowest lanes of the last vector, and nothing else has been added yet.
-    ValueId& last = step.layout.part_of(std::span(state), place.recipe).back();
+    ValueId& last = step.layout.slice_of(std::span(state), place.recipe).back();
     last = window(step.out, last, last, count);
   }
 }

@@ -28,6 +28,9 @@ float cycles_to_reduce(const Bill& bill, ir::Op op, ir::Type type, int pieces);
 /// The accumulators of a regrouped reduction form a ring, and its result is the same for any rotation of the ring. So
 /// a head of any length changes no bit if each iteration takes the place after that of the one before. These two see to
 /// that: the first after each step of one part, and the second once more after a head of `count` iterations.
+///
+///     no head      iterations 0 1 2 3 | 4 5 6 7    places a b c d | a b c d
+///     head of 1    iterations 0 | 1 2 3 4          places a | b c d a          (the register is rotated by 1)
 void rotate_parts(const Step& step, ir::Values& state);
 void rotate_lanes(Step& step, ir::Values& state, ir::ValueId count);
 

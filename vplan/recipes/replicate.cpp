@@ -7,6 +7,8 @@
 // A replicate region's first recipe chooses the walk over the lanes, and is priced and executed for the whole region.
 // A scalarized access is the same with one member, itself.
 
+#include <map>
+
 #include "vplan/recipes/arithmetic.h"
 #include "vplan/recipes/recurrence.h"
 
@@ -85,6 +87,12 @@ class ReplicationPricer {
     for (RecipeId input : replication_.inputs) price_input(plan_[input]);
     price_members();
     for (RecipeId output : replication_.outputs) price_output(plan_[output]);
+    // A long stretch of scalar code fills the scheduler, so the vector work around it cannot run beside it.
+    const float size = bill_.work.instructions;
+    const float alone = size / (size + bill_.target.pipeline.scheduler_entries);
+    Work work{.stalls = alone * bill_.work.cycles(bill_.target)};
+    work.add(bill_.work, 1 - alone);
+    bill_.work = work;
   }
 
  private:
@@ -133,13 +141,13 @@ class ReplicationPricer {
 
   /// Each lane waits for the longest way round from a phi of the lane before.
   void price_members() {
-    ir::Table<RecipeId, float> after_phi(plan_.recipes.size(), -1);
+    std::map<RecipeId, float> after_phi;  // Of the members that need a phi.
     for (RecipeId id : replication_.members) {
       const Recipe& member = plan_[id];
       const float latency = price_member(member);
       if (member.op == Op::Phi) after_phi[id] = 0;
       for (RecipeId operand : member.op == Op::Phi ? Recipes{} : member.operands) {
-        if (after_phi[operand] >= 0) after_phi[id] = std::max(after_phi[id], after_phi[operand] + latency);
+        if (after_phi.contains(operand)) after_phi[id] = std::max(after_phi[id], after_phi[operand] + latency);
       }
     }
     for (RecipeId id : replication_.members) {
@@ -179,10 +187,10 @@ class Replicator {
         out_(step.out),
         builder_(step.out.builder),
         replication_(plan_, id, step.kind_of(id)),
-        in_lane_(plan_.recipes.size(), kNone) {}
+        in_lane_(step.values_in_lane()) {}
 
   void run() {
-    for (RecipeId output : replication_.outputs) {
+    for (RecipeId output : replication_.walk == Walk::Unrolled ? Recipes{} : replication_.outputs) {
       const std::int64_t bytes = std::int64_t{stored_type(plan_[output].element).bytes()} * step_.lanes;
       output_buffers_.push_back(out_.op(Op::Scratch, ir::kI64, {}, bytes));
     }
@@ -204,6 +212,7 @@ class Replicator {
       if (plan_[member].op == Op::Phi) step_.next_state(member)[0] = carried[phi++];
     }
     for (std::size_t k = 0; k < replication_.outputs.size(); ++k) collect_output(k);
+    for (RecipeId member : replication_.members) in_lane_[member] = kNone;
   }
 
  private:
@@ -244,15 +253,34 @@ class Replicator {
     }
   }
 
+  /// A load may have to wait until the addresses of all earlier stores are known. If each lane fetched its own index
+  /// after the stores of the lane before, that would be one long chain, so indices are fetched for several at a time.
   Values visit_unrolled(Values carried) {
+    constexpr int kMostIndicesHeld = 8;
+    Recipes indices;
+    for (RecipeId member : replication_.members) {
+      const RecipeId index = plan_[member].op == Op::Store ? plan_[member].index() : RecipeId::none;
+      if (replication_.inputs.contains(index) && !indices.contains(index)) indices.push_back(index);
+    }
+    const int batch = std::max(1, kMostIndicesHeld / std::max(1, static_cast<int>(indices.size())));
     assembled_.resize(replication_.outputs.size());
-    for (int lane = 0; lane < step_.lanes; ++lane) carried = visit(builder_.i64(lane), carried);
+    for (int first = 0; first < step_.lanes; first += batch) {
+      const int end = std::min(first + batch, step_.lanes);
+      Values fetched;
+      for (int lane = first; lane < end; ++lane) {
+        for (RecipeId index : indices) fetched.push_back(fetch(index, builder_.i64(lane)));
+      }
+      const ValueId* next = fetched.begin();
+      for (int lane = first; lane < end; ++lane) {
+        for (RecipeId index : indices) in_lane_[index] = *next++;
+        carried = visit(builder_.i64(lane), carried);
+      }
+    }
     return carried;
   }
 
   /// Runs the members for one lane, and gives the phis' next values.
   Values visit(ValueId lane, const Values& carried) {
-    for (RecipeId input : replication_.inputs) in_lane_[input] = kNone;
     std::size_t phi = 0;
     for (RecipeId member : replication_.members) {
       in_lane_[member] = plan_[member].op == Op::Phi ? carried[phi++] : emit(plan_[member], lane);
@@ -262,18 +290,22 @@ class Replicator {
     for (RecipeId member : replication_.members) {
       if (plan_[member].op == Op::Phi) next.push_back(read(plan_[member].operands[0], lane));
     }
+    for (RecipeId input : replication_.inputs) in_lane_[input] = kNone;
     return next;
   }
 
   ValueId read(RecipeId id, ValueId lane) {
     if (id == RecipeId::none || id == replication_.mask) return builder_.boolean(true);
     if (in_lane_[id] != kNone) return in_lane_[id];
-    const Recipe& recipe = plan_[id];
-    if (!recipe.varies()) return value_in_lane(step_, id, lane);
-    const ValueId buffer = input_buffers_[std::ranges::find(replication_.inputs, id) - replication_.inputs.begin()];
-    if (!recipe.element.is_bool()) return in_lane_[id] = out_.load(recipe.element, ir::ArrayId::none, buffer, lane);
+    return plan_[id].varies() ? in_lane_[id] = fetch(id, lane) : value_in_lane(step_, id, lane);
+  }
+
+  ValueId fetch(RecipeId input, ValueId lane) {
+    const Type element = plan_[input].element;
+    const ValueId buffer = input_buffers_[std::ranges::find(replication_.inputs, input) - replication_.inputs.begin()];
+    if (!element.is_bool()) return out_.load(element, ir::ArrayId::none, buffer, lane);
     const ValueId bit = builder_.binary(Op::And, builder_.binary(Op::LShr, buffer, lane), 1);
-    return in_lane_[id] = builder_.binary(Op::Ne, bit, 0);
+    return builder_.binary(Op::Ne, bit, 0);
   }
 
   ValueId emit(const Recipe& member, ValueId lane) {
@@ -347,8 +379,8 @@ class Replicator {
   Replication replication_;
   Values input_buffers_;  // On the stack; or for a mask, its bits.
   Values output_buffers_;
-  std::vector<Values> assembled_;         // The outputs' pieces so far, in an unrolled walk.
-  ir::Table<RecipeId, ValueId> in_lane_;  // Of members and inputs, in the lane being visited.
+  std::vector<Values> assembled_;          // The outputs' pieces so far, in an unrolled walk.
+  ir::Table<RecipeId, ValueId>& in_lane_;  // Of members and inputs, in the lane being visited.
 };
 
 template <RecipeKind Kind>

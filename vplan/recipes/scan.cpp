@@ -188,8 +188,11 @@ class Scanner {
     return effect.resets == kNone ? folded : out_.select(effect.resets, effect.offset, folded);
   }
 
-  /// For each lane, the last one so far that `mask` holds, counted from a vector earlier; before the first, the last
-  /// lane of that vector. The highest bit of a number is the exponent of its float.
+  /// Indices into the pair (carry, this piece): for each lane, the latest lane up to it that `mask` holds, or else the
+  /// carry's last lane. Each lane keeps the mask's bits up to its own, and finds the highest as a float's exponent.
+  ///
+  ///     mask     0 1 0 1
+  ///     result   3 5 5 7        (0..3 are the carry's lanes, 4..7 this piece's)
   ValueId latest_lanes(ValueId mask) {
     constexpr int kFractionBits = 23;
     constexpr int kBias = 127;
@@ -225,7 +228,7 @@ class Scanner {
 
   /// In each group of `2 * half` lanes, the upper half gets the last lane of the lower, and the lower gets `neutral`.
   ValueId from_lower_half(ValueId vector, int half, ValueId neutral) {
-    Pattern pattern;
+    ShuffleMask pattern;
     for (int lane = 0; lane < type_.lanes; ++lane) {
       const bool is_upper = (lane & half) != 0;
       pattern.push_back(static_cast<std::uint8_t>(is_upper ? (lane & -half) - 1 : type_.lanes + lane));

@@ -18,8 +18,8 @@ using ir::Type;
 using ir::ValueId;
 using ir::Values;
 
-// Selection ([candidate]): the lanes that take new values now, which are those in its mask whose candidate beats their
-// best, as `Plan::contests[imm]` says. Its state is where each lane last did.
+// Selection ([challenger]): the lanes that take new values now, which are those in its mask whose challenger beats
+// their best, as `Plan::contests[imm]` says. Its state is where each lane last did.
 namespace {
 
 Type position_type(const Geometry& geometry, const Recipe& selection) {
@@ -34,8 +34,8 @@ void price_selection(Bill& bill, const Recipe& recipe) {
   bill.unlisted({Op::Broadcast, positions}, 1);
   bill.carried_cycles = bill.emit({Op::Select, positions}, pieces);
   if (recipe.operands.empty()) return;
-  const Type candidates = mask.with_element(bill.plan[recipe.operands[0]].element);
-  bill.latency = bill.emit({bill.plan.contests[recipe.imm].beats, mask, candidates}, pieces);
+  const Type challengers = mask.with_element(bill.plan[recipe.operands[0]].element);
+  bill.latency = bill.emit({bill.plan.contests[recipe.imm].beats, mask, challengers}, pieces);
   if (has_mask) bill.latency += bill.emit({Op::And, mask}, pieces);
   bill.carried_cycles += bill.latency;
 }
@@ -52,9 +52,9 @@ void execute_selection(Step& step, RecipeId id) {
     ValueId mask = step.active(recipe.mask, type.lanes, k);
     if (contest.leader != RecipeId::none) {
       const ValueId best = step.state(contest.leader)[k];
-      const ValueId candidate = step.piece(recipe.operands[0], type.lanes, k);
-      const ValueId wins = contest.keeps_smaller ? out.binary(contest.beats, candidate, best)
-                                                 : out.binary(contest.beats, best, candidate);
+      const ValueId challenger = step.piece(recipe.operands[0], type.lanes, k);
+      const ValueId wins = contest.keeps_smaller ? out.binary(contest.beats, challenger, best)
+                                                 : out.binary(contest.beats, best, challenger);
       mask = mask == ValueId::none ? wins : out.binary(Op::And, mask, wins);
     }
     step.next_state(id)[k] = out.select(mask, now, step.state(id)[k]);
@@ -156,7 +156,7 @@ ValueId finish_by_position(Step& step, RecipeId id, ValueId initial) {
   const Winner winner = find_winner(step, recipe.operands[0]);
   const ValueId value = value_in_iteration(step, recipe.operands[1], [&](RecipeId induction) {
     const ValueId iterations = out.resize(step.plan[induction].element, winner.position, false);
-    const ValueId first = step.layout.part_of(std::span(step.layout.first_state()), induction)[0];
+    const ValueId first = step.layout.slice_of(std::span(step.layout.first_state()), induction)[0];
     return out.binary(Op::Add, first, out.binary(Op::Mul, iterations, step.stride(induction)));
   });
   return out.select(winner.exists, value, initial);

@@ -11,7 +11,7 @@ using ir::Values;
 
 ValueId shift_in(Emitter& out, ValueId previous, ValueId current, int distance) {
   const int lanes = out.type_of(current).lanes;
-  Pattern pattern(lanes, 0);
+  ShuffleMask pattern(lanes, 0);
   std::iota(pattern.begin(), pattern.end(), lanes - distance);
   if (out.builder.function().constant(previous) == 0) std::fill_n(pattern.begin(), distance, ir::kZeroLane);
   return out.shuffle(previous, current, pattern);
@@ -19,7 +19,7 @@ ValueId shift_in(Emitter& out, ValueId previous, ValueId current, int distance) 
 
 ValueId broadcast_last(Emitter& out, ValueId vector) {
   const int lanes = out.type_of(vector).lanes;
-  return out.shuffle(vector, vector, Pattern(lanes, static_cast<std::uint8_t>(lanes - 1)));
+  return out.shuffle(vector, vector, ShuffleMask(lanes, static_cast<std::uint8_t>(lanes - 1)));
 }
 
 ValueId window(Emitter& out, ValueId low, ValueId high, ValueId start) {
@@ -34,7 +34,7 @@ ValueId window(Emitter& out, ValueId low, ValueId high, ValueId start) {
 ValueId permute(Emitter& out, std::span<const ValueId> sources, std::span<const int> from) {
   const int lanes = out.type_of(sources[0]).lanes;
   ValueId result = ValueId::none;
-  Pattern pattern(from.size(), ir::kAnyLane);
+  ShuffleMask pattern(from.size(), ir::kAnyLane);
   bool is_shuffled = false;
   for (int source = 0; source < std::ssize(sources); ++source) {
     bool is_used = false;
@@ -61,7 +61,7 @@ Values riffle(Emitter& out, const Values& vectors, bool is_inverse) {
   const std::size_t half = vectors.size() / 2;
   Values result(vectors.size(), ValueId::none);
   for (int side = 0; side < 2; ++side) {
-    Pattern pattern;
+    ShuffleMask pattern;
     for (int lane = 0; lane < lanes; ++lane) {
       const int from = is_inverse ? 2 * lane + side : lane % 2 * lanes + side * lanes / 2 + lane / 2;
       pattern.push_back(static_cast<std::uint8_t>(from));

@@ -5,7 +5,7 @@
 /// Ways of moving values between lanes that several families share.
 namespace lanewise::vplan {
 
-using Pattern = ir::SmallVector<std::uint8_t, 64>;
+using ShuffleMask = ir::SmallVector<std::uint8_t, 64>;
 
 /// The last `distance` lanes of `previous`, then the first of `current`. One shuffle.
 ir::ValueId shift_in(Emitter& out, ir::ValueId previous, ir::ValueId current, int distance);

@@ -140,7 +140,7 @@ std::string PlanText::checks() const {
 }
 
 std::string PlanText::line_of(const Version& version) const {
-  constexpr std::string_view kRoles[] = {"forwarding loop", "streaming loop", "main loop", "epilogue", "single step"};
+  constexpr std::string_view kRoles[] = {"delay-line loop", "streaming loop", "main loop", "epilogue", "single step"};
   std::string text = std::string(kRoles[static_cast<int>(version.role)]) + ": " + shape_of(version.vf, version.uf);
   text += (version.is_masked ? ", masked, " : ", ") + cycles_text(version.cycles) + " cycles a step\n";
   for (RecipeId id : plan_.recipes_in(RegionId::loop)) {

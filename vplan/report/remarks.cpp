@@ -108,6 +108,9 @@ class RemarkWriter {
             "an inner loop may leave it or fail, on line " + std::to_string(function_[obstacle.first].line);
         remark_.advice = "`break` from the inner loop, and test for the exit after it";
         break;
+      case Obstacle::Kind::CallBesideCheck:
+        remark_.reason = "an inner loop calls an extern function, and may also fail";
+        break;
       case Obstacle::Kind::EndlessInnerLoop:
         remark_.reason = "lanes past its exit would run an inner loop that might not end";
         remark_.advice = "give the inner loop a fixed bound";

@@ -49,7 +49,9 @@ class PackFinder : public PackTree {
     return function_[function_[value].op == Op::Store ? function_[value].args[2] : value].type;
   }
   bool is_inside(ValueId value) const { return !analyses_.evolution.is_invariant(value, loop_); }
-  static bool replaces_scalars(const Pack& pack) { return pack.kind != Kind::Gathered && pack.kind != Kind::Permuted; }
+  static bool replaces_scalars(const Pack& pack) {
+    return pack.kind != Kind::BuildVector && pack.kind != Kind::Permuted;
+  }
   bool is_packed(ValueId value) const {
     return std::ranges::any_of(packs,
                                [&](const Pack& pack) { return replaces_scalars(pack) && pack.lanes.contains(value); });
@@ -80,7 +82,7 @@ class PackFinder : public PackTree {
     const std::size_t before = packs.size();
     const float old_saving = saving();
     const int root = build(lanes);
-    if (packs[root].kind == Kind::Gathered || saving() <= old_saving) packs.resize(before, Pack{});
+    if (packs[root].kind == Kind::BuildVector || saving() <= old_saving) packs.resize(before, Pack{});
   }
 
   /// Where an access is done, given the packs so far.
@@ -120,17 +122,17 @@ class PackFinder : public PackTree {
           ir::has(inst.op, ir::kLanewise) ? function_[value].block == inst.block : resemble(lanes[0], value);
       return is_alike && is_inside(value) && !is_packed(value) && std::ranges::count(lanes, value) == 1;
     };
-    if (!std::ranges::all_of(lanes, is_new) || !fits(lanes[0])) return Kind::Gathered;
-    if (inst.op == Op::Phi) return inst.type.is_bool() ? Kind::Gathered : Kind::Phi;
+    if (!std::ranges::all_of(lanes, is_new) || !fits(lanes[0])) return Kind::BuildVector;
+    if (inst.op == Op::Phi) return inst.type.is_bool() ? Kind::BuildVector : Kind::Phi;
     if (inst.op == Op::Load || inst.op == Op::Store) {
       for (std::size_t k = 0; k < lanes.size(); ++k) {
-        if (offset_between(lanes[0], lanes[k]) != k) return Kind::Gathered;
+        if (offset_between(lanes[0], lanes[k]) != k) return Kind::BuildVector;
       }
       const Kind kind = inst.op == Op::Load ? Kind::Load : Kind::Store;
-      return may_move_together(lanes, place_of({kind, lanes})) ? kind : Kind::Gathered;
+      return may_move_together(lanes, place_of({kind, lanes})) ? kind : Kind::BuildVector;
     }
     const bool is_operation = ir::has(inst.op, ir::kLanewise) && fits(inst.args[0]);
-    return is_operation ? operation_kind(lanes) : Kind::Gathered;
+    return is_operation ? operation_kind(lanes) : Kind::BuildVector;
   }
 
   Values in_order_of_address(Values lanes) const {
@@ -169,7 +171,7 @@ class PackFinder : public PackTree {
       const auto varying =
           static_cast<float>(std::ranges::count_if(pack.lanes, [&](ValueId value) { return is_inside(value); }));
       const bool is_splat = std::ranges::count(pack.lanes, pack.lanes[0]) == std::ssize(pack.lanes);
-      if (pack.kind == Kind::Gathered) {
+      if (pack.kind == Kind::BuildVector) {
         if (function_[pack.lanes[0]].type.is_bool() && !is_splat) return -1;
         saved -= is_splat ? std::min(varying, 1.0F) : 1.5F * varying;
         std::ranges::for_each(pack.lanes, keep);

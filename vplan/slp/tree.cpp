@@ -35,7 +35,7 @@ bool PackTree::resemble(ValueId a, ValueId b) const {
 
 Kind PackTree::operation_kind(const Values& lanes) const {
   const ir::Inst& first = function_[lanes[0]];
-  if (!ir::has(first.op, ir::kLanewise) || first.op == Op::Subscript) return Kind::Gathered;
+  if (!ir::has(first.op, ir::kLanewise) || first.op == Op::Subscript) return Kind::BuildVector;
   Op other = first.op;
   for (ValueId lane : lanes) {
     const ir::Inst& inst = function_[lane];
@@ -43,11 +43,11 @@ Kind PackTree::operation_kind(const Values& lanes) const {
         may_alternate(first.op)) {
       other = inst.op;
     } else if (inst.op != first.op) {
-      return Kind::Gathered;
+      return Kind::BuildVector;
     }
     const bool is_alike = inst.type == first.type && inst.flags == first.flags &&
                           function_[inst.args[0]].type == function_[first.args[0]].type;
-    if (!is_alike || (ir::is_division(first.op) && inst.args[1] != first.args[1])) return Kind::Gathered;
+    if (!is_alike || (ir::is_division(first.op) && inst.args[1] != first.args[1])) return Kind::BuildVector;
   }
   return other == first.op ? Kind::Operation : Kind::Alternating;
 }
@@ -79,8 +79,8 @@ int PackTree::build(const Values& lanes, int depth) {
   const auto known = std::ranges::find(packs, lanes, &Pack::lanes);
   if (known != packs.end()) return static_cast<int>(known - packs.begin());
   const bool is_too_large = depth == kDeepest || packs.size() >= kMostPacks;
-  Pack pack = is_too_large ? Pack{Kind::Gathered, lanes} : describe(lanes, depth);
-  const bool is_leaf = pack.kind == Kind::Gathered || pack.kind == Kind::Load || pack.kind == Kind::Permuted;
+  Pack pack = is_too_large ? Pack{Kind::BuildVector, lanes} : describe(lanes, depth);
+  const bool is_leaf = pack.kind == Kind::BuildVector || pack.kind == Kind::Load || pack.kind == Kind::Permuted;
   const auto index = static_cast<int>(packs.size());
   packs.push_back(std::move(pack));
   if (is_leaf) return index;

@@ -12,10 +12,10 @@ struct Pack {
     Operation,    // The same lane-wise operation in each lane.
     Alternating,  // One of two binary operations in each lane.
     Phi,
-    Load,      // Of neighbouring elements.
-    Store,     // Likewise.
-    Permuted,  // The lanes of its one operand, in another order.
-    Gathered,  // Put together from the scalars. A poison lane costs nothing.
+    Load,         // Of neighbouring elements.
+    Store,        // Likewise.
+    Permuted,     // The lanes of its one operand, in another order.
+    BuildVector,  // Put together from the scalars. A poison lane costs nothing.
   };
 
   Kind kind;
@@ -28,8 +28,8 @@ struct Pack {
 ///
 ///     y[0] = a[0] * g + b            Store [y0 y1]
 ///     y[1] = a[1] * g - c              Alternating [+ -]
-///                                        Operation [* *]  of  Load [a0 a1]  and  Gathered [g g]
-///                                        Gathered [b c]
+///                                        Operation [* *]  of  Load [a0 a1]  and  BuildVector [g g]
+///                                        BuildVector [b c]
 ///
 /// A client says what may be packed, and what to make of loads, stores and phis.
 /// Follows Larsen and Amarasinghe, PLDI 2000, bottom-up as in Rosen, Nuzman and Zaks, 2007.
@@ -46,7 +46,7 @@ class PackTree {
  protected:
   /// The pack for some lanes, without the operands that `build` finds itself. `operation_kind` serves for arithmetic.
   virtual Pack describe(const ir::Values& lanes, int depth) = 0;
-  /// `Operation`, `Alternating` or `Gathered`, for lanes that may all be replaced.
+  /// `Operation`, `Alternating` or `BuildVector`, for lanes that may all be replaced.
   Pack::Kind operation_kind(const ir::Values& lanes) const;
   /// Whether two values are computed alike, whatever their operands.
   bool resemble(ir::ValueId a, ir::ValueId b) const;

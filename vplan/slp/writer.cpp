@@ -63,7 +63,7 @@ ValueId PackWriter::vector_of(int index) {
 
   ir::Inst inst = source_[pack.lanes[0]];
   inst.type = inst.type.with_lanes(static_cast<int>(pack.lanes.size()));
-  if (pack.kind == Kind::Gathered) return vectors_[index] = gather(pack, inst.type);
+  if (pack.kind == Kind::BuildVector) return vectors_[index] = gather(pack, inst.type);
   for (std::size_t k = 0; k < pack.operands.size(); ++k) inst.args[k] = vector_of(pack.operands[k]);
   if (pack.kind == Kind::Operation) return vectors_[index] = out_.emit(inst);
   if (pack.kind == Kind::Alternating) {

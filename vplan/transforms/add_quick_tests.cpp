@@ -53,10 +53,10 @@ Recipes quick_tests_for(Plan& plan, RecipeId check) {
 Obstacle add_quick_tests(Candidate& candidate) {
   Plan& plan = candidate.plan;
   for (RecipeId id : plan.recipes.ids()) {
-    if (plan[id].kind != RecipeKind::Check) continue;
+    if (plan[id].kind != RecipeKind::Require) continue;
     const Recipes tests = quick_tests_for(plan, id);
     plan[id].operands.append(tests);
-    plan[id].payload = static_cast<std::int32_t>(tests.size());
+    plan[id].quick_tests = static_cast<std::uint8_t>(tests.size());
   }
   return {};
 }

@@ -8,33 +8,34 @@ using Kind = analysis::Dependence::Kind;
 /// Past this many, they would cost more than a short loop gains.
 constexpr std::size_t kMostChecks = 48;
 
-class Settler {
+class DependenceResolver {
  public:
-  Settler(Candidate& candidate, const Dependence& dependence)
+  DependenceResolver(Candidate& candidate, const Dependence& dependence, std::size_t checks_added)
       : candidate_(candidate),
         plan_(candidate.plan),
         first_(dependence.first),
         second_(dependence.second),
-        facts_(dependence.facts) {
+        facts_(dependence.facts),
+        checks_added_(checks_added) {
     const RecipeId first = plan_.accesses[first_].recipe;
     const RecipeId second = plan_.accesses[second_].recipe;
     const RegionId region = plan_.outermost_region_of(first);
     are_tied_ = first == second || (region != RegionId::none && region == plan_.outermost_region_of(second));
-    alternate_ =
+    take_turns_ =
         are_tied_ && (plan_.inner_loop_of(first) != RegionId::none || plan_.inner_loop_of(second) != RegionId::none);
   }
 
   /// Says whether the dependence can be met.
-  bool settle() {
-    if (first_ == second_ && !alternate_) return true;  // A scatter stores its lanes in order.
-    if (facts_.kind == Kind::Distance) return settle_distance();
-    if (facts_.kind == Kind::Unknown || plan_.checks.size() > kMostChecks) {
+  bool resolve() {
+    if (first_ == second_ && !take_turns_) return true;  // A scatter stores its lanes in order.
+    if (facts_.kind == Kind::Distance) return resolve_distance();
+    if (facts_.kind == Kind::Unknown || checks_added_ > kMostChecks) {
       // Each must come before the other, so they will run lane by lane.
       order(first_, second_);
       order(second_, first_);
       return !are_tied_;
     }
-    return settle_at_run_time();
+    return resolve_at_run_time();
   }
 
  private:
@@ -42,10 +43,10 @@ class Settler {
     candidate_.constraints.push_back({before, after, distance});
   }
 
-  bool settle_distance() {
+  bool resolve_distance() {
     const std::int64_t distance = std::abs(facts_.distance);
     const bool is_forward = facts_.distance >= 0;
-    if (are_tied_ && distance != 0 && (alternate_ || !is_forward)) {
+    if (are_tied_ && distance != 0 && (take_turns_ || !is_forward)) {
       if (distance < 2) return false;
       plan_.limit_lanes(distance);
     }
@@ -53,7 +54,7 @@ class Settler {
     return true;
   }
 
-  bool settle_at_run_time() {
+  bool resolve_at_run_time() {
     const auto [x, y] = facts_.positions;
     const analysis::Shapes& shapes = candidate_.source.shapes;
     if (facts_.kind == Kind::Rows) {
@@ -63,7 +64,7 @@ class Settler {
       return x != y;
     } else {
       plan_.checks.add(check::Distance{x, y});
-      if (alternate_) plan_.checks.add(check::Distance{y, x});
+      if (take_turns_) plan_.checks.add(check::Distance{y, x});
     }
     order(first_, second_);
     return true;
@@ -74,15 +75,17 @@ class Settler {
   int first_;
   int second_;
   const analysis::Dependence& facts_;
-  bool are_tied_;   // They move only together, as one region, so their order is fixed.
-  bool alternate_;  // In an inner loop, the accesses of one lane come between those of another in both orders.
+  std::size_t checks_added_;  // For other dependences.
+  bool are_tied_;             // They move only together, as one region, so their order is fixed.
+  bool take_turns_;  // In an inner loop, the accesses of one lane come between those of another in both orders.
 };
 
 }  // namespace
 
 Obstacle add_runtime_checks(Candidate& candidate) {
+  const std::size_t other_checks = candidate.plan.checks.size();
   for (const Dependence& dependence : candidate.plan.dependences) {
-    if (Settler(candidate, dependence).settle()) continue;
+    if (DependenceResolver(candidate, dependence, candidate.plan.checks.size() - other_checks).resolve()) continue;
     return {Obstacle::Kind::Dependence, dependence.facts.first, dependence.facts.second};
   }
   return {};

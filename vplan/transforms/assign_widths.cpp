@@ -38,7 +38,7 @@ int width_of(const Plan& plan, const Recipe& recipe) {
     case RecipeKind::Selected:
     case RecipeKind::SelectedByPosition:
     case RecipeKind::BeforeScan: return operand(0).width;
-    case RecipeKind::Check: return operand(0).varies() ? operand(0).width : mask_width;
+    case RecipeKind::Require: return operand(0).varies() ? operand(0).width : mask_width;
     case RecipeKind::TestExits:
       return plan[std::ranges::max(recipe.operands, {}, [&](RecipeId exit) { return plan[exit].width; })].width;
     case RecipeKind::Widen: return width_of_operation(plan, recipe, own_bits);
@@ -71,13 +71,12 @@ Obstacle assign_widths(Candidate& candidate) {
     if (recipe.width == 0)
       recipe.width = static_cast<std::uint8_t>(bits_of_number(recipe) != 0 ? bits_of_number(recipe) : kUsualWidth);
     if (follows_readers(recipe.kind)) recipe.width = std::max(recipe.width, narrowest_reader[recipes[k]]);
-    if (recipe.timing == Timing::InColdCode || recipe.kind == RecipeKind::Check) continue;
+    if (recipe.timing == Timing::InColdCode || recipe.kind == RecipeKind::Require) continue;
     for (RecipeId operand : recipe.operands) {
       std::uint8_t& narrowest = narrowest_reader[operand];
       if (narrowest == 0 || recipe.width < narrowest) narrowest = recipe.width;
     }
   }
-  plan.form = Plan::Form::Sized;
   return {};
 }
 

@@ -53,8 +53,8 @@ class ScanBuilder {
     scan.op = op_ == Op::Fma && effect.scale == kNone ? Op::FAdd : op_;
     scan.operands = operands;
     scan.mask = resets;
-    scan.payload = plan_[phi].payload;
-    plan_[plan_.live_outs[scan.payload]].operands = {next};
+    scan.phi = plan_[phi].phi;
+    plan_[plan_.live_outs[scan.phi]].operands = {next};
 
     // The other links stay, for whatever reads them, and now start from the scan.
     plan_[phi].kind = RecipeKind::BeforeScan;
@@ -158,12 +158,12 @@ bool classify(Candidate& candidate, Candidate::Cycle& cycle) {
 Obstacle classify_cycles(Candidate& candidate) {
   Plan& plan = candidate.plan;
   std::vector<Candidate::Cycle> serial;
-  for (Candidate::Cycle& cycle : candidate.cycles) {
+  for (Candidate::Cycle& cycle : candidate.dependence_cycles) {
     if (!classify(candidate, cycle)) serial.push_back(std::move(cycle));
   }
-  candidate.cycles = std::move(serial);
+  candidate.dependence_cycles = std::move(serial);
 
-  for (const Candidate::Cycle& cycle : candidate.cycles) {
+  for (const Candidate::Cycle& cycle : candidate.dependence_cycles) {
     for (RecipeId id : cycle.recipes) {
       if (plan[id].kind == RecipeKind::Phi) plan[id].kind = RecipeKind::SerialPhi;
     }

@@ -8,7 +8,7 @@ namespace lanewise::vplan {
 /// conditional counter or a scan.
 ///
 /// Needs:   ordered recipes.
-/// Leaves:  in `Candidate::cycles` those that must run lane by lane.
+/// Leaves:  in `Candidate::dependence_cycles` those that must run lane by lane.
 Obstacle classify_cycles(Candidate& candidate);
 
 }  // namespace lanewise::vplan

@@ -22,6 +22,8 @@ constexpr float kFewestTripsToAlign = 96;
 constexpr int kFewestBytesToAlign = 32;
 /// A run-time bound on the step must leave at least this many lanes to be worth the masks.
 constexpr int kShortestStep = 4;
+/// Cold code tends to be needed in bursts, in which the main loop would abandon step after step.
+constexpr int kStepsAfterRestart = 8;
 
 class SkeletonCompleter {
  public:
@@ -45,7 +47,7 @@ class SkeletonCompleter {
     const Version* main = skeleton_.find(Role::Main);
     const Version* epilogue = skeleton_.find(Role::Epilogue);
     if (main == nullptr || epilogue == nullptr || !epilogue->is_masked || epilogue->uf != 1) return;
-    skeleton_.restarts_at_cold_code = main->uses(RecipeKind::RestartIf);
+    if (main->uses(RecipeKind::RestartIf)) skeleton_.iterations_after_restart = kStepsAfterRestart * skeleton_.lanes();
     if (is_worth_aligning(*main)) add_head();
     if (skeleton_.head && may_stream(skeleton_.head->access)) add_streaming(skeleton_.head->access);
   }
@@ -85,11 +87,12 @@ class SkeletonCompleter {
     return runs_to_the_end() && leaves_no_tail ? Remainder::None : Remainder::Once;
   }
 
-  /// A long loop keeps its epilogue even so, as its head.
+  /// Whether the trip count is a known multiple of the step, so that no epilogue is needed. A long loop still wants
+  /// one, since its code also serves as the head.
   bool runs_whole_steps_only() const {
     const Version* main = skeleton_.find(Role::Main);
     if (main == nullptr || !runs_to_the_end() || !most_trips_ || *most_trips_ % skeleton_.lanes() != 0) return false;
-    const bool restarts = main->uses(RecipeKind::RestartIf) || main->uses(RecipeKind::CheckOrRestart);
+    const bool restarts = main->uses(RecipeKind::RestartIf) || main->uses(RecipeKind::RequireOrRestart);
     return !restarts && *most_trips_ < std::int64_t{kPartsWorthAligningLoads} * skeleton_.vf;
   }
 
@@ -112,7 +115,8 @@ class SkeletonCompleter {
   bool is_worth_aligning(const Version& main) const {
     constexpr float kLeastShareOfMemory = 1.0F / 8;
     const bool is_long = plan_[RegionId::loop].expected_trips >= kFewestTripsToAlign;
-    if (!is_long || plan_.has_inner_loops || plan_.checks.has<check::Distance>()) return false;
+    // Steps that a check cuts short do not stay aligned.
+    if (!is_long || plan_.has_inner_loops || std::ranges::any_of(plan_.checks, bounds_step)) return false;
     if (!covers_partial_sums(plan_, skeleton_.lanes())) return false;
     return !any_recipe([&](const Recipe& recipe) { return !survives_a_head(recipe); }) &&
            main.share_of_memory > kLeastShareOfMemory;
@@ -124,8 +128,8 @@ class SkeletonCompleter {
     const bool is_dense = recipe.kind == RecipeKind::Load || recipe.kind == RecipeKind::Store ||
                           recipe.kind == RecipeKind::InterleavedLoad || recipe.kind == RecipeKind::InterleavedStore ||
                           recipe.kind == RecipeKind::RecordStore;
-    return is_dense && plan_.is_top_level(id) && plan_[recipe.operands[1]].shape.affine &&
-           plan_.is_invariant(recipe.operands[0]);
+    return is_dense && plan_.is_top_level(id) && plan_[recipe.index()].shape.affine &&
+           plan_.is_invariant(recipe.base());
   }
 
   /// The widest vectors gain most, and of those the stores. Arrays from one allocator tend to share their offset in a

@@ -51,17 +51,21 @@ RecipeId Deriver::resized(RecipeId value, Type element, bool is_signed) {
   return op(Op::Narrow, element, {value});
 }
 
+RecipeId Deriver::add_first(RecipeKind kind, Type element, analysis::Shape shape) {
+  const RecipeId id = plan_.recipes.add({.kind = kind, .element = element, .shape = shape});
+  plan_.place(id, plan_[RegionId::loop].entry, RecipeId::none);
+  return id;
+}
+
+RecipeId Deriver::plus_lane(RecipeId value) {
+  const Type type = plan_[value].element;
+  const RecipeId lane = add_first(RecipeKind::LaneNumber, type, kUnitStride);
+  if (!plan_[value].shape.is_uniform()) return binary(Op::Add, value, lane);
+  return add({RecipeKind::Scalar, Op::Add, type, {value, lane}, RecipeId::none, kUnitStride});
+}
+
 RecipeId Deriver::private_index(RecipeId index) {
-  const Type type = plan_[index].element;
-  const auto at_top = [&](RecipeKind kind, analysis::Shape shape) {
-    const RecipeId id = plan_.recipes.add({.kind = kind, .element = type, .shape = shape});
-    plan_.place(id, plan_[RegionId::loop].entry, RecipeId::none);
-    return id;
-  };
-  const RecipeId first = binary(Op::Mul, index, at_top(RecipeKind::LaneCount, kUniform));
-  const RecipeId lane = at_top(RecipeKind::LaneNumber, kUnitStride);
-  if (!plan_[first].shape.is_uniform()) return binary(Op::Add, first, lane);
-  return add({RecipeKind::Scalar, Op::Add, type, {first, lane}, RecipeId::none, kUnitStride});
+  return plus_lane(binary(Op::Mul, index, add_first(RecipeKind::LaneCount, plan_[index].element, kUniform)));
 }
 
 RecipeId Deriver::with_counter_at(RecipeId value, RecipeId count) {

@@ -18,12 +18,17 @@ class Deriver {
   RecipeId offset(RecipeId value, std::int64_t amount);
   /// An integer in lanes of another width, from its own source if it is an extension.
   RecipeId resized(RecipeId value, ir::Type element, bool is_signed);
+  /// An integer plus each lane's number.
+  RecipeId plus_lane(RecipeId value);
   /// Where each lane's own copy of an element of a `PrivateScratch` lies.
   RecipeId private_index(RecipeId index);
   /// An `offset_of_counter`, computed from `count` in place of the counter.
   RecipeId with_counter_at(RecipeId value, RecipeId count);
 
  private:
+  /// A recipe without operands, ahead of all others in the loop.
+  RecipeId add_first(RecipeKind kind, ir::Type element, analysis::Shape shape);
+
   Plan& plan_;
   RecipeId place_;
 };

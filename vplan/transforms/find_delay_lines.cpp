@@ -36,7 +36,7 @@ Obstacle find_delay_lines(Candidate& candidate) {
   for (const Dependence& dependence : plan.dependences) {
     if (!is_delay_line(candidate, dependence, *distance)) continue;
     const RecipeId store = plan.accesses[dependence.second].recipe;
-    plan.forwardings.push_back({plan.accesses[dependence.first].recipe, store});
+    plan.delay_lines.push_back({plan.accesses[dependence.first].recipe, store});
   }
   return {};
 }

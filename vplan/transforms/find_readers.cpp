@@ -50,7 +50,7 @@ class ReaderFinder {
   }
 
   void visit_check(const Recipe& check) {
-    const bool is_quick = check.payload > 0;
+    const bool is_quick = check.quick_tests > 0;
     for (RecipeId operand : check.operands) read_when_cold(operand, 0);
     if (!is_quick) read(check.operands[0]);
     if (check.is_masked()) read_when_cold(check.mask, is_quick ? 0 : kDeepestInColdCode);
@@ -58,7 +58,7 @@ class ReaderFinder {
 
   void visit(RecipeId id) {
     const Recipe& recipe = plan_[id];
-    if (recipe.kind == RecipeKind::Check) {
+    if (recipe.kind == RecipeKind::Require) {
       visit_check(recipe);
       return;
     }

@@ -69,14 +69,14 @@ void form_gather(Plan& plan, RecipeId id, const Target& target) {
   // Lane by lane, a strided index is cheaper to compute than to take out of a vector.
   const Operation masked_scatter{Op::Scatter, full_vector(target, access.element), {}, true};
   const bool is_scalarized = access.op == Op::Store && access.is_masked() && !target.supports(masked_scatter);
-  if (is_scalarized && !plan[access.operands[1]].varies() && !is_private(plan, access)) {
+  if (is_scalarized && !plan[access.index()].varies() && !is_private(plan, access)) {
     plan[id].kind = RecipeKind::ScalarizedStore;
     return;
   }
   const auto [offset, indices] = split_index(plan, id);
   const RecipeId address = plan.insert_before(id, {.kind = RecipeKind::Address,
                                                    .element = ir::kI64,
-                                                   .operands = {access.operands[0], offset},
+                                                   .operands = {access.base(), offset},
                                                    .shape = kUniform,
                                                    .imm = access.element.bytes()});
   plan[id].kind = access.op == Op::Load ? RecipeKind::Gather : RecipeKind::Scatter;

@@ -32,6 +32,7 @@ class Grouper {
       : candidate_(candidate), plan_(candidate.plan), target_(candidate.target), states_(plan_.accesses.size()) {}
 
   void run() {
+    note_dependences();
     ir::Table<RecipeId, int> access_of(plan_.recipes.size(), -1);
     for (int k = 0; k < std::ssize(plan_.accesses); ++k) {
       if (plan_.accesses[k].recipe != RecipeId::none) access_of[plan_.accesses[k].recipe] = k;
@@ -51,8 +52,10 @@ class Grouper {
 
  private:
   struct State {
-    int time = 0;     // Its place among the accesses; 0 until it is reached.
-    int done_at = 0;  // The same, once a store has sunk to the last of its group.
+    int time = 0;                  // Its place among the accesses; 0 until it is reached.
+    int done_at = 0;               // The same, once a store has sunk to the last of its group.
+    ir::SmallVector<int> related;  // The others that it has a dependence with.
+    bool meets_itself = false;     // In another iteration.
   };
 
   const Recipe& recipe_of(int access) const { return plan_[plan_.accesses[access].recipe]; }
@@ -60,17 +63,19 @@ class Grouper {
   /// Whether some other access that has been reached, and that meets a test, depends on this one or this on it.
   template <class Test>
   bool has_dependence(int access, Test test) const {
-    return std::ranges::any_of(plan_.dependences, [&](const Dependence& dependence) {
-      if ((dependence.first == access) == (dependence.second == access)) return false;
-      const State& other = states_[dependence.first == access ? dependence.second : dependence.first];
-      return other.time != 0 && test(other);
-    });
+    return std::ranges::any_of(states_[access].related,
+                               [&](int other) { return states_[other].time != 0 && test(states_[other]); });
   }
 
-  bool meets_itself(int access) const {
-    return std::ranges::any_of(plan_.dependences, [&](const Dependence& dependence) {
-      return dependence.first == access && dependence.second == access && !dependence.facts.within_iteration();
-    });
+  void note_dependences() {
+    for (const auto& [first, second, facts] : plan_.dependences) {
+      if (first == second) {
+        states_[first].meets_itself |= !facts.within_iteration();
+        continue;
+      }
+      states_[first].related.push_back(second);
+      states_[second].related.push_back(first);
+    }
   }
 
   /// A store that came before the group's first load may have sunk below it.
@@ -81,7 +86,7 @@ class Grouper {
     return !has_dependence(load, [&](const State& other) { return other.done_at >= states_[leader].time; });
   }
 
-  /// To the store just reached.
+  /// Whether a group's stores may all wait for the store just reached: nothing in between depends on one of them.
   bool may_sink(const Group& group) const {
     return std::ranges::none_of(group.members, [&](const Group::Member& member) {
       return has_dependence(member.access,
@@ -121,7 +126,7 @@ class Grouper {
     const Recipe& recipe = recipe_of(access);
     const analysis::Shape index = plan_[recipe.operands[1]].shape;
     const bool is_near = has_short_stride(plan_, recipe);
-    if (!is_near && (index.is_varying() || recipe.is_masked() || meets_itself(access))) return;
+    if (!is_near && (index.is_varying() || recipe.is_masked() || states_[access].meets_itself)) return;
     const int stride = is_near ? static_cast<int>(*index.stride) : 0;
     const int widest = is_near ? stride : std::min<int>(kLongestRecord, full_vector(target_, recipe.element).lanes);
     for (Group& group : std::span(groups_).last(std::min(groups_.size(), kMostOpenGroups))) {

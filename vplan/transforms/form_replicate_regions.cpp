@@ -1,5 +1,7 @@
 #include "vplan/transforms/form_replicate_regions.h"
 
+#include <ranges>
+
 #include "vplan/transforms/derive.h"
 
 namespace lanewise::vplan {
@@ -33,7 +35,7 @@ bool is_pure(const Plan& plan, const Candidate::Cycle& cycle) {
 
 Obstacle form_replicate_regions(Candidate& candidate) {
   Plan& plan = candidate.plan;
-  const std::vector<Candidate::Cycle>& cycles = candidate.cycles;
+  const std::vector<Candidate::Cycle>& cycles = candidate.dependence_cycles;
   const auto may_share = [&](const Candidate::Cycle& a, const Candidate::Cycle& b) {
     return !plan.has_exits && plan[a.recipes.back()].next == b.recipes[0] && is_pure(plan, a) && is_pure(plan, b);
   };
@@ -44,7 +46,9 @@ Obstacle form_replicate_regions(Candidate& candidate) {
   }
   if (!cycles.empty()) candidate.serial_cause = cycles[0].cause;
 
-  for (RecipeId id : plan.recipes_in(RegionId::loop)) {
+  // From the last, so that splitting a block moves each recipe once.
+  const auto recipes = plan.recipes_in(RegionId::loop);
+  for (RecipeId id : std::views::reverse(recipes)) {
     if (plan[id].kind == RecipeKind::Call) replicate(plan, id, id);
   }
   return {};

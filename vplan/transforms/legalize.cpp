@@ -4,6 +4,7 @@
 
 #include "vplan/cost/bill.h"
 #include "vplan/recipes/behavior.h"
+#include "vplan/recipes/division.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -43,6 +44,11 @@ class Legalizer {
   }
 
  private:
+  struct Readers {
+    int all = 0;
+    int fields = 0;
+  };
+
   static bool writes(const Recipe& recipe) {
     return has(recipe.kind, kWrites) || (recipe.kind == RecipeKind::ReplicatedEffect && recipe.op != Op::Require);
   }
@@ -72,7 +78,7 @@ class Legalizer {
       case RecipeKind::EachLane:
       case RecipeKind::EachSetLane: return lane_walk(id);
       case RecipeKind::AddPartial: return holds_partial_sums() ? RecipeKind::AddPartialInRegisters : recipe.kind;
-      case RecipeKind::Check: return may_restart_ ? RecipeKind::CheckOrRestart : recipe.kind;
+      case RecipeKind::Require: return may_restart_ ? RecipeKind::RequireOrRestart : recipe.kind;
       case RecipeKind::EnterIf: return guard_entry(id);
       case RecipeKind::Widen: return arithmetic(id);
       default: return recipe.kind;
@@ -110,7 +116,9 @@ class Legalizer {
     const Type type = bill_.type_of(recipe);
     const Type indices = type.with_element(plan_[recipe.operands[1]].element);
     const auto cycles = [&](bool is_masked) { return target_.cost({Op::Gather, type, indices, is_masked}).throughput; };
-    const float clearing = target_.cost({Op::Select, indices}).throughput + 0.5F;
+    // Without its mask, a gather needs the idle lanes' indices cleared, and a test that some lane is active.
+    constexpr float kTestCycles = 0.5F;
+    const float clearing = target_.cost({Op::Select, indices}).throughput + kTestCycles;
     const bool keeps_mask = can_mask(recipe, Op::Gather) && cycles(true) <= cycles(false) + clearing;
     return keeps_mask ? RecipeKind::Gather : RecipeKind::UnmaskedGather;
   }
@@ -124,16 +132,20 @@ class Legalizer {
   bool transposes_store(const Recipe& group) const { return suits_transposing(group) && !group.is_masked(); }
 
   /// Only if all its fields are wanted, and nothing wants the records as they were.
-  bool transposes_load(RecipeId group) const {
+  bool transposes_load(RecipeId group) {
     if (!suits_transposing(plan_[group])) return false;
-    const auto reads_group = [&](const Recipe& recipe) {
-      return recipe.block != BlockId::none && recipe.operands.contains(group);
-    };
-    const auto reads_field = [&](const Recipe& recipe) {
-      return recipe.kind == RecipeKind::Field && reads_group(recipe);
-    };
-    return std::ranges::count_if(plan_.recipes, reads_field) == plan_[group].fields &&
-           std::ranges::count_if(plan_.recipes, reads_group) == plan_[group].fields;
+    if (readers_.size() == 0) count_readers();
+    return readers_[group].all == plan_[group].fields && readers_[group].fields == plan_[group].fields;
+  }
+
+  void count_readers() {
+    readers_ = ir::Table<RecipeId, Readers>(plan_.recipes.size());
+    for (RecipeId id : plan_.recipes_in(RegionId::top)) {
+      for (RecipeId operand : plan_[id].operands) {
+        ++readers_[operand].all;
+        if (plan_[id].kind == RecipeKind::Field) ++readers_[operand].fields;
+      }
+    }
   }
 
   bool holds_partial_sums() const {
@@ -167,6 +179,7 @@ class Legalizer {
   bool uses_reciprocals_;
   bool may_restart_;  // So far in the step.
   RegionId restarting_guard_ = RegionId::none;
+  ir::Table<RecipeId, Readers> readers_;  // Counted when first needed.
 };
 
 }  // namespace
@@ -178,7 +191,8 @@ void legalize(const Candidate& candidate, Version& version, bool uses_reciprocal
 bool has_invariant_divisor(const Plan& plan, RecipeId id) {
   const Recipe& recipe = plan[id];
   return recipe.kind == RecipeKind::Widen && recipe.op == Op::FDiv && recipe.timing == Timing::InPlace &&
-         plan.is_invariant(recipe.operands[1]) && plan.inner_loop_of(id) == RegionId::none && !plan.is_cold(id);
+         plan.is_invariant(recipe.operands[1]) && plan.inner_loop_of(id) == RegionId::none && !plan.is_cold(id) &&
+         may_use_reciprocal(plan, recipe);
 }
 
 bool covers_partial_sums(const Plan& plan, int lanes) {

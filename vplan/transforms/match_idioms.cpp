@@ -1,6 +1,7 @@
 #include "vplan/transforms/match_idioms.h"
 
 #include <bit>
+#include <map>
 
 #include "vplan/lower/division.h"
 #include "vplan/recipes/arithmetic.h"
@@ -53,8 +54,9 @@ bool is_wide_division(const Plan& plan, const Recipe& recipe) {
   return !std::has_single_bit(divisor) && !plan[recipe.operands[0]].range.within(small);
 }
 
-/// A remainder is computed from the quotient, which it shares with an earlier division of the same values.
-void divide_while_small(Plan& plan, RecipeId id, Recipes& quotients) {
+/// A remainder is computed from the quotient, which it shares with an earlier division of the same values. Gives the
+/// recipe that now has the result.
+RecipeId divide_while_small(Plan& plan, RecipeId id, Recipes& quotients) {
   Recipe quotient = plan[id];
   quotient.kind = RecipeKind::SmallDivide;
   quotient.op = is_signed_division(quotient.op) ? Op::SDiv : Op::UDiv;
@@ -67,13 +69,17 @@ void divide_while_small(Plan& plan, RecipeId id, Recipes& quotients) {
   const RecipeId shared = is_new ? derive.add(quotient) : *known;
   if (is_new) quotients.push_back(shared);
 
-  if (plan[id].op == quotient.op) {
-    plan.replace_uses(id, shared);
-    return;
-  }
+  if (plan[id].op == quotient.op) return shared;
   const RecipeId whole = derive.binary(Op::Mul, shared, quotient.operands[1]);
   plan[id].op = Op::Sub;
   plan[id].operands[1] = whole;
+  return id;
+}
+
+void replace_operands(Recipe& recipe, const std::map<RecipeId, RecipeId>& replacements) {
+  for (RecipeId& operand : recipe.operands) {
+    if (const auto found = replacements.find(operand); found != replacements.end()) operand = found->second;
+  }
 }
 
 }  // namespace
@@ -81,14 +87,20 @@ void divide_while_small(Plan& plan, RecipeId id, Recipes& quotients) {
 Obstacle match_idioms(Candidate& candidate) {
   Plan& plan = candidate.plan;
   Recipes quotients;
+  std::map<RecipeId, RecipeId> replacements;
   for (RecipeId id : plan.recipes_in(RegionId::loop)) {
+    replace_operands(plan[id], replacements);
     const Recipe& recipe = plan[id];
     if (recipe.kind != RecipeKind::Widen) continue;
     if (recipe.is_fast() && (recipe.op == Op::FAdd || recipe.op == Op::FSub)) fuse_multiply_add(plan, id);
     // The other two have cold code of their own, for a whole row at once.
     if (recipe.timing != Timing::InPlace || plan.is_cold(id)) continue;
     if (recipe.is_fast() && recipe.op == Op::FDiv) divide_by_root(plan, id, candidate.target);
-    if (is_wide_division(plan, recipe)) divide_while_small(plan, id, quotients);
+    if (is_wide_division(plan, recipe)) replacements[id] = divide_while_small(plan, id, quotients);
+  }
+  // Phis and live-outs read values that come after them, or from outside the loop.
+  if (!replacements.empty()) {
+    for (Recipe& recipe : plan.recipes) replace_operands(recipe, replacements);
   }
   return {};
 }

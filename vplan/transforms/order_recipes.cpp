@@ -21,6 +21,7 @@ class Orderer {
 
   Obstacle run() {
     make_nodes();
+    if (has_call_beside_check()) return {Obstacle::Kind::CallBesideCheck};
     PrecedenceGraph graph(static_cast<int>(nodes_.size()));
     order_operands(graph);
     order_effects(graph);
@@ -34,7 +35,6 @@ class Orderer {
         return obstacle;
     }
     rearrange(components.nodes);
-    plan_.form = Plan::Form::Ordered;
     return {};
   }
 
@@ -52,6 +52,14 @@ class Orderer {
     }
   }
 
+  /// No order of the nodes can put a call after a check of its own region.
+  bool has_call_beside_check() const {
+    ir::SmallVector<bool, 64> has_check(nodes_.size(), false);
+    for (RecipeId id : recipes_) has_check[node_of_[id]] |= plan_[id].kind == RecipeKind::Require;
+    return std::ranges::any_of(
+        recipes_, [&](RecipeId id) { return plan_[id].kind == RecipeKind::Call && has_check[node_of_[id]]; });
+  }
+
   void order_operands(PrecedenceGraph& graph) const {
     for (RecipeId id : recipes_) {
       // A reduction's lanes need nothing of each other.
@@ -64,8 +72,10 @@ class Orderer {
   /// Nothing that needs a check or an exit before it moves above one, and nothing lasting comes before the last exit.
   void order_effects(PrecedenceGraph& graph) const {
     int last_exit = -1;
+    int last_check = -1;
     for (RecipeId id : recipes_) {
       if (plan_[id].kind == RecipeKind::Leave) last_exit = node_of_[id];
+      if (plan_[id].kind == RecipeKind::Require) last_check = node_of_[id];
     }
     int barrier = -1;
     for (RecipeId id : recipes_) {
@@ -75,7 +85,9 @@ class Orderer {
       if (!is_harmless) graph.order(barrier, node);
       const bool updates_state = recipe.kind == RecipeKind::Accumulate || recipe.kind == RecipeKind::Selection;
       if (has(recipe.kind, kWrites) || updates_state) graph.order(last_exit, node);
-      if (recipe.kind == RecipeKind::Leave || recipe.kind == RecipeKind::Check) barrier = node;
+      // An extern function must not see the arguments of a lane that comes after one that fails.
+      if (recipe.kind == RecipeKind::Call) graph.order(last_check, node);
+      if (recipe.kind == RecipeKind::Leave || recipe.kind == RecipeKind::Require) barrier = node;
     }
   }
 
@@ -117,7 +129,7 @@ class Orderer {
     }
     const RecipeId first = nodes_[cycle[0]].recipe;
     if (first == RecipeId::none || plan_[first].kind != RecipeKind::Phi) return {Obstacle::Kind::ExitDependsOnStore};
-    return {Obstacle::Kind::Recurrence, candidate_.source.phis()[plan_[first].payload]};
+    return {Obstacle::Kind::Recurrence, candidate_.source.phis()[plan_[first].phi]};
   }
 
   /// Whether a node has a scalar form, for one lane.
@@ -125,7 +137,7 @@ class Orderer {
     if (node.recipe == RecipeId::none || !plan_[node.recipe].varies()) return false;
     const RecipeKind kind = plan_[node.recipe].kind;
     return kind == RecipeKind::Widen || kind == RecipeKind::Phi || kind == RecipeKind::Read ||
-           kind == RecipeKind::Write || kind == RecipeKind::Call || kind == RecipeKind::Check;
+           kind == RecipeKind::Write || kind == RecipeKind::Call || kind == RecipeKind::Require;
   }
 
   Obstacle add_cycle(std::span<const int> nodes) {
@@ -134,7 +146,7 @@ class Orderer {
       if (!can_replicate(nodes_[node])) return cycle.cause;
       cycle.recipes.push_back(nodes_[node].recipe);
     }
-    candidate_.cycles.push_back(std::move(cycle));
+    candidate_.dependence_cycles.push_back(std::move(cycle));
     return {};
   }
 

@@ -14,7 +14,7 @@ namespace lanewise::vplan {
 ///     y[i] = last * 2          ->      last = phi(now)        no cycle, so it can be spliced from `now`
 ///     now  = x[i]                      y[i] = last * 2
 ///
-/// Leaves:  each component of several recipes as neighbours, in `Candidate::cycles`.
+/// Leaves:  each component of several recipes as neighbours, in `Candidate::dependence_cycles`.
 /// Keeps:   the order of the source, wherever it will do.
 /// Follows: Allen and Kennedy, TOPLAS 1987.
 Obstacle order_recipes(Candidate& candidate);

@@ -53,7 +53,8 @@ class RecordTree : public PackTree {
   Pack describe(const Values& lanes, int /*depth*/) override {
     if (are_loaded_together(lanes)) return {Kind::Load, lanes};
     const auto is_widened = [&](ValueId lane) { return field(lane).kind == RecipeKind::Widen; };
-    return {!is_splat(lanes) && std::ranges::all_of(lanes, is_widened) ? operation_kind(lanes) : Kind::Gathered, lanes};
+    return {!is_splat(lanes) && std::ranges::all_of(lanes, is_widened) ? operation_kind(lanes) : Kind::BuildVector,
+            lanes};
   }
 
   /// Fields that differ and vary can be put together only as an interleave group would do it anyway.
@@ -61,7 +62,7 @@ class RecordTree : public PackTree {
     const auto is_uniform_number = [&](ValueId lane) {
       return field(lane).shape.is_uniform() && !field(lane).element.is_bool();
     };
-    return pack.kind != Kind::Gathered || is_splat(pack.lanes) || std::ranges::all_of(pack.lanes, is_uniform_number);
+    return pack.kind != Kind::BuildVector || is_splat(pack.lanes) || std::ranges::all_of(pack.lanes, is_uniform_number);
   }
 
   /// Spreading a value over its record costs about half of what taking records apart or putting them together does.
@@ -69,7 +70,7 @@ class RecordTree : public PackTree {
     int saved = 2;
     for (const Pack& pack : packs) {
       if (pack.kind == Kind::Load) saved += 2;
-      if (pack.kind == Kind::Gathered && !field(pack.lanes[0]).shape.is_uniform()) saved -= 1;
+      if (pack.kind == Kind::BuildVector && !field(pack.lanes[0]).shape.is_uniform()) saved -= 1;
       if (pack.kind == Kind::Alternating && !alternation_of(function_, pack).is_signed_sum()) saved -= 2;
     }
     return saved > 0;
@@ -88,7 +89,7 @@ class RecordTree : public PackTree {
                   .timing = Timing::OnFirstRead};
     for (ValueId lane : pack.lanes) recipe.range = hull(recipe.range, field(lane).range);
     if (pack.kind == Kind::Load) return in_order_of(pack, recipe);
-    if (pack.kind == Kind::Gathered) {
+    if (pack.kind == Kind::BuildVector) {
       const bool is_shared = is_splat(pack.lanes);
       if (is_shared && plan_[first].shape.is_uniform()) return first;
       recipe.kind = is_shared ? RecipeKind::Spread : RecipeKind::Pattern;
@@ -103,7 +104,7 @@ class RecordTree : public PackTree {
     if (pack.kind == Kind::Alternating) {
       const Alternation alternation = alternation_of(function_, pack);
       recipe.kind = RecipeKind::Alternate;
-      recipe.payload = static_cast<std::int32_t>(alternation.other);
+      recipe.other_op = alternation.other;
       recipe.imm = static_cast<std::int64_t>(alternation.other_lanes);
     }
     for (int operand : pack.operands) recipe.operands.push_back(recipe_of(operand));

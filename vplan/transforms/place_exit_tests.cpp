@@ -26,7 +26,6 @@ void place_tests_in(Plan& plan, BlockId block) {
 
 Obstacle place_exit_tests(Candidate& candidate) {
   Plan& plan = candidate.plan;
-  plan.form = Plan::Form::Selected;
   if (!plan.has_exits) return {};
   for (BlockId block = plan[RegionId::loop].entry;; block = plan[plan[block].successor].successor) {
     place_tests_in(plan, block);

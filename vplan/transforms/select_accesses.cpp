@@ -95,8 +95,8 @@ class AccessSelector {
     const ir::Type type = full_vector(target_, access.element);
     const std::int64_t extent = plan_.constant(link.extent).value_or(0);
     const bool can_load = std::has_single_bit(static_cast<std::uint64_t>(extent)) || can_mask(target_, access);
-    return extent >= 2 && extent <= kMostTableRegisters * type.lanes && can_load &&
-           plan_.is_invariant(access.operands[0]) && target_.supports({Op::Lookup, type});
+    return extent >= 2 && extent <= kMostTableRegisters * type.lanes && can_load && plan_.is_invariant(access.base()) &&
+           target_.supports({Op::Lookup, type});
   }
 
   /// A lookup takes its indices modulo the entries anyway, so an `and` that does the same is not needed.
@@ -114,7 +114,7 @@ class AccessSelector {
     const std::int64_t extent = *plan_.constant(link.extent);
     const RecipeId table = plan_.append(plan_.preheader(), {.kind = RecipeKind::Table,
                                                             .element = access.element,
-                                                            .operands = {access.operands[0]},
+                                                            .operands = {access.base()},
                                                             .shape = kUniform,
                                                             .imm = extent,
                                                             .array = access.array});

@@ -19,13 +19,13 @@ struct Literal {
   bool operator==(const Literal&) const = default;
 };
 
-/// `phi` becomes `value` where all `conditions` hold and, if there is a `leader`, its `candidate` beats it.
+/// `phi` becomes `value` where all `conditions` hold and, if there is a `leader`, its `challenger` beats it.
 struct Update {
   ValueId phi;
   ValueId value = kNone;
   ir::SmallVector<Literal> conditions = {};
   ValueId leader = kNone;
-  ValueId candidate = kNone;
+  ValueId challenger = kNone;
   Contest contest = {};
   Values instructions = {};  // That say all this.
 };
@@ -91,23 +91,23 @@ class SelectionMatcher {
     if (inst.args[0] != update.phi && (is_float || inst.args[1] != update.phi)) return;
     update.instructions.push_back(update.value);
     update.leader = update.phi;
-    update.value = update.candidate = inst.args[inst.args[0] == update.phi ? 1 : 0];
+    update.value = update.challenger = inst.args[inst.args[0] == update.phi ? 1 : 0];
     update.contest.beats = is_float ? Op::FLt : is_signed ? Op::SLt : Op::ULt;
     update.contest.keeps_smaller = inst.op == Op::FMin || inst.op == Op::SMin || inst.op == Op::UMin;
   }
 
-  /// Moves the condition that compares `candidate` with `leader` out of the list.
-  void extract_contest(Update& update, ValueId leader, ValueId candidate) const {
+  /// Moves the condition that compares `challenger` with `leader` out of the list.
+  void extract_contest(Update& update, ValueId leader, ValueId challenger) const {
     if (update.leader != kNone) return;
     for (const Literal literal : update.conditions) {
       const ir::Inst& test = function_[literal.condition];
       if (!ir::is_comparison(test.op) || ir::has(test.op, ir::kCommutes)) continue;
-      const bool is_smaller = test.args[0] == candidate && test.args[1] == leader;
-      if (!is_smaller && (test.args[0] != leader || test.args[1] != candidate)) continue;
+      const bool is_smaller = test.args[0] == challenger && test.args[1] == leader;
+      if (!is_smaller && (test.args[0] != leader || test.args[1] != challenger)) continue;
       // A NaN fails a comparison either way round, so a float's cannot be turned.
       if (!literal.holds && function_[leader].type.is_float()) continue;
       update.leader = leader;
-      update.candidate = candidate;
+      update.challenger = challenger;
       update.contest.beats = literal.holds ? test.op : with_other_tie(test.op);
       update.contest.keeps_smaller = is_smaller == literal.holds;
       update.instructions.push_back(literal.condition);
@@ -168,7 +168,7 @@ class SelectionMatcher {
       if (!holds) mask = derive.op(Op::Not, ir::kBool, {mask});
       selection.mask = selection.is_masked() ? derive.binary(Op::And, selection.mask, mask) : mask;
     }
-    if (first.leader != kNone) selection.operands = {Candidate::recipe_for(first.candidate)};
+    if (first.leader != kNone) selection.operands = {Candidate::recipe_for(first.challenger)};
     plan_.contests.push_back(first.contest);
     return derive.add(selection);
   }
@@ -182,12 +182,12 @@ class SelectionMatcher {
       const Recipe selected{.kind = is_by_position ? RecipeKind::SelectedByPosition : RecipeKind::Selected,
                             .element = function_[member.phi].type,
                             .operands = {selection, value},
-                            .payload = plan_[Candidate::recipe_for(member.phi)].payload};
+                            .phi = plan_[Candidate::recipe_for(member.phi)].phi};
       const RecipeId id = plan_.insert_before(Candidate::recipe_for(next_of(member.phi)), selected);
       if (is_leader) plan_.contests.back().leader = id;
       if (!is_by_position)
         plan_[selection].width = std::max<std::uint8_t>(plan_[selection].width, selected.element.bits());
-      plan_[plan_.live_outs[selected.payload]].operands = {id};
+      plan_[plan_.live_outs[selected.phi]].operands = {id};
       unmatched_.erase_if([&](ValueId phi) { return phi == member.phi; });
     }
   }

@@ -5,8 +5,8 @@
 
 namespace lanewise::vplan {
 
-/// Finds, among some header phis, those that take new values together and that nothing else reads, and gives them the
-/// recipes of recipes/selection.cpp. The old phis and their updates are left dead.
+/// Recognizes argmin, argmax and find-last: header phis that take new values together, and that nothing else reads.
+/// They get the recipes of recipes/selection.cpp, and the old phis and their updates are left dead.
 ///
 /// Each phi's next value is read as "a new value where these conditions all hold, and otherwise the old one". If a
 /// condition compares the new value with the phi itself, that phi is the *leader*, and the phis that depend on it must

@@ -127,7 +127,7 @@ RecipeId add_accumulator(Plan& plan, RecipeId phi, const Addend& addend) {
                      .element = plan[phi].element,
                      .operands = operands,
                      .imm = addend.sign,
-                     .payload = plan[phi].payload});
+                     .phi = plan[phi].phi});
 }
 
 }  // namespace

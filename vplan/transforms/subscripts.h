@@ -11,11 +11,8 @@ inline constexpr std::int64_t kLongestRecord = 8;
 
 /// The operands of a `subscript`, which is outer + subscript * stride.
 struct Link {
-  explicit Link(const Recipe& recipe)
-      : outer(recipe.operands[0]),
-        subscript(recipe.operands[1]),
-        stride(recipe.operands[2]),
-        extent(recipe.operands[3]) {}
+  explicit Link(const Recipe& link)
+      : outer(link.operands[0]), subscript(link.operands[1]), stride(link.operands[2]), extent(link.operands[3]) {}
 
   RecipeId outer;
   RecipeId subscript;
@@ -30,7 +27,7 @@ inline bool is_unselected_access(const Recipe& recipe) {
 /// Whether the lanes of an access lie a small, constant number of elements apart, so that it may join an interleave
 /// group. A group of loads reads whole records, so it takes no mask.
 inline bool has_short_stride(const Plan& plan, const Recipe& access) {
-  const analysis::Shape index = plan[access.operands[1]].shape;
+  const analysis::Shape index = plan[access.index()].shape;
   const std::int64_t stride = index.is_varying() ? 0 : index.stride.value_or(0);
   return stride > 1 && stride <= kLongestRecord && (access.op == ir::Op::Store || !access.is_masked());
 }
