@@ -92,7 +92,9 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   if (inst.arg_count > mask_slot) mask = builder_.binary(Op::And, mask, inst.args[mask_slot]);
   RecentElement& recent = recent_[function_.info->arrays[inst.array].storage];
   recent.move_to(inst, builder_.current());
-  if (inst.op == Op::Load && recent.is_known_in(mask, builder_)) {
+  // A select by mask would make a uniform value vary, though branches may rely on it.
+  const bool may_forward = inst.op == Op::Load && source_.shapes[value].is_varying();
+  if (may_forward && recent.is_known_in(mask, builder_)) {
     copies_[value] = recent.value();
     return;
   }
@@ -108,7 +110,7 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   inst.imm = std::ssize(body_.accesses);
   body_.accesses.push_back({value, speculable});
   const ValueId copy = builder_.emit(inst);
-  copies_[value] = inst.op == Op::Load ? recent.note_load(copy, mask, builder_) : copy;
+  copies_[value] = may_forward ? recent.note_load(copy, mask, builder_) : copy;
   if (inst.op == Op::Store) recent.note_store(copy, mask, builder_);
 }
 
