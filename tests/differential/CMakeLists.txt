@@ -17,4 +17,7 @@ target_link_libraries(fuzz PRIVATE differential_fuzz)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME fuzz COMMAND fuzz count=1500)
 
+find_program(PYTHON3 python3)
+add_test(NAME planted_texts COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/plant_bugs.py --check)
+
 add_subdirectory(harness)

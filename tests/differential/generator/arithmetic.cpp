@@ -1,8 +1,11 @@
 // Statements that are there for their arithmetic.
 
+#include <array>
+
 #include "differential/generator/accesses.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
+#include "differential/text.h"
 
 namespace lanewise::generator {
 namespace {
@@ -140,11 +143,41 @@ void complex_product(Draft& draft) {
   draft.emit("{0}[{1}, 0], {0}[{1}, 1] = {2}, {3}", {result, loop.index, real, imaginary});
 }
 
+/// Each field of a record takes one of two operations, on another record or on a state of its own.
+void unlike_fields(Draft& draft) {
+  if (draft.loops().empty()) return;
+  const Type type = draft.number_type();
+  const Loop loop = draft.loops().back();
+  const int fields = draft.random.pick({2, 2, 3, 4, 4, 8});
+  const auto records = [&](Use use) { return array_of(draft, type, {{loop.extent}, {std::to_string(fields)}}, use); };
+  const Text a = records(Use::Read);
+  const Text b = records(Use::Read);
+  const Text result = records(Use::Write);
+  const std::array ops{draft.one_of({"+", "-"}), draft.one_of({"*", "*", "-", is_float(type) ? "*" : "^"})};
+  const bool is_carried = draft.percent(40);
+
+  std::vector<Text> places;
+  std::vector<Text> values;
+  for (int field = 0; field < fields; ++field) {
+    const auto field_of = [&](const Text& array) {
+      return format("{}[{}, {}]", {array, loop.index, std::to_string(field)});
+    };
+    const Text& op = ops[draft.percent(85) ? field % 2 : draft.between(0, 1)];
+    const Text left = is_carried ? carry(draft, type, "s") : field_of(a);
+    const Text value = kept_exact(draft, type, format("({} {} {})", {left, op, field_of(b)}));
+    if (is_carried) draft.emit("{} = {}", {left, kept_exact(draft, type, format("({} * 3 + 1)", {value}))});
+    places.push_back(field_of(result));
+    values.push_back(is_carried ? left : value);
+  }
+  draft.emit("{} = {}", {differential::join(places, ", "), differential::join(values, ", ")});
+}
+
 void piecewise(Draft& draft) {
   const Variable variable{draft.fresh("v"), draft.any_type()};
   draft.emit("var {} = {}", {variable.name, expression(draft, variable.type, 0)});
   Text chain;
-  for (int count = draft.between(2, 4); count > 0; --count) {
+  // A long chain holds more values than there are registers.
+  for (int count = draft.percent(25) ? draft.between(12, 24) : draft.between(2, 4); count > 0; --count) {
     chain += format("{}if {} { {} = {} }", {chain.empty() ? "" : " else ", condition(draft, draft.between(0, 1)),
                                             variable.name, expression(draft, variable.type, 1)});
   }

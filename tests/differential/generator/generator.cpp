@@ -57,6 +57,7 @@ constexpr Kind kKinds[] = {
     {scale_down, 1},
     {quantize, 1},
     {complex_product, 1},
+    {unlike_fields, 2},
     {piecewise, 1},
     {array_statement, 2},
 };
@@ -67,6 +68,11 @@ Statement choose_kind(Draft& draft) {
     const Kind kind = draft.random.pick(kKinds);
     if (draft.between(1, kHeaviest) <= kind.weight) return kind.write;
   }
+}
+
+Statement choose_loop(Draft& draft) {
+  if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
+  return draft.percent(14) ? matrix_nest : counted_loop;
 }
 
 void choose_character(Draft& draft) {
@@ -110,7 +116,7 @@ Program generate(std::uint64_t seed) {
   Draft draft(seed);
   choose_character(draft);
   do {
-    const Statement loop = draft.percent(14) ? matrix_nest : counted_loop;
+    const Statement loop = choose_loop(draft);
     const Statement arrays = draft.percent(30) ? array_statement_run : array_statement;
     (draft.percent(88) ? loop : arrays)(draft);
   } while (draft.percent(15));

@@ -92,6 +92,40 @@ void matrix_nest(Draft& draft) {
   });
 }
 
+/// Folds along the rows of two matrices. Which loop should give the lanes depends on the lengths of both.
+void row_statistics(Draft& draft) {
+  const Type type = draft.integer_type();
+  plain_loop(draft, draft.one_of({"n", "n", "m"}), [&] {
+    const Loop row = draft.loops().back();
+    for (const Text& extent : {Text("m"), row.extent == "m" ? Text("n") : Text("m")}) {
+      const Variable total{draft.fresh("s"), type};
+      const Text matrix = array_of(draft, type, {{row.extent}, {extent}}, Use::Read);
+      draft.emit("var {}: {} = {}", {total.name, type, invariant(draft, type)});
+      plain_loop(draft, extent, [&] {
+        const Text term = format("{}[{}, {}]", {matrix, row.index, draft.loops().back().index});
+        draft.emit(draft.random.pick({"{} += {}", "{} ^= {}", "{0} = max({0}, {1})"}), {total.name, term});
+      });
+      draft.emit("{}[{}] = {}", {array_of(draft, type, {{row.extent}}, Use::Write), row.index, total.name});
+    }
+  });
+}
+
+/// Delay lines that share one delay, as the channels of an echo do. Little else may stand in their loop, or they are
+/// not kept in registers.
+void echoes(Draft& draft) {
+  const Text delay = draft.bounded_parameter("i64", "0", draft.one_of({"6", "20", "81"}));
+  plain_loop(draft, "n", [&] {
+    const Text index = draft.loops().back().index;
+    for (int count = draft.between(2, 3); count > 0; --count) {
+      const Type type = draft.number_type();
+      const Text line = draft.fresh("line");
+      draft.arrays.push_back({line, type, {{"n", 1, 80}}, true});
+      const Text echo = format("({}[{}] - {})", {line, index, expression(draft, type, 0)});
+      draft.emit("{}[{} + {}] = {}", {line, index, delay, kept_exact(draft, type, echo)});
+    }
+  });
+}
+
 void invariant_branch(Draft& draft) {
   const Text flag = draft.bounded_parameter("i32", "0", "2");
   draft.block(format("if {} == 1", {flag}), [&] { statements(draft); });

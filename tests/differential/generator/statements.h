@@ -55,8 +55,10 @@ void call(Draft& draft);
 // nests.cpp
 void invariant_branch(Draft& draft);
 void parameter_stride(Draft& draft);
-/// Stands only outside loops.
+/// These three stand only outside loops.
 void matrix_nest(Draft& draft);
+void row_statistics(Draft& draft);
+void echoes(Draft& draft);
 
 // arithmetic.cpp
 void local(Draft& draft);
@@ -67,6 +69,7 @@ void divide_timestamps(Draft& draft);
 void scale_down(Draft& draft);
 void quantize(Draft& draft);
 void complex_product(Draft& draft);
+void unlike_fields(Draft& draft);
 void piecewise(Draft& draft);
 
 // array_statements.cpp. It stands outside loops too.

@@ -1,0 +1,70 @@
+// Random programs judge a mechanism only if some of them use it.
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <map>
+
+#include "differential/fuzz/case.h"
+
+namespace lanewise::differential {
+namespace {
+
+constexpr std::uint64_t kMostSeeds = 20'000;  // The search ends once all are found, which takes far fewer.
+
+/// One of the fuzzer's compiles.
+struct Compile {
+  bool says(std::string_view text) const { return plans.find(text) != std::string::npos; }
+  /// Whether some loop's plan holds the text twice.
+  bool repeats(std::string_view text) const {
+    for (std::size_t first = plans.find(text); first != std::string::npos; first = plans.find(text, first + 1)) {
+      if (plans.find(text, first + 1) < plans.find("\nloop", first)) return true;
+    }
+    return false;
+  }
+  std::string after(const std::string& pass) const { return kernel.emit("after:" + pass).text; }
+
+  Kernel kernel;
+  std::string plans = kernel.emit("vplan").text;
+};
+
+Kernel kernel_of(const fuzz::Case& test, Settings settings) {
+  settings["emulate"] = settings.at("target");  // So that this CPU plays no part.
+  settings["verify"] = "false";
+  return check(test.source, make_options(settings)).kernels().at(0);
+}
+
+TEST(Generator, ReachesTheRarerMechanisms) {
+  std::map<std::string, std::function<bool(const Compile&)>> unreached{
+      {"a mask of several alternatives", [](const Compile& c) { return c.repeats("widen or bool"); }},
+      {"an unrolled store of bytes", [](const Compile& c) { return c.says("scalarized store, unrolled i8"); }},
+      {"unlike integer fields", [](const Compile& c) { return c.says("alternate add") || c.says("alternate sub"); }},
+      {"an alternating pack", [](const Compile& c) { return c.says("packed alternation"); }},
+      {"two delay lines", [](const Compile& c) { return c.repeats("is forwarded load"); }},
+      {"few trips of two inner loops", [](const Compile& c) { return c.repeats("inner trips"); }},
+      {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
+  };
+  for (std::uint64_t seed = 0; seed < kMostSeeds && !unreached.empty(); ++seed) {
+    const fuzz::Case test = fuzz::make_case(seed, {});
+    for (const Settings& settings : test.configurations) {
+      const Compile compile{kernel_of(test, settings)};
+      std::erase_if(unreached, [&](const auto& mechanism) { return mechanism.second(compile); });
+    }
+  }
+  for (const auto& [name, test] : unreached) ADD_FAILURE() << "no program reached " << name;
+}
+
+TEST(Stopping, LeavesThePlansOfRandomProgramsAsTheyAre) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const fuzz::Case test = fuzz::make_case(seed, {});
+    for (Settings settings : test.configurations) {
+      settings["timeout-ms"] = "0";
+      const Compile plain{kernel_of(test, settings)};
+      settings["timeout-ms"] = "1000";
+      ASSERT_EQ(Compile{kernel_of(test, settings)}.plans, plain.plans) << "seed " << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::differential
