@@ -82,7 +82,9 @@ def test_the_page_stands_alone_and_keeps_text_as_text(lanewise):
     assert "href=" not in page
     panes = page.split('<div class="pane">')[1:]
     assert len(panes) == 4
-    assert all('data-line="4"' in pane for pane in panes)
+    assert all('data-line="2"' in pane for pane in panes)
+    # The second loop stays scalar, so it has no recipes.
+    assert all('data-line="4"' in pane for pane in panes if not pane.startswith("<h3>Plan"))
 
 
 def test_the_page_never_replaces_the_program(lanewise):

@@ -52,7 +52,8 @@ class Division : public OnEachTarget {
           kind == Divisor::Constant ? builder.constant(type.element(), facts.divisor.low) : load(type.element(), 1);
       divisor = type.is_vector() ? builder.op(Op::Broadcast, type, {facts.invariant_divisor}) : facts.invariant_divisor;
     }
-    const ValueId result = vplan::lower_division(builder, op, load(type, 0), divisor, facts, target());
+    const ValueId result =
+        vplan::lower_division(builder, op, load(type, 0), divisor, facts, vplan::choose_lowering_rules(target()));
     builder.op(Op::Store, ir::kVoid, {array(2), builder.i64(0), result});
     builder.finish();
     return compile(function, target(), {.verify = true});

@@ -98,7 +98,8 @@ TEST(Stopping, ChangesNothingBeforeThePolls) {
       options.target(target).timeout_ms(timeout);
       return check(source, options).kernels().at(0).emit(stage).text;
     };
-    EXPECT_EQ(code("after:vectorize", 1000), code("after:add_polls", 0));
+    EXPECT_EQ(code("vplan", 1000), code("vplan", 0));
+    EXPECT_EQ(code("after:execute", 1000), code("after:add_polls", 0));
     EXPECT_THAT(code("after:add_polls", 1000), HasSubstr("stopped"));
   }
 }

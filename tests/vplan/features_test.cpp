@@ -2,10 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "dsl/program.h"
-#include "frontend/lower.h"
 #include "jit/compile.h"
-#include "vplan/pipeline.h"
+#include "vplan/support.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -16,11 +14,10 @@ using testing::Not;
 
 /// The recipes, and then the assembly.
 std::string listing(const char* source, const jit::Cpu& cpu) {
-  const dsl::Program program = dsl::check(source);
   const jit::Target target(jit::Isa::Avx512, cpu);
-  const Options options{.verify = true, .explain = true, .force_lanes = 64};
-  const Plan plan = plan_kernel(frontend::lower(*program.kernels.at(0)).function, target, options);
-  std::string text = plan.recipes;
+  const Options options{.verify = true, .force_lanes = 64};
+  const PlannedKernel plan = plan_kernel(lowered(source), target, options);
+  std::string text = print_plans(lowered(source), target, options);
   for (const jit::AssemblyLine& line : jit::assembly(plan.code, target, {.verify = true})) text += line.text + "\n";
   return text;
 }
@@ -33,7 +30,7 @@ TEST(Features, AreUsedOnlyWhereTheCpuHasThem) {
       return total
     })";
   const std::tuple<Feature, const char*, const char*> cases[] = {
-      {Feature::Vnni, "byte dot product", dot_product},
+      {Feature::Vnni, "accumulate dot_bytes", dot_product},
       {Feature::Vnni, "vpdpbusd", dot_product},
       {Feature::Vbmi, "vpermb", "kernel k(table: u8[64], x: u8[n], y: out u8[n]) { y = table[x & 63] }"},
       {Feature::Vpopcntdq, "vpopcntq", "kernel k(x: mut u64[n]) { x = popcount(x) }"},

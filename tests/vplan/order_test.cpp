@@ -1,11 +1,12 @@
 // The verifiers of the order of accesses, each tripped by a plan that is made wrong by hand.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "analysis/support.h"
-#include "vplan/plain_target.h"
-#include "vplan/recipes/recipes.h"
+#include "vplan/plan/access_order.h"
+#include "vplan/plan/verifier.h"
 #include "vplan/slp/packs.h"
+#include "vplan/support.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -13,52 +14,49 @@ namespace {
 using analysis::Analysed;
 using analysis::counted_loop;
 using analysis::kOuter;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
 
-struct Planned {
-  explicit Planned(const std::string& body)
-      : code(counted_loop(body)), post_dominators(code.function), prover(code.analyses), shapes(code.analyses, kOuter) {
-    EXPECT_FALSE(make_recipes({code.analyses, post_dominators, prover, shapes, kOuter}, PlainTarget(), recipes));
-  }
-
-  Step& step_of(ir::Op op) {
-    return *std::ranges::find(recipes.schedule, op, [&](const Step& step) { return recipes[step.values[0]].op; });
-  }
-
-  Analysed code;
-  analysis::PostDominators post_dominators;
-  analysis::Prover prover;
-  analysis::Shapes shapes;
-  Recipes recipes;
-};
-
-/// `y[i] = y[i + offset]`
-std::string shifted_copy(const std::string& offset) {
-  return "%from = add i64 %i, " + offset + R"(
-    %source = subscript i64 0, %from, 1, %n
-    %target = subscript i64 0, %i, 1, %n
-    %read = load i32 @y %base, %source
-    store @y %base, %target, %read)";
+/// The plan for `y[i] = y[i + offset] + 1`, where the offset is a number or the parameter `k`.
+Plan shifted_copy(const std::string& offset) {
+  return complete_plan(
+      lowered("kernel k(y: mut i32[n], m: i64, k: i64) { for i in 4..m { y[i] = y[i + " + offset + "] + 1 } }"));
 }
 
 TEST(AccessOrder, AStoreMayNotPassALoadOfItsOldValue) {
-  for (const char* offset : {"0", "1", "%k"}) {
-    Planned plan(shifted_copy(offset));
-    verify_access_order(plan.recipes, 8);
-    std::swap(plan.step_of(ir::Op::Load), plan.step_of(ir::Op::Store));
-    EXPECT_THROW(verify_access_order(plan.recipes, 8), ir::VerifyError) << offset;
+  for (const char* offset : {"0", "1", "k"}) {
+    Plan plan = shifted_copy(offset);
+    verify_access_order(plan);
+    plan.sink_after({.recipe = first_recipe(plan, RecipeKind::Load)},
+                    {.recipe = first_recipe(plan, RecipeKind::Store)});
+    EXPECT_THROW(verify_access_order(plan), ir::VerifyError) << offset;
   }
 }
 
 TEST(AccessOrder, AStepMayNotBeLongerThanABackwardDistance) {
-  const Planned plan(shifted_copy("-4"));
-  verify_access_order(plan.recipes, 4);
-  EXPECT_THROW(verify_access_order(plan.recipes, 8), ir::VerifyError);
+  Plan plan = shifted_copy("-4");
+  EXPECT_EQ(plan.max_lanes, 4);
+  verify(plan);
+  plan.max_lanes = 8;
+  EXPECT_THAT([&] { verify(plan); }, ThrowsMessage<ir::VerifyError>(HasSubstr("breaks the dependence")));
 }
 
-TEST(AccessOrder, ARunTimeDistanceNeedsItsLimit) {
-  Planned plan(shifted_copy("%k"));
-  plan.recipes.body.limits.erase_if([](const Limit& limit) { return limit.kind == Limit::Kind::Distance; });
-  EXPECT_THROW(verify_access_order(plan.recipes, 8), ir::VerifyError);
+TEST(AccessOrder, ARunTimeDistanceNeedsItsCheck) {
+  Plan plan = shifted_copy("k");
+  for (const RuntimeCheck& check : std::exchange(plan.checks, {})) {
+    if (!std::holds_alternative<check::Distance>(check)) plan.checks.add(check);
+  }
+  EXPECT_THROW(verify_access_order(plan), ir::VerifyError);
+}
+
+TEST(AccessOrder, OnlyAReplicateRegionMeetsAnUnknownDependence) {
+  Plan plan = complete_plan(lowered("kernel k(x: u8[n], y: mut i32[256]) { for i in 0..n { y[x[i]] += 1 } }"));
+  verify_access_order(plan);
+  const RegionId region = plan.region_of(first_recipe(plan, RecipeKind::EachLane));
+  const RecipeId store = first_recipe(plan, RecipeKind::ReplicatedEffect);
+  plan.remove(store);
+  plan.place(store, plan[region].successor, RecipeId::none);
+  EXPECT_THROW(verify_access_order(plan), ir::VerifyError);
 }
 
 TEST(AccessOrder, PacksMayNotPassEachOther) {
@@ -70,11 +68,10 @@ TEST(AccessOrder, PacksMayNotPassEachOther) {
     store @y %base, %odd, %i
     %second = load i64 @y %base, %even)"));
   ir::Values stores;
-  for (ValueId value : code.function.insts_of(code.block("body"))) {
+  for (ir::ValueId value : code.function.insts_of(code.block("body"))) {
     if (code.function[value].op == ir::Op::Store) stores.push_back(value);
   }
-  const std::array packs{Pack{Pack::Kind::Load, {code["%second"], code["%first"]}, {}, code["%first"]},
-                         Pack{Pack::Kind::Store, stores, {}, stores[1]}};
+  const std::array packs{Pack{Pack::Kind::Load, {code["%second"], code["%first"]}}, Pack{Pack::Kind::Store, stores}};
   verify_access_order(code.analyses, kOuter, std::span(packs).first(1));
   verify_access_order(code.analyses, kOuter, std::span(packs).last(1));
   EXPECT_THROW(verify_access_order(code.analyses, kOuter, packs), ir::VerifyError);

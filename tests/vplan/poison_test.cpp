@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "analysis/support.h"
-#include "vplan/pipeline.h"
-#include "vplan/plain_target.h"
+#include "opt/scalar/prove_branches.h"
 #include "vplan/slp/packs.h"
+#include "vplan/support.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -48,6 +48,29 @@ TEST(Poison, FitsAPackOfPhis) {
   for (const ir::ValueId lane : packs[phi->operands[2]].lanes) EXPECT_EQ(code.function[lane].op, ir::Op::Poison);
 }
 
+// The whole pipeline copies the kernel between these two passes, which drops the dead edge.
+TEST(Poison, ThatAProofLeavesFitsAPackOfPhis) {
+  opt::Kernel kernel(lowered(R"(
+    kernel k(n: i64, start: f32) -> f32 {
+      var a = start
+      var b = start + 1
+      var c = start + 2
+      var d = start + 3
+      for i in 0..n {
+        if i >= 0 { a, b, c, d = a * a - 1, b * b - 1, c * c - 1, d * d - 1 } else { a, b, c, d = sqrt(a), 1, -c, a }
+      }
+      return a + b + c + d
+    })"));
+  opt::prove_branches(kernel);
+  const std::vector<Pack> packs = find_packs(kernel.analyses(), analysis::kOuter, PlainTarget());
+  const auto is_poison = [&](int pack) { return kernel.function()[packs[pack].lanes[0]].op == ir::Op::Poison; };
+  const auto phi =
+      std::ranges::find_if(packs, [&](const Pack& pack) { return std::ranges::any_of(pack.operands, is_poison); });
+  ASSERT_NE(phi, packs.end());
+  EXPECT_EQ(phi->kind, Pack::Kind::Phi);
+  EXPECT_EQ(phi->lanes.size(), 4U);
+}
+
 TEST(Poison, SpoilsNoInductionAndCostsNoBlend) {
   const char* body = R"(
       %ahead = add i64 %at, 1
@@ -59,9 +82,9 @@ TEST(Poison, SpoilsNoInductionAndCostsNoBlend) {
       %index = subscript i64 0, %at, 1, %n
       store @y %base, %index, 1.5:f32)";
   Analysed code(counted_loop(body, "%at = phi i64 [entry: 0], [latch: %at_next]"));
-  const Plan plan = plan_kernel(code.function, PlainTarget(), {.verify = true, .explain = true, .force_lanes = 4});
-  EXPECT_THAT(plan.recipes, HasSubstr("contiguous: store @y"));
-  EXPECT_THAT(plan.recipes, Not(HasSubstr("select")));
+  const std::string plan = print_plans(code.function, PlainTarget(), {.verify = true, .force_lanes = 4});
+  EXPECT_THAT(plan, HasSubstr("contiguous store f32 @y"));
+  EXPECT_THAT(plan, Not(HasSubstr("select")));
 }
 
 }  // namespace
