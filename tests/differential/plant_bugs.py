@@ -101,9 +101,8 @@ BUGS = [
         "function_[block].terminator == ir::Terminator::Return", "function_[block].successors().empty()", file_tests),
     # No whole compile brings poison to packing, since `eliminate_loads` copies the kernel without its dead edges.
     Bug("Packing treats a poison input as a value", "vplan/slp/packs.cpp",
-        "if (pack.kind == Kind::Gathered) {",
-        "if (function_[pack.lanes[0]].op == Op::Poison) saved -= 1.5F * static_cast<float>(pack.lanes.size());"
-        "if (pack.kind == Kind::Gathered) {", unit_tests),
+        "return is_inside(value); }));", "return is_inside(value) || function_[value].op == Op::Poison; }));",
+        unit_tests),
     Bug("A recipe emits an operation that it did not price", "vplan/recipes/memory.cpp",
         "if (is_masked) bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, pieces);", "", file_tests),
 ]  # fmt: skip
