@@ -63,7 +63,7 @@ BUGS = [
     Bug("A reduction folds the idle lanes of the tail", "vplan/recipes/reduction.cpp",
         "step.out.select(active, next, pieces[k])", "step.out.select(active, next, next)"),
     Bug("A load under a mask reads the masked-off lanes", "vplan/build/translator.cpp",
-        "|| !is_safe_in_any_lane)", "|| is_safe_in_any_lane)"),
+        "Op::Load && is_safe_in_any_lane)", "Op::Load && !is_safe_in_any_lane)"),
     Bug("A store runs before the last exit is tested", "vplan/transforms/order_recipes.cpp",
         "if (has(recipe.kind, kWrites) || updates_state)", "if (recipe.kind == RecipeKind::Call || updates_state)"),
     Bug("A dependence's distance is rounded up to a power of two", "vplan/plan/plan.cpp",

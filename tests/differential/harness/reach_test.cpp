@@ -43,6 +43,10 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"two delay lines", [](const Compile& c) { return c.repeats("is forwarded load"); }},
       {"few trips of two inner loops", [](const Compile& c) { return c.repeats("inner trips"); }},
       {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
+      {"a guarded store",
+       [](const Compile& c) { return c.after("add_quick_tests") != c.after("guard_costly_stores"); }},
+      {"redirected lanes",
+       [](const Compile& c) { return c.after("form_replicate_regions") != c.after("redirect_masked_lanes"); }},
   };
   for (std::uint64_t seed = 0; seed < kMostSeeds && !unreached.empty(); ++seed) {
     const fuzz::Case test = fuzz::make_case(seed, {});
