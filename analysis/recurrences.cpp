@@ -35,6 +35,15 @@ std::optional<std::size_t> linked_side(std::span<const ValueId> args, IsLink is_
   return std::ranges::find_if(args, is_link) - args.begin();
 }
 
+/// The operation of a scan that has done `so_far`, and now `link`. `Select` stands for none yet. Any mix of float sums
+/// and products with other values is linear in the one carried, which `Fma` stands for.
+std::optional<Op> join(Op so_far, const ir::Inst& link, std::size_t side) {
+  std::optional<Op> op = folding(link, side);
+  if (rounds(link.op) && (!op || link.op == Op::Fma)) op = Op::Fma;
+  if (!op || so_far == Op::Select || so_far == *op) return op;
+  return rounds(so_far) && rounds(*op) ? std::optional(Op::Fma) : std::nullopt;
+}
+
 }  // namespace
 
 Recurrences::Recurrences(const Analyses& analyses, LoopId loop)
@@ -120,11 +129,8 @@ std::optional<Scan> as_scan(const ir::Function& function, std::span<const ValueI
     }
     const std::optional<std::size_t> side = linked_side(function.args(inst), is_link);
     if (!side) return std::nullopt;
-    std::optional<Op> op = folding(inst, *side);
-    // Any mix of float sums and products with other values is linear in the one carried.
-    const bool is_mixed = !op || inst.op == Op::Fma || (rounds(scan.op) && scan.op != *op);
-    if (rounds(inst.op) && is_mixed && (scan.op == Op::Select || rounds(scan.op))) op = scan.op = Op::Fma;
-    if (!op || (scan.op != Op::Select && scan.op != *op)) return std::nullopt;
+    const std::optional<Op> op = join(scan.op, inst, *side);
+    if (!op) return std::nullopt;
     scan.op = *op;
     scan.needs_fast |= needs_fast(inst);
   }

@@ -65,13 +65,14 @@ class PackFinder : public PackTree {
   /// The stores to the elements from that of `first` upwards.
   Values neighbours_from(ValueId first) const {
     Values run{first};
-    for (std::size_t length = 0; std::exchange(length, run.size()) != run.size();) {
-      for (ValueId value : values_) {
-        if (resemble(first, value) && !is_packed(value) && offset_between(first, value) == std::ssize(run))
-          run.push_back(value);
-      }
+    const auto is_next = [&](ValueId value) {
+      return resemble(first, value) && !is_packed(value) && offset_between(first, value) == std::ssize(run);
+    };
+    while (true) {
+      const auto next = std::ranges::find_if(values_, is_next);
+      if (next == values_.end()) return run;
+      run.push_back(*next);
     }
-    return run;
   }
 
   void try_seed(Values lanes) {
