@@ -21,6 +21,7 @@
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
 #include "vplan/cost/choose_skeleton.h"
+#include "vplan/execute/verify_support.h"
 #include "vplan/execute/write_kernel.h"
 #include "vplan/plan/verifier.h"
 #include "vplan/report/print_plan.h"
@@ -176,6 +177,7 @@ void verify_after(const Pass& pass, Verify verify) {
 void verify_kernel(const Pass& pass, State& state) {
   if (pass.leaves == Leaves::VectorCode) {
     ir::verify(state.result.code, ir::Form::Plan);
+    verify_support(state.result.code, state.target);
     return;
   }
   state.kernel.verify();

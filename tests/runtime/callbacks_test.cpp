@@ -70,6 +70,25 @@ TEST_P(Callbacks, NothingRunsAfterTheFailure) {
   EXPECT_EQ(last_argument, -1);
 }
 
+TEST_P(Callbacks, NoIterationAfterAFailingCheckCalls) {
+  constexpr std::string_view kBodies[] = {
+      "let twice = f(i)\n y[i] = twice + x[x[i]]",
+      "y[i] = x[x[i] + (f(i) & 1)]",
+      "if x[i] >= 0 { y[i] = f(i) * 3 / (i + 1)\n y[i] += x[x[i]] }",
+      "var t = 0\n for j in 0..n / 50 { t += f(i) + x[x[i] + j] }\n y[i] = t",
+  };
+  options.add_function("f", twice_or_fail).set("force-depth", "1").set("force-lanes", "4");
+  Integers x(100, 0);
+  x[41] = 100;
+  Integers y(100);
+  for (const std::string_view body : kBodies) {
+    const std::string source = "extern fn f(x: i64) -> i64\nkernel k(x: i64[n], y: out i64[n]) { for i in 0..n {\n";
+    const auto map = kernel(source + std::string(body) + "\n} }").typed<void(In, Out)>();
+    expect_error(LW_ERROR_RUN, "100", [&] { map(x, y); });
+    EXPECT_EQ(last_argument, 41) << body;
+  }
+}
+
 /// Asks for polls without a break, and counts those that run on the thread that made it.
 class Poller {
  public:

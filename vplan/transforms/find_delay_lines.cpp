@@ -1,5 +1,7 @@
 #include "vplan/transforms/find_delay_lines.h"
 
+#include "vplan/transforms/subscripts.h"
+
 namespace lanewise::vplan {
 namespace {
 
@@ -13,6 +15,8 @@ bool is_delay_line(const Candidate& candidate, const Dependence& dependence, con
   const RecipeId load = plan.accesses[dependence.first].recipe;
   const RecipeId store = plan.accesses[dependence.second].recipe;
   if (!always_runs_as(plan, load, RecipeKind::Load) || !always_runs_as(plan, store, RecipeKind::Store)) return false;
+  // The line is filled by a masked load.
+  if (!can_mask(candidate.target, plan[load])) return false;
   // The check must be on the whole indices, or the two might lie in different rows.
   const ir::Inst& reading = candidate.source.function[dependence.facts.first];
   const ir::Inst& writing = candidate.source.function[dependence.facts.second];
