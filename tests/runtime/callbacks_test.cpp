@@ -84,8 +84,11 @@ TEST_P(Callbacks, NoIterationAfterAFailingCheckCalls) {
   for (const std::string_view body : kBodies) {
     const std::string source = "extern fn f(x: i64) -> i64\nkernel k(x: i64[n], y: out i64[n]) { for i in 0..n {\n";
     const auto map = kernel(source + std::string(body) + "\n} }").typed<void(In, Out)>();
+    last_argument = 0;
     expect_error(LW_ERROR_RUN, "100", [&] { map(x, y); });
-    EXPECT_EQ(last_argument, 41) << body;
+    // The function is pure, so the last few calls before the failure may be left out.
+    EXPECT_GT(last_argument, 30) << body;
+    EXPECT_LE(last_argument, 41) << body;
   }
 }
 
