@@ -73,7 +73,7 @@ class Verifier {
     int ways_out = 0;
     Recipes phis;
     if (region.kind == RegionKind::Guard) check_merges(id, ways_out++);
-    for (BlockId block = region.entry;; block = plan_[plan_[block].successor].successor) {
+    for (BlockId block = region.entry;; block = plan_.next_block(block)) {
       for (RecipeId recipe : plan_.recipes_in(block)) {
         check_recipe(recipe);
         if (has(plan_[recipe].kind, kIsPhi)) phis.push_back(recipe);

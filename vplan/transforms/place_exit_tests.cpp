@@ -27,7 +27,7 @@ void place_tests_in(Plan& plan, BlockId block) {
 Obstacle place_exit_tests(Candidate& candidate) {
   Plan& plan = candidate.plan;
   if (!plan.has_exits) return {};
-  for (BlockId block = plan[RegionId::loop].entry;; block = plan[plan[block].successor].successor) {
+  for (BlockId block = plan[RegionId::loop].entry;; block = plan.next_block(block)) {
     place_tests_in(plan, block);
     if (block == plan[RegionId::loop].exit) return {};
   }
