@@ -40,6 +40,7 @@ constexpr LibraryOption kLibraryOptions[] = {
     {"threads", "COUNT", "Threads to use; 0 (the default) for all cores", true},
     {"verify", "BOOL", "Run the compiler's verifiers after every pass", true},
     {"timeout-ms", "MS", "Fail a call that runs longer", true},
+    {"short-sizes", "BOOL", "Compile a variant for each short dimension that a call brings", false},
     {"scratch-limit", "BYTES", "Fail a call that needs more for scratch arrays, or for outputs", false},
     {"perf-map", "BOOL", "Name the kernels for perf", false},
     {"disable-features", "LIST", "CPU features to do without", true},

@@ -66,12 +66,23 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
   return add_variant(key, unreported);
 }
 
-bool Kernel::has_many_variants() const { return variants_.size() >= kManyVariants; }
+const Compiled& Kernel::sized_variant(const Compiled& general, VariantKey key, const std::uint64_t* frame) const {
+  key.sizes = general.short_sizes.key_for(frame);
+  if (key.sizes == 0) return general;
+  if (const Compiled* found = find_variant(key)) return *found;
+  if (variants_.counts().of_sizes >= kManyVariants) return general;
+  Phases unreported;
+  return add_variant(key, unreported, general.short_sizes.values_of(key.sizes));
+}
 
-const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases) const {
-  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, known};
+bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >= kManyVariants; }
+
+const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,
+                                    std::vector<frontend::KnownValue> sizes) const {
+  sizes.insert(sizes.begin(), known.begin(), known.end());
+  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, std::move(sizes)};
   const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
-  const bool is_direct = key.arrays.empty() && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
+  const bool is_direct = key.arrays.empty() && key.sizes == 0 && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
   if (is_direct) direct_[key.interruptible] = &compiled;
   return compiled;
 }

@@ -33,6 +33,8 @@ class Kernel {
   const Compiled* find_variant(const VariantKey& key) const { return variants_.find(key); }
   /// Compiles on first use.
   const Compiled& variant(const VariantKey& key) const;
+  /// The variant of `general`, whose key is `key`, for the short sizes in a call's frame. Compiles on first use.
+  const Compiled& sized_variant(const Compiled& general, VariantKey key, const std::uint64_t* frame) const;
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
@@ -49,7 +51,8 @@ class Kernel {
   int frame_slots;
 
  private:
-  const Compiled& add_variant(const VariantKey& key, Phases& phases) const;
+  const Compiled& add_variant(const VariantKey& key, Phases& phases,
+                              std::vector<frontend::KnownValue> sizes = {}) const;
 
   mutable Variants variants_;
   mutable std::atomic<const Compiled*> direct_[2] = {};

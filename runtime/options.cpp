@@ -101,6 +101,7 @@ constexpr Setter kSetters[] = {
     {"verify", [](Options& o, const Setting& s) { o.planning.verify = s.flag(); }},
     {"timeout-ms", [](Options& o, const Setting& s) { o.timeout = std::chrono::milliseconds(s.up_to(kMaxTimeoutMs)); }},
     {"cancellable", [](Options& o, const Setting& s) { o.cancellable = s.flag(); }},
+    {"short-sizes", [](Options& o, const Setting& s) { o.short_sizes = s.flag(); }},
     {"scratch-limit", [](Options& o, const Setting& s) { o.scratch_limit = s.up_to(INT64_MAX); }},
     {"traps", [](Options& o, const Setting& s) { o.traps = s.severity(); }},
     {"file-name", [](Options& o, const Setting& s) { o.file_name = s.value; }},

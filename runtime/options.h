@@ -42,6 +42,7 @@ struct Options {
   int threads = 1;
   std::chrono::milliseconds timeout{0};
   bool cancellable = false;
+  bool short_sizes = true;
   std::int64_t scratch_limit = 0;
   dsl::Severity traps = dsl::Severity::Error;
   std::string file_name;

@@ -17,6 +17,7 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "opt/shaping_arguments.h"
 #include "vplan/build/build_recipes.h"
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
@@ -81,6 +82,7 @@ void choose_loops(State& state) { state.choices.emplace(state.kernel, state.targ
 void execute_plans(State& state) {
   const analysis::Analyses& analyses = state.kernel.analyses();
   state.result.code = write_kernel(analyses, *state.choices);
+  state.result.shaping_slots = opt::find_shaping_arguments(state.kernel);
   state.result.grain = state.kernel.history.jammed_iterations;
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = (*state.choices)[loop];

@@ -14,6 +14,7 @@ namespace lanewise::vplan {
 struct PlannedKernel {
   ir::Function code;
   std::vector<opt::threads::SharedLoop> shared_loops;
+  ir::SmallVector<int> shaping_slots;  // As `opt::find_shaping_arguments` gives them.
   int grain = 1;  // The iterations of an outermost loop that run together. A chunk should be a multiple of it.
 };
 

@@ -94,6 +94,7 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
   }
   frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(cancel);
   try {
+    if (!compiled->short_sizes.empty()) compiled = &kernel->sized_variant(*compiled, {{}, cancel != nullptr}, frame);
     const DefaultFloatMode mode;
     const std::uint32_t status = execute(*kernel, *compiled, frame);
     // A direct call has no deadline, so only cancelling can have stopped it.

@@ -32,9 +32,10 @@ auto interpret(const Kernel& kernel, std::span<const lw_value> args, const StopF
   }
 }
 
-const Compiled& choose_variant(const Kernel& kernel, VariantKey key) {
-  if (const Compiled* found = kernel.find_variant(key)) return *found;
-  if (key.arrays.empty() || !kernel.has_many_variants()) return kernel.variant(key);
+const Compiled& choose_variant(const Kernel& kernel, VariantKey key, const std::uint64_t* frame) {
+  if (kernel.find_variant(key) != nullptr || key.arrays.empty() || !kernel.has_many_variants()) {
+    return kernel.sized_variant(kernel.variant(key), key, frame);
+  }
   const ArrayVariants general = most_general(kernel);
   key.arrays = general;
   return kernel.variant(key);
@@ -58,7 +59,7 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
   const std::chrono::milliseconds timeout = kernel.unit.options.timeout;
   ir::SmallVector<std::uint64_t, 128> frame(kernel.frame_slots, 0);
   const ArrayVariants arrays = place_arguments(kernel, args, frame.data());
-  const Compiled& compiled = choose_variant(kernel, {arrays, cancel != nullptr || timeout.count() != 0});
+  const Compiled& compiled = choose_variant(kernel, {arrays, cancel != nullptr || timeout.count() != 0}, frame.data());
 
   std::optional<Deadline> deadline;
   if (timeout.count() != 0) deadline.emplace(timeout, cancel);

@@ -177,9 +177,13 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
         }
       }
       const bool needs_context = lowered.calls_helpers || !plan.shared_loops.empty() || !fits_any_stack(code);
-      return Compiled{std::move(code),   std::move(lowered.failures),
-                      needs_context,     SharedLoops(std::move(plan.shared_loops)),
-                      make_relays(unit), options.stop_site};
+      return Compiled{.code = std::move(code),
+                      .failures = std::move(lowered.failures),
+                      .needs_context = needs_context,
+                      .shared_loops = SharedLoops(std::move(plan.shared_loops)),
+                      .relays = make_relays(unit),
+                      .stop_site = options.stop_site,
+                      .short_sizes = unit.options.short_sizes ? ShortSizes(kernel, plan.shaping_slots) : ShortSizes()};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);

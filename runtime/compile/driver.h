@@ -12,6 +12,7 @@
 #include "jit/relays.h"
 #include "runtime/compile/phases.h"
 #include "runtime/compile/shared_loops.h"
+#include "runtime/compile/short_sizes.h"
 #include "runtime/compile/unit.h"
 #include "vplan/report/remark.h"
 
@@ -26,6 +27,7 @@ struct Compiled {
   SharedLoops shared_loops;
   jit::Relays relays;                     // To the unit's `extern fn`s.
   std::optional<std::int64_t> stop_site;  // In `failures`, if the code is interruptible.
+  ShortSizes short_sizes;                 // Those that another variant could fix.
 };
 
 /// Code that is `interruptible` polls the stop flag in its loops.

@@ -20,7 +20,8 @@ Variants::~Variants() {
 
 const Compiled* Variants::find(const Entry* newest, const VariantKey& key) {
   for (const Entry* entry = newest; entry != nullptr; entry = entry->older) {
-    if (entry->key.interruptible == key.interruptible && std::ranges::equal(entry->key.arrays, key.arrays)) {
+    const VariantKey& own = entry->key;
+    if (own.sizes == key.sizes && own.interruptible == key.interruptible && std::ranges::equal(own.arrays, key.arrays)) {
       return &entry->compiled;
     }
   }
@@ -37,10 +38,12 @@ const Compiled& Variants::add(const VariantKey& key, Compiled compiled) {
   return entry.release()->compiled;
 }
 
-std::size_t Variants::size() const {
-  std::size_t count = 0;
-  for (const Entry* entry = newest_; entry != nullptr; entry = entry->older) ++count;
-  return count;
+Variants::Counts Variants::counts() const {
+  Counts counts;
+  for (const Entry* entry = newest_; entry != nullptr; entry = entry->older) {
+    ++(entry->key.sizes == 0 ? counts.of_layouts : counts.of_sizes);
+  }
+  return counts;
 }
 
 }  // namespace lanewise::runtime

@@ -13,6 +13,7 @@ namespace lanewise::runtime {
 struct VariantKey {
   std::span<const frontend::ArrayVariant> arrays;  // Empty if all are dense and none overlap.
   bool interruptible = false;
+  ShortSizes::Key sizes = 0;  // In terms of the variant that is the same without them.
 };
 
 /// The compiled variants of one kernel, which stay until it is freed. It takes no lock, so a call never waits for
@@ -27,7 +28,12 @@ class Variants {
   const Compiled* find(const VariantKey& key) const { return find(newest_.load(), key); }
   /// Gives the one that another thread has added meanwhile, if there is one.
   const Compiled& add(const VariantKey& key, Compiled compiled);
-  std::size_t size() const;
+
+  struct Counts {
+    std::size_t of_layouts = 0;
+    std::size_t of_sizes = 0;
+  };
+  Counts counts() const;
 
  private:
   struct Entry;

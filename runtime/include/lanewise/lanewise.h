@@ -100,6 +100,7 @@ LW_API void lw_options_free(lw_options* options);
  * verify            true, false: run every verifier after every pass                              false
  * timeout-ms        fail a call that runs longer; 0 for none                                      0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
+ * short-sizes       true, false: a call with a short dimension compiles a variant for it          true
  * scratch-limit     the bytes of scratch arrays that a call may hold at once; 0 for no limit      0
  * traps             error, warn: warn lets stored source run as written, traps and all            error
  * file-name         the name that messages give to the source                                     none
@@ -134,7 +135,8 @@ LW_API void lw_options_set_executor(lw_options* options, lw_executor executor, v
 /* ---- Compiling ----
  * The source needs no terminator. It and the options, which may be NULL, can be freed afterwards. */
 
-/* Compiles every kernel, ready to call on dense arrays; other strides may compile a variant on first use. */
+/* Compiles every kernel, ready to call on dense arrays; other strides, or short sizes, may compile a variant on
+ * first use. */
 LW_API lw_error* lw_compile(const char* source, size_t length, const lw_options* options, lw_module** module);
 
 /* Like lw_compile, but only checks the source, and leaves each kernel to be compiled by its first call. The target may
