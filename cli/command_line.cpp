@@ -43,7 +43,7 @@ constexpr LibraryOption kLibraryOptions[] = {
     {"scratch-limit", "BYTES", "Fail a call that needs more for scratch arrays, or for outputs", false},
     {"perf-map", "BOOL", "Name the kernels for perf", false},
     {"disable-features", "LIST", "CPU features to do without", true},
-    {"tune-for", "CPU", "Whose costs decide the plan: host, intel, intel-downfall, zen3, zen4 or zen5", true},
+    {"tune-for", "CPU", "Whose costs decide the plan: host, intel, intel-downfall, zen2, zen3, zen4 or zen5", true},
     {"force-lanes", "COUNT", "Overrule the cost model's number of lanes", true},
     {"force-unroll", "COUNT", "Overrule its unrolling", true},
     {"force-depth", "DEPTH", "Overrule its choice of loop in a nest; 1 is outermost", true},

@@ -62,7 +62,7 @@ Family family_of(const CpuidLeaf& vendor, const CpuidLeaf& version, const std::s
     return has_downfall_microcode(sysfs) ? Family::IntelDownfall : Family::Intel;
   }
   const unsigned family = ((version.eax >> 8) & 0xF) + ((version.eax >> 20) & 0xFF);
-  if (family != kZen3And4Family) return family > kZen3And4Family ? Family::Zen5 : Family::Zen3;
+  if (family != kZen3And4Family) return family > kZen3And4Family ? Family::Zen5 : Family::Zen2;
   const unsigned extended_model = (version.eax >> 16) & 0xF;
   return extended_model == 1 || extended_model >= 6 ? Family::Zen4 : Family::Zen3;
 }

@@ -10,9 +10,9 @@ enum class Feature : std::uint8_t { Vnni, Vbmi, Vbmi2, Vpopcntdq, Bitalg, AvxVnn
 inline constexpr std::string_view kFeatureNames[] = {"vnni", "vbmi", "vbmi2", "vpopcntdq", "bitalg", "avx-vnni"};
 
 /// CPUs that share a table of timings. `IntelDownfall` is `Intel` with the microcode against Gather Data Sampling, and
-/// `Zen3` stands for AMD's earlier CPUs too.
-enum class Family : std::uint8_t { Intel, IntelDownfall, Zen3, Zen4, Zen5 };
-inline constexpr std::string_view kFamilyNames[] = {"intel", "intel-downfall", "zen3", "zen4", "zen5"};
+/// `Zen2` stands for AMD's earlier CPUs too.
+enum class Family : std::uint8_t { Intel, IntelDownfall, Zen2, Zen3, Zen4, Zen5 };
+inline constexpr std::string_view kFamilyNames[] = {"intel", "intel-downfall", "zen2", "zen3", "zen4", "zen5"};
 
 constexpr std::string_view name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
 

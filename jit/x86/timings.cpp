@@ -85,6 +85,23 @@ constexpr Timings kZen3 = {
     .pipeline = {.issue_width = 6, .misprediction = 18, .forwarding = 10, .failed_forwarding = 20},
 };
 
+/// Zen 3's, but for the differences that are published: in AMD's optimization guide for family 17h, Agner Fog's
+/// instruction tables, and the models of GCC and LLVM.
+constexpr Timings kZen2 = [] {
+  Timings timings = kZen3;
+  timings.gp_divide = {.throughput = 25, .latency = 25};
+  timings.gp_load.throughput = 0.5;
+  timings.gp_store.throughput = 1;
+  timings.alu.throughput = 0.35;
+  timings.multiply.throughput = 1;
+  timings.multiply_32 = {.throughput = 1, .throughput_512 = 1, .latency = 4};
+  timings.float_multiply.latency = 5;
+  timings.convert.throughput = 1;
+  timings.gather_lane.throughput = 2.5;
+  timings.pipeline.issue_width = 5;
+  return timings;
+}();
+
 /// Approximate. Those of loads, stores, gathers and scatters were measured.
 constexpr Timings kZen4 = {
     .gp_alu = {.throughput = 0.25, .latency = 1},
@@ -162,6 +179,7 @@ constexpr Timings kZen5 = {
 const Timings& timings_of(Family family) {
   switch (family) {
     case Family::IntelDownfall: return kIntelDownfall;
+    case Family::Zen2: return kZen2;
     case Family::Zen3: return kZen3;
     case Family::Zen4: return kZen4;
     case Family::Zen5: return kZen5;

@@ -53,14 +53,16 @@ TEST_F(Detection, FeaturesDoNotDependOnTheVendor) {
 TEST_F(Detection, CostsFollowTheVendorAndFamily) {
   EXPECT_EQ(detect("GenuineIntel").family, Family::Intel);
   EXPECT_EQ(detect("AuthenticAMD").family, Family::Zen4);
-  for (const std::uint32_t version : {0x00830F10, 0x00A00F11, 0x00A20F10, 0x00A50F00}) {  // Zen 2, then Zen 3.
+  for (const std::uint32_t version : {0x00A00F11, 0x00A20F10, 0x00A50F00}) {
     leaves[{1, 0}].eax = version;
     EXPECT_EQ(detect("AuthenticAMD").family, Family::Zen3) << version;
   }
+  leaves[{1, 0}].eax = 0x00830F10;
+  EXPECT_EQ(detect("AuthenticAMD").family, Family::Zen2);
   leaves[{1, 0}].eax = 0x00A60F12;
   EXPECT_EQ(detect("AuthenticAMD").family, Family::Zen4);
   leaves[{1, 0}].eax = 0x00900F01;
-  EXPECT_EQ(detect("HygonGenuine").family, Family::Zen3);
+  EXPECT_EQ(detect("HygonGenuine").family, Family::Zen2);
   leaves[{1, 0}].eax = 0x00B00F21;
   EXPECT_EQ(detect("AuthenticAMD").family, Family::Zen5);
 }

@@ -106,7 +106,7 @@ LW_API void lw_options_free(lw_options* options);
  * perf-map          true, false: name the kernels for `perf`, in /tmp/perf-PID.map                false
  * disable-features  CPU features to do without, separated by commas: vnni, vbmi, vbmi2,           none
  *                   vpopcntdq, bitalg, avx-vnni
- * tune-for          host, intel, intel-downfall, zen3, zen4, zen5: whose costs decide the plan    host
+ * tune-for          host, intel, intel-downfall, zen2 to zen5: whose costs decide the plan        host
  *
  * For tests and tuning, these overrule the cost model wherever that is legal; 0 and false leave the choice to it:
  * force-lanes       a power of two

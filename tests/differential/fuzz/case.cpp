@@ -24,7 +24,7 @@ Settings choose_options(Random& random, const std::string& target) {
     sometimes(65, "force-lanes", {"2", "4", "4", "8", "8", "16", "16", "32", "64"});
     sometimes(50, "force-unroll", {"1", "1", "2", "2", "3", "4", "4", "8"});
     sometimes(50, "force-depth", {"1", "1", "1", "2", "2", "3"});
-    options["tune-for"] = random.pick({"intel", "intel-downfall", "zen3", "zen4", "zen5"});
+    options["tune-for"] = random.pick({"intel", "intel-downfall", "zen2", "zen3", "zen4", "zen5"});
     sometimes(15, "disable-features", {"vnni,avx-vnni", "vbmi", "vbmi2", "vnni,vbmi,vbmi2,vpopcntdq,bitalg,avx-vnni"});
   }
   sometimes(6, "threads", {"2", "3", "7"});
