@@ -82,7 +82,8 @@ const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,
   sizes.insert(sizes.begin(), known.begin(), known.end());
   const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, std::move(sizes)};
   const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
-  const bool is_direct = key.arrays.empty() && key.sizes == 0 && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
+  const bool is_direct =
+      key.arrays.empty() && key.sizes == 0 && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
   if (is_direct) direct_[key.interruptible] = &compiled;
   return compiled;
 }

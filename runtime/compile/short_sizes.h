@@ -11,8 +11,9 @@ namespace lanewise::runtime {
 /// The dimensions and integer parameters of a kernel for which a short value deserves code of its own.
 ///
 /// A loop over 3 channels or 5 taps cannot fill a vector, nor win back the set-up of one. With its length known it is
-/// unrolled, and the loop around it gives the lanes. So a call that brings such a length, and enough data, runs a variant
-/// in which that is a constant. The choice depends on the arguments alone, since a `fast` kernel's bits may follow it.
+/// unrolled, and the loop around it gives the lanes. So a call that brings such a length, and enough data, runs a
+/// variant in which that is a constant. The choice depends on the arguments alone, since a `fast` kernel's bits may
+/// follow it.
 class ShortSizes {
  public:
   /// A byte for each size: its value if the variant fixes it, and otherwise 0.

@@ -21,7 +21,8 @@ Variants::~Variants() {
 const Compiled* Variants::find(const Entry* newest, const VariantKey& key) {
   for (const Entry* entry = newest; entry != nullptr; entry = entry->older) {
     const VariantKey& own = entry->key;
-    if (own.sizes == key.sizes && own.interruptible == key.interruptible && std::ranges::equal(own.arrays, key.arrays)) {
+    if (own.sizes == key.sizes && own.interruptible == key.interruptible &&
+        std::ranges::equal(own.arrays, key.arrays)) {
       return &entry->compiled;
     }
   }

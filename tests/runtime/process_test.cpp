@@ -190,6 +190,30 @@ TEST(MachineCode, CallsAllocateNothing) {
   EXPECT_EQ(y, Integers(8, 8));
 }
 
+TEST(MachineCode, OnlyTheFirstLargeCallWithAShortSizeCompiles) {
+  if (host_target() == "interp") GTEST_SKIP() << "this CPU runs no machine code";
+  constexpr std::string_view kWindows = R"(kernel k(taps: i64, x: i64[m], y: out i64[n]) {
+    for i in 0..n { for t in 0..taps { y[i] += x[i + t] } }
+  })";
+  const auto windows_with = [&](const char* short_sizes) {
+    const Module module = compile(kWindows, Options().set("short-sizes", short_sizes));
+    return module.kernel("k").typed<void(std::int64_t, In, Out)>();
+  };
+  const auto compiles = [](const auto& windows, std::int64_t taps, std::size_t count) {
+    const Integers x(count + taps);
+    Integers y(count);
+    const long before = allocations;
+    windows(taps, x, y);
+    return allocations != before;
+  };
+  const auto windows = windows_with("true");
+  EXPECT_FALSE(compiles(windows, 3, 100));
+  EXPECT_FALSE(compiles(windows, 17, 1000));
+  EXPECT_TRUE(compiles(windows, 3, 1000));
+  EXPECT_FALSE(compiles(windows, 3, 2000));
+  EXPECT_FALSE(compiles(windows_with("false"), 3, 1000));
+}
+
 /// Restricts this process as a hardened service would be.
 void forbid_executable_memory() {
   sock_filter rules[] = {

@@ -4,6 +4,7 @@
 #include "vplan/cost/model.h"
 #include "vplan/cost/scalar_model.h"
 #include "vplan/pipeline.h"
+#include "vplan/plan/repetition.h"
 #include "vplan/transforms/complete_skeleton.h"
 
 namespace lanewise::vplan {
@@ -113,14 +114,33 @@ float Choices::choose(LoopId loop, std::span<const float> cycles) {
     if (holds_vectors && options_.force_lanes == 0) keep_for_few_trips(loop);
     return choice.cycles_without_plan;
   }
-  // With inner loops, a step takes nearly as long for one lane as for all, so a very short loop is quicker scalar.
+  if (!is_forced) leave_few_iterations_scalar(loop, own.foreseen + inner);
+  return skeleton.cycles;
+}
+
+/// A loop that is entered often and may be short, or whose steps hold inner loops, is quicker scalar for fewer
+/// iterations than the vector code's least time would pay for.
+void Choices::leave_few_iterations_scalar(LoopId loop, float scalar_cycles) {
+  // A step takes a little less for one lane than for all.
   constexpr float kShareOfStepForOneLane = 0.75F;
-  const auto break_even = static_cast<int>(kShareOfStepForOneLane * least_cycles(skeleton) / iteration);
-  if (!is_forced && choice.plan().has_inner_loops && break_even > skeleton.fewest_iterations) {
+  constexpr int kFewestWorthAScalarLoop = 3;
+  constexpr int kMostBeforeVectors = 8;
+  Plan& plan = choice_for(loop).candidate->plan;
+  Skeleton& skeleton = plan.skeleton;
+  const auto& trips = analyses_.trip_counts[loop];
+  const bool is_entered_often = analyses_.loops[loop].parent != LoopId::none;
+  const auto break_even = static_cast<int>(kShareOfStepForOneLane * least_cycles(skeleton) / scalar_cycles);
+  // Nothing tells when an exit will come. Waiting until the wait has cost as much as the vectors at most doubles the
+  // time of the better choice.
+  if (is_entered_often && plan.has_exits) {
+    skeleton.scalar_iterations_first =
+        test_of_search(plan) == RecipeId::none ? std::min(break_even, kMostBeforeVectors) : 1;
+  }
+  const bool may_be_short = is_entered_often && !(trips && trips->constant) && break_even >= kFewestWorthAScalarLoop;
+  if ((plan.has_inner_loops || may_be_short) && break_even > skeleton.fewest_iterations && !skeleton.exact_iterations) {
     skeleton.fewest_iterations = break_even;
     if (skeleton.remainder == Remainder::None) skeleton.remainder = Remainder::Once;
   }
-  return skeleton.cycles;
 }
 
 bool Choices::is_worth_planning(LoopId loop) const {

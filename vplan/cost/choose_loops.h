@@ -44,6 +44,7 @@ class Choices {
   float choose(analysis::LoopId loop, std::span<const float> cycles);
   bool is_worth_planning(analysis::LoopId loop) const;
   void plan(analysis::LoopId loop, float scalar_cycles);
+  void leave_few_iterations_scalar(analysis::LoopId loop, float scalar_cycles);
   void keep_for_few_trips(analysis::LoopId loop);
   void pack(analysis::LoopId loop);
 

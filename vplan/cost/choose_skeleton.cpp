@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "vplan/cost/model.h"
+#include "vplan/plan/repetition.h"
 #include "vplan/transforms/legalize.h"
 
 namespace lanewise::vplan {
@@ -18,15 +19,21 @@ constexpr float kSmallStep = 60;
 constexpr float kClearlyQuicker = 0.97F;
 /// From this expected trip count on, a loop counts as long, and the steps that its tail takes do not weigh on its UF.
 constexpr float kShortLoop = 96;
+/// A long loop's scalar tail weighs only this much, since it is often much longer than expected.
+constexpr float kShareOfLongTail = 0.125F;
 /// More parts are tried only to hold all the partial sums of a `sum` in registers.
 constexpr int kUsualMostParts = 4;
+/// What an overlapping step spends on finding its start.
+constexpr float kOverlapCycles = 1;
+/// What a loop of a single step saves by being no loop.
+constexpr float kLoopCycles = 3;
 /// How often a dependence whose distance is known only at run time is assumed to be short.
 constexpr float kShareOfShortDistances = 0.1F;
 
 /// How the iterations that fill no whole step are run.
 enum class Tail : std::uint8_t {
-  Folded,     // Every step is masked, and there is no main loop: the least code.
-  Parts,      // One part at a time, masked if it can be.
+  Folded,     // Every step is masked or may overlap, and there is no main loop: the least code.
+  Parts,      // One part at a time, masked or overlapping if it can be.
   WholeStep,  // In one masked step, since an inner loop takes as long for one part as for all.
 };
 
@@ -73,7 +80,11 @@ class SkeletonChooser {
         trips_(plan_[RegionId::loop].expected_trips),
         most_lanes_(plan_.max_lanes),
         has_distance_check_(plan_.checks.has<check::Distance>()),
-        has_partial_sums_(plan_.checks.has<check::Phase>()) {
+        has_partial_sums_(plan_.checks.has<check::Phase>()),
+        search_(test_of_search(plan_)) {
+    const bool is_inner = candidate.source.loop().parent != analysis::LoopId::none;
+    // Masks need no scalar loop for the shortest calls. That saves more than one masked step costs.
+    may_overlap_ = (!plan_.may_mask_tail || (is_inner && !plan_.has_inner_loops)) && may_repeat_iterations(plan_);
     const auto& count = candidate.source.analyses.trip_counts[candidate.source.id];
     if (count) most_trips_ = count->constant;
     if (most_trips_ && options_.force_lanes == 0) {
@@ -105,8 +116,22 @@ class SkeletonChooser {
     if (role == Role::DelayLine) {
       for (const auto [load, store] : plan_.delay_lines) version.overrides.push_back({load, RecipeKind::ForwardedLoad});
     }
+    // A long step leaves the search to the epilogue, which has fewer masks to look through.
+    if (search_ != RecipeId::none && !is_masked && uf == 1)
+      version.overrides.push_back({search_, RecipeKind::FindExit});
     price_step(candidate_, version, pressure_);
     return version;
+  }
+
+  /// Masked or overlapping, whichever is possible and quicker.
+  Version make_epilogue() {
+    constexpr float kClearlyOverlap = 0.6F;
+    Version usual = make_version(Role::Epilogue, 1, plan_.may_mask_tail);
+    if (!may_overlap_ || most_trips_.value_or(vf_) < vf_) return usual;
+    Version overlapping = usual.is_masked ? make_version(Role::Epilogue, 1, false) : usual;
+    overlapping.overlaps = true;
+    overlapping.cycles += kOverlapCycles;
+    return !usual.is_masked || overlapping.cycles < kClearlyOverlap * usual.cycles ? overlapping : usual;
   }
 
   int most_parts() const {
@@ -117,7 +142,7 @@ class SkeletonChooser {
 
   void try_unrolling(bool uses_reciprocals) {
     uses_reciprocals_ = uses_reciprocals;
-    one_part_ = make_version(Role::Epilogue, 1, plan_.may_mask_tail);
+    one_part_ = make_epilogue();
     if (options_.force_unroll != 0) {
       try_tails(std::min(options_.force_unroll, plan_.max_lanes / vf_));
       return;
@@ -135,7 +160,9 @@ class SkeletonChooser {
     const bool is_short = uf == 1 && trips_ <= 2 * lanes && !has_distance_check_ && most_trips_ != vf_;
     const Version main = make_version(Role::Main, uf, false);
     main_code_size_ = main.code_size;
-    if (may_mask_steps && (plan_.has_inner_loops || is_short)) {
+    if (one_part_.overlaps) {
+      if (uf == 1 && (is_short || main.code_size >= kSmallStep)) consider(Tail::Folded, one_part_, one_part_);
+    } else if (may_mask_steps && (plan_.has_inner_loops || is_short)) {
       const Version masked = uf == 1 ? one_part_ : make_version(Role::Epilogue, uf, true);
       consider(Tail::Folded, masked, masked);
       const bool is_cheap_to_copy = uf > 1 && main.code_size < kSmallStep;
@@ -156,7 +183,7 @@ class SkeletonChooser {
     const int lanes_in_epilogue = tail == Tail::Parts ? vf_ : lanes;
     const std::int64_t whole = tail == Tail::Folded ? 0 : trips / lanes;
     const std::int64_t rest = trips - whole * lanes;
-    const std::int64_t left_over = plan_.may_mask_tail ? 0 : rest % vf_;
+    const std::int64_t left_over = one_part_.stops_anywhere() ? 0 : rest % vf_;
     const std::int64_t epilogue = (rest - left_over + lanes_in_epilogue - 1) / lanes_in_epilogue;
     return {static_cast<float>(whole), static_cast<float>(epilogue), static_cast<float>(left_over)};
   }
@@ -167,9 +194,9 @@ class SkeletonChooser {
     const float steps = trips_ / static_cast<float>(vf_ * uf);
     if (tail == Tail::Folded) return {0, std::max(1.0F, steps + 0.5F), 0};
     if (tail == Tail::WholeStep) return {std::max(0.0F, steps - 0.5F), 1, 0};
-    if (trips_ >= kShortLoop && !plan_.has_inner_loops) return {steps, 0.5F, 0};
+    const float left_over = one_part_.stops_anywhere() ? 0 : std::min(trips_, 0.5F * static_cast<float>(vf_));
+    if (trips_ >= kShortLoop && !plan_.has_inner_loops) return {steps, 0.5F, kShareOfLongTail * left_over};
     const auto parts = static_cast<float>(uf);
-    const float left_over = plan_.may_mask_tail ? 0 : std::min(trips_, 0.5F * static_cast<float>(vf_));
     return {std::max(0.5F, steps - 0.5F + 0.5F / parts), 0.5F * parts, left_over};
   }
 
@@ -189,7 +216,8 @@ class SkeletonChooser {
     if (has_distance_check_ && uf > 1 && !delay_line && options_.force_unroll == 0) return;
 
     const auto [main_steps, epilogue_steps, scalar_iterations] = split_trips(tail, uf);
-    const float setup = price_setup(candidate_, main);
+    const bool is_one_step = tail == Tail::Parts && most_trips_ == main.lanes() && !plan_.has_exits;
+    const float setup = price_setup(candidate_, main) - (is_one_step ? kLoopCycles : 0);
     float cycles = setup + main_steps * main.cycles + epilogue_steps * epilogue.cycles;
     cycles += scalar_iterations * candidate_.scalar_cycles;
     if (has_distance_check_)
@@ -201,11 +229,14 @@ class SkeletonChooser {
     best_ = {.vf = vf_, .uf = uf, .setup_cycles = setup, .cycles = cycles};
     if (delay_line) best_->versions.push_back(*delay_line);
     if (tail != Tail::Folded) best_->versions.push_back(main);
-    // Without masks, one part at a time is what the main loop has done already.
-    if (epilogue.is_masked || uf > 1) best_->versions.push_back(epilogue);
+    // Otherwise one part at a time is what the main loop has done already.
+    if (epilogue.stops_anywhere() || uf > 1) best_->versions.push_back(epilogue);
   }
 
   std::string_view variety_of(Tail tail) const {
+    if (tail == Tail::Folded && one_part_.overlaps) {
+      return uses_reciprocals_ ? "all overlapping, reciprocals" : "all overlapping";
+    }
     if (tail == Tail::Folded) return uses_reciprocals_ ? "all masked, reciprocals" : "all masked";
     if (tail == Tail::WholeStep) return uses_reciprocals_ ? "wide epilogue, reciprocals" : "wide epilogue";
     return uses_reciprocals_ ? "reciprocals" : "";
@@ -219,6 +250,8 @@ class SkeletonChooser {
   int most_lanes_;
   bool has_distance_check_;
   bool has_partial_sums_;
+  RecipeId search_;
+  bool may_overlap_;
 
   /// Of the alternatives being tried.
   int vf_ = 0;

@@ -51,9 +51,9 @@ class SkeletonWriter {
     if (const Version* main = skeleton_.find(Role::Main)) state = whole_loop(*main, state);
     const Version* epilogue = skeleton_.find(Role::Epilogue);
     if (epilogue == nullptr) return state;
-    if (!epilogue->is_masked) return whole_loop(*epilogue, state);
+    if (!epilogue->stops_anywhere()) return whole_loop(*epilogue, state);
     ir::Join finished(builder_);
-    return masked_loop(*epilogue, state, end_, finished, finished);
+    return epilogue_loop(*epilogue, state, end_, finished, finished);
   }
 
  private:
@@ -89,11 +89,33 @@ class SkeletonWriter {
     return count;
   }
 
-  /// Runs masked steps up to the position `stop` and goes on in `stopped`, or goes to `finished` if a lane leaves.
-  Values masked_loop(const Version& version, const Values& state, ValueId stop, ir::Join& stopped, ir::Join& finished) {
+  /// Runs steps up to the position `stop` and goes on in `stopped`, or goes to `finished` if a lane leaves.
+  Values epilogue_loop(const Version& version, const Values& state, ValueId stop, ir::Join& stopped,
+                       ir::Join& finished) {
     stopped.arrive_if(builder_.binary(Op::Eq, state[0], stop), state);
     if (!builder_.reachable()) return stopped.start();
     const Values phis = begin_loop(state);
+    end_loop(phis, version.overlaps ? overlapping_step(version, phis, stop, stopped, finished)
+                                    : masked_step(version, phis, stop, stopped, finished));
+    return stopped.start();
+  }
+
+  /// A whole step, which starts early if it would pass the end. If it passes `stop`, the position goes back to there.
+  Values overlapping_step(const Version& version, const Values& phis, ValueId stop, ir::Join& stopped,
+                          ir::Join& finished) {
+    const ValueId fresh = builder_.binary(Op::UMin, remaining(phis), version.lanes());
+    const Values start = step_.moved(phis, builder_.binary(Op::Add, fresh, -version.lanes()));
+    Values next = execute_step(step_, version, start, kNone, finished);
+    const ValueId wanted = builder_.binary(Op::Sub, stop, phis[0]);
+    Values at_stop = stop == end_ ? next : step_.moved(next, builder_.binary(Op::Sub, stop, next[0]));
+    at_stop[0] = stop;
+    stopped.arrive_if(builder_.binary(Op::ULe, wanted, version.lanes()), at_stop);
+    // The same number in every step but the last, and it need not wait for `start`.
+    next[0] = builder_.binary(Op::Add, phis[0], version.lanes());
+    return next;
+  }
+
+  Values masked_step(const Version& version, const Values& phis, ValueId stop, ir::Join& stopped, ir::Join& finished) {
     const ValueId count = lanes_of_masked_step(version, phis, stop);
     Values next = execute_step(step_, version, phis, count, finished);
     if (skeleton_.head) rotate_parts(step_, next);
@@ -101,8 +123,7 @@ class SkeletonWriter {
     // The same number, but the next step need not wait for this one's exit test to compute it.
     next[0] = builder_.binary(Op::Add, phis[0], count);
     stopped.arrive_if(builder_.binary(Op::Eq, next[0], stop), next);
-    end_loop(phis, next);
-    return stopped.start();
+    return next;
   }
 
   /// Runs steps without masks, for as long as they are whole and none is abandoned.
@@ -140,11 +161,11 @@ class SkeletonWriter {
     state.append(values);
   }
 
-  /// One copy of the masked code serves for the head, the tail, and the stretches in which cold code is needed:
+  /// One copy of the epilogue serves for the head, the tail, and the stretches in which cold code is needed:
   ///
   ///     stop = the end of the head
   ///     loop:
-  ///       masked steps up to stop; finish if that is the end
+  ///       its steps up to stop; finish if that is the end
   ///       whole steps, until too few iterations are left or one is abandoned
   ///       stop = the end, or a stretch further on
   Values epilogue_and_main_in_turn(const Values& state) {
@@ -158,7 +179,7 @@ class SkeletonWriter {
     ir::Join finished(builder_);
     ir::Join stopped(builder_);
     const Values now{std::span(phis).first(state.size())};
-    Values next = masked_loop(*skeleton_.find(Role::Epilogue), now, stop, stopped, finished);
+    Values next = epilogue_loop(*skeleton_.find(Role::Epilogue), now, stop, stopped, finished);
     finished.arrive_if(builder_.binary(Op::Eq, next[0], end_), next);
     if (skeleton_.head) rotate_lanes(step_, next, head);
     if (skeleton_.streaming) next = streaming_loop(*skeleton_.streaming, next);
@@ -280,15 +301,9 @@ void lay_out_state(Step& step) {
 Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const Values& initial,
                const std::function<ValueId(ValueId)>& live_in) {
   ir::Builder& builder = out.builder;
-  const Skeleton& skeleton = plan.skeleton;
-  Limits limits = emit_runtime_checks(plan.checks, source, out, initial, live_in);
   ir::Join done(builder);
-  done.arrive_if(builder.binary(Op::ULt, limits.iterations, skeleton.fewest_iterations), initial);
-  if (limits.lanes != kNone) done.arrive_if(builder.binary(Op::ULt, limits.lanes, skeleton.shortest_step), initial);
+  const Limits limits = emit_runtime_checks(plan, source, out, initial, live_in, done);
   if (!builder.reachable()) return done.start();
-  if (skeleton.most_iterations) {
-    limits.iterations = builder.binary(Op::UMin, limits.iterations, *skeleton.most_iterations);
-  }
 
   Step step(plan, out, live_in);
   step.initial = initial;

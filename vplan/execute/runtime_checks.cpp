@@ -20,6 +20,12 @@ struct Comparison {
   bool closes() const { return (stride > 0) == lower_moves; }
 };
 
+/// So many iterations, or lanes, if a condition holds, and otherwise none.
+struct Allowance {
+  ValueId count;
+  ValueId condition = ValueId::none;
+};
+
 /// Each `operator()` gives what one check allows.
 class CheckWriter {
  public:
@@ -30,18 +36,18 @@ class CheckWriter {
     for (std::size_t k = 0; k < phis.size(); ++k) first_values_[phis[k]] = initial[k];
   }
 
-  ValueId operator()(const check::Holds& check) { return while_holds(check.condition, check.outcome); }
-  ValueId operator()(const check::Fits& check) { return while_fits(check.value, check.bits, check.is_signed); }
-  ValueId operator()(const check::Apart& check) { return while_apart(check.first, check.second); }
-  ValueId operator()(const check::Distance& check) { return iterations_apart(check.behind, check.ahead); }
-  ValueId operator()(const check::RowWidth& check) { return width_of_rows(check.width); }
-  ValueId operator()(const check::SmallExtent& check) {
+  Allowance operator()(const check::Holds& check) { return while_holds(check.condition, check.outcome); }
+  Allowance operator()(const check::Fits& check) { return while_fits(check.value, check.bits, check.is_signed); }
+  Allowance operator()(const check::Apart& check) { return {while_apart(check.first, check.second)}; }
+  Allowance operator()(const check::Distance& check) { return {iterations_apart(check.behind, check.ahead)}; }
+  Allowance operator()(const check::RowWidth& check) { return width_of_rows(check.width); }
+  Allowance operator()(const check::SmallExtent& check) {
     return all_or_none(builder_.binary(Op::ULe, now(check.extent), check::SmallExtent::kLargest));
   }
-  ValueId operator()(const check::Phase& check) {
+  Allowance operator()(const check::Phase& check) {
     return all_or_none(builder_.binary(Op::Eq, builder_.binary(Op::And, now(check.position), check.period - 1), 0));
   }
-  ValueId operator()(const check::FewTrips& check) {
+  Allowance operator()(const check::FewTrips& check) {
     const ValueId trips = builder_.binary(Op::Sub, now(check.bound), now(check.start));
     return all_or_none(builder_.binary(Op::SLe, builder_.resize(ir::kI64, trips, true), check.most));
   }
@@ -73,9 +79,8 @@ class CheckWriter {
     return known(value);
   }
 
-  ValueId all_or_none(ValueId condition) { return only_if(condition, builder_.i64(kNoLimit)); }
+  Allowance all_or_none(ValueId condition) { return {builder_.i64(kNoLimit), condition}; }
   std::int64_t stride_of(ValueId value) const { return *source_.shapes[value].stride; }
-  ValueId only_if(ValueId condition, ValueId count) { return builder_.select(condition, count, builder_.i64(0)); }
 
   /// How many steps start within `room`, which is at least 1. If it has wrapped to 0, no step is allowed.
   ValueId steps_within(ValueId room, std::int64_t stride) {
@@ -92,7 +97,7 @@ class CheckWriter {
 
   /// For how many iterations a condition keeps an outcome. It is invariant, or compares an affine value with an
   /// invariant one: see `is_predictable`.
-  ValueId while_holds(ValueId condition, bool outcome) {
+  Allowance while_holds(ValueId condition, bool outcome) {
     if (source_.is_invariant(condition)) {
       const ValueId holds = now(condition);
       return all_or_none(outcome ? holds : builder_.unary(Op::Not, holds));
@@ -101,7 +106,7 @@ class CheckWriter {
     Comparison comparison{.lower = test.args[outcome ? 0 : 1], .upper = test.args[outcome ? 1 : 0]};
     comparison.lower_moves = source_.is_invariant(comparison.upper);
     comparison.stride = stride_of(comparison.lower_moves ? comparison.lower : comparison.upper);
-    if (test.op == Op::Eq || test.op == Op::Ne) return until_equal(comparison);
+    if (test.op == Op::Eq || test.op == Op::Ne) return {until_equal(comparison)};
     const bool is_inclusive = (test.op == Op::SLe || test.op == Op::ULe) == outcome;
     return while_ordered(comparison, test.op == Op::SLt || test.op == Op::SLe, is_inclusive);
   }
@@ -114,21 +119,21 @@ class CheckWriter {
   }
 
   /// Sides that close stay in order until they meet, and sides that part until the moving one wraps round.
-  ValueId while_ordered(const Comparison& sides, bool is_signed, bool is_inclusive) {
+  Allowance while_ordered(const Comparison& sides, bool is_signed, bool is_inclusive) {
     const ValueId low = builder_.resize(ir::kI64, now(sides.lower), is_signed);
     const ValueId high = builder_.resize(ir::kI64, now(sides.upper), is_signed);
     const Op compare = is_signed ? (is_inclusive ? Op::SLe : Op::SLt) : (is_inclusive ? Op::ULe : Op::ULt);
     const ValueId holds = builder_.binary(compare, low, high);
     if (!sides.closes()) {
       const ir::Type type = function_[sides.lower].type;
-      return only_if(holds, until_wrap(sides.lower_moves ? low : high, sides.stride, type, is_signed));
+      return {until_wrap(sides.lower_moves ? low : high, sides.stride, type, is_signed), holds};
     }
     const ValueId room = builder_.binary(Op::Add, builder_.binary(Op::Sub, high, low), is_inclusive ? 1 : 0);
     const ValueId steps = steps_within(room, sides.stride);
     // From 0 up to an extent, the room is 0 exactly when the test fails at once.
     const bool is_never_negative =
         builder_.function().constant(low) == 0 && source_.analyses.ranges[sides.upper].low >= 0;
-    return is_never_negative && std::abs(sides.stride) == 1 ? steps : only_if(holds, steps);
+    return {steps, is_never_negative && std::abs(sides.stride) == 1 ? ValueId::none : holds};
   }
 
   ValueId until_wrap(ValueId value, std::int64_t stride, ir::Type type, bool is_signed) {
@@ -137,12 +142,12 @@ class CheckWriter {
     return steps_between(value, stride, builder_.i64(is_signed ? ir::signed_min(type) : 0), builder_.i64(highest));
   }
 
-  ValueId while_fits(ValueId source, int bits, bool is_signed) {
+  Allowance while_fits(ValueId source, int bits, bool is_signed) {
     const ir::Type type = ir::integer_type(bits);
     const ValueId value = builder_.resize(ir::kI64, now(source), is_signed);
     const ValueId fits =
         builder_.binary(Op::Eq, builder_.resize(ir::kI64, builder_.resize(type, value, false), is_signed), value);
-    return only_if(fits, until_wrap(value, stride_of(source), type, is_signed));
+    return {until_wrap(value, stride_of(source), type, is_signed), fits};
   }
 
   ValueId while_apart(ValueId first, ValueId second) {
@@ -150,7 +155,7 @@ class CheckWriter {
       const std::int64_t closing =
           std::max<std::int64_t>(stride_of(lower), 0) + std::max<std::int64_t>(-stride_of(upper), 0);
       const ValueId steps = steps_within(builder_.binary(Op::Sub, now(upper), now(lower)), closing);
-      return only_if(builder_.binary(Op::SLt, now(lower), now(upper)), steps);
+      return builder_.select(builder_.binary(Op::SLt, now(lower), now(upper)), steps, builder_.i64(0));
     };
     const ValueId below = while_below(first, second);
     return builder_.binary(Op::Or, below, while_below(second, first));
@@ -167,12 +172,12 @@ class CheckWriter {
     return builder_.select(builder_.binary(Op::SLt, behind, ahead), steps, builder_.i64(kNoLimit));
   }
 
-  ValueId width_of_rows(ValueId width) {
+  Allowance width_of_rows(ValueId width) {
     // Far wider rows could wrap around and meet again.
     constexpr std::int64_t kWidest = 1 << 14;
     const ValueId magnitude = builder_.unary(Op::Abs, now(width));
     const bool is_bounded = source_.analyses.ranges[width].within({-ir::kMaxExtent, ir::kMaxExtent});
-    return is_bounded ? magnitude : only_if(builder_.binary(Op::ULe, magnitude, kWidest), magnitude);
+    return {magnitude, is_bounded ? ValueId::none : builder_.binary(Op::ULe, magnitude, kWidest)};
   }
 
   ir::Builder& builder_;
@@ -185,17 +190,36 @@ class CheckWriter {
 
 }  // namespace
 
-Limits emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
-                           const ir::Values& initial, const std::function<ValueId(ValueId)>& live_in) {
+Limits emit_runtime_checks(const Plan& plan, const SourceLoop& source, Emitter& out, const ir::Values& initial,
+                           const std::function<ValueId(ValueId)>& live_in, ir::Join& refused) {
+  ir::Builder& builder = out.builder;
+  const Skeleton& skeleton = plan.skeleton;
+  const auto refuse_if = [&](ValueId condition) {
+    refused.arrive_if(condition, initial);
+    return !builder.reachable();
+  };
   CheckWriter writer(source, out, initial, live_in);
   Limits limits{ValueId::none};
-  for (const RuntimeCheck& check : checks) {
+  for (const RuntimeCheck& check : plan.checks) {
+    const auto [count, condition] = std::visit(writer, check);
+    if (condition != ValueId::none && refuse_if(builder.unary(Op::Not, condition))) return limits;
+    if (builder.function().constant(count) == kNoLimit) continue;
+    if (skeleton.exact_iterations) {
+      if (refuse_if(builder.binary(Op::ULt, count, *skeleton.exact_iterations))) return limits;
+      continue;
+    }
     ValueId& bound = bounds_step(check) ? limits.lanes : limits.iterations;
-    const ValueId allowed = std::visit(writer, check);
-    if (out.builder.function().constant(allowed) == kNoLimit) continue;
-    bound = bound == ValueId::none ? allowed : out.binary(Op::UMin, bound, allowed);
+    bound = bound == ValueId::none ? count : out.binary(Op::UMin, bound, count);
   }
-  if (limits.iterations == ValueId::none) limits.iterations = out.i64(kNoLimit);
+  if (limits.iterations == ValueId::none) limits.iterations = out.i64(skeleton.exact_iterations.value_or(kNoLimit));
+
+  if (refuse_if(builder.binary(Op::ULt, limits.iterations, skeleton.fewest_iterations))) return limits;
+  if (limits.lanes != ValueId::none && refuse_if(builder.binary(Op::ULt, limits.lanes, skeleton.shortest_step))) {
+    return limits;
+  }
+  if (skeleton.most_iterations) {
+    limits.iterations = builder.binary(Op::UMin, limits.iterations, *skeleton.most_iterations);
+  }
   return limits;
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "vplan/execute/emitter.h"
-#include "vplan/plan/runtime_check.h"
+#include "vplan/plan/plan.h"
 #include "vplan/source_loop.h"
 
 namespace lanewise::vplan {
@@ -15,7 +15,8 @@ struct Limits {
 };
 
 /// Evaluates the checks where the scalar loop's phis are `initial`. `live_in` gives the copy of an invariant.
-Limits emit_runtime_checks(const RuntimeChecks& checks, const SourceLoop& source, Emitter& out,
-                           const ir::Values& initial, const std::function<ir::ValueId(ir::ValueId)>& live_in);
+/// Goes to `refused`, with the initial values, if they allow fewer than the skeleton needs.
+Limits emit_runtime_checks(const Plan& plan, const SourceLoop& source, Emitter& out, const ir::Values& initial,
+                           const std::function<ir::ValueId(ir::ValueId)>& live_in, ir::Join& refused);
 
 }  // namespace lanewise::vplan

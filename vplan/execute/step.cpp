@@ -51,6 +51,17 @@ void Step::end(std::span<const ValueId> state) {
   state_ = Values(state);
 }
 
+Values Step::moved(std::span<const ValueId> state, ValueId iterations) const {
+  Values result(state);
+  for (const StateLayout::Place& place : layout.places()) {
+    const Recipe& recipe = plan[place.recipe];
+    if (recipe.kind != RecipeKind::Induction) continue;
+    const ValueId distance = out.binary(Op::Mul, out.resize(recipe.element, iterations, true), stride(place.recipe));
+    result[place.first] = out.binary(Op::Add, state[place.first], distance);
+  }
+  return result;
+}
+
 ValueId Step::scalar(RecipeId id) const {
   const Recipe& recipe = plan[id];
   if (recipe.kind != RecipeKind::Constant) return slots_[id].scalar;

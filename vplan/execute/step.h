@@ -36,6 +36,10 @@ class Step : public Geometry {
   /// Abandons the step if `condition` holds. A later version runs its iterations again.
   void restart_if(ir::ValueId condition) { restart_->arrive_if(condition, state_); }
   void restart() { restart_->arrive(state_); }
+  /// The same, but from the lane `lane` on. Only inductions may be carried.
+  void restart_from(ir::ValueId lane) { restart_->arrive(moved(state_, lane)); }
+  /// A state whose inductions are `iterations` further on, or back if that is negative.
+  ir::Values moved(std::span<const ir::ValueId> state, ir::ValueId iterations) const;
 
   /// A uniform value, or the first lane of a strided one.
   ir::ValueId scalar(RecipeId id) const;

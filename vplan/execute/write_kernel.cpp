@@ -31,6 +31,10 @@ class KernelWriter : public opt::Copier {
     const auto run_vectors = [&](const ir::Values& from) {
       return execute(choice.plan(), *choice.source, out_, from, copy_of_);
     };
+    if (choice.plan().skeleton.scalar_iterations_first > 0) {
+      run_scalars_first(choice.plan().skeleton, loop, initial, run_vectors);
+      return;
+    }
     switch (choice.plan().skeleton.remainder) {
       case Remainder::None: copy_iteration(loop, run_vectors(initial), Test::Leave); break;
       case Remainder::Once: Copier::copy_loop(loop, run_vectors(initial)); break;
@@ -40,6 +44,20 @@ class KernelWriter : public opt::Copier {
         break;
       }
     }
+  }
+
+  /// One scalar loop runs both the iterations before the vector code and those after it.
+  template <class RunVectors>
+  void run_scalars_first(const Skeleton& skeleton, LoopId loop, const ir::Values& initial, RunVectors run_vectors) {
+    const ir::Values phis = open_loop(loop, initial);
+    const ValueId countdown = builder_.loop_phi(builder_.i64(skeleton.scalar_iterations_first));
+    ir::Join scalar(builder_);
+    const ir::Op is_not_yet = skeleton.remainder == Remainder::Between ? ir::Op::SLt : ir::Op::Ne;
+    scalar.arrive_if(builder_.binary(is_not_yet, builder_.i64(0), countdown), phis);
+    scalar.arrive(run_vectors(phis));
+    const ir::Values next = copy_iteration(loop, scalar.start());
+    if (builder_.reachable()) builder_.set_next(countdown, builder_.binary(ir::Op::Add, countdown, -1));
+    close_loop(phis, next);
   }
 
   PackWriter* packs_around(ValueId value) {

@@ -20,7 +20,7 @@
 ///       |   |                                                             |
 ///       |   main     whole steps of VF x UF                               |
 ///       |   |                                                             |
-///       +-- epilogue masked steps for the rest                            |
+///       +-- epilogue masked or overlapping steps for the rest             |
 ///           |                                                             |
 ///     live-outs --> the scalar loop, for whatever is left <---------------+
 ///
@@ -55,6 +55,7 @@ struct Version {
   int vf;
   int uf;
   bool is_masked = false;  // Only the first so many lanes of a step are active, as counted at run time.
+  bool overlaps = false;   // A step that would pass the end starts earlier instead: see repetition.h.
   ir::SmallVector<Override> overrides = {};
 
   /// What the cost model found for one step.
@@ -65,6 +66,8 @@ struct Version {
   std::optional<std::vector<PricedOperations>> priced = {};
 
   int lanes() const { return vf * uf; }
+  /// Whether it can stop after any number of iterations, and so run a head or a tail.
+  bool stops_anywhere() const { return is_masked || overlaps; }
   bool uses(RecipeKind kind) const { return std::ranges::count(overrides, kind, &Override::kind) != 0; }
   RecipeKind kind_of(RecipeId id, const Recipe& recipe) const {
     const Override* found = std::ranges::find(overrides, id, &Override::recipe);
@@ -102,6 +105,10 @@ struct Skeleton {
   int fewest_iterations = 1;  // For fewer, the scalar loop runs alone.
   int shortest_step = 1;      // Likewise, if a run-time check allows a step fewer lanes than this.
   std::optional<std::int64_t> most_iterations = {};  // In one go, where the state counts positions in 32 bits.
+  /// If the vector code runs exactly so many iterations, or none.
+  std::optional<std::int64_t> exact_iterations = {};
+  /// The scalar loop runs so many first, in case an exit comes before the vectors' set-up could pay.
+  int scalar_iterations_first = 0;
   Remainder remainder = Remainder::Once;
 
   float setup_cycles = 0;

@@ -4,6 +4,7 @@
 
 #include "ir/verifier.h"
 #include "vplan/plan/access_order.h"
+#include "vplan/plan/repetition.h"
 #include "vplan/recipes/behavior.h"
 
 namespace lanewise::vplan {
@@ -147,6 +148,7 @@ class Verifier {
               "a version is wider than its skeleton");
       require(version.lanes() <= plan_.max_lanes, "a step is longer than the dependences allow");
       require(!version.is_masked || plan_.may_mask_tail, "a masked version has an access that cannot be masked");
+      require(!version.overlaps || may_repeat_iterations(plan_), "a version repeats iterations that must run once");
       for (const auto [id, kind] : version.overrides) {
         require_of(id, plan_[id].block != BlockId::none, "a removed recipe is overridden");
         require_of(id, fits_signature(plan_, plan_[id], behavior_of(kind).operands), "its override does not suit it");

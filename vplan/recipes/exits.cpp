@@ -11,7 +11,8 @@ using ir::Values;
 
 // TestExits (lanes that leave, for each of some exits). Vector code never takes an exit: it runs the iterations before
 // the first that leaves, and the scalar loop runs that one. A whole step in which a lane leaves is restarted, and a
-// masked one goes on with the lanes before it.
+// masked one goes on with the lanes before it. FindExit, in a loop that only searches, restarts from the lane that
+// leaves.
 namespace {
 
 void price_test_exits(Bill& bill, const Recipe& recipe) {
@@ -23,6 +24,16 @@ void price_test_exits(Bill& bill, const Recipe& recipe) {
   bill.emit({Op::Or, bill.mask_type(lanes)}, (varying - 1) * bill.pieces_of(recipe));
   bill.latency = bill.is_masked ? price_words(bill, lanes) : price_any(bill, lanes, bill.pieces_of(recipe));
   bill.branch();
+}
+
+void restart_from_first(Step& step, const Values& leaving) {
+  Emitter& out = step.out;
+  ir::Join none_leaves(out.builder);
+  none_leaves.branch_here_if(out.unary(Op::Not, any(out, leaving)), {});
+  // This runs once in a loop, so it is no part of a step's price.
+  const Emitter::Account nobody(out, RecipeId::none);
+  step.restart_from(first_lane(out, leaving));
+  none_leaves.start();
 }
 
 void execute_test_exits(Step& step, RecipeId id) {
@@ -40,6 +51,10 @@ void execute_test_exits(Step& step, RecipeId id) {
   }
   step.restart_if(all_leave);
   if (leaving.empty()) return;
+  if (step.kind_of(id) == RecipeKind::FindExit) {
+    restart_from_first(step, leaving);
+    return;
+  }
   if (!step.is_masked()) {
     step.restart_if(any(out, leaving));
     return;
@@ -50,6 +65,7 @@ void execute_test_exits(Step& step, RecipeId id) {
 
 }  // namespace
 const Behavior behaviors::kTestExits{"cc*", price_test_exits, execute_test_exits};
+const Behavior behaviors::kFindExit{"cc*", price_test_exits, execute_test_exits};
 
 // Check (condition, values for the message, quick tests): fails at the site `imm` in the first lane of its mask where
 // the condition is false. The last `quick_tests` operands are uniform conditions that together show that no lane does,

@@ -142,7 +142,8 @@ std::string PlanText::checks() const {
 std::string PlanText::line_of(const Version& version) const {
   constexpr std::string_view kRoles[] = {"delay-line loop", "streaming loop", "main loop", "epilogue", "single step"};
   std::string text = std::string(kRoles[static_cast<int>(version.role)]) + ": " + shape_of(version.vf, version.uf);
-  text += (version.is_masked ? ", masked, " : ", ") + cycles_text(version.cycles) + " cycles a step\n";
+  if (version.stops_anywhere()) text += version.is_masked ? ", masked" : ", overlapping";
+  text += ", " + cycles_text(version.cycles) + " cycles a step\n";
   for (RecipeId id : plan_.recipes_in(RegionId::loop)) {
     const RecipeKind kind = version.kind_of(id, plan_[id]);
     if (kind != shown_->kind_of(id, plan_[id]))
@@ -156,6 +157,9 @@ std::string PlanText::skeleton() const {
   constexpr std::string_view kRemainders[] = {"none", "what is left", "one iteration, then vectors again"};
   const Skeleton& skeleton = plan_.skeleton;
   std::string text = "set-up: " + cycles_text(skeleton.setup_cycles) + " cycles\n";
+  if (skeleton.scalar_iterations_first > 0) {
+    text += "scalar iterations first: " + std::to_string(skeleton.scalar_iterations_first) + "\n";
+  }
   if (skeleton.head) text += "head: aligns " + name_of(skeleton.head->access) + "\n";
   for (const Version& version : skeleton.versions) text += line_of(version);
   return text + "scalar remainder: " + std::string(kRemainders[static_cast<int>(skeleton.remainder)]) + "\n";

@@ -46,7 +46,7 @@ class SkeletonCompleter {
     }
     const Version* main = skeleton_.find(Role::Main);
     const Version* epilogue = skeleton_.find(Role::Epilogue);
-    if (main == nullptr || epilogue == nullptr || !epilogue->is_masked || epilogue->uf != 1) return;
+    if (main == nullptr || epilogue == nullptr || !epilogue->stops_anywhere() || epilogue->uf != 1) return;
     if (main->uses(RecipeKind::RestartIf)) skeleton_.iterations_after_restart = kStepsAfterRestart * skeleton_.lanes();
     if (is_worth_aligning(*main)) add_head();
     if (skeleton_.head && may_stream(skeleton_.head->access)) add_streaming(skeleton_.head->access);
@@ -59,7 +59,7 @@ class SkeletonCompleter {
   }
 
   void set_bounds() {
-    skeleton_.fewest_iterations = plan_.may_mask_tail ? 1 : skeleton_.vf;
+    skeleton_.fewest_iterations = skeleton_.versions.back().is_masked ? 1 : skeleton_.vf;
     // A float sum keeps its phase only if steps are whole.
     skeleton_.shortest_step = plan_.checks.has<check::Phase>() ? skeleton_.lanes() : kShortestStep;
     const auto counts_in_32_bits = [](const Recipe& recipe) {
@@ -75,6 +75,17 @@ class SkeletonCompleter {
            !plan_.has_exits;
   }
 
+  /// Whether it runs a constant number of iterations unless a check fails, which scalar code may as well find.
+  bool runs_all_or_fails() const {
+    const auto& count = source_.analyses.trip_counts[source_.id];
+    const ir::ValueId own_test = source_.function[source_.loop().header].condition;
+    const auto is_no_other_exit = [&](const RuntimeCheck& check) {
+      const auto* holds = std::get_if<check::Holds>(&check);
+      return holds != nullptr && (!holds->is_exit || holds->condition == own_test);
+    };
+    return most_trips_ && count->exact && !plan_.has_exits && std::ranges::all_of(plan_.checks, is_no_other_exit);
+  }
+
   Remainder remainder() const {
     if (any_recipe(may_run_again)) return Remainder::Once;
     const auto may_wrap = [&](const check::Fits& check) {
@@ -83,7 +94,8 @@ class SkeletonCompleter {
     if (skeleton_.most_iterations || plan_.checks.has<check::Apart>() || plan_.checks.any_of<check::Fits>(may_wrap)) {
       return Remainder::Between;
     }
-    const bool leaves_no_tail = plan_.may_mask_tail || (most_trips_ && *most_trips_ % skeleton_.vf == 0);
+    const Version& last = skeleton_.versions.back();
+    const bool leaves_no_tail = last.is_masked || (most_trips_ && (last.overlaps || *most_trips_ % skeleton_.vf == 0));
     return runs_to_the_end() && leaves_no_tail ? Remainder::None : Remainder::Once;
   }
 
@@ -91,16 +103,16 @@ class SkeletonCompleter {
   /// one, since its code also serves as the head.
   bool runs_whole_steps_only() const {
     const Version* main = skeleton_.find(Role::Main);
-    if (main == nullptr || !runs_to_the_end() || !most_trips_ || *most_trips_ % skeleton_.lanes() != 0) return false;
+    if (main == nullptr || !runs_all_or_fails() || *most_trips_ % skeleton_.lanes() != 0) return false;
     const bool restarts = main->uses(RecipeKind::RestartIf) || main->uses(RecipeKind::RequireOrRestart);
     return !restarts && *most_trips_ < std::int64_t{kPartsWorthAligningLoads} * skeleton_.vf;
   }
 
   void drop_epilogue() {
     std::erase_if(skeleton_.versions, [](const Version& version) { return version.role != Role::Main; });
-    if (most_trips_ != skeleton_.lanes()) return;
-    skeleton_.versions[0].role = Role::Once;
-    skeleton_.fewest_iterations = skeleton_.lanes();
+    skeleton_.exact_iterations = most_trips_;
+    skeleton_.fewest_iterations = static_cast<int>(most_trips_.value_or(0));
+    if (most_trips_ == skeleton_.lanes()) skeleton_.versions[0].role = Role::Once;
   }
 
   /// Whether a value keeps its bits however long the head is, which depends on an address. A rounding reduction does if
