@@ -90,7 +90,8 @@ class Typing {
         is_indexed ? value.is_vector() && is_i32_or_i64(arg(1)) && arg(1).lanes == value.lanes : arg(1) == kI64;
     const bool mask_fits =
         args_.size() == unmasked || (args_.size() == unmasked + 1 && args_.back() == mask_for(value));
-    return is_number(value) && type_.is_void() == writes && arg(0) == kI64 && index_fits && mask_fits;
+    const bool is_element = is_number(value) || value == kBool;
+    return is_element && type_.is_void() == writes && arg(0) == kI64 && index_fits && mask_fits;
   }
 
   bool calls() const {

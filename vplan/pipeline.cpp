@@ -17,6 +17,8 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "vplan/bitmaps/find_bitmaps.h"
+#include "vplan/bitmaps/use_lane_words.h"
 #include "vplan/build/build_recipes.h"
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
@@ -128,6 +130,8 @@ constexpr Pass kPasses[] = {
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
+    // Before narrowing, which would take the shifts apart.
+    {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},
@@ -139,6 +143,7 @@ constexpr Pass kPasses[] = {
     {"classify_cycles", classify_cycles},
     {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
     {"redirect_masked_lanes", redirect_masked_lanes},
+    {"use_lane_words", use_lane_words},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
     {"form_interleave_groups", form_interleave_groups},

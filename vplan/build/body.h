@@ -17,13 +17,15 @@ inline constexpr std::int64_t kLiveLanes = -2;
 ///
 /// The function is an entry and one endless loop. Its branches are the same for all lanes: those of inner loops, and
 /// guards that skip code which no lane needs. A load or store has a mask as its last operand, unless that is true. A
-/// call always has one there, and a check has one after its condition.
+/// call always has one there, and a check has one after its condition. An access of a `Bool` is to one bit of
+/// a bitmap, and its index counts bits.
 struct Body {
   static constexpr analysis::LoopId kLoop{};
 
   struct Access {
     ir::ValueId source;
     bool is_speculable;  // In bounds in every iteration that the checks allow, whatever the mask and the exits.
+    bool is_high_bit_first = false;  // For a bit: each byte of its bitmap counts from the top.
   };
 
   ir::Function function;

@@ -1,6 +1,7 @@
 #include "vplan/build/predicate.h"
 
 #include "ir/edge_numbers.h"
+#include "vplan/bitmaps/word_subscript.h"
 #include "vplan/build/guards.h"
 #include "vplan/build/inner_loop.h"
 #include "vplan/build/merge.h"
@@ -207,6 +208,7 @@ class Predicator {
       body_.checks.add(check::Holds{block.condition, side == 1, !is_check});
       return;
     }
+    if (is_check && side == 1 && check_bitmap_in_advance(source_, block.condition, body_.checks)) return;
     ValueId leaves = translator_.mapped(block.condition);
     if (side == 1) leaves = negation(leaves);
     // A lane may fail only once it is certain that no earlier lane has left.

@@ -45,6 +45,18 @@ class CheckWriter {
     const ValueId trips = builder_.binary(Op::Sub, now(check.bound), now(check.start));
     return all_or_none(builder_.binary(Op::SLe, builder_.resize(ir::kI64, trips, true), check.most));
   }
+  ValueId operator()(const check::WordInBounds& check) {
+    const ValueId is_inside = builder_.binary(Op::ULt, now(check.subscript), now(check.extent));
+    if (check.position == ValueId::none) return all_or_none(is_inside);
+    const ValueId position = builder_.resize(ir::kI64, now(check.position), true);
+    const ValueId room = builder_.binary(Op::Sub, now(check.extent), now(check.subscript));
+    const ValueId words = builder_.binary(Op::UMin, room, ir::kMaxExtent);
+    const ValueId passed = builder_.binary(Op::And, position, (1 << check.shift) - 1);
+    const ValueId bits = builder_.binary(Op::Sub, builder_.binary(Op::Shl, words, check.shift), passed);
+    const ValueId unwrapped = until_wrap(position, 1, function_[check.position].type, true);
+    const ValueId holds = builder_.binary(Op::And, is_inside, builder_.binary(Op::SLe, builder_.i64(0), position));
+    return only_if(holds, builder_.binary(Op::UMin, bits, unwrapped));
+  }
 
  private:
   /// An invariant or affine value, in the first iteration of the vector code.

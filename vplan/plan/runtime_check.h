@@ -26,6 +26,16 @@ struct Fits {
   bool operator==(const Fits&) const = default;
 };
 
+/// `subscript` is below `extent`. It is invariant, or names the word that holds the bit `position`, at 2^`shift` bits
+/// to a word; the position then is not negative either.
+struct WordInBounds {
+  ir::ValueId subscript;
+  ir::ValueId extent;
+  ir::ValueId position = ir::ValueId::none;
+  int shift = 0;
+  bool operator==(const WordInBounds&) const = default;
+};
+
 /// `extent` is so small that sums of two positions in its array fit 32 bits.
 struct SmallExtent {
   static constexpr std::int64_t kLargest = 1 << 29;
@@ -73,7 +83,7 @@ struct FewTrips {
 namespace lanewise::vplan {
 
 using RuntimeCheck = std::variant<check::Holds, check::Fits, check::SmallExtent, check::Apart, check::Distance,
-                                  check::RowWidth, check::Phase, check::FewTrips>;
+                                  check::RowWidth, check::Phase, check::FewTrips, check::WordInBounds>;
 
 class RuntimeChecks {
  public:

@@ -89,6 +89,9 @@ class DetailWriter {
         const RecipeId leader = plan_.contests[plan_[recipe.operands[0]].imm].leader;
         return leader == RecipeId::none ? "find-last" : leader == carriers[0] ? "extremum" : "companion of an extremum";
       }
+      case RecipeKind::AccumulateScalar:
+        if (recipe.op == Op::Or) return "the bits of a mask";
+        break;
       case RecipeKind::Accumulate: break;
       default: return std::string(name_of(recipe.kind));
     }
@@ -130,6 +133,9 @@ class DetailWriter {
   }
   std::string what_is_tested(const check::Fits& check) const {
     return quoted(check.value) + " fits " + std::to_string(check.bits) + " bits";
+  }
+  std::string what_is_tested(const check::WordInBounds& check) const {
+    return "the bounds of " + quoted(check.subscript);
   }
   std::string what_is_tested(const check::SmallExtent& check) const {
     return quoted(check.extent) + " suits 32-bit positions";

@@ -19,6 +19,7 @@ bool shows_operation(RecipeKind kind) {
     case RecipeKind::Alternate:
     case RecipeKind::Reduction:
     case RecipeKind::Accumulate:
+    case RecipeKind::AccumulateScalar:
     case RecipeKind::Scan:
     case RecipeKind::Replicate:
     case RecipeKind::ReplicatedEffect: return true;
@@ -35,6 +36,7 @@ struct CheckText {
   std::string operator()(const check::Fits& check) const {
     return text(check.value) + " fits " + std::to_string(check.bits) + " bits";
   }
+  std::string operator()(const check::WordInBounds& check) const { return "bounds of " + text(check.subscript); }
   std::string operator()(const check::SmallExtent& check) const { return "small extent " + text(check.extent); }
   std::string operator()(const check::Apart& /*check*/) const { return "subscripts apart"; }
   std::string operator()(const check::Distance& /*check*/) const { return "distance"; }

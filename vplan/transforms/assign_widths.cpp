@@ -41,6 +41,10 @@ int width_of(const Plan& plan, const Recipe& recipe) {
     case RecipeKind::Require: return operand(0).varies() ? operand(0).width : mask_width;
     case RecipeKind::TestExits:
       return plan[std::ranges::max(recipe.operands, {}, [&](RecipeId exit) { return plan[exit].width; })].width;
+    case RecipeKind::MaskFromWord: return 0;
+    // A word serves as many lanes as the narrowest vectors hold.
+    case RecipeKind::BitStore:
+    case RecipeKind::AccumulateScalar: return 8;
     case RecipeKind::Widen: return width_of_operation(plan, recipe, own_bits);
     default: return own_bits != 0 ? own_bits : width_of_operation(plan, recipe, 0);
   }
@@ -68,14 +72,17 @@ Obstacle assign_widths(Candidate& candidate) {
   ir::Table<RecipeId, std::uint8_t> narrowest_reader(plan.recipes.size());
   for (std::size_t k = recipes.size(); k-- > 0;) {
     Recipe& recipe = plan[recipes[k]];
+    if (recipe.kind == RecipeKind::MaskFromWord) recipe.width = narrowest_reader[recipes[k]];
     if (recipe.width == 0)
       recipe.width = static_cast<std::uint8_t>(bits_of_number(recipe) != 0 ? bits_of_number(recipe) : kUsualWidth);
     if (follows_readers(recipe.kind)) recipe.width = std::max(recipe.width, narrowest_reader[recipes[k]]);
     if (recipe.timing == Timing::InColdCode || recipe.kind == RecipeKind::Require) continue;
-    for (RecipeId operand : recipe.operands) {
+    const auto note_read = [&](RecipeId operand) {
       std::uint8_t& narrowest = narrowest_reader[operand];
       if (narrowest == 0 || recipe.width < narrowest) narrowest = recipe.width;
-    }
+    };
+    std::ranges::for_each(recipe.operands, note_read);
+    if (recipe.is_masked()) note_read(recipe.mask);
   }
   return {};
 }

@@ -118,6 +118,8 @@ class SkeletonCompleter {
     // Steps that a check cuts short do not stay aligned.
     if (!is_long || plan_.has_inner_loops || std::ranges::any_of(plan_.checks, bounds_step)) return false;
     if (!covers_partial_sums(plan_, skeleton_.lanes())) return false;
+    // After a head, the steps would start in the middle of a byte.
+    if (any_recipe([](const Recipe& recipe) { return recipe.kind == RecipeKind::BitStore; })) return false;
     return !any_recipe([&](const Recipe& recipe) { return !survives_a_head(recipe); }) &&
            main.share_of_memory > kLeastShareOfMemory;
   }

@@ -25,6 +25,11 @@ void expand(Draft& draft);
 void channel_group(Draft& draft);
 void scratch_array(Draft& draft);
 
+// bitmaps.cpp
+void read_bitmap(Draft& draft);
+void write_bitmap(Draft& draft);
+void walk_bits(Draft& draft);
+
 // subscripts.cpp
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
