@@ -126,4 +126,29 @@ void execute_count_lanes(Step& step, RecipeId id) {
 }  // namespace
 const Behavior behaviors::kCountLanes{"c", price_count_lanes, execute_count_lanes};
 
+// LastLane: true in the last active lane. It may be in idle ones too.
+namespace {
+
+void price_last_lane(Bill& bill, const Recipe& recipe) {
+  if (!bill.is_masked) {
+    bill.emit({Op::MaskFromBits, bill.type_of(recipe)}, 1, /*repeats=*/0);
+    return;
+  }
+  bill.emit({Op::LanesBelow, bill.type_of(recipe)}, bill.pieces_of(recipe));
+  bill.emit({Op::Not, bill.type_of(recipe)}, bill.pieces_of(recipe));
+}
+
+ValueId mark_last_lane(Step& step, RecipeId /*id*/, int lanes, int index) {
+  Emitter& out = step.out;
+  const ir::Type type = ir::kBool.with_lanes(lanes);
+  if (step.is_masked()) {
+    return out.unary(Op::Not, out.op(Op::LanesBelow, type, {step.count()}, std::int64_t{index} * lanes + 1));
+  }
+  if ((index + 1) * lanes < step.lanes) return out.constant(type, 0);
+  return out.op(Op::MaskFromBits, type, {out.i64(static_cast<std::int64_t>(std::uint64_t{1} << (lanes - 1)))});
+}
+
+}  // namespace
+const Behavior behaviors::kLastLane{"", price_last_lane, nullptr, mark_last_lane};
+
 }  // namespace lanewise::vplan

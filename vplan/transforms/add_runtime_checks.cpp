@@ -84,7 +84,12 @@ class DependenceResolver {
 
 Obstacle add_runtime_checks(Candidate& candidate) {
   const std::size_t other_checks = candidate.plan.checks.size();
-  for (const Dependence& dependence : candidate.plan.dependences) {
+  for (Dependence& dependence : candidate.plan.dependences) {
+    // Where a loop writes a bitmap bit by bit, each iteration touches only its own bit.
+    if (candidate.plan[candidate.plan.accesses[dependence.first].recipe].element.is_bool()) {
+      dependence.facts.kind = Kind::Distance;
+      dependence.facts.distance = 0;
+    }
     if (DependenceResolver(candidate, dependence, candidate.plan.checks.size() - other_checks).resolve()) continue;
     return {Obstacle::Kind::Dependence, dependence.facts.first, dependence.facts.second};
   }

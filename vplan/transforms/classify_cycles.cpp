@@ -3,6 +3,7 @@
 #include "analysis/recurrences.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/transforms/derive.h"
+#include "vplan/transforms/subscripts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -165,6 +166,8 @@ Obstacle classify_cycles(Candidate& candidate) {
 
   for (const Candidate::Cycle& cycle : candidate.dependence_cycles) {
     for (RecipeId id : cycle.recipes) {
+      // A bit of a bitmap cannot be accessed lane by lane.
+      if (is_unselected_access(plan[id]) && plan[id].element.is_bool()) return cycle.cause;
       if (plan[id].kind == RecipeKind::Phi) plan[id].kind = RecipeKind::SerialPhi;
     }
   }
