@@ -7,6 +7,14 @@ add_executable(bench_plans plans.cpp)
 lanewise_configure(bench_plans)
 target_link_libraries(bench_plans PRIVATE bench_workloads)
 
+# Its loops come from the generator of the differential tests.
+if(TARGET differential_fuzz)
+  add_executable(bench_speed_fuzzer speed_fuzzer/main.cpp speed_fuzzer/race.cpp)
+  lanewise_configure(bench_speed_fuzzer)
+  target_include_directories(bench_speed_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(bench_speed_fuzzer PRIVATE bench_workloads differential_fuzz)
+endif()
+
 add_executable(bench_embedding embedding.cpp)
 lanewise_configure(bench_embedding)
 target_link_libraries(bench_embedding PRIVATE lanewise::lanewise Threads::Threads)

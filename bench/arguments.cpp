@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <random>
@@ -117,11 +118,23 @@ void Arguments::prepare_registers(const Workload& workload) {
   for (const lw_value& result : std::span(values_).subspan(parameter_count_)) {
     integers.push_back(reinterpret_cast<std::uint64_t>(result.data));
   }
-  if (integers.size() > integers_.size() || floats.size() > floats_.size()) {
-    throw std::invalid_argument(workload.name + " has more arguments than a C function is given here");
-  }
+  fits_registers_ = integers.size() <= integers_.size() && floats.size() <= floats_.size();
+  if (!fits_registers_) return;
   std::ranges::copy(integers, integers_.begin());
   std::ranges::copy(floats, floats_.begin());
+}
+
+double Arguments::time(const Kernel& kernel) const {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds kSample{150};
+  constexpr int kCallsPerReading = 4;
+  call(kernel);
+  const Clock::time_point start = Clock::now();
+  for (int calls = kCallsPerReading;; calls += kCallsPerReading) {
+    for (int k = 0; k < kCallsPerReading; ++k) call(kernel);
+    const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
+    if (elapsed >= kSample) return elapsed.count() / calls;
+  }
 }
 
 std::size_t Arguments::bytes() const {

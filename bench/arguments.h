@@ -24,11 +24,15 @@ class Arguments {
                      values_.size() - parameter_count_));
   }
 
+  /// The nanoseconds of a call, on average over a short sample.
+  double time(const Kernel& kernel) const;
+
   /// Calls a C function that takes the kernel's parameters, then the sizes in the workload's order, then a pointer for
   /// each result. The System V ABI passes integers and floats in separate rows, so one signature serves them all.
   void call(void* function) const {
     using Word = std::uint64_t;
     using Any = void (*)(Word, Word, Word, Word, Word, Word, Word, Word, double, double, double, double);
+    if (!fits_registers_) throw std::invalid_argument("a C function is not given so many arguments here");
     const auto& n = integers_;
     const auto& x = floats_;
     reinterpret_cast<Any>(function)(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], x[0], x[1], x[2], x[3]);
@@ -55,6 +59,7 @@ class Arguments {
   std::vector<lw_value> values_;
   std::array<std::uint64_t, 8> integers_{};
   std::array<double, 4> floats_{};
+  bool fits_registers_ = true;
 };
 
 }  // namespace lanewise::bench

@@ -1,7 +1,6 @@
 // Checks the cost model: times every plan that the `force-` options reach, and compares the chosen one with the best.
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <set>
@@ -12,10 +11,8 @@ namespace {
 
 using namespace lanewise;
 using namespace lanewise::bench;
-using Clock = std::chrono::steady_clock;
 
 constexpr int kRounds = 9;
-constexpr std::chrono::microseconds kSample{150};
 
 struct Candidate {
   Kernel kernel;
@@ -53,23 +50,12 @@ std::vector<Candidate> candidates(const Workload& workload, const std::string& t
   return all;
 }
 
-double sample(const Arguments& arguments, const Kernel& kernel) {
-  constexpr int kCallsPerReading = 4;
-  arguments.call(kernel);
-  const Clock::time_point start = Clock::now();
-  for (int calls = kCallsPerReading;; calls += kCallsPerReading) {
-    for (int k = 0; k < kCallsPerReading; ++k) arguments.call(kernel);
-    const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
-    if (elapsed >= kSample) return elapsed.count() / calls;
-  }
-}
-
 /// Prints a row, and returns the chosen plan's time over the best's.
 double judge(const Workload& workload, const std::string& target) {
   std::vector<Candidate> all = candidates(workload, target);
   const Arguments arguments(workload, all.front().kernel);
   for (int round = 0; round < kRounds; ++round) {
-    for (Candidate& each : all) each.nanoseconds = std::min(each.nanoseconds, sample(arguments, each.kernel));
+    for (Candidate& each : all) each.nanoseconds = std::min(each.nanoseconds, arguments.time(each.kernel));
   }
   const Candidate& chosen = all.front();
   const Candidate& best = *std::ranges::min_element(all, {}, &Candidate::nanoseconds);

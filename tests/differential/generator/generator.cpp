@@ -5,6 +5,7 @@
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
+#include "differential/spellings/spell.h"
 #include "differential/text.h"
 
 namespace lanewise::generator {
@@ -112,9 +113,16 @@ Text parameter_list(Draft& draft) {
   return join(parameters, ", ");
 }
 
+Program respelt_loop(std::uint64_t seed) {
+  const spellings::Algorithm algorithm = spellings::invent(seed);
+  const Text source = spell(algorithm, choose_style(algorithm, seed)).source;
+  return {source + (source.find("index:") == Text::npos ? "" : "# DATA: index=0..n\n")};
+}
+
 }  // namespace
 
 Program generate(std::uint64_t seed) {
+  if (differential::Random(seed, "respelling").percent(15)) return respelt_loop(seed);
   if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
   Draft draft(seed);
   choose_character(draft);
