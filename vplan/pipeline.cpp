@@ -32,6 +32,7 @@
 #include "vplan/transforms/classify_cycles.h"
 #include "vplan/transforms/classify_phis.h"
 #include "vplan/transforms/complete_skeleton.h"
+#include "vplan/transforms/constant_delays.h"
 #include "vplan/transforms/find_delay_lines.h"
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
@@ -135,6 +136,7 @@ constexpr Pass kPasses[] = {
     // The phis that those two replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
+    {"form_strided_scans", form_strided_scans},
     {"order_recipes", order_recipes},
     {"classify_cycles", classify_cycles},
     {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
@@ -155,6 +157,7 @@ constexpr Pass kPasses[] = {
     {"relieve_pressure", relieve_pressure},
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
+    {"delay_loads", delay_loads},
     {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 

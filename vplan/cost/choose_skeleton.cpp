@@ -49,7 +49,7 @@ VfRange useful_vfs(const Plan& plan) {
   return {plan.register_bits / std::max(widest, narrowest), plan.register_bits / narrowest};
 }
 
-/// A row or a permuted record must fit a piece, and adding neighbouring lanes must leave a vector.
+/// A row, a permuted record or a scan's stride must fit a piece, and adding neighbouring lanes must leave a vector.
 int least_legal_vf(const Plan& plan) {
   constexpr int kFewestLanesToPair = 16;
   int least = 2;
@@ -58,6 +58,8 @@ int least_legal_vf(const Plan& plan) {
     const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore ||
                               recipe.kind == RecipeKind::PermuteFields;
     if (holds_record) least = std::max<int>(least, recipe.fields);
+    if (recipe.kind == RecipeKind::StridedScan)
+      least = std::max(least, static_cast<int>(std::bit_ceil(static_cast<unsigned>(recipe.imm))));
     if (recipe.kind == RecipeKind::Accumulate && recipe.operands.size() == 2)
       least = std::max(least, kFewestLanesToPair);
   }

@@ -111,7 +111,9 @@ class StepPricer {
   }
 
   bool starts_chain(RecipeId id) const {
-    return plan_[id].kind == RecipeKind::Reduction || (plan_[id].kind == RecipeKind::InnerPhi && plan_[id].varies());
+    const RecipeKind kind = plan_[id].kind;
+    return kind == RecipeKind::Reduction || kind == RecipeKind::DelayedLoad ||
+           (kind == RecipeKind::InnerPhi && plan_[id].varies());
   }
 
   void add_recipe(RecipeId id, float share, Round& round) {

@@ -108,8 +108,6 @@ ValueId last_lane_of(Emitter& out, ValueId vector) {
   return lane_of(out, std::array{vector}, out.i64(out.type_of(vector).lanes - 1));
 }
 
-namespace {
-
 float price_lane_of(Bill& bill, Type type, int pieces) {
   float latency = 0;
   if (type.is_bool()) {
@@ -121,8 +119,6 @@ float price_lane_of(Bill& bill, Type type, int pieces) {
   bill.emit({Op::Load, type.element()}, 1);
   return latency + bill.target.pipeline.forwarding;
 }
-
-}  // namespace
 
 ValueId value_in_lane(Step& step, RecipeId id, ValueId lane) {
   const Recipe& recipe = step.plan[id];

@@ -26,6 +26,7 @@ float price_words(Bill& bill, int piece_lanes);
 ir::ValueId spill(Emitter& out, std::span<const ir::ValueId> pieces);
 /// The lane of a row whose number is known only at run time.
 ir::ValueId lane_of(Emitter& out, std::span<const ir::ValueId> pieces, ir::ValueId lane);
+float price_lane_of(Bill& bill, ir::Type type, int pieces);
 ir::ValueId last_lane_of(Emitter& out, ir::ValueId vector);
 
 /// A value of any shape in one lane.

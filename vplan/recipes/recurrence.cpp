@@ -71,7 +71,9 @@ const Behavior behaviors::kInduction{"u*", [](Bill& bill, const Recipe&) { bill.
 namespace {
 
 void price_splice(Bill& bill, const Recipe& recipe) {
-  bill.latency = bill.emit({Op::Shuffle, bill.type_of(recipe)}, bill.pieces_of(recipe));
+  // One that only gives a live-out needs no more than its state.
+  bill.latency =
+      bill.emit({Op::Shuffle, bill.type_of(recipe)}, bill.pieces_of(recipe), recipe.is_read_as_vectors ? 1 : 0);
   if (bill.is_masked) price_last_value(bill, recipe.operands[0]);
 }
 

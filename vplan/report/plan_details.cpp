@@ -76,14 +76,23 @@ class DetailWriter {
     if (std::ranges::count(details, detail) == 0) details.push_back(detail);
   }
 
+  /// The phis of some scans are splices of their results.
+  std::string how_spliced(const Recipe& splice) const {
+    const Recipe* source = &plan_[splice.operands[0]];
+    while (source->kind == RecipeKind::Widen) source = &plan_[source->operands[0]];
+    if (source->kind == RecipeKind::Scan && source->phi == splice.phi) return "modular sum";
+    if (source->kind != RecipeKind::Component) return std::string(name_of(splice.kind));
+    return "linear recurrence";
+  }
+
   std::string how_carried(const Recipes& carriers) const {
     if (carriers.empty()) return "invariant";
     const Recipe& recipe = plan_[carriers[0]];
     const std::string op(ir::info(recipe.op).text);
     switch (recipe.kind) {
       case RecipeKind::Reduction: return op + " reduction";
-      case RecipeKind::Scan:
-        return recipe.op == Op::Select ? "last-value scan" : recipe.op == Op::Fma ? "linear recurrence" : op + " scan";
+      case RecipeKind::Scan: return recipe.op == Op::Select ? "last-value scan" : op + " scan";
+      case RecipeKind::Splice: return how_spliced(recipe);
       case RecipeKind::Selected:
       case RecipeKind::SelectedByPosition: {
         const RecipeId leader = plan_.contests[plan_[recipe.operands[0]].imm].leader;
@@ -107,6 +116,7 @@ class DetailWriter {
       case RecipeKind::ReverseStore: return "reversed";
       case RecipeKind::UniformLoad:
       case RecipeKind::UniformStore: return "uniform";
+      case RecipeKind::DelayedLoad: return "kept in registers since it was stored";
       case RecipeKind::UnmaskedGather: return "gather";
       case RecipeKind::InterleavedLoad:
         return (plan_[plan_[id].next].kind == RecipeKind::Field ? "interleaved by " : "whole records of ") + fields;

@@ -20,6 +20,7 @@ bool shows_operation(RecipeKind kind) {
     case RecipeKind::Reduction:
     case RecipeKind::Accumulate:
     case RecipeKind::Scan:
+    case RecipeKind::StridedScan:
     case RecipeKind::Replicate:
     case RecipeKind::ReplicatedEffect: return true;
     default: return false;

@@ -3,6 +3,7 @@
 #include "analysis/recurrences.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/transforms/derive.h"
+#include "vplan/transforms/linear_cycles.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -25,11 +26,10 @@ bool match_counter(Plan& plan, const Recipes& cycle) {
 }
 
 /// What the links of a cycle so far do to the carried value x, as recipes/scan.cpp takes it: they make it `offset`
-/// where `resets` holds, and otherwise `scale * x op offset`. None stands for whatever changes nothing.
+/// where `resets` holds, and otherwise `x op offset`. None stands for whatever changes nothing.
 struct Effect {
   RecipeId offset = kNone;
   RecipeId resets = kNone;
-  RecipeId scale = kNone;
 };
 
 /// Goes once round a scan's cycle, and computes each link's effect from those before it, without x.
@@ -45,12 +45,11 @@ class ScanBuilder {
     for (RecipeId link : std::span(cycle_).subspan(1)) effects_.push_back(effect_of_link(Recipe(plan_[link])));
     const Effect effect = effect_of(next);
 
-    Recipes operands{or_else(effect.offset, neutral())};
-    if (effect.scale != kNone) operands.push_back(effect.scale);
+    const Recipes operands{or_else(effect.offset, neutral())};
     const RecipeId resets = op_ == Op::Select ? or_else(effect.resets, boolean(false)) : effect.resets;
     Recipe& scan = plan_[next];
     scan.kind = RecipeKind::Scan;
-    scan.op = op_ == Op::Fma && effect.scale == kNone ? Op::FAdd : op_;
+    scan.op = op_;
     scan.operands = operands;
     scan.mask = resets;
     scan.phi = plan_[phi].phi;
@@ -65,9 +64,7 @@ class ScanBuilder {
  private:
   static RecipeId or_else(RecipeId value, RecipeId otherwise) { return value == kNone ? otherwise : value; }
   RecipeId boolean(bool value) { return plan_.add_constant(ir::kBool, value ? 1 : 0); }
-  RecipeId neutral() { return plan_.add_constant(type_, neutral_element(op_ == Op::Fma ? Op::FAdd : op_, type_)); }
-  RecipeId one() { return plan_.add_constant(type_, neutral_element(Op::FMul, type_)); }
-  RecipeId negated(RecipeId value) { return derive_.op(Op::FNeg, type_, {value}); }
+  RecipeId neutral() { return plan_.add_constant(type_, neutral_element(op_, type_)); }
 
   Effect effect_of(RecipeId value) {
     const RecipeId* link = std::ranges::find(cycle_, value);
@@ -82,7 +79,7 @@ class ScanBuilder {
     }
     const auto side = static_cast<int>(std::ranges::find_first_of(operands, cycle_) - operands.begin());
     const Effect effect = effect_of(operands[side]);
-    return op_ == Op::Fma ? extend_linear(effect, link, side) : extend(effect, link.op, operands[1 - side]);
+    return extend(effect, link.op, operands[1 - side]);
   }
 
   Effect choose(RecipeId condition, const Effect& a, const Effect& b) {
@@ -93,37 +90,13 @@ class ScanBuilder {
     };
     // A scan that only takes new values ignores the offset wherever it does not reset.
     const RecipeId idle = op_ == Op::Select ? or_else(a.offset, b.offset) : neutral();
-    return {part(a.offset, b.offset, idle), part(a.resets, b.resets, boolean(false)),
-            part(a.scale, b.scale, op_ == Op::Fma ? one() : kNone)};
+    return {part(a.offset, b.offset, idle), part(a.resets, b.resets, boolean(false))};
   }
 
   Effect extend(Effect effect, Op op, RecipeId operand) {
     // A float minimum starts from its identity even so, because that is what drops a NaN.
     const bool is_first = effect.offset == kNone && op == op_ && op != Op::FMin && op != Op::FMax;
     effect.offset = is_first ? operand : derive_.binary(op, or_else(effect.offset, neutral()), operand);
-    return effect;
-  }
-
-  Effect extend_linear(Effect effect, const Recipe& link, int side) {
-    const auto multiply = [&](RecipeId factor) {
-      effect.scale = effect.scale == kNone ? factor : derive_.binary(Op::FMul, effect.scale, factor);
-      if (effect.offset != kNone) effect.offset = derive_.binary(Op::FMul, effect.offset, factor);
-    };
-    const auto add = [&](RecipeId term) {
-      effect.offset = effect.offset == kNone ? term : derive_.binary(Op::FAdd, effect.offset, term);
-    };
-    const Recipes& operands = link.operands;
-    if (link.op == Op::Fma && side == 2) {
-      add(derive_.binary(Op::FMul, operands[0], operands[1]));
-    } else if (link.op == Op::Fma || link.op == Op::FMul) {
-      multiply(operands[1 - side]);
-      if (link.op == Op::Fma) add(operands[2]);
-    } else if (link.op == Op::FSub && side == 0) {
-      add(negated(operands[1]));
-    } else {
-      if (link.op == Op::FSub) multiply(negated(one()));
-      add(operands[1 - side]);
-    }
     return effect;
   }
 
@@ -144,7 +117,7 @@ bool classify(Candidate& candidate, Candidate::Cycle& cycle) {
   ir::Values links;
   for (RecipeId id : cycle.recipes) links.push_back(Candidate::instruction_for(id));
   const std::optional<analysis::Scan> scan = analysis::as_scan(candidate.body.function, links);
-  if (!scan) return false;
+  if (!scan) return match_linear_cycle(plan, cycle) || match_modular_sum(candidate, cycle.recipes);
   if (scan->needs_fast) {
     cycle.cause.kind = Obstacle::Kind::FloatOrder;
     return false;

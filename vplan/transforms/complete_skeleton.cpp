@@ -104,8 +104,9 @@ class SkeletonCompleter {
   }
 
   /// Whether a value keeps its bits however long the head is, which depends on an address. A rounding reduction does if
-  /// its accumulators can be rotated. A scan groups its terms by vector, so never.
+  /// its accumulators can be rotated. A scan groups its terms by vector, so never, and a delay needs whole steps.
   bool survives_a_head(const Recipe& recipe) const {
+    if (recipe.kind == RecipeKind::DelayedLoad || recipe.kind == RecipeKind::StridedScan) return false;
     if (!is_regrouped(recipe)) return true;
     const bool is_one_piece = recipe.width * skeleton_.vf <= plan_.register_bits;
     return recipe.kind == RecipeKind::Reduction && is_one_piece &&

@@ -42,6 +42,12 @@ void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
 
+// recurrences.cpp
+void hash(Draft& draft);
+void modular_sums(Draft& draft);
+void second_order(Draft& draft);
+void constant_delay(Draft& draft);
+
 // control.cpp
 void branch(Draft& draft);
 void early_exit(Draft& draft);
