@@ -35,15 +35,6 @@ std::optional<std::size_t> linked_side(std::span<const ValueId> args, IsLink is_
   return std::ranges::find_if(args, is_link) - args.begin();
 }
 
-/// The operation of a scan that has done `so_far`, and now `link`. `Select` stands for none yet. Any mix of float sums
-/// and products with other values is linear in the one carried, which `Fma` stands for.
-std::optional<Op> join(Op so_far, const ir::Inst& link, std::size_t side) {
-  std::optional<Op> op = folding(link, side);
-  if (rounds(link.op) && (!op || link.op == Op::Fma)) op = Op::Fma;
-  if (!op || so_far == Op::Select || so_far == *op) return op;
-  return rounds(so_far) && rounds(*op) ? std::optional(Op::Fma) : std::nullopt;
-}
-
 }  // namespace
 
 Recurrences::Recurrences(const Analyses& analyses, LoopId loop)
@@ -119,22 +110,20 @@ std::optional<Reduction> Recurrences::reduction(ValueId phi) const {
 std::optional<Scan> as_scan(const ir::Function& function, std::span<const ValueId> cycle) {
   const auto is_link = [&](ValueId value) { return std::ranges::count(cycle, value) != 0; };
   Scan scan{Op::Select, false};
-  bool resets = false;
   for (ValueId link : cycle.subspan(1)) {
     const ir::Inst& inst = function[link];
     if (inst.op == Op::Select) {
       if (is_link(inst.args[0])) return std::nullopt;
-      resets |= !is_link(inst.args[1]) || !is_link(inst.args[2]);
       continue;
     }
     const std::optional<std::size_t> side = linked_side(function.args(inst), is_link);
     if (!side) return std::nullopt;
-    const std::optional<Op> op = join(scan.op, inst, *side);
-    if (!op) return std::nullopt;
+    const std::optional<Op> op = inst.op == Op::Fma ? std::nullopt : folding(inst, *side);
+    if (!op || (scan.op != Op::Select && scan.op != *op)) return std::nullopt;
     scan.op = *op;
     scan.needs_fast |= needs_fast(inst);
   }
-  return scan.op == Op::Fma && resets ? std::nullopt : std::optional(scan);
+  return scan;
 }
 
 std::int64_t identity_of(Op op, ir::Type type) {

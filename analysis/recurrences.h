@@ -20,7 +20,7 @@ struct Reduction {
 };
 
 struct Scan {
-  ir::Op op;  // `Select` if it only ever takes new values, and `Fma` for a linear recurrence.
+  ir::Op op;  // `Select` if it only ever takes new values.
   bool needs_fast;
 };
 

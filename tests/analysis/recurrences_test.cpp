@@ -101,16 +101,13 @@ TEST(Reductions, MayNotDecideABranchOrBeNamedByAFailure) {
   EXPECT_TRUE(Carried("i64", std::string(sum) + "branch %c, on, bad\nbad:\nfail %x #0\non:").reduction());
 }
 
-TEST(Scans, FoldOrResetOrAreLinear) {
+TEST(Scans, FoldOrReset) {
   const Case cases[] = {
       {"i32", "%t = add i32 %s, %x", Op::Add},
       {"i32", "%t = select i32 %c, %x, %s", Op::Select},
       {"i32", "%a = smax i32 %s, %x\n%t = select i32 %c, 0, %a", Op::SMax},
       {"f32", "%t = fadd f32 %s, %x", Op::FAdd, true},
       {"f32", "%t = fmul f32 %s, %x fast", Op::FMul},
-      {"f32", "%t = fsub f32 %x, %s fast", Op::Fma},
-      {"f32", "%t = fma f32 %s, %x, %x fast", Op::Fma},
-      {"f32", "%a = fmul f32 %s, 0.5\n%t = fadd f32 %a, %x", Op::Fma, true},
 
       {"i32", "%a = mul i32 %s, 31\n%t = add i32 %a, %x"},
       {"i32", "%a = slt i32 %s, %x\n%t = select i32 %a, %x, %s"},

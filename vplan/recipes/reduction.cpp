@@ -23,7 +23,8 @@ bool may_run_again(const Recipe& recipe) {
 
 bool is_regrouped(const Recipe& recipe) {
   const bool rounds = recipe.op == Op::FAdd || recipe.op == Op::FMul || recipe.op == Op::Fma;
-  return rounds && (recipe.kind == RecipeKind::Reduction || recipe.kind == RecipeKind::Scan);
+  const bool is_scan = recipe.kind == RecipeKind::Scan || recipe.kind == RecipeKind::LinearScan;
+  return rounds && (recipe.kind == RecipeKind::Reduction || is_scan);
 }
 
 std::int64_t neutral_element(Op op, Type type) {

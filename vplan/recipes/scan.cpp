@@ -9,11 +9,12 @@
 //
 // Follows Sklansky, 1960, whose first rounds stay within 16 bytes, where shuffles are cheap.
 
+#include "vplan/recipes/scan.h"
+
 #include <bit>
 
 #include "analysis/recurrences.h"
 #include "vplan/recipes/arithmetic.h"
-#include "vplan/recipes/recurrence.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/recipes/shuffles.h"
 
@@ -24,30 +25,127 @@ using ir::Type;
 using ir::ValueId;
 using ir::Values;
 
-// Scan (offset, [scale]): the value x after each iteration, which makes it `x op offset`; or with a scale, where `op`
-// is fma, `scale * x + offset`. In the lanes of the mask it becomes the offset itself. If `op` is select, only those
-// lanes change it.
 namespace {
 
 constexpr ValueId kNone = ValueId::none;
 
+/// Each round hands every lane's values on to the next lane, so after k rounds the first k are final.
+Values piece_in_order(Emitter& out, int piece, const Values& carry, const Iteration& iteration) {
+  ir::Builder& builder = out.builder;
+  ir::Join done(builder);
+  builder.begin_loop();
+  builder.function()[builder.current()].is_brief = true;
+  const ValueId round = builder.loop_phi(builder.i64(1));
+  Values phis;
+  for (ValueId value : carry) phis.push_back(builder.loop_phi(value));
+  Values before;
+  for (std::size_t k = 0; k < phis.size(); ++k) before.push_back(shift_in(out, carry[k], phis[k], 1));
+  const Values next = iteration(piece, before);
+  done.arrive_if(builder.binary(Op::Eq, round, out.type_of(carry[0]).lanes), next);
+  builder.set_next(round, builder.binary(Op::Add, round, 1));
+  for (std::size_t k = 0; k < phis.size(); ++k) builder.set_next(phis[k], next[k]);
+  builder.end_loop();
+  return done.start();
+}
+
+/// Gives the pieces, and then the next carry.
+Values step_in_order(Emitter& out, int pieces, Values carry, const Iteration& iteration) {
+  Values redone;
+  for (int piece = 0; piece < pieces; ++piece) {
+    carry = piece_in_order(out, piece, carry, iteration);
+    redone.append(carry);
+    for (ValueId& value : carry) value = broadcast_last(out, value);
+  }
+  redone.append(carry);
+  return redone;
+}
+
+ValueId are_all_nan(Emitter& out, const Values& vectors) {
+  Values are_numbers;
+  for (ValueId vector : vectors) are_numbers.push_back(out.binary(Op::FEq, vector, vector));
+  return out.unary(Op::Not, any(out, are_numbers));
+}
+
+}  // namespace
+
+ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral, int stride) {
+  const int lanes = out.type_of(vector).lanes;
+  ShuffleMask pattern;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int past_middle = lane % half;
+    const int source = lane - (past_middle / stride + 1) * stride;
+    const bool has_source = (lane & half) != 0 && source >= lane - past_middle - half;
+    pattern.push_back(static_cast<std::uint8_t>(has_source ? source : lanes + lane));
+  }
+  return out.shuffle(vector, neutral, pattern);
+}
+
+void price_nan_test(Bill& bill, Type type, int vectors) {
+  const Type mask = bill.mask_type(type.lanes);
+  bill.emit({Op::FNe, mask, type}, vectors);
+  if (bill.active(RecipeId::none, type.lanes)) bill.emit({Op::And, mask}, vectors);
+  price_any(bill, type.lanes, vectors);
+  bill.branch();
+}
+
+Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry, bool may_forget,
+                        const Iteration& iteration) {
+  Emitter& out = step.out;
+  const auto pieces = static_cast<int>(scanned.pieces.size());
+  Values usual;
+  Values are_nan;
+  for (int piece = 0; piece < pieces; ++piece) {
+    const ValueId active = step.active(RecipeId::none, out.type_of(carry[0]).lanes, piece);
+    for (ValueId vector : scanned.pieces[piece]) {
+      const ValueId is_nan = out.binary(Op::FNe, vector, vector);
+      are_nan.push_back(active == kNone ? is_nan : out.binary(Op::And, is_nan, active));
+      usual.push_back(vector);
+    }
+  }
+  usual.append(scanned.carry);
+  const Values merged = unless_rare(out, any(out, are_nan), [&](bool is_usual) {
+    if (is_usual) return usual;
+    ir::Join done(out.builder);
+    if (!may_forget) done.arrive_if(are_all_nan(out, carry), usual);
+    done.arrive(step_in_order(out, pieces, carry, iteration));
+    return done.start();
+  });
+
+  const auto group = [&](int k) { return Values(std::span(merged).subspan(k * carry.size(), carry.size())); };
+  Scanned result{.pieces = {}, .carry = group(pieces)};
+  for (int piece = 0; piece < pieces; ++piece) result.pieces.push_back(group(piece));
+  return result;
+}
+
+// Scan (offset, [modulus]): the value x after each iteration, which makes it `x op offset`. In the lanes of the mask it
+// becomes the offset itself. If `op` is select, only those lanes change it. With a modulus, only the remainder of x is
+// carried into the next step.
+namespace {
+
 struct Effect {
   ValueId offset = kNone;
   ValueId resets = kNone;
-  ValueId scale = kNone;
 };
 
 /// The last value that met a condition can be fetched from its lane, which takes no rounds.
 bool looks_up(const Recipe& scan) { return scan.op == Op::Select && scan.element.bits() >= 32; }
-/// A product of many factors may underflow to 0 and meet an infinity, or overflow and meet a 0, where taking one
-/// factor at a time does neither. So a step that gives a NaN is done again in order, unless it started from one.
-bool may_invent_nan(const Recipe& scan) { return scan.op == Op::Fma || scan.op == Op::FMul; }
+bool may_invent_nan(const Recipe& scan) { return scan.op == Op::FMul; }
 /// Then the next carry need not wait for a shuffle of this one.
-bool is_plain(const Recipe& scan) { return !scan.is_masked() && scan.op != Op::Fma; }
+bool is_plain(const Recipe& scan) { return !scan.is_masked(); }
+bool has_modulus(const Recipe& scan) { return scan.operands.size() == 2; }
 
-float price_apply(Bill& bill, const Recipe& scan, int count) {
+/// What becomes of the carry at the end of a step.
+Recipe remainder_of(RecipeId id, const Recipe& scan) {
+  return {.kind = RecipeKind::Widen,
+          .op = Op::URem,
+          .element = scan.element,
+          .operands = {id, scan.operands[1]},
+          .block = scan.block};
+}
+
+float price_apply(Bill& bill, const Recipe& scan, int count, float repeats = 1) {
   const Type type = bill.type_of(scan);
-  const float folding = scan.op == Op::Select ? 0 : bill.emit({scan.op, type}, count);
+  const float folding = scan.op == Op::Select ? 0 : bill.emit({scan.op, type}, count, repeats);
   return folding + (scan.is_masked() ? bill.emit({Op::Select, type}, count) : 0);
 }
 
@@ -70,33 +168,28 @@ float price_rounds(Bill& bill, const Recipe& scan) {
   const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
   // Most rounds' shuffles are the cheap ones within 16 bytes.
   const Type cheap = type.is_bool() ? type : type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
-  const float round = bill.emit({Op::Shuffle, cheap}, rounds * pieces) + price_apply(bill, scan, rounds * pieces);
-  bill.latency = static_cast<float>(rounds) * round;
+  // The rounds of an invariant are hoisted.
+  const float repeats = is_plain(scan) && bill.plan.is_invariant(scan.operands[0]) ? 0 : 1;
+  const float round =
+      bill.emit({Op::Shuffle, cheap}, rounds * pieces, repeats) + price_apply(bill, scan, rounds * pieces, repeats);
+  bill.latency = repeats * static_cast<float>(rounds) * round;
   if (scan.is_masked()) {
     bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, rounds * pieces);
     bill.emit({Op::Or, bill.mask_type(type.lanes)}, rounds * pieces);
   }
-  if (scan.op == Op::Fma) {
-    const float repeats = bill.plan.is_invariant(scan.operands[1]) ? 0 : 1;
-    bill.emit({Op::Shuffle, cheap}, rounds * pieces, repeats);
-    bill.emit({Op::FMul, type}, rounds * pieces, repeats);
-  }
   const float applying = price_apply(bill, scan, is_plain(scan) ? 2 * pieces : pieces);
-  const float moving = bill.emit({Op::Shuffle, type}, pieces);
+  const float moving = bill.emit({Op::Shuffle, type}, pieces, repeats);
   return is_plain(scan) ? applying : applying + moving;
 }
 
 void price_scan(Bill& bill, const Recipe& scan) {
   const Type type = bill.type_of(scan);
-  const Type mask = bill.mask_type(type.lanes);
   const int pieces = bill.pieces_of(scan);
   const float carrying = looks_up(scan) ? price_look_up(bill, scan) : price_rounds(bill, scan);
   bill.carried_cycles = static_cast<float>(pieces) * carrying;
-  if (may_invent_nan(scan)) {
-    bill.emit({Op::FNe, mask, type}, pieces);
-    if (bill.active(RecipeId::none, type.lanes)) bill.emit({Op::And, mask}, pieces);
-    price_any(bill, type.lanes, pieces);
-    bill.branch();
+  if (may_invent_nan(scan)) price_nan_test(bill, type, pieces);
+  if (has_modulus(scan)) {
+    bill.carried_cycles += bill.emit(Op::URem, sequence_of(bill, remainder_of(bill.recipe(), scan), type.lanes), 1);
   }
   if (bill.is_masked) bill.carried_cycles += price_last_value(bill, bill.recipe());
 }
@@ -109,81 +202,39 @@ class Scanner {
   void run() {
     ir::SmallVector<Effect, 8> effects;
     for (int k = 0; k < step_.pieces_of(scan_); ++k) effects.push_back(effect_of_piece(k));
-    const ValueId carry = step_.state(id_)[0];
-    Values outcome = in_parallel(effects, carry);
-    if (may_invent_nan(scan_)) outcome = unless_nan(outcome, effects, carry);
-    step_.next_state(id_)[0] = outcome.back();
-    step_.set_pieces(id_, std::span(outcome).first(effects.size()));
+    const Values carry(step_.state(id_));
+    Scanned scanned = in_parallel(effects, carry[0]);
+    if (may_invent_nan(scan_)) {
+      const auto iteration = [&](int piece, const Values& before) { return Values{apply(effects[piece], before[0])}; };
+      scanned = in_order_if_nan(step_, scanned, carry, scan_.is_masked(), iteration);
+    }
+    step_.next_state(id_)[0] = scanned.carry[0];
+    Values row;
+    for (const Values& piece : scanned.pieces) row.append(piece);
+    step_.set_pieces(id_, row);
   }
 
  private:
   Effect effect_of_piece(int index) {
     Effect effect{step_.piece(scan_.operands[0], type_.lanes, index)};
     if (scan_.is_masked()) effect.resets = step_.piece(scan_.mask, type_.lanes, index);
-    if (scan_.op == Op::Fma) effect.scale = step_.piece(scan_.operands[1], type_.lanes, index);
     return effect;
   }
 
-  /// Gives the pieces, and then the next carry.
-  Values in_parallel(std::span<const Effect> effects, ValueId carry) {
-    Values after;
+  Scanned in_parallel(std::span<const Effect> effects, ValueId carry) {
+    Scanned scanned;
     for (const Effect& own : effects) {
-      if (looks_up(scan_)) {
-        after.push_back(out_.op(Op::Lookup, type_, {latest_lanes(own.resets), carry, own.offset}));
-        carry = broadcast_last(out_, after.back());
-        continue;
-      }
-      const Effect prefix = combine_lanes(own);
-      after.push_back(apply(prefix, carry));
-      carry =
-          is_plain(scan_) ? apply({broadcast_last(out_, prefix.offset)}, carry) : broadcast_last(out_, after.back());
+      const Effect prefix = looks_up(scan_) ? own : combine_lanes(own);
+      const ValueId after = looks_up(scan_) ? out_.op(Op::Lookup, type_, {latest_lanes(own.resets), carry, own.offset})
+                                            : apply(prefix, carry);
+      carry = is_plain(scan_) ? apply({broadcast_last(out_, prefix.offset)}, carry) : broadcast_last(out_, after);
+      scanned.pieces.push_back({after});
     }
-    after.push_back(carry);
-    return after;
-  }
-
-  Values unless_nan(const Values& outcome, std::span<const Effect> effects, ValueId carry) {
-    Values are_nan;
-    for (int k = 0; k < std::ssize(effects); ++k) {
-      const ValueId is_nan = out_.binary(Op::FNe, outcome[k], outcome[k]);
-      const ValueId active = step_.active(RecipeId::none, type_.lanes, k);
-      are_nan.push_back(active == kNone ? is_nan : out_.binary(Op::And, is_nan, active));
-    }
-    return unless_rare(out_, any(out_, are_nan),
-                       [&](bool is_usual) { return is_usual ? outcome : again_in_order(outcome, effects, carry); });
-  }
-
-  Values again_in_order(const Values& outcome, std::span<const Effect> effects, ValueId carry) {
-    ir::Join done(out_.builder);
-    if (!scan_.is_masked()) done.arrive_if(any(out_, std::array{out_.binary(Op::FNe, carry, carry)}), outcome);
-    Values redone;
-    for (const Effect& own : effects) {
-      redone.push_back(in_order(own, carry));
-      carry = broadcast_last(out_, redone.back());
-    }
-    redone.push_back(carry);
-    done.arrive(redone);
-    return done.start();
-  }
-
-  /// Each round hands every lane's value on to the next lane, so after k rounds the first k are final.
-  ValueId in_order(const Effect& own, ValueId carry) {
-    ir::Builder& builder = out_.builder;
-    ir::Join done(builder);
-    builder.begin_loop();
-    builder.function()[builder.current()].is_brief = true;
-    const ValueId round = builder.loop_phi(builder.i64(1));
-    const ValueId values = builder.loop_phi(carry);
-    const ValueId next = apply(own, shift_in(out_, carry, values, 1));
-    done.arrive_if(builder.binary(Op::Eq, round, type_.lanes), std::array{next});
-    builder.set_next(round, builder.binary(Op::Add, round, 1));
-    builder.set_next(values, next);
-    builder.end_loop();
-    return done.start()[0];
+    scanned.carry = {carry};
+    return scanned;
   }
 
   ValueId apply(const Effect& effect, ValueId value) {
-    if (effect.scale != kNone) return out_.op(Op::Fma, type_, {effect.scale, value, effect.offset});
     const ValueId folded = scan_.op == Op::Select ? value : out_.binary(scan_.op, value, effect.offset);
     return effect.resets == kNone ? folded : out_.select(effect.resets, effect.offset, folded);
   }
@@ -210,30 +261,15 @@ class Scanner {
 
   /// Gives each lane the effect of all the lanes up to it.
   Effect combine_lanes(Effect effect) {
-    const Op fold = scan_.op == Op::Fma ? Op::FAdd : scan_.op;
     for (int half = 1; half < type_.lanes; half *= 2) {
       const ValueId neutral =
-          analysis::is_idempotent(fold) ? effect.offset : out_.constant(type_, neutral_element(fold, type_));
-      effect.offset = apply(effect, from_lower_half(effect.offset, half, neutral));
+          analysis::is_idempotent(scan_.op) ? effect.offset : out_.constant(type_, neutral_element(scan_.op, type_));
+      effect.offset = apply(effect, from_lower_half(out_, effect.offset, half, neutral));
       if (effect.resets != kNone) {
-        effect.resets = out_.binary(Op::Or, effect.resets, from_lower_half(effect.resets, half, effect.resets));
-      }
-      if (effect.scale != kNone) {
-        const ValueId one = out_.builder.float_constant(type_, 1);
-        effect.scale = out_.binary(Op::FMul, effect.scale, from_lower_half(effect.scale, half, one));
+        effect.resets = out_.binary(Op::Or, effect.resets, from_lower_half(out_, effect.resets, half, effect.resets));
       }
     }
     return effect;
-  }
-
-  /// In each group of `2 * half` lanes, the upper half gets the last lane of the lower, and the lower gets `neutral`.
-  ValueId from_lower_half(ValueId vector, int half, ValueId neutral) {
-    ShuffleMask pattern;
-    for (int lane = 0; lane < type_.lanes; ++lane) {
-      const bool is_upper = (lane & half) != 0;
-      pattern.push_back(static_cast<std::uint8_t>(is_upper ? (lane & -half) - 1 : type_.lanes + lane));
-    }
-    return out_.shuffle(vector, neutral, pattern);
   }
 
   Step& step_;
@@ -243,9 +279,23 @@ class Scanner {
   Type type_;
 };
 
-constexpr CarriedBehavior kCarriedScan{start_in_last_lane,
-                                       [](Step& step, RecipeId id) { carry_last_active_lane(step, id, id); },
-                                       finish_from_last_lane, last_lane_setup_cycles};
+Values start_scan(Step& step, RecipeId id, ValueId initial) {
+  // The lanes of a scan with a modulus may be narrower than its phi.
+  const Recipe& scan = step.plan[id];
+  return start_in_last_lane(step, id, has_modulus(scan) ? step.out.resize(scan.element, initial, false) : initial);
+}
+
+void advance_scan(Step& step, RecipeId id) {
+  carry_last_active_lane(step, id, id);
+  const Recipe& scan = step.plan[id];
+  if (!has_modulus(scan)) return;
+  const int lanes = step.lanes_of(id);
+  ValueId& carry = step.next_state(id)[0];
+  carry =
+      emit_operation(step, remainder_of(id, scan), lanes, std::array{carry, step.piece(scan.operands[1], lanes, 0)});
+}
+
+constexpr CarriedBehavior kCarriedScan{start_scan, advance_scan, finish_from_last_lane, last_lane_setup_cycles};
 
 }  // namespace
 const Behavior behaviors::kScan{"vv*", price_scan, [](Step& step, RecipeId id) { Scanner(step, id).run(); }, nullptr,
