@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "differential/spellings/page.h"
 
 namespace lanewise::spellings {
