@@ -119,6 +119,11 @@ float expected_trips(const Analyses& analyses, LoopId loop) {
   if (count->constant) return static_cast<float>(*count->constant);
   if (const auto distance = remainder_distance(analyses, loop)) return *distance / static_cast<float>(count->stride);
 
+  constexpr std::int64_t kLongestBorder = 16;
+  if (const auto range = analyses.ranges.of(count->distance); range && range->high <= kLongestBorder) {
+    return static_cast<float>(std::max<std::int64_t>(range->high, 0)) / static_cast<float>(count->stride);
+  }
+
   const auto stride = static_cast<float>(std::min(count->stride, kLargestStride));
   if (is_outermost) return kOutermost / stride;
   return (depends_on_data(analyses, loop, count->distance) ? kDataDependent : kInner) / stride;

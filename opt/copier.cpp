@@ -146,24 +146,42 @@ Values Copier::meet(BlockId block) {
   return values;
 }
 
-BlockId Copier::target_for(BlockId block) {
-  BlockId& target = pending_[block].target;
-  if (target == BlockId::none) target = builder_.new_block(source_[block].cold);
-  return target;
+void Copier::set_aside(std::span<const Edge> edges) {
+  edges_set_aside_.append(edges);
+  set_aside_.resize(source_.blocks.size());
+}
+
+Values Copier::finish_set_aside(LoopId id) {
+  const analysis::Loop& loop = analyses_.loops[id];
+  for (const Edge& edge : std::exchange(edges_set_aside_, {})) {
+    if (set_aside_[edge.to].target != BlockId::none) pending_[edge.to] = std::exchange(set_aside_[edge.to], {});
+  }
+  copy_blocks(std::span(loop.blocks).subspan(1), id);
+  return meet(loop.header);
+}
+
+Copier::Pending& Copier::pending_along(BlockId from, BlockId to) {
+  return edges_set_aside_.contains({from, to}) ? set_aside_[to] : pending_[to];
+}
+
+BlockId Copier::target_for(Pending& pending, BlockId block) {
+  if (pending.target == BlockId::none) pending.target = builder_.new_block(source_[block].cold);
+  return pending.target;
 }
 
 void Copier::go_to(BlockId block, const Values& phi_inputs) {
   if (!builder_.reachable()) return;
   pending_[block].inputs.append(phi_inputs);
   pending_[block].inputs.append(variables_);
-  builder_.jump(target_for(block));
+  builder_.jump(target_for(pending_[block], block));
 }
 
 void Copier::record_edge(BlockId from, BlockId to) {
   const Values phis = phis_of(source_, to);
   const std::size_t side = phis.empty() ? 0 : edges_.of(from, to);
-  for (ValueId phi : phis) pending_[to].inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
-  pending_[to].inputs.append(variables_);
+  Values& inputs = pending_along(from, to).inputs;
+  for (ValueId phi : phis) inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
+  inputs.append(variables_);
 }
 
 void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<BlockId> only_target) {
@@ -188,7 +206,7 @@ void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<Bloc
   if (block.terminator == Terminator::Jump) only_target = block.targets[0];
   if (only_target) {
     record_edge(id, *only_target);
-    builder_.jump(target_for(*only_target));
+    builder_.jump(target_for(pending_along(id, *only_target), *only_target));
   } else if (block.terminator == Terminator::Branch) {
     copy_branch(id);
   }
@@ -197,15 +215,16 @@ void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<Bloc
 void Copier::copy_branch(BlockId id) {
   const ir::Block& block = source_[id];
   const BlockId from = builder_.current();
-  const std::array copies{target_for(block.targets[0]), target_for(block.targets[1])};
+  const std::array pending{&pending_along(id, block.targets[0]), &pending_along(id, block.targets[1])};
+  const std::array copies{target_for(*pending[0], block.targets[0]), target_for(*pending[1], block.targets[1])};
   // The inputs of phis may take instructions, which must come before the branch.
-  const std::array recorded{pending_[block.targets[0]].inputs.size(), pending_[block.targets[1]].inputs.size()};
+  const std::array recorded{pending[0]->inputs.size(), pending[1]->inputs.size()};
   for (BlockId target : block.targets) record_edge(id, target);
   builder_.branch(mapped(block.condition), copies[0], copies[1]);
 
   for (int side = 0; side < 2; ++side) {
     const auto& arrived = builder_.function()[copies[side]].predecessors;
-    if (arrived.empty() || arrived.back() != from) pending_[block.targets[side]].inputs.resize(recorded[side]);
+    if (arrived.empty() || arrived.back() != from) pending[side]->inputs.resize(recorded[side]);
   }
   // A failing block lies outside every loop, but each copy of its check needs its own.
   for (BlockId target : block.targets) {

@@ -14,6 +14,13 @@ using analysis::LoopId;
 using ir::BlockId;
 using ir::ValueId;
 
+struct Edge {
+  BlockId from;
+  BlockId to;
+
+  bool operator==(const Edge&) const = default;
+};
+
 /// Copies a function through a builder, which folds what the copy exposes. A pass overrides what it changes.
 ///
 /// Unreachable blocks are left out, and with them their inputs to phis. Straight-line blocks merge.
@@ -48,6 +55,12 @@ class Copier {
   ir::Values copy_iteration(LoopId loop, const ir::Values& values, Test test = Test::Copy);
   void close_loop(const ir::Values& phis, const ir::Values& next);
 
+  /// Tail duplication. An iteration that takes one of these edges, which lead to blocks directly in the loop, is not
+  /// copied further by `copy_iteration`. None of them may lead to another.
+  void set_aside(std::span<const Edge> edges);
+  /// Copies the rest of the iterations that were set aside, and gives the phis' next values if they go round.
+  ir::Values finish_set_aside(LoopId loop);
+
   /// Continues where the paths to `block` so far meet, and gives the values of its phis.
   ir::Values meet(BlockId block);
   void go_to(BlockId block, const ir::Values& phi_inputs);
@@ -74,11 +87,14 @@ class Copier {
   void copy_blocks(std::span<const BlockId> blocks, LoopId level);
   void copy_block(BlockId block, const ir::Values& phi_values, std::optional<BlockId> only_target = std::nullopt);
   void copy_branch(BlockId block);
-  BlockId target_for(BlockId block);
+  Pending& pending_along(BlockId from, BlockId to);
+  BlockId target_for(Pending& pending, BlockId block);
   void record_edge(BlockId from, BlockId to);
 
   ir::Table<ValueId, ValueId> copies_;
   ir::Table<BlockId, Pending> pending_;
+  ir::SmallVector<Edge> edges_set_aside_;
+  ir::Table<BlockId, Pending> set_aside_;
   ir::EdgeNumbers edges_{source_};
   ir::SmallVector<std::int32_t> variable_names_;  // For their phis, as in `Inst::spelling`.
   BlockId return_block_;

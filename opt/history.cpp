@@ -19,11 +19,25 @@ std::string describe(const Reshaping& reshaping) {
   return "as written";
 }
 
+std::string describe(Rewrite rewrite) {
+  switch (rewrite) {
+    case Rewrite::SplitAtFlag: return "split where its flag changes";
+    case Rewrite::SplitAtBorders: return "split at tests of its counter";
+    case Rewrite::SplitAtWraps: return "split where a subscript wraps around";
+    case Rewrite::Reversed: return "reversed, so that it walks up through memory";
+    case Rewrite::Rerolled: break;
+  }
+  return "rolled up, since its body repeats itself";
+}
+
 std::string print(const History& history, const ir::KernelInfo& info) {
   std::string text;
   for (std::size_t k = 0; k < info.loops.size(); ++k) {
     const std::string loop = "loop on line " + std::to_string(info.loops[k].line) + ": ";
     if (history.unrolled[k] >= 0) text += loop + "unrolled in full\n";
+    for (const auto& [source_loop, rewrite] : history.rewritten) {
+      if (source_loop == static_cast<std::int32_t>(k)) text += loop + describe(rewrite) + "\n";
+    }
     std::string prices;
     for (const PricedReshaping& priced : history.priced) {
       if (priced.source_loop != static_cast<std::int32_t>(k)) continue;

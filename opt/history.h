@@ -35,16 +35,28 @@ struct PricedReshaping {
   bool is_chosen = false;
 };
 
+/// A change that gave a loop its canonical form.
+enum class Rewrite : std::uint8_t { SplitAtFlag, SplitAtBorders, SplitAtWraps, Reversed, Rerolled };
+
+struct RewrittenLoop {
+  std::int32_t source_loop;
+  Rewrite rewrite;
+
+  bool operator==(const RewrittenLoop&) const = default;
+};
+
 /// What the passes did to the user's loops. The first two lists have an entry for each of `KernelInfo::loops`.
 struct History {
   std::vector<int> unrolled;  // The trip count of a loop that was unrolled in full, and otherwise -1.
   std::vector<Reshaping> reshaped;
   std::vector<PricedReshaping> priced;
+  std::vector<RewrittenLoop> rewritten;
   int jammed_iterations = 1;  // The most iterations of an outermost loop that now run as one.
 };
 
 /// As remarks say it: "unrolled and jammed by 4".
 std::string describe(const Reshaping& reshaping);
+std::string describe(Rewrite rewrite);
 
 /// For `--emit vplan`: a line for each loop that was changed, with the alternatives that were priced for it.
 std::string print(const History& history, const ir::KernelInfo& info);

@@ -10,6 +10,18 @@ using ir::ValueId;
 
 using BlockSet = ir::Table<BlockId, std::uint8_t>;
 
+/// Whether both ways lead straight to one block, and bring it nothing.
+bool makes_no_difference(const ir::Function& function, const ir::Block& block) {
+  const auto destination = [&](BlockId target) {
+    const ir::Block& arm = function[target];
+    return arm.first == ValueId::none && arm.terminator == ir::Terminator::Jump ? arm.targets[0] : target;
+  };
+  const BlockId first = destination(block.targets[0]);
+  const BlockId second = destination(block.targets[1]);
+  const auto has_no_phis = [&](BlockId join) { return phis_of(function, join).empty(); };
+  return ((first == second || first == block.targets[1]) && has_no_phis(first)) || (second == block.targets[0] && has_no_phis(second));
+}
+
 std::optional<bool> outcome_of(Kernel& kernel, BlockId id) {
   const analysis::Analyses& analyses = kernel.analyses();
   const ir::Function& function = kernel.function();
@@ -17,6 +29,7 @@ std::optional<bool> outcome_of(Kernel& kernel, BlockId id) {
   const LoopId loop = analyses.loops.innermost(id);
   // A header's test gives the counter its range, so it cannot be judged by that range.
   if (loop != LoopId::none && analyses.loops[loop].header == id && analyses.evolution.guard(loop)) return std::nullopt;
+  if (!function.constant(block.condition) && makes_no_difference(function, block)) return true;
   for (int side = 0; side < 2; ++side) {
     const bool fails = function[block.targets[side]].terminator == ir::Terminator::Fail;
     if (!fails && kernel.prover().proves(block.condition, side == 0, id)) return side == 0;

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "opt/copier.h"
+#include "opt/loops/exit_phis.h"
+#include "opt/scalar/prove_branches.h"
+
+/// What the passes share that give loops their canonical form: a counter that goes up by 1 to a fixed bound, exits in
+/// place of flags, and a body without special cases for a few of the iterations.
+namespace lanewise::opt {
+
+/// Instructions that one pass may add to a kernel.
+inline constexpr int kMostGrowth = 6000;
+
+/// The instructions of a loop and of the loops in it.
+int size_of(const analysis::Analyses& analyses, LoopId loop);
+/// The test in the loop's header, if that lets an `I64` counter go up to a bound, which it does not include.
+std::optional<analysis::Guard> upward_guard(const analysis::Analyses& analyses, LoopId loop);
+
+/// A copier that puts new loops, made of its iterations, in the place of a loop.
+class LoopRewriter : public Copier {
+ public:
+  LoopRewriter(Kernel& kernel, ir::Builder& builder) : Copier(kernel.analyses(), builder), history_(kernel.history) {}
+
+ protected:
+  /// Emits a loop over the phis of `loop` that runs while its counter is below `end`, and gives their last values.
+  /// `body` takes their values in an iteration, and gives the next ones.
+  template <class Body>
+  ir::Values count_up(LoopId loop, const ir::Values& initial, ValueId end, Body body) {
+    if (!builder_.reachable()) return initial;
+    const ir::Values phis = open_loop(loop, initial);
+    const BlockId inside = builder_.new_block();
+    const BlockId exit = builder_.new_block();
+    builder_.branch(builder_.binary(ir::Op::SLt, phis[counter_index(loop)], end), inside, exit);
+    close_loop(phis, builder_.start(inside) ? body(phis) : ir::Values{});
+    builder_.start(exit);
+    return phis;
+  }
+  /// Runs the loop as it was written unless `condition` holds, and goes on only if it does.
+  void copy_unless(ValueId condition, LoopId loop, const ir::Values& initial, bool is_rare);
+  /// Runs the header for the last time.
+  void leave(LoopId loop, const ir::Values& values);
+
+  /// Computes a polynomial of the source's values, with what changes least first, so that the builder can hoist it.
+  ValueId emit(const analysis::Polynomial& polynomial, ir::Type type = ir::kI64);
+  ValueId is_within(ValueId value, analysis::Interval interval);
+  /// `values` of the loop's phis, but with each induction as it is so many iterations after it was `initial`.
+  ir::Values with_inductions_after(LoopId loop, const ir::Values& initial, ValueId iterations, ir::Values values);
+  /// Among the phis of its block.
+  std::size_t phi_index(ValueId phi) const;
+  std::size_t counter_index(LoopId loop) const { return phi_index(analyses_.evolution.guard(loop)->counter); }
+  void note(LoopId loop, Rewrite rewrite);
+
+ private:
+  History& history_;
+};
+
+/// A rewriter with a `Change` for some of the loops. Its member `loop` says which.
+template <class Change>
+class RewriterOf : public LoopRewriter {
+ public:
+  RewriterOf(Kernel& kernel, ir::Builder& builder, const std::vector<Change>& changes)
+      : LoopRewriter(kernel, builder), changes_(analyses_.loops.all().size(), nullptr) {
+    for (const Change& change : changes) changes_[change.loop] = &change;
+  }
+
+ protected:
+  /// Called in the loop's preheader, with the first values of its phis.
+  virtual void rewrite(const Change& change, ir::Values initial) = 0;
+  /// For the other loops.
+  virtual void copy_unchanged(LoopId loop, ir::Values initial) { Copier::copy_loop(loop, initial); }
+
+ private:
+  void copy_loop(LoopId loop, ir::Values initial) final {
+    if (changes_[loop] == nullptr) {
+      copy_unchanged(loop, initial);
+    } else {
+      rewrite(*changes_[loop], initial);
+    }
+  }
+
+  ir::Table<LoopId, const Change*> changes_;
+};
+
+/// Has `Pass`, a `RewriterOf<Change>`, make the changes, and proves what it can of the new loops' branches. It
+/// may copy their loops several times, so none may lie in another.
+template <class Pass, class Change>
+void rewrite_loops(Kernel& kernel, const std::vector<Change>& changes) {
+  if (changes.empty()) return;
+  ir::SmallVector<LoopId> loops;
+  for (const Change& change : changes) loops.push_back(change.loop);
+  add_exit_phis(kernel, loops);
+  kernel.replace(copy_with<Pass>(kernel, changes));
+  prove_branches(kernel);
+}
+
+}  // namespace lanewise::opt
