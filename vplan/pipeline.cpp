@@ -9,6 +9,13 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
+#include "opt/loops/close_counters.h"
+#include "opt/loops/divide_counters.h"
+#include "opt/loops/normalize_counters.h"
+#include "opt/loops/reverse_loops.h"
+#include "opt/loops/split_at_borders.h"
+#include "opt/loops/split_at_flags.h"
+#include "opt/loops/split_at_wraps.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
@@ -117,6 +124,13 @@ constexpr Pass kPasses[] = {
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
+    {"split_at_flags", on_kernel<opt::split_at_flags>},
+    {"normalize_counters", on_kernel<opt::normalize_counters>},
+    {"divide_counters", on_kernel<opt::divide_counters>},
+    {"reverse_loops", on_kernel<opt::reverse_loops>},
+    {"split_at_borders", on_kernel<opt::split_at_borders>},
+    {"split_at_wraps", on_kernel<opt::split_at_wraps>},
+    {"close_counters", on_kernel<opt::close_counters>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
     {"promote_elements", on_kernel<opt::promote_elements>},
     {"forward_stores", on_kernel<opt::forward_stores>},

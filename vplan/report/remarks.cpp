@@ -167,11 +167,22 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
          .reason = "no loop of its own remains: it is fused with another, never repeats or does nothing"});
     if (count >= 0) remarks.back() = {.loop = loop, .reason = "unrolled in full", .trip_count = std::to_string(count)};
   }
+  // Of the loops that come from one, the remark is on the first that is vectorized, or else on the last; but never on
+  // one that is cold or far shorter than another.
+  constexpr float kFarShorter = 8;
+  std::vector<float> trips(remarks.size());
   for (LoopId loop : analyses.loops.all().ids()) {
-    const std::int32_t source = function[analyses.loops[loop].header].source_loop;
-    if (source < 0 || remarks[source].vectorized) continue;
+    const ir::Block& header = function[analyses.loops[loop].header];
+    const std::int32_t source = header.source_loop;
+    if (source < 0) continue;
+    const float own = header.cold ? 0 : expected_trips(analyses, loop);
+    const bool is_better = remarks[source].vectorized ? choices[loop].is_vectorized && own > kFarShorter * trips[source]
+                                                      : choices[loop].is_vectorized || own * kFarShorter >= trips[source];
+    if (!is_better) continue;
+    trips[source] = own;
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
   }
+  for (const auto& [source, rewrite] : history.rewritten) remarks[source].details.push_back(opt::describe(rewrite));
   for (std::size_t k = 0; k < remarks.size(); ++k) {
     const opt::Reshaping& reshaping = history.reshaped[k];
     if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(opt::describe(reshaping));
