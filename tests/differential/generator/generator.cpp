@@ -4,6 +4,7 @@
 
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
+#include "differential/generator/loop_forms.h"
 #include "differential/generator/statements.h"
 #include "differential/text.h"
 
@@ -47,6 +48,11 @@ constexpr Kind kKinds[] = {
     {counted_loop, 2},
     {divergent_loop, 6},
     {call, 2},
+    {flag, 3},
+    {border, 3},
+    {window, 2},
+    {ring, 3},
+    {spelt_loop, 1},
     {invariant_branch, 2},
     {parameter_stride, 1},
     {local, 4},
@@ -72,6 +78,7 @@ Statement choose_kind(Draft& draft) {
 
 Statement choose_loop(Draft& draft) {
   if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
+  if (draft.percent(12)) return draft.percent(65) ? spelt_loop : unrolled_loop;
   return draft.percent(14) ? matrix_nest : counted_loop;
 }
 
