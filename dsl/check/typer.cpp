@@ -13,6 +13,8 @@ namespace {
 
 /// The highest power of a float that is a plain product.
 constexpr std::int64_t kMaxFloatPower = 8;
+/// The highest that the prelude's `pow_constant` takes.
+constexpr double kMaxConstantPower = 32;
 
 constexpr Expr kError{.type = Type::Error};
 
@@ -225,12 +227,28 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
     if (args[index]->type == Type::Error) return error();
   }
   if (rule.kind == ExprKind::Call) {
-    const Function* callee = module_.math_function(rule.name, type, position);
-    return callee != nullptr ? call(*callee, rank, position, args) : error();
+    const std::string_view name = rule.name == pow_rule().name ? function_for_power(args) : rule.name;
+    const Function* callee = module_.math_function(name, type, position);
+    return callee != nullptr ? call(*callee, rank, position, args.last(callee->parameters.size())) : error();
   }
   Expr* expr = make(rule.kind, result_of(rule, type), rank, position, args);
   expr->op = rule.op;
   return expr;
+}
+
+/// The prelude's quickest function for `pow(args)`. It takes the last of them, or both.
+[[gnu::noinline]] std::string_view Typer::function_for_power(Exprs args) {
+  const auto value_of = [&](const Expr* operand) -> std::optional<double> {
+    constexpr std::uint32_t kLargestConstant = 16;  // So that nested powers are not evaluated again and again.
+    const std::optional<Bits> bits = operand->size <= kLargestConstant ? evaluate(*operand) : std::nullopt;
+    if (!bits) return std::nullopt;
+    return std::bit_cast<double>(apply(Op::Convert, Type::F64, operand->type, {&*bits, 1}));
+  };
+  if (const std::optional<double> exponent = value_of(args[1])) {
+    const bool is_whole_or_half = std::trunc(2 * *exponent) == 2 * *exponent;
+    return is_whole_or_half && std::abs(*exponent) <= kMaxConstantPower ? "pow_constant" : "pow";
+  }
+  return value_of(args[0]) == 2 ? "exp2" : "pow";
 }
 
 /// The exponent's value, if it is a constant integer.

@@ -67,6 +67,7 @@ class Typer {
   const Expr* defer(const Rule& rule, Type type, int rank, Position position, Exprs args);
   const Expr* build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args);
   const Expr* power(Position position, int rank, std::span<const Expr*> args);
+  std::string_view function_for_power(Exprs args);
   std::optional<std::int64_t> integer_exponent(const Expr* exponent, Type base);
   Type common_type(const Rule& rule, Position position, Exprs args);
   const Expr* coerce_chain(const Expr& outermost, Type type);

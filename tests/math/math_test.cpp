@@ -44,6 +44,33 @@ TEST(Accuracy, EveryFunctionIsWithinItsBound) {
   }
 }
 
+template <class T>
+void expect_constant_powers_within_bound() {
+  const Function& pow = *std::ranges::find(kFunctions, "pow", &Function::name);
+  const Inputs<T> edges = edge_inputs<T>(kFunctions[0]);
+  for (int halves = -65; halves <= 65; ++halves) {
+    const T exponent = static_cast<T>(halves) / 2;
+    Inputs<T> inputs = edges;
+    // Bases whose powers cover the whole range, from underflow to overflow.
+    constexpr int kSteps = 300;
+    for (int step = -kSteps; step <= kSteps && halves != 0; ++step) {
+      const double reach = 1.2 * std::numeric_limits<T>::max_exponent / exponent;
+      inputs.add(static_cast<T>(std::exp2(reach * step / kSteps) * (step % 3 == 0 ? -1 : 1)), 0);
+    }
+    const std::string expression = "pow(x, " + std::to_string(exponent) + ")";
+    const std::vector<T> results = Evaluator<T>(expression, options_for("interp"))(inputs);
+    Worst worst;
+    for (std::size_t i = 0; i < results.size(); ++i) worst.judge(pow, inputs.x[i], exponent, results[i]);
+    EXPECT_LE(worst.error, pow.bound) << std::setprecision(17) << expression << " in "
+                                      << kTypeName<T> << " at x = " << worst.x;
+  }
+}
+
+TEST(Accuracy, ConstantPowersAreWithinTheBoundOfPow) {
+  expect_constant_powers_within_bound<float>();
+  expect_constant_powers_within_bound<double>();
+}
+
 TEST(Accuracy, ErrorsAreCountedInTheLastPlaceOfTheTrueValue) {
   EXPECT_EQ(ulp_error(1 + 0x1p-23F, 1 - 0x1p-24L), 3);
   EXPECT_EQ(ulp_error(0x1p-1072, 0), 4);
