@@ -16,7 +16,8 @@ class LoadEliminator : public Copier {
 
  private:
   ValueId translate(ValueId value) override {
-    const ir::Inst inst = with_mapped_args(value);
+    ir::Inst inst = with_mapped_args(value);
+    if (inst.op == Op::Load || inst.op == Op::Store) drop_true_mask(builder_.function(), inst);
     if (inst.op == Op::Load) return load(value, inst);
     if (ir::has(inst.op, ir::kWrites)) known_.overwrite(inst);
     const ValueId copy = builder_.emit(inst);

@@ -1,153 +1,145 @@
 #include "opt/scalar/forward_stores.h"
 
 #include "analysis/aliasing.h"
-#include "opt/copier.h"
 #include "opt/scalar/early_loads.h"
+#include "opt/scalar/promote_elements.h"
 
 namespace lanewise::opt {
 namespace {
 
 using analysis::Element;
+using analysis::LoopId;
 using ir::Op;
+using ir::ValueId;
 using ir::Values;
 
 constexpr std::size_t kMostAccesses = 96;
 constexpr int kLongestDistance = 3;
 constexpr int kDeepestIndex = 8;
 
-/// `load` reads what `store` wrote `distance` iterations earlier.
+/// `load` reads what the element of `source`, an access that always runs, held after `distance` iterations earlier.
 struct Forwarding {
   LoopId loop;
   ValueId load;
-  ValueId store;
+  ValueId source;
   int distance;
+  bool is_last_store;  // No store to the element comes after `source`, which is one.
 };
-using Forwardings = std::vector<Forwarding>;
 
-/// The one access in the loop that writes `storage`, or none.
-ValueId only_write(const ir::Function& function, const LoopAccesses& accesses, LoopId loop, ir::ArrayId storage) {
-  if (!accesses.writes(loop, storage)) return ValueId::none;
-  Values writes;
-  for (ValueId access : accesses.of(loop)) {
-    if (ir::has(function[access].op, ir::kWrites) && accesses.storage_of(access) == storage) writes.push_back(access);
-  }
-  return writes.size() == 1 ? writes[0] : ValueId::none;
-}
-
-void find_forwardings(Kernel& kernel, LoopId loop, Forwardings& forwardings) {
-  const ir::Function& function = kernel.function();
-  const analysis::Analyses& analyses = kernel.analyses();
-  const LoopAccesses& accesses = kernel.accesses();
-  if (!analyses.loops[loop].children.empty() || accesses.of(loop).size() > kMostAccesses) return;
-  for (ValueId load : accesses.of(loop)) {
-    const ir::Inst& read = function[load];
-    if (read.op != Op::Load || !is_plain_access(read) || !analyses.evolution.is_invariant(read.args[0], loop)) continue;
-    const ValueId store = only_write(function, accesses, loop, accesses.storage_of(load));
-    if (store == ValueId::none) continue;
-    const ir::Inst& write = function[store];
-    if (!is_plain_access(write) || write.args[0] != read.args[0] || write.args[1] == read.args[1]) continue;
-    if (!analyses.always_runs(write.block, loop) || !dedicated_exit(analyses, loop)) continue;
-
-    const auto lag = offset_between(function, Element(read), Element(write));
-    const std::int64_t stride = constant_stride(analyses, write.args[1], loop).value_or(0);
-    if (stride == 0 || stride < -INT32_MAX || stride > INT32_MAX) continue;
-    for (int distance = 1; distance <= kLongestDistance; ++distance) {
-      if (lag == distance * stride) forwardings.push_back({loop, load, store, distance});
-    }
-  }
-}
-
-class Forwarder : public Copier {
+class Forwarder {
  public:
-  Forwarder(Kernel& kernel, ir::Builder& builder, const Forwardings& forwardings)
-      : Copier(kernel.analyses(), builder), kernel_(kernel), forwardings_(forwardings) {}
+  explicit Forwarder(Kernel& kernel)
+      : analyses_(kernel.analyses()), function_(kernel.function()), accesses_(kernel.accesses()), editor_(kernel) {}
+
+  /// Says whether it left a load at the end of an iteration.
+  bool run() {
+    bool has_reloaded = false;
+    for (LoopId loop : analyses_.loops.all().ids()) {
+      if (!analyses_.loops[loop].children.empty() || accesses_.of(loop).size() > kMostAccesses) continue;
+      for (ValueId access : accesses_.of(loop)) {
+        const std::optional<Forwarding> forwarding = find_forwarding(access, loop);
+        if (!forwarding) continue;
+        add_queue(*forwarding);
+        has_reloaded |= !forwarding->is_last_store;
+      }
+    }
+    editor_.finish();
+    return has_reloaded;
+  }
 
  private:
-  /// The variables from `first` on hold what a load reads in this iteration and the next few.
-  struct Queue {
-    ValueId load;
-    ValueId store;
-    std::size_t first;
-    int length;
-  };
-
-  ValueId translate(ValueId value) override {
-    const auto* queue = std::ranges::find(queues_, value, &Queue::load);
-    return queue == queues_.end() ? Copier::translate(value) : variables_[queue->first];
+  std::optional<std::int64_t> lag_of(const ir::Inst& load, ValueId other) const {
+    const ir::Inst& access = function_[other];
+    if (!is_plain_access(access) || access.args[0] != load.args[0]) return std::nullopt;
+    return access.args[1] == load.args[1] ? 0 : offset_between(function_, Element(load), Element(access));
   }
 
-  void copy_loop(LoopId loop, Values initial) override {
-    for (const Forwarding& forwarding : std::ranges::equal_range(forwardings_, loop, {}, &Forwarding::loop)) {
-      fill_queue(forwarding, initial);
-    }
-    if (queues_.empty()) {
-      Copier::copy_loop(loop, initial);
-      return;
-    }
-    const Values phis = open_loop(loop, initial);
-    const Values next = copy_iteration(loop, phis);
-    if (builder_.reachable()) advance_queues();
-    close_loop(phis, next);
-    queues_.clear();
+  std::optional<Forwarding> find_forwarding(ValueId load, LoopId loop) const {
+    const ir::Inst& read = function_[load];
+    const ir::ArrayId storage = accesses_.storage_of(load);
+    if (read.op != Op::Load || !is_plain_access(read) || !accesses_.writes(loop, storage)) return std::nullopt;
+    if (!analyses_.evolution.is_invariant(read.args[0], loop)) return std::nullopt;
 
-    const BlockId exit = *dedicated_exit(analyses_, loop);
-    const Values exit_phis = meet(exit);
-    variables_.clear();
-    go_to(exit, exit_phis);
+    ir::SmallVector<std::int64_t> lags;
+    for (ValueId other : accesses_.of(loop)) {
+      if (!ir::has(function_[other].op, ir::kWrites) || accesses_.storage_of(other) != storage) continue;
+      const std::optional<std::int64_t> lag = lag_of(read, other);
+      if (!lag || (lag == 0 && other < load)) return std::nullopt;
+      if (lag != 0) lags.push_back(*lag);
+    }
+    const std::int64_t stride = lags.empty() ? 0 : constant_stride(analyses_, read.args[1], loop).value_or(0);
+    if (stride == 0 || stride < -INT32_MAX || stride > INT32_MAX) return std::nullopt;
+
+    // The nearest store is the last to write the element.
+    for (int distance = 1; distance <= kLongestDistance; ++distance) {
+      if (!lags.contains(distance * stride)) continue;
+      const bool can_start = is_of_inductions(read.args[1], loop, kDeepestIndex);
+      return can_start ? with_source({.loop = loop, .load = load, .distance = distance}, distance * stride)
+                       : std::nullopt;
+    }
+    return std::nullopt;
   }
 
-  /// The first iterations read what the loop has not stored.
-  void fill_queue(const Forwarding& forwarding, const Values& initial) {
-    const ir::Inst& load = source_[forwarding.load];
-    Values indices;
+  std::optional<Forwarding> with_source(Forwarding forwarding, std::int64_t lag) const {
+    forwarding.source = ValueId::none;
+    for (ValueId other : accesses_.of(forwarding.loop)) {
+      if (lag_of(function_[forwarding.load], other) != lag) continue;
+      const bool is_store = function_[other].op == Op::Store;
+      const bool always_runs = analyses_.always_runs(function_[other].block, forwarding.loop);
+      if (is_store) forwarding.is_last_store = always_runs;
+      if (always_runs && (is_store || forwarding.source == ValueId::none)) forwarding.source = other;
+    }
+    return forwarding.source != ValueId::none ? std::optional(forwarding) : std::nullopt;
+  }
+
+  void add_queue(const Forwarding& forwarding) {
+    const analysis::Loop& loop = analyses_.loops[forwarding.loop];
+    const ir::Inst load = function_[forwarding.load];
+    // The first iterations read what the loop has not stored.
+    Values queue;
+    editor_.move_to_end(loop.preheader);
     for (int k = 0; k < forwarding.distance; ++k) {
-      indices.push_back(in_iteration(load.args[1], forwarding.loop, initial, k, kDeepestIndex));
+      const ValueId initial = emit_early_load(editor_, forwarding.load, in_iteration(load.args[1], forwarding.loop, k));
+      queue.push_back(editor_.loop_phi(loop.header, initial, load.spelling, load.line));
     }
-    if (indices.contains(ValueId::none)) return;
-    queues_.push_back({forwarding.load, forwarding.store, variables_.size(), forwarding.distance});
-    const ValueId base = mapped(load.args[0]);
-    for (ValueId index : indices) {
-      add_variable(emit_early_load(kernel_, forwarding.load, forwarding.loop, builder_, base, index), load.spelling);
-    }
+    const ir::Inst source = function_[forwarding.source];
+    editor_.move_to_end(loop.latch);
+    queue.push_back(forwarding.is_last_store
+                        ? source.args[2]
+                        : emit_early_load(editor_, forwarding.source, source.args[1], /*is_in_bounds=*/true));
+    for (int k = 0; k < forwarding.distance; ++k) editor_.set_next(queue[k], queue[k + 1]);
+    editor_.replace(forwarding.load, queue[0]);
   }
 
-  void advance_queues() {
-    for (const Queue& queue : queues_) {
-      ValueId* first = &variables_[queue.first];
-      std::shift_left(first, first + queue.length, 1);
-      first[queue.length - 1] = mapped(source_[queue.store].args[2]);
-    }
+  bool is_of_inductions(ValueId value, LoopId loop, int depth) const {
+    if (analyses_.evolution.is_invariant(value, loop)) return true;
+    if (const auto induction = analyses_.evolution.induction(value)) return induction->step.terms.empty();
+    const auto holds = [&](ValueId arg) { return is_of_inductions(arg, loop, depth - 1); };
+    return depth > 0 && ir::has(function_[value].op, ir::kPure) && std::ranges::all_of(function_.args(value), holds);
   }
 
-  /// The value that an expression of inductions has in iteration `k`, or none if it is not one.
-  ValueId in_iteration(ValueId value, LoopId loop, const Values& initial, int k, int depth) {
-    if (analyses_.evolution.is_invariant(value, loop)) return mapped(value);
-    ir::Inst inst = source_[value];
-    if (const auto induction = analyses_.evolution.induction(value); induction && induction->step.terms.empty()) {
-      const Values phis = phis_of(source_, inst.block);
-      const ValueId start = initial[std::ranges::find(phis, value) - phis.begin()];
-      const ValueId step = builder_.constant(inst.type, induction->step.constant);
-      return builder_.binary(Op::Add, start, builder_.binary(Op::Mul, step, k));
+  /// The value that an expression of inductions has in iteration `k`.
+  ValueId in_iteration(ValueId value, LoopId loop, int k) {
+    if (analyses_.evolution.is_invariant(value, loop)) return value;
+    ir::Inst inst = function_[value];
+    if (const auto induction = analyses_.evolution.induction(value)) {
+      const ValueId step = editor_.constant(inst.type, induction->step.constant);
+      return editor_.binary(Op::Add, induction->start, editor_.binary(Op::Mul, step, editor_.constant(inst.type, k)));
     }
-    if (!ir::has(inst.op, ir::kPure) || depth == 0) return ValueId::none;
-    for (int arg = 0; arg < inst.arg_count; ++arg) {
-      inst.args[arg] = in_iteration(inst.args[arg], loop, initial, k, depth - 1);
-      if (inst.args[arg] == ValueId::none) return ValueId::none;
-    }
-    return builder_.emit(inst);
+    for (int arg = 0; arg < inst.arg_count; ++arg) inst.args[arg] = in_iteration(inst.args[arg], loop, k);
+    return editor_.emit(inst);
   }
 
-  Kernel& kernel_;
-  const Forwardings& forwardings_;  // In the order of their loops.
-  ir::SmallVector<Queue> queues_;   // Of the innermost loop that is being copied.
+  const analysis::Analyses& analyses_;
+  const ir::Function& function_;
+  const LoopAccesses& accesses_;
+  Editor editor_;
 };
 
 }  // namespace
 
 void forward_stores(Kernel& kernel) {
-  Forwardings forwardings;
-  for (LoopId loop : kernel.analyses().loops.all().ids()) find_forwardings(kernel, loop, forwardings);
-  if (!forwardings.empty()) kernel.replace(copy_with<Forwarder>(kernel, forwardings));
+  if (Forwarder(kernel).run()) promote_elements(kernel);
 }
 
 }  // namespace lanewise::opt

@@ -10,8 +10,11 @@ namespace lanewise::opt {
 ///                                                   last = y[0]
 ///   for i in 1..n { y[i] = y[i - 1] + x[i] }  =>    for i in 1..n { last += x[i]; y[i] = last }
 ///
-/// Needs:   an innermost loop with one store to that array, which runs in every iteration.
-/// Cost:    a look at each innermost loop's accesses, and one copy of the function if any load is replaced.
+/// Where the element is stored only sometimes, or several times, the queue takes what it holds as the iteration ends.
+///
+/// Needs:   an innermost loop whose stores to that array lie at constant distances from the load, and an access to the
+///          stored element in every iteration.
+/// Cost:    a look at each innermost loop's accesses, and a copy or two of the function if any load is replaced.
 void forward_stores(Kernel& kernel);
 
 }  // namespace lanewise::opt

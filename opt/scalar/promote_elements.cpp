@@ -1,123 +1,319 @@
 #include "opt/scalar/promote_elements.h"
 
 #include "analysis/aliasing.h"
-#include "opt/copier.h"
+#include "opt/scalar/alike.h"
 #include "opt/scalar/early_loads.h"
+#include "opt/scalar/stretch.h"
 
 namespace lanewise::opt {
 namespace {
 
 using analysis::Element;
+using analysis::LoopId;
+using ir::BlockId;
 using ir::Op;
+using ir::ValueId;
 using ir::Values;
 
-constexpr std::size_t kMostAccesses = 96;
-constexpr std::size_t kMostPromotions = 16;
+constexpr ValueId kNone = ValueId::none;
+constexpr std::size_t kMostAccesses = 96;  // To the element's array, in one stretch.
+constexpr int kMostCarried = 16;           // Elements, through one loop.
+constexpr int kMostSteps = 50'000;         // Instructions looked at, in all.
 
-/// All the accesses of a loop to one element.
-struct Promotion {
-  LoopId loop;
-  Values accesses;
-};
-using Promotions = std::vector<Promotion>;
+/// The accesses to one element, in program order.
+using Group = Values;
 
-void find_promotions(Kernel& kernel, LoopId loop, Promotions& promotions) {
-  const ir::Function& function = kernel.function();
-  const analysis::Analyses& analyses = kernel.analyses();
-  const std::span<const ValueId> accesses = kernel.accesses().of(loop);
-  if (accesses.size() > kMostAccesses) return;
-  const std::size_t most = promotions.size() + kMostPromotions;
-  Values seen;
-  for (ValueId store : accesses) {
-    const ir::Inst& inst = function[store];
-    if (inst.op != Op::Store || !is_plain_access(inst) || seen.contains(store)) continue;
-    if (!analyses.evolution.is_invariant(inst.args[0], loop) || !analyses.evolution.is_invariant(inst.args[1], loop)) {
-      continue;
-    }
-    Promotion promotion{loop};
-    bool is_alone = true;
-    for (ValueId other : accesses) {
-      const ir::Inst& access = function[other];
-      if (is_plain_access(access) && access.args[0] == inst.args[0] && access.args[1] == inst.args[1]) {
-        promotion.accesses.push_back(other);
-      } else {
-        is_alone = is_alone && !may_alias(function, Element(inst), Element(access), kernel.prover(), access.block);
-      }
-    }
-    seen.append(promotion.accesses);
-    if (is_alone && promotions.size() < most && dedicated_exit(analyses, loop)) {
-      promotions.push_back(std::move(promotion));
-    }
+/// A lone access gains nothing unless a loop repeats it, and nor does a load and then a store.
+bool may_gain(const analysis::Analyses& analyses, const Group& group) {
+  const ir::Function& function = analyses.function;
+  bool has_stored = false;
+  for (ValueId access : group) {
+    const ir::Inst& inst = function[access];
+    const LoopId loop = analyses.loops.innermost(inst.block);
+    if (loop != LoopId::none && (has_stored || analyses.evolution.is_invariant(inst.args[1], loop))) return true;
+    has_stored |= inst.op == Op::Store;
   }
+  return false;
 }
 
-/// Each element has two variables: its value, and whether it has been stored.
-class Promoter : public Copier {
+/// Of the arrays that loops write.
+std::vector<Group> find_groups(Kernel& kernel) {
+  const ir::Function& function = kernel.function();
+  const analysis::Analyses& analyses = kernel.analyses();
+  ir::SmallVector<ir::ArrayId, 16> written;
+  for (LoopId loop : analyses.loops.all().ids()) {
+    if (analyses.loops[loop].depth == 1) written.append(kernel.accesses().written_by(loop));
+  }
+  std::ranges::sort(written);
+
+  struct Key {
+    ValueId base;
+    std::uint64_t index;
+    std::size_t place;  // In program order.
+    ValueId access;
+    auto operator<=>(const Key&) const = default;
+  };
+  ir::SmallVector<Key, 32> keys;
+  for (BlockId block : function.order) {
+    if (function[block].terminator == ir::Terminator::Fail) continue;
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& inst = function[value];
+      if (!is_plain_access(inst) || !std::ranges::binary_search(written, kernel.accesses().storage_of(value))) continue;
+      keys.push_back({inst.args[0], hash_of_expression(function, inst.args[1]), keys.size(), value});
+    }
+  }
+  std::ranges::sort(keys);
+
+  std::vector<Group> groups;
+  for (std::size_t k = 0; k < keys.size();) {
+    const ir::Inst& first = function[keys[k].access];
+    const auto names_same_element = [&](const ir::Inst& other) {
+      return other.args[0] == first.args[0] && are_alike(function, other.args[1], first.args[1]);
+    };
+    Group group;
+    for (; k < keys.size() && names_same_element(function[keys[k].access]); ++k) group.push_back(keys[k].access);
+    if (may_gain(analyses, group)) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+class Promoter {
  public:
-  Promoter(Kernel& kernel, ir::Builder& builder, const Promotions& promotions)
-      : Copier(kernel.analyses(), builder),
-        kernel_(kernel),
-        promotions_(promotions),
-        variable_of_(source_.insts.size(), kInMemory) {}
+  explicit Promoter(Kernel& kernel)
+      : analyses_(kernel.analyses()),
+        function_(kernel.function()),
+        prover_(kernel.prover()),
+        editor_(kernel),
+        stretches_(analyses_),
+        states_(function_.blocks.size()),
+        carried_(analyses_.loops.all().size()) {}
+
+  /// The group lies within `level`, which may be none.
+  void promote(const Group& group, LoopId level) {
+    if (!may_gain(analyses_, group) || promote_together(group, level)) return;
+    // What comes after the last store may be all that is in the way.
+    Group updates = group;
+    while (!updates.empty() && !is_store(updates.back())) updates.pop_back();
+    if (updates.size() > 1 && updates.size() < group.size() && promote_together(updates, level)) return;
+
+    for (std::size_t k = 0; k < group.size();) {
+      const LoopId child = child_holding(group[k], level);
+      Group inner;
+      for (; k < group.size() && child_holding(group[k], level) == child; ++k) inner.push_back(group[k]);
+      if (child == LoopId::none) continue;
+      if (inner.size() == group.size() || !promote_together(inner, level)) promote(inner, child);
+    }
+  }
+
+  void finish() { editor_.finish(); }
 
  private:
-  static constexpr int kInMemory = -1;
+  /// At the end of a block.
+  struct State {
+    bool is_always_stored = false;
+    ValueId value = kNone;
+    ValueId is_stored = kNone;
+  };
 
-  ValueId translate(ValueId value) override {
-    const int variable = variable_of_[value];
-    if (variable == kInMemory) return Copier::translate(value);
-    if (source_[value].op == Op::Load) return variables_[variable];
-    variables_[variable] = mapped(source_[value].args[2]);
-    variables_[variable + 1] = builder_.boolean(true);
-    return ValueId::none;
+  /// What promoting a group would do.
+  struct Survey {
+    LoopId loop = LoopId::none;  // An inner loop that holds one of its accesses.
+    bool reads_old_value = false;
+    bool reloads = false;
+    bool sinks_stores = false;
+  };
+
+  bool is_store(ValueId access) const { return function_[access].op == Op::Store; }
+  LoopId child_holding(ValueId access, LoopId level) const {
+    return analyses_.child_holding(function_[access].block, level);
+  }
+  bool is_back_edge(BlockId from, BlockId to) const { return stretches_.position(from) >= stretches_.position(to); }
+
+  bool promote_together(const Group& group, LoopId level) {
+    const ir::Inst first = function_[group[0]];
+    const BlockId top = stretches_.first_block(group, level);
+    if (group.size() > kMostAccesses || steps_ > kMostSteps) return false;
+    if (!is_computable(first.args[0], top, 0) || !is_computable(first.args[1], top, kDeepestAlike)) return false;
+    const std::optional<Stretch> stretch = stretches_.around(group, level);
+    if (!stretch) return false;
+
+    const Survey found = survey(group, *stretch, level);
+    const bool is_carried = found.loop != LoopId::none;
+    if (is_carried ? carried_[found.loop] == kMostCarried : level == LoopId::none) return false;
+    if ((!found.reloads && !found.sinks_stores) || is_disturbed(group, *stretch, found.sinks_stores)) return false;
+    // Only a loop wins back the branch that a masked load takes.
+    const bool loads_early = found.reads_old_value && stretch->start == kNone;
+    const bool is_in_bounds = loads_early && prover_.in_bounds(first.args[1], top);
+    if (loads_early && !is_in_bounds && !is_carried) return false;
+    if (is_carried) ++carried_[found.loop];
+
+    editor_.move_to_end(top);
+    const ValueId index = computed_here(first.args[1]);
+    const ir::Type type = is_store(group[0]) ? function_[first.args[2]].type : first.type;
+    ValueId initial = loads_early ? emit_early_load(editor_, group[0], index, is_in_bounds) : editor_.constant(type, 0);
+    if (stretch->start != kNone && !is_store(stretch->start)) initial = stretch->start;
+    const State last = replace_loads(group, *stretch, initial);
+    if (found.sinks_stores) sink_stores(group, *stretch, index, last);
+    return true;
   }
 
-  void copy_loop(LoopId loop, Values initial) override {
-    const std::size_t outer_variables = variables_.size();
-    Values promoted;  // One access to each element.
-    for (const Promotion& promotion : std::ranges::equal_range(promotions_, loop, {}, &Promotion::loop)) {
-      const ValueId first = promotion.accesses[0];
-      if (variable_of_[first] != kInMemory) continue;  // An outer loop has promoted it.
-      for (ValueId access : promotion.accesses) variable_of_[access] = static_cast<int>(variables_.size());
-      const ir::Inst& inst = source_[first];
-      const ValueId base = mapped(inst.args[0]);
-      add_variable(emit_early_load(kernel_, first, loop, builder_, base, mapped(inst.args[1])), inst.spelling);
-      add_variable(builder_.boolean(false), inst.spelling);
-      promoted.push_back(first);
+  /// Whether `value` is known at the end of `block`, or is a short pure expression of values that are.
+  bool is_computable(ValueId value, BlockId block, int depth) const {
+    const ir::Inst& inst = function_[value];
+    if (analyses_.dominators.dominates(inst.block, block)) return true;
+    const auto is_known = [&](ValueId arg) { return is_computable(arg, block, depth - 1); };
+    return depth > 0 && ir::has(inst.op, ir::kLanewise) && std::ranges::all_of(function_.args(inst), is_known);
+  }
+
+  ValueId computed_here(ValueId value) {
+    ir::Inst inst = function_[value];
+    if (analyses_.dominators.dominates(inst.block, editor_.block())) return value;
+    for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = computed_here(inst.args[k]);
+    return editor_.emit(inst);
+  }
+
+  Survey survey(const Group& group, const Stretch& stretch, LoopId level) {
+    Survey found;
+    int stores = 0;
+    const ValueId* access = group.begin();
+    for (BlockId block : stretch.blocks) {
+      const auto has_stored = [&](BlockId from) { return is_back_edge(from, block) || states_[from].is_always_stored; };
+      bool is_stored = block != stretch.blocks[0] && std::ranges::all_of(function_[block].predecessors, has_stored);
+      for (; access != group.end() && function_[*access].block == block; ++access) {
+        const LoopId loop = child_holding(*access, level);
+        if (loop != LoopId::none) found.loop = loop;
+        if (is_store(*access)) {
+          is_stored = true;
+          ++stores;
+          found.sinks_stores |= loop != LoopId::none;
+        } else {
+          found.reads_old_value |= !is_stored;
+          found.reloads |= !function_[block].cold && (stores > 0 || loop != LoopId::none);
+        }
+      }
+      states_[block].is_always_stored = is_stored;
     }
-    Copier::copy_loop(loop, initial);
-    if (promoted.empty()) return;
-
-    const BlockId exit = *dedicated_exit(analyses_, loop);
-    const Values exit_phis = meet(exit);
-    if (!builder_.reachable()) return;
-    for (ValueId access : promoted) store_back(access);
-    variables_.resize(outer_variables);
-    go_to(exit, exit_phis);
+    found.sinks_stores |= stores > 1 && states_[stretch.blocks.back()].is_always_stored;
+    return found;
   }
 
-  void store_back(ValueId access) {
-    const ir::Inst& like = source_[access];
-    const int variable = variable_of_[access];
-    const ValueId is_stored = variables_[variable + 1];
-    if (builder_.function().constant(is_stored) == 0) return;
-    ir::Inst store{.op = Op::Store, .array = like.array, .arg_count = 4, .spelling = like.spelling};
-    store.args = {mapped(like.args[0]), mapped(like.args[1]), variables_[variable], is_stored};
-    builder_.set_line(like.line);
-    builder_.emit(store);
+  /// Whether anything else in the stretch may write the element, or free it, or read it while its store is put off.
+  bool is_disturbed(const Group& group, const Stretch& stretch, bool minds_reads) {
+    const ir::Inst& first = function_[group[0]];
+    const bool is_on_heap = function_[first.args[0]].op == Op::Call;
+    Values others;
+    bool may_free = false;
+    for (BlockId block : stretch.blocks) {
+      stretches_.for_each(stretch, block, [&](ValueId value) {
+        const ir::Inst& inst = function_[value];
+        ++steps_;
+        may_free |= is_on_heap && inst.op == Op::Call && function_.args(inst).back() == first.args[0];
+        if (inst.array == ir::ArrayId::none || (!minds_reads && !ir::has(inst.op, ir::kWrites))) return;
+        const bool shares = analysis::sharing(*function_.info, first.array, inst.array) != analysis::Sharing::None;
+        if (shares && !group.contains(value)) others.push_back(value);
+      });
+    }
+    if (may_free || others.size() > kMostAccesses) return true;
+    return std::ranges::any_of(others, [&](ValueId other) {
+      return may_alias(function_, Element(first), Element(function_[other]), prover_, function_[other].block);
+    });
   }
 
-  Kernel& kernel_;
-  const Promotions& promotions_;  // In the order of their loops.
-  ir::Table<ValueId, int> variable_of_;
+  /// Builds SSA form for the element, and gives its state at the end of the stretch.
+  State replace_loads(const Group& group, const Stretch& stretch, ValueId initial) {
+    const ValueId yes = editor_.boolean(true);
+    State state{.value = initial, .is_stored = editor_.boolean(false)};
+    const ValueId* access = group.begin();
+    for (BlockId block : stretch.blocks) {
+      if (block != stretch.blocks[0]) state = entering(block, group, yes);
+      for (; access != group.end() && function_[*access].block == block; ++access) {
+        if (is_store(*access)) {
+          state = {.value = function_[*access].args[2], .is_stored = yes};
+        } else if (*access != state.value) {
+          editor_.replace(*access, state.value);
+        }
+      }
+      states_[block] = state;
+      for (BlockId target : function_[block].successors()) {
+        if (block != stretch.blocks.back() && is_back_edge(block, target)) close_loop(target, state);
+      }
+    }
+    return state;
+  }
+
+  State entering(BlockId block, const Group& group, ValueId yes) {
+    const auto& predecessors = function_[block].predecessors;
+    const std::int32_t name = function_[group[0]].spelling;
+    const std::uint32_t line = function_[group[0]].line;
+    if (!is_back_edge(predecessors.back(), block)) {
+      Values values;
+      Values flags;
+      for (BlockId from : predecessors) {
+        values.push_back(states_[from].value);
+        flags.push_back(states_[from].is_stored);
+      }
+      return {.value = editor_.phi(block, values, name, line), .is_stored = editor_.phi(block, flags, name, line)};
+    }
+
+    State state = states_[predecessors[0]];
+    const auto stores_in_loop = [&](ValueId access) {
+      return is_store(access) && analyses_.loops.contains(analyses_.loops.innermost(block), function_[access].block);
+    };
+    if (std::ranges::none_of(group, stores_in_loop)) return state;
+    state.value = editor_.loop_phi(block, state.value, name, line);
+    if (state.is_stored != yes) state.is_stored = editor_.loop_phi(block, state.is_stored, name, line);
+    open_loops_.push_back({block, state});
+    return state;
+  }
+
+  void close_loop(BlockId header, const State& next) {
+    if (open_loops_.empty() || open_loops_.back().header != header) return;
+    const State phis = open_loops_.back().phis;
+    open_loops_.pop_back();
+    editor_.set_next(phis.value, next.value);
+    if (function_[phis.is_stored].op == Op::Phi) editor_.set_next(phis.is_stored, next.is_stored);
+  }
+
+  void sink_stores(const Group& group, const Stretch& stretch, ValueId index, const State& last) {
+    ir::Inst store = function_[*std::ranges::find_if(group, [&](ValueId access) { return is_store(access); })];
+    store.args = {store.args[0], index, last.value, last.is_stored};
+    store.arg_count = 4;
+    drop_true_mask(function_, store);
+    if (stretch.end != kNone) {
+      editor_.move_after(stretch.end);
+    } else {
+      editor_.move_to_start(stretch.blocks.back());
+    }
+    editor_.emit(store);
+    for (ValueId access : group) {
+      if (is_store(access)) make_dead(editor_.function()[access]);
+    }
+  }
+
+  struct OpenLoop {
+    BlockId header;
+    State phis;
+  };
+
+  const analysis::Analyses& analyses_;
+  const ir::Function& function_;
+  const analysis::Prover& prover_;
+  Editor editor_;
+  StretchFinder stretches_;
+  ir::Table<BlockId, State> states_;
+  ir::Table<LoopId, int> carried_;
+  ir::SmallVector<OpenLoop> open_loops_;
+  int steps_ = 0;
 };
 
 }  // namespace
 
 void promote_elements(Kernel& kernel) {
-  Promotions promotions;
-  for (LoopId loop : kernel.analyses().loops.all().ids()) find_promotions(kernel, loop, promotions);
-  if (!promotions.empty()) kernel.replace(copy_with<Promoter>(kernel, promotions));
+  const std::vector<Group> groups = find_groups(kernel);
+  if (groups.empty()) return;
+  Promoter promoter(kernel);
+  for (const Group& group : groups) promoter.promote(group, LoopId::none);
+  promoter.finish();
 }
 
 }  // namespace lanewise::opt

@@ -4,15 +4,22 @@
 
 namespace lanewise::opt {
 
-/// Keeps an element that a loop updates at a fixed address in a phi, where it can be recognised as a reduction.
+/// Keeps an element that is updated again and again in SSA values, and stores it once. State in an array then looks
+/// like state in a variable, and can be recognised as a reduction, a counter or a clamp.
 ///
-///                                          t = total[0]
+///                                           t = total[0]
 ///   for i in 0..n { total[0] += x[i] }  =>  for i in 0..n { t += x[i]; is_stored = true }
-///                                          if is_stored { total[0] = t }
+///                                           if is_stored { total[0] = t }
 ///
-/// Needs:   no other access in the loop that may touch the element.
-/// Keeps:   an element that the loop never stores untouched, and one that is out of bounds unread.
-/// Cost:    a look at each loop's stores, and one copy of the function if any is promoted.
+///   y[i] = a                                t = a
+///   if y[i] < 0 { y[i] = 0 }            =>  if t < 0 { t = 0 }
+///                                           y[i] = t
+///
+/// It tries the `Stretch` around all the accesses to an element, and failing that, those around each inner loop's.
+///
+/// Needs:   no other access in that stretch that may touch the element.
+/// Keeps:   an element that is never stored untouched, and one that is out of bounds unread.
+/// Cost:    a sort of the accesses to written arrays, and one copy of the function if any element is promoted.
 void promote_elements(Kernel& kernel);
 
 }  // namespace lanewise::opt

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "opt/scalar/alike.h"
+
 namespace lanewise::opt {
 namespace {
 
@@ -9,8 +11,6 @@ using ir::BlockId;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
-
-constexpr int kDeepestIndex = 5;
 
 class StoreSinker {
  public:
@@ -23,7 +23,7 @@ class StoreSinker {
       stores.push_back(final_store(side));
       if (stores.back() == ValueId::none) return false;
     }
-    if (!are_alike(operands(stores, 0), 0) || !are_alike(operands(stores, 1), kDeepestIndex)) return false;
+    if (!are_one(operands(stores, 0)) || !are_all_alike(operands(stores, 1))) return false;
     const auto is_of_same_array = [&](ValueId store) { return function_[store].array == function_[stores[0]].array; };
     if (!std::ranges::all_of(stores, is_of_same_array)) return false;
 
@@ -61,20 +61,8 @@ class StoreSinker {
 
   static bool are_one(const Values& values) { return std::ranges::count(values, values[0]) == std::ssize(values); }
 
-  /// Whether they are one value, or the same pure expression of values that all sides share.
-  bool are_alike(const Values& values, int depth) const {
-    if (are_one(values)) return true;
-    const ir::Inst& first = function_[values[0]];
-    const auto is_same_operation = [&](ValueId value) {
-      const ir::Inst& inst = function_[value];
-      return inst.op == first.op && inst.type == first.type && inst.flags == first.flags && inst.imm == first.imm;
-    };
-    if (depth == 0 || !ir::has(first.op, ir::kLanewise) || !std::ranges::all_of(values, is_same_operation))
-      return false;
-    for (int k = 0; k < first.arg_count; ++k) {
-      if (!are_alike(operands(values, k), depth - 1)) return false;
-    }
-    return true;
+  bool are_all_alike(const Values& values) const {
+    return std::ranges::all_of(values, [&](ValueId value) { return are_alike(function_, values[0], value); });
   }
 
   ValueId recompute(const Values& values, BlockId join) {

@@ -23,29 +23,6 @@ ValueId increment(ir::Builder& builder, ValueId sum, ValueId base, int depth) {
   return ValueId::none;
 }
 
-/// A select that keeps sums as chains of additions, which is the form that reductions and counters look for:
-/// `c ? total + x : total` becomes `total + (c ? x : 0)`.
-ValueId blend(ir::Builder& builder, ValueId condition, ValueId chosen, ValueId other) {
-  constexpr int kLongestChain = 3;
-  const ir::Type type = builder.type_of(chosen);
-  ValueId base = chosen;
-  for (int step = 0; step < kLongestChain && type.is_integer() && builder[base].op != Op::Const; ++step) {
-    const ValueId otherwise = increment(builder, other, base, kLongestChain);
-    if (otherwise != ValueId::none && chosen != other && builder.loop_depth_of(base) > 0) {
-      const ValueId amount = increment(builder, chosen, base, kLongestChain);
-      const auto first = builder.function().constant(amount);
-      const auto second = builder.function().constant(otherwise);
-      ValueId choice = builder.select(condition, amount, otherwise);
-      if (first == 1 && second == 0) choice = builder.convert(Op::ZExt, type, condition);
-      if (first == 0 && second == 1) choice = builder.convert(Op::ZExt, type, builder.unary(Op::Not, condition));
-      return builder.binary(Op::Add, base, choice);
-    }
-    if (builder[base].op != Op::Add && builder[base].op != Op::Sub) break;
-    base = builder[base].args[0];
-  }
-  return builder.select(condition, chosen, other);
-}
-
 /// `condition` without those of its terms that are among the `facts`.
 ValueId given(ir::Builder& builder, const Values& facts, ValueId condition, int depth) {
   if (facts.contains(condition)) return builder.boolean(true);
@@ -70,6 +47,22 @@ ValueId first_that_holds(ir::Builder& builder, const Values& conditions, const V
 }
 
 }  // namespace
+
+ValueId blend(ir::Builder& builder, ValueId condition, ValueId chosen, ValueId other) {
+  constexpr int kLongestChain = 3;
+  const ir::Type type = builder.type_of(chosen);
+  ValueId base = chosen;
+  for (int step = 0; step < kLongestChain && type.is_integer() && builder[base].op != Op::Const; ++step) {
+    const ValueId otherwise = increment(builder, other, base, kLongestChain);
+    if (otherwise != ValueId::none && chosen != other && builder.loop_depth_of(base) > 0) {
+      const ValueId amount = increment(builder, chosen, base, kLongestChain);
+      return builder.binary(Op::Add, base, builder.select(condition, amount, otherwise));
+    }
+    if (builder[base].op != Op::Add && builder[base].op != Op::Sub) break;
+    base = builder[base].args[0];
+  }
+  return builder.select(condition, chosen, other);
+}
 
 ValueId merge(ir::Builder& builder, const Values& conditions, const Values& inputs) {
   if (inputs.empty()) return ValueId::none;

@@ -1,5 +1,7 @@
 #include "vplan/build/translator.h"
 
+#include "vplan/build/merge.h"
+
 namespace lanewise::vplan {
 
 using ir::Op;
@@ -54,6 +56,7 @@ Obstacle Translator::translate(ValueId value, ValueId mask, bool is_nested) {
     case Op::SumPartials: return {Obstacle::Kind::InnerSum, value};
     case Op::Load:
     case Op::Store: access(value, inst, mask, is_nested); return {};
+    case Op::Select: copies_[value] = blend(builder_, args[0], args[1], args[2]); return {};
     case Op::SExt:
     case Op::ZExt:
     case Op::SToF: copies_[value] = conversion(value, inst); return {};
