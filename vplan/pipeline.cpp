@@ -9,6 +9,7 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
+#include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
@@ -47,6 +48,7 @@
 #include "vplan/transforms/relieve_pressure.h"
 #include "vplan/transforms/remove_dead_recipes.h"
 #include "vplan/transforms/select_accesses.h"
+#include "vplan/transforms/separate_extrema.h"
 #include "vplan/transforms/split_sums.h"
 
 namespace lanewise::vplan {
@@ -118,16 +120,18 @@ constexpr Pass kPasses[] = {
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
+    {"eliminate_loads", on_kernel<opt::eliminate_loads>},
+    // After that, which shows subscripts that are read from memory to be equal or invariant.
     {"promote_elements", on_kernel<opt::promote_elements>},
     {"forward_stores", on_kernel<opt::forward_stores>},
-    // After those two, whose loads ahead of a loop often repeat a store.
-    {"eliminate_loads", on_kernel<opt::eliminate_loads>},
+    {"carry_keys", on_kernel<opt::carry_keys>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
+    {"separate_extrema", separate_extrema, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},

@@ -34,6 +34,9 @@ struct Body {
   std::vector<analysis::KnownRange> ranges;
   RuntimeChecks checks;
   bool has_guards = false;
+  /// Some `leave` is no exit of the source. It gives up on what the phis started as or have met, so scalar code must
+  /// run all the rest.
+  bool gives_up = false;
 };
 
 }  // namespace lanewise::vplan

@@ -4,6 +4,7 @@
 #include "vplan/recipes/reduction.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/selections.h"
+#include "vplan/transforms/zero_signs.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -45,21 +46,11 @@ void add_position(Plan& plan) {
   plan.place(plan.position, plan[RegionId::loop].entry, RecipeId::none);
 }
 
-bool is_never_negative_zero(const ir::Function& function, ValueId value, int depth = 0) {
-  constexpr int kDeepest = 4;
-  const ir::Inst& inst = function[value];
-  if (inst.op == Op::FAbs || inst.op == Op::SToF || inst.op == Op::UToF) return true;
-  if (inst.op == Op::FMul) return inst.args[0] == inst.args[1];
-  if (depth == kDeepest || (inst.op != Op::FAdd && inst.op != Op::Sqrt)) return false;
-  const auto holds = [&](ValueId arg) { return is_never_negative_zero(function, arg, depth + 1); };
-  return std::ranges::any_of(function.args(inst), holds);
-}
-
 ZeroSign zero_sign_of(const ir::Function& function, const analysis::Reduction& reduction) {
   if (reduction.op != Op::FMin && reduction.op != Op::FMax) return ZeroSign::Same;
-  const auto keeps_sign = [&](ValueId fold) { return is_never_negative_zero(function, function[fold].args[1]); };
-  if (std::ranges::all_of(reduction.folds, keeps_sign)) return ZeroSign::Same;
-  return function.info->is_fast ? ZeroSign::Ignored : ZeroSign::MayDiffer;
+  ir::Values terms;
+  for (ValueId fold : reduction.folds) terms.push_back(function[fold].args[1]);
+  return vplan::zero_sign_of(function, terms);
 }
 
 void match_reduction(Candidate& candidate, const analysis::Recurrences& recurrences, RecipeId id, bool has_effects) {

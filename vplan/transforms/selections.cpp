@@ -1,6 +1,9 @@
 #include "vplan/transforms/selections.h"
 
+#include "ir/evaluate.h"
 #include "vplan/transforms/derive.h"
+#include "vplan/transforms/updates.h"
+#include "vplan/transforms/zero_signs.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -9,39 +12,16 @@ using ir::Op;
 using ir::ValueId;
 using ir::Values;
 
-constexpr ValueId kNone = ValueId::none;
-constexpr std::size_t kLongestUpdate = 256;
-
-struct Literal {
-  ValueId condition;
-  bool holds;
-
-  bool operator==(const Literal&) const = default;
-};
-
-/// `phi` becomes `value` where all `conditions` hold and, if there is a `leader`, its `challenger` beats it.
-struct Update {
-  ValueId phi;
-  ValueId value = kNone;
-  ir::SmallVector<Literal> conditions = {};
-  ValueId leader = kNone;
-  ValueId challenger = kNone;
-  Contest contest = {};
-  Values instructions = {};  // That say all this.
-};
-
-/// The same comparison of integers, but for the other answer on a tie.
-Op with_other_tie(Op op) {
-  if (op == Op::SLt || op == Op::SLe) return op == Op::SLt ? Op::SLe : Op::SLt;
-  return op == Op::ULt ? Op::ULe : Op::ULt;
-}
-
 class SelectionMatcher {
  public:
   SelectionMatcher(Candidate& candidate, const analysis::Recurrences& recurrences, const Recipes& phis)
-      : plan_(candidate.plan), function_(candidate.body.function), recurrences_(recurrences) {
+      : plan_(candidate.plan), body_(candidate.body), function_(candidate.body.function), recurrences_(recurrences) {
     for (RecipeId phi : phis) {
       if (!plan_[phi].element.is_bool()) unmatched_.push_back(Candidate::instruction_for(phi));
+    }
+    // A flag that is set along with a leader has passed for a reduction by now.
+    for (ValueId phi : candidate.body.phis) {
+      if (function_[phi].op == Op::Phi && function_[phi].type.is_bool()) flags_.push_back(phi);
     }
   }
 
@@ -57,89 +37,32 @@ class SelectionMatcher {
  private:
   ValueId next_of(ValueId phi) const { return function_[phi].args[1]; }
 
-  void add_conditions(ValueId condition, bool holds, Update& update) const {
-    const ir::Inst& inst = function_[condition];
-    if (inst.op == (holds ? Op::And : Op::Or) && update.instructions.size() < kLongestUpdate) {
-      update.instructions.push_back(condition);
-      add_conditions(inst.args[0], holds, update);
-      add_conditions(inst.args[1], holds, update);
-    } else if (!update.conditions.contains({condition, holds})) {
-      update.conditions.push_back({condition, holds});
-    }
-  }
-
-  Update read_update(ValueId phi) const {
-    Update update{phi, next_of(phi)};
-    while (function_[update.value].op == Op::Select) {
-      const ir::Inst& select = function_[update.value];
-      if (select.args[1] != phi && select.args[2] != phi) break;
-      const bool holds = select.args[2] == phi;
-      update.instructions.push_back(update.value);
-      add_conditions(select.args[0], holds, update);
-      update.value = select.args[holds ? 1 : 2];
-    }
-    read_extremum(update);
-    return update;
-  }
-
-  /// `min(best, x)` is the same as a comparison and a select.
-  void read_extremum(Update& update) const {
-    const ir::Inst& inst = function_[update.value];
-    const bool is_float = inst.op == Op::FMin || inst.op == Op::FMax;
-    const bool is_signed = inst.op == Op::SMin || inst.op == Op::SMax;
-    if (!is_float && !is_signed && inst.op != Op::UMin && inst.op != Op::UMax) return;
-    if (inst.args[0] != update.phi && (is_float || inst.args[1] != update.phi)) return;
-    update.instructions.push_back(update.value);
-    update.leader = update.phi;
-    update.value = update.challenger = inst.args[inst.args[0] == update.phi ? 1 : 0];
-    update.contest.beats = is_float ? Op::FLt : is_signed ? Op::SLt : Op::ULt;
-    update.contest.keeps_smaller = inst.op == Op::FMin || inst.op == Op::SMin || inst.op == Op::UMin;
-  }
-
-  /// Moves the condition that compares `challenger` with `leader` out of the list.
-  void extract_contest(Update& update, ValueId leader, ValueId challenger) const {
-    if (update.leader != kNone) return;
-    for (const Literal literal : update.conditions) {
-      const ir::Inst& test = function_[literal.condition];
-      if (!ir::is_comparison(test.op) || ir::has(test.op, ir::kCommutes)) continue;
-      const bool is_smaller = test.args[0] == challenger && test.args[1] == leader;
-      if (!is_smaller && (test.args[0] != leader || test.args[1] != challenger)) continue;
-      // A NaN fails a comparison either way round, so a float's cannot be turned.
-      if (!literal.holds && function_[leader].type.is_float()) continue;
-      update.leader = leader;
-      update.challenger = challenger;
-      update.contest.beats = literal.holds ? test.op : with_other_tie(test.op);
-      update.contest.keeps_smaller = is_smaller == literal.holds;
-      update.instructions.push_back(literal.condition);
-      update.conditions.erase_if([&](const Literal& other) { return other == literal; });
-      return;
-    }
-  }
-
   void match(ValueId phi, bool leads) {
-    Update first = read_update(phi);
+    Update first = read_update(function_, phi);
     // An integer minimum does not say how ties go; its companions do.
-    bool is_tie_open = first.leader != kNone && function_[phi].type.is_integer();
-    extract_contest(first, phi, first.value);
-    if (first.instructions.empty() || (first.leader != kNone) != leads) return;
+    bool is_tie_open = first.challenge && function_[phi].type.is_integer();
+    extract_challenge(function_, first, phi, first.value);
+    if (first.instructions.empty() || first.challenge.has_value() != leads) return;
 
     std::vector<Update> members{first};
     const Values reached = recurrences_.reach(phi);
     for (ValueId other : reached) {
-      if (other == phi || !unmatched_.contains(other)) continue;
-      Update companion = read_update(other);
-      if (!leads || companion.leader != kNone) return;
-      extract_contest(companion, phi, first.value);
-      if (companion.leader == kNone || !std::ranges::is_permutation(companion.conditions, first.conditions)) return;
-      Contest& contest = members[0].contest;
-      const Op beats = companion.contest.beats;
+      if (other == phi || (!unmatched_.contains(other) && !flags_.contains(other))) continue;
+      Update companion = read_update(function_, other);
+      if (!leads || companion.challenge || (flags_.contains(other) && companion.value != ValueId::none)) return;
+      extract_challenge(function_, companion, phi, first.value);
+      if (!companion.challenge || !std::ranges::is_permutation(companion.conditions, first.conditions)) return;
+      if (companion.challenge->lets_nan_win != first.challenge->lets_nan_win) return;
+      Contest& contest = members[0].challenge->contest;
+      const Op beats = companion.challenge->contest.beats;
       const bool agrees = beats == contest.beats || (is_tie_open && beats == with_other_tie(contest.beats));
-      if (!agrees || companion.contest.keeps_smaller != contest.keeps_smaller) return;
+      if (!agrees || companion.challenge->contest.keeps_smaller != contest.keeps_smaller) return;
       contest.beats = beats;
       is_tie_open = false;
       members.push_back(companion);
     }
-    if (is_closed(members, reached)) add_recipes(members);
+    if (is_closed(members, reached) && (!leads || !first.challenge->lets_nan_win || may_leave_at_nan(phi)))
+      add_recipes(members);
   }
 
   /// Whether the members reach nothing but their own updates, and those read nothing that the selection changes.
@@ -157,45 +80,98 @@ class SelectionMatcher {
            std::ranges::none_of(members[0].conditions, is_reached);
   }
 
-  RecipeId add_selection(std::span<const Update> members) {
-    const Update& first = members[0];
-    const auto next = [&](const Update& member) { return next_of(member.phi); };
-    Deriver derive(plan_, Candidate::recipe_for(next(*std::ranges::min_element(members, {}, next))));
-    Recipe selection{
-        .kind = RecipeKind::Selection, .element = ir::kBool, .imm = std::ssize(plan_.contests), .width = 32};
-    for (const auto [condition, holds] : first.conditions) {
+  /// Stores and calls must wait for an exit, which they may not be able to if anything depends on them.
+  bool may_leave_at_nan(ValueId leader) const {
+    const ir::Inst& initial = function_[function_[leader].args[0]];
+    const std::array constants{initial.imm, initial.imm};
+    if (initial.op == Op::Const && ir::evaluate(Op::FNe, ir::kBool, initial.type, constants) != 0) return false;
+    const auto calls = [](const Recipe& recipe) { return recipe.kind == RecipeKind::Call; };
+    const auto follows_store = [&](const Dependence& dependence) {
+      const Recipe& later = plan_[plan_.accesses[dependence.second].recipe];
+      return !dependence.facts.within_iteration() || later.kind != RecipeKind::Write;
+    };
+    return std::ranges::none_of(plan_.recipes, calls) && std::ranges::none_of(plan_.dependences, follows_store);
+  }
+
+  void leave_at_nan(const Challenge& challenge, RecipeId mask, Deriver& derive) {
+    const auto leave_if_nan = [&](ValueId value, RecipeId where) {
+      RecipeId leaves = derive.binary(Op::FNe, Candidate::recipe_for(value), Candidate::recipe_for(value));
+      if (where != RecipeId::none) leaves = derive.binary(Op::And, where, leaves);
+      derive.add({.kind = RecipeKind::Leave, .operands = {leaves}, .line = function_[next_of(challenge.leader)].line});
+    };
+    leave_if_nan(challenge.challenger, mask);
+    const ValueId initial = function_[challenge.leader].args[0];
+    if (!function_.constant(initial)) leave_if_nan(initial, RecipeId::none);
+    plan_.has_exits = true;
+    body_.gives_up = true;
+  }
+
+  static RecipeId mask_of(const Update& update, Deriver& derive) {
+    RecipeId all = RecipeId::none;
+    for (const auto [condition, holds] : update.conditions) {
       RecipeId mask = Candidate::recipe_for(condition);
       if (!holds) mask = derive.op(Op::Not, ir::kBool, {mask});
-      selection.mask = selection.is_masked() ? derive.binary(Op::And, selection.mask, mask) : mask;
+      all = all != RecipeId::none ? derive.binary(Op::And, all, mask) : mask;
     }
-    if (first.leader != kNone) selection.operands = {Candidate::recipe_for(first.challenger)};
-    plan_.contests.push_back(first.contest);
-    return derive.add(selection);
+    return all;
   }
 
   void add_recipes(std::span<const Update> members) {
-    const RecipeId selection = add_selection(members);
-    for (const Update& member : members) {
-      const RecipeId value = Candidate::recipe_for(member.value);
-      const bool is_leader = member.phi == members[0].leader;
-      const bool is_by_position = plan_[value].shape.affine && !is_leader;
-      const Recipe selected{.kind = is_by_position ? RecipeKind::SelectedByPosition : RecipeKind::Selected,
-                            .element = function_[member.phi].type,
-                            .operands = {selection, value},
-                            .phi = plan_[Candidate::recipe_for(member.phi)].phi};
-      const RecipeId id = plan_.insert_before(Candidate::recipe_for(next_of(member.phi)), selected);
-      if (is_leader) plan_.contests.back().leader = id;
-      if (!is_by_position)
-        plan_[selection].width = std::max<std::uint8_t>(plan_[selection].width, selected.element.bits());
-      plan_[plan_.live_outs[selected.phi]].operands = {id};
-      unmatched_.erase_if([&](ValueId phi) { return phi == member.phi; });
-    }
+    const Update& first = members[0];
+    const auto next = [&](const Update& member) { return next_of(member.phi); };
+    Deriver derive(plan_, Candidate::recipe_for(next(*std::ranges::min_element(members, {}, next))));
+    const RecipeId mask = mask_of(first, derive);
+    for (const Update& member : members) unmatched_.erase_if([&](ValueId phi) { return phi == member.phi; });
+    if (first.challenge && first.challenge->lets_nan_win) leave_at_nan(*first.challenge, mask, derive);
+    if (members.size() == 1 && first.challenge && make_reduction(*first.challenge, mask, derive)) return;
+
+    Recipe selection{.kind = RecipeKind::Selection, .element = ir::kBool, .mask = mask, .width = 32};
+    selection.imm = std::ssize(plan_.contests);
+    if (first.challenge) selection.operands = {Candidate::recipe_for(first.challenge->challenger)};
+    plan_.contests.push_back(first.challenge ? first.challenge->contest : Contest{});
+    const RecipeId id = derive.add(selection);
+    for (const Update& member : members) add_member(id, member, first.challenge && &member == &first);
+  }
+
+  /// A lone leader needs no positions, unless they must say which of two zeros came last.
+  bool make_reduction(const Challenge& challenge, RecipeId mask, Deriver& derive) {
+    const RecipeId phi = Candidate::recipe_for(challenge.leader);
+    const Op op = extremum_of(challenge.contest);
+    const bool is_float = plan_[phi].element.is_float();
+    const ZeroSign zero_sign = is_float ? zero_sign_of(function_, {challenge.challenger}) : ZeroSign::Same;
+    const bool may_start_at_negative_zero =
+        is_float && !is_never_negative_zero(function_, function_[challenge.leader].args[0]);
+    if (zero_sign == ZeroSign::MayDiffer || (may_start_at_negative_zero && !function_.info->is_fast)) return false;
+    const RecipeId folded = derive.binary(op, phi, Candidate::recipe_for(challenge.challenger));
+    const RecipeId next = mask != RecipeId::none ? derive.select(mask, folded, phi) : folded;
+    plan_[phi].kind = RecipeKind::Reduction;
+    plan_[phi].op = op;
+    plan_[phi].imm = static_cast<std::int64_t>(zero_sign);
+    plan_[phi].operands = {next};
+    return true;
+  }
+
+  void add_member(RecipeId selection, const Update& member, bool is_leader) {
+    const RecipeId value = member.value != ValueId::none ? Candidate::recipe_for(member.value)
+                                                         : plan_.add_constant(ir::kBool, member.flag ? 1 : 0);
+    const bool is_by_position = plan_[value].shape.affine && !is_leader;
+    const Recipe selected{.kind = is_by_position ? RecipeKind::SelectedByPosition : RecipeKind::Selected,
+                          .element = function_[member.phi].type,
+                          .operands = {selection, value},
+                          .phi = plan_[Candidate::recipe_for(member.phi)].phi};
+    const RecipeId id = plan_.insert_before(Candidate::recipe_for(next_of(member.phi)), selected);
+    if (is_leader) plan_.contests.back().leader = id;
+    if (!is_by_position)
+      plan_[selection].width = std::max<std::uint8_t>(plan_[selection].width, selected.element.bits());
+    plan_[plan_.live_outs[selected.phi]].operands = {id};
   }
 
   Plan& plan_;
+  Body& body_;
   const ir::Function& function_;
   const analysis::Recurrences& recurrences_;
   Values unmatched_;
+  Values flags_;
 };
 
 }  // namespace

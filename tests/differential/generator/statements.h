@@ -42,6 +42,13 @@ void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
 
+// value_forms.cpp
+void state_in_element(Draft& draft);
+void relaxed_row(Draft& draft);
+void best_position(Draft& draft);
+void both_extremes(Draft& draft);
+void roundabout_value(Draft& draft);
+
 // control.cpp
 void branch(Draft& draft);
 void early_exit(Draft& draft);
