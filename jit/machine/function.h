@@ -52,6 +52,8 @@ struct Address {
   Value index = Value::none;
   int scale = 1;
   int index_bytes = 8;  // Or the width of a vector of indices.
+
+  bool operator==(const Address&) const = default;
 };
 
 struct Inst {

@@ -25,6 +25,7 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
   }
 
   constexpr std::uint32_t kLongestRepeatedHeader = 8;
+  constexpr std::uint32_t kLongestRepeatedLatch = 5;
   for (const Loop& loop : function.loops) {
     const Block& header = function.blocks[loop.header];
     std::uint32_t top = loop.header;
@@ -37,6 +38,10 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
         blocks[loop.header].is_repeated = true;
         top = blocks[header.successors[stays_if_true ? 0 : 1]].target;
       }
+    }
+    const Block& latch = function.blocks[loop.latch];
+    if (loop.latch != loop.header && latch.end - latch.begin <= kLongestRepeatedLatch) {
+      blocks[loop.latch].is_repeated = true;
     }
     blocks[top].is_aligned = loop.is_innermost && !header.cold;
   }

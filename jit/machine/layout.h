@@ -13,7 +13,8 @@ struct Layout {
     std::uint32_t target = 0;      // Where control that goes to this block really goes.
     std::uint32_t first_move = 0;  // In `Function::moves`.
     bool is_aligned = false;       // Each iteration of a hot innermost loop starts here.
-    /// A header that tests for its loop's end. The latch repeats it, and so needs no jump of its own.
+    /// A header that tests for its loop's end, or a short latch. A block that leads to it repeats it, and so needs no
+    /// jump of its own.
     bool is_repeated = false;
   };
 

@@ -11,6 +11,8 @@ namespace {
 
 bool is_comparison(Opcode opcode) { return is_among(opcode, Opcode::Vpcmpb, Opcode::Vcmpsd); }
 
+bool has_form_on_memory(Opcode opcode) { return is_among(opcode, Opcode::Add, Opcode::Xor) && opcode != Opcode::Imul; }
+
 void negate_comparison(Inst& inst) {
   constexpr int kFamily = 4;
   if (!is_among(inst.opcode, Opcode::Vptestmb, Opcode::Vptestnmq)) {
@@ -37,6 +39,7 @@ class Combiner {
     remove_unused();
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
       if (has_evex(function_)) sweep(&Combiner::merge_operations);
+      if (function_.blocks[block_].loop != kNone) sweep(&Combiner::update_in_memory);
       sweep(&Combiner::fold_load);
     }
   }
@@ -213,6 +216,27 @@ class Combiner {
     for (int k = 0; k < 3; ++k) merged.with(Slot(kTied + k), inputs.values[k < inputs.count ? k : 0], width);
     replace(outer, merged.with_imm(compose_truth(*truth_table(outer), tables)));
     return true;
+  }
+
+  /// A load, one operation and a store to the same place are one instruction.
+  void update_in_memory(Inst& store) {
+    if (store.opcode != Opcode::Mov || !store.stores() || !store.has(kA)) return;
+    const Inst* source = movable(store.values[kA]);
+    if (source == nullptr || !has_form_on_memory(source->opcode) || source->bytes[kDef] < store.bytes[kDef]) return;
+    const int bytes = store.bytes[kDef];
+    const auto reads_same_place = [&](Value value) {
+      const Inst* load = movable(value);
+      return load != nullptr && load->is_plain_load && load->bytes[kA] == bytes && load->address() == store.address();
+    };
+    Inst operation = *source;
+    if (!reads_same_place(operation.values[kTied]) && !commute(operation, kTied, kA)) return;
+    if (!reads_same_place(operation.values[kTied])) return;
+    if (flags_may_be_live(function_, static_cast<std::uint32_t>(&store - function_.insts.data()))) return;
+
+    Inst update = Inst(operation.opcode).at(kDef, store.address(), bytes);
+    update.line = store.line;
+    if (!operation.has_imm) return replace(store, update.a(operation.values[kA], bytes));
+    replace(store, update.with_imm(ir::canonical(ir::integer_type(8 * bytes), operation.imm)));
   }
 
   /// The load that `inst` could do itself instead of reading `slot`.

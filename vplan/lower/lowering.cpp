@@ -6,6 +6,7 @@
 #include "analysis/polynomial.h"
 #include "vplan/lower/division.h"
 #include "vplan/lower/quantize.h"
+#include "vplan/lower/range_tests.h"
 
 namespace lanewise::vplan {
 
@@ -53,6 +54,8 @@ ValueId Lowering::emit(ir::Inst inst, Interval first, Interval second) {
     case Op::Subscript: return builder_.binary(Op::Add, inst.args[0], multiply(inst.args[1], inst.args[2]));
     case Op::Load:
     case Op::Store: return access(inst);
+    case Op::And:
+    case Op::Or: return inst.type.is_bool() ? join_tests(builder_, inst) : builder_.emit(inst);
     case Op::Mul: return multiply(inst.args[0], inst.args[1]);
     case Op::SDiv:
     case Op::UDiv:
@@ -96,19 +99,19 @@ ValueId Lowering::access(ir::Inst inst) {
   const Type type = is_load ? inst.type : builder_.type_of(inst.args[2]);
   const int mask_slot = is_load ? 2 : 3;
   const ValueId mask = inst.args[mask_slot];
-  if (mask != ValueId::none) {
-    const auto known = builder_.function().constant(mask);
-    if (known == 0) return is_load ? builder_.constant(type, 0) : ValueId::none;
-    if (known || !type.is_vector()) inst.args[--inst.arg_count] = ValueId::none;
-    if (!known && !type.is_vector()) {
-      // Without a branch: a scalar access that must not happen goes to a spare stack slot.
-      const ValueId spare = builder_.op(Op::Scratch, ir::kI64, {}, type.bytes());
-      inst.args[0] = builder_.select(mask, address(inst.args[0], inst.args[1], type.bytes()), spare);
-      inst.args[1] = builder_.i64(0);
-      return builder_.emit(inst);
-    }
-  }
+  const auto known = mask == ValueId::none ? 1 : builder_.function().constant(mask);
+  if (known == 0) return is_load ? builder_.constant(type, 0) : ValueId::none;
+  if (mask != ValueId::none && (known || !type.is_vector())) inst.args[--inst.arg_count] = ValueId::none;
   if (builder_.loop_depth() > 0) split_index(inst, type.lane_bytes());
+  if (!known && !type.is_vector()) {
+    // Without a branch: a scalar access that must not happen goes to a spare stack slot.
+    ValueId& spare = is_load ? spare_for_loads_ : spare_for_stores_;
+    if (spare == ValueId::none || !builder_.dominates(builder_[spare].block, builder_.current())) {
+      spare = builder_.op(Op::Scratch, ir::kI64, {}, ir::kI64.bytes());
+    }
+    inst.args[0] = builder_.select(mask, address(inst.args[0], inst.args[1], type.bytes()), spare);
+    inst.args[1] = builder_.i64(0);
+  }
   return builder_.emit(inst);
 }
 

@@ -40,6 +40,9 @@ class Lowering {
 
   ir::Builder& builder_;
   const LoweringRules& rules_;
+  // Two, so that a load never waits for a store that did not happen.
+  ir::ValueId spare_for_loads_ = ir::ValueId::none;
+  ir::ValueId spare_for_stores_ = ir::ValueId::none;
 };
 
 }  // namespace lanewise::vplan

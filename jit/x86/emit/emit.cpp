@@ -125,7 +125,8 @@ class Emitter {
   void emit_jump(std::uint32_t block) {
     const std::uint32_t target = successor(block, 0);
     if (target == next_block_) return;
-    if (target < block && layout_.blocks[target].is_repeated) return emit_block(target);
+    const bool goes_round = function_.is_header(target) ? target < block : !function_.blocks[block].cold;
+    if (goes_round && layout_.blocks[target].is_repeated) return emit_block(target);
     assembler_.jump(labels_[target]);
   }
 

@@ -117,6 +117,19 @@ Mask Arithmetic::compare(Op op, Value x, Value y) const {
   return {builder_.mask(Inst(opcode).a(x, width_).b(y, width_).with_imm(code)), type_.lanes};
 }
 
+std::optional<std::int64_t> Arithmetic::constant_addend(Value sum) const {
+  const Inst* inst = builder_.local_definition(sum);
+  if (inst == nullptr || inst->opcode != for_lanes(Opcode::Vpaddb, type_)) return std::nullopt;
+  return builder_.constant(inst->values[kB], type_);
+}
+
+/// To flip the sign is to add it, which may join an addition that is there already.
+Value Arithmetic::with_sign_flipped(Value x) const {
+  const auto addend = constant_addend(x);
+  if (!addend) return apply(Op::Xor, x, ir::signed_min(type_));
+  return apply(Op::Add, builder_.definition(x)->values[kA], *addend ^ ir::signed_min(type_));
+}
+
 /// AVX2 has only "equal" and "signed greater".
 Mask Arithmetic::compare_into_vector(Op op, Value x, Value y) const {
   const auto made = [&](Value value) { return Mask{value, type_.lanes, type_.lane_bytes()}; };
@@ -134,12 +147,13 @@ Mask Arithmetic::compare_into_vector(Op op, Value x, Value y) const {
       if (right && *right != ir::signed_max(type_)) return compare_into_vector(Op::SLt, x, constant(*right + 1));
       return opposite(Op::SLt, y, x);
     case Op::ULe:
+      if (right && *right != -1 && constant_addend(x)) return compare_into_vector(Op::ULt, x, constant(*right + 1));
       if (lacks_64()) return opposite(Op::ULt, y, x);
       return compare_into_vector(Op::Eq, apply(Op::UMin, x, y), x);
     default: {
       if (!lacks_64() && !left && !right) return opposite(Op::ULe, y, x);
-      const Value flipped = apply(Op::Xor, x, ir::signed_min(type_));
-      return compare_into_vector(Op::SLt, flipped, apply(Op::Xor, y, ir::signed_min(type_)));
+      const Value flipped = with_sign_flipped(x);
+      return compare_into_vector(Op::SLt, flipped, with_sign_flipped(y));
     }
   }
 }

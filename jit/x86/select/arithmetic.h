@@ -68,6 +68,8 @@ class Arithmetic {
  private:
   Value logic(Opcode first, Value x, Value y) const;
   Mask compare_floats(int predicate, Value x, Value y) const;
+  std::optional<std::int64_t> constant_addend(Value sum) const;
+  Value with_sign_flipped(Value x) const;
   Mask compare_into_vector(Op op, Value x, Value y) const;
 };
 

@@ -26,6 +26,18 @@ void Builder::emit(const Inst& inst) {
   function_.insts.back().line = line_;
 }
 
+void Builder::set_flags(const Inst& comparison) {
+  constexpr std::size_t kReach = 8;
+  const auto in_block = std::span(function_.insts).subspan(function_.blocks[block_].begin);
+  const auto recent = in_block.last(std::min(kReach, in_block.size()));
+  const auto sets_flags = [](const Inst& inst) { return has(inst.opcode, kSetsFlags); };
+  const auto last = std::find_if(recent.rbegin(), recent.rend(), sets_flags);
+  const bool is_repeat = last != recent.rend() && last->opcode == comparison.opcode && !last->has_memory() &&
+                         last->present == comparison.present && last->values == comparison.values &&
+                         last->bytes == comparison.bytes && last->imm == comparison.imm;
+  if (!is_repeat) emit(comparison);
+}
+
 Value Builder::define(const Inst& inst, Bank bank, int bytes) {
   const Value value = new_value(bank, bytes);
   function_.values[value].block = block_;

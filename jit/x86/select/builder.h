@@ -38,6 +38,8 @@ class Builder {
   /// Like `vector`, but reuses an equal instruction if it has just been emitted.
   Value shared_vector(const Inst& inst, int bytes);
   void emit(const Inst& inst);
+  /// Emits a comparison of registers, unless the flags still hold its result.
+  void set_flags(const Inst& comparison);
 
   Value new_value(Bank bank, int bytes, Home home = Home::Slot, std::int64_t bits = 0);
   /// The one value with that home, made at least `bytes` wide.
@@ -73,6 +75,10 @@ class Builder {
   const Inst* definition(Value value) const {
     const std::uint32_t position = function_.values[value].definition;
     return position == kNone ? nullptr : &function_.insts[position];
+  }
+  /// The same, but null too if it lies in another block, whose operands should not be kept alive up to this one.
+  const Inst* local_definition(Value value) const {
+    return function_.values[value].block == block_ ? definition(value) : nullptr;
   }
 
  private:

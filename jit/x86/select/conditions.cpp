@@ -28,6 +28,10 @@ Condition set_flags(Operands& operands, ValueId condition, ir::BlockId user) {
     return !(fuses(function, inst.args[0], user) ? evaluate_into_flags(operands, function[inst.args[0]])
                                                  : set_flags(operands, inst.args[0], user));
   }
+  if (inst.op == Op::And && inst.block == user) {
+    const Value x = operands.value(inst.args[0]);
+    return test_bools(builder, x, operands.value(inst.args[1]));
+  }
   const Value truth = operands.value(condition);
   return test_bits(builder, ir::kI32, truth, truth);
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "jit/x86/select/arithmetic.h"
+#include "jit/x86/select/known_bits.h"
 
 namespace lanewise::jit {
 namespace {
@@ -15,13 +16,13 @@ std::optional<std::int64_t> immediate(const Builder& builder, Type type, Value v
 Condition compare_floats(Builder& builder, Op op, Type type, Value x, Value y) {
   // An unordered result reads as below and equal, so the comparison is turned round to ask "above".
   const int bytes = type.bytes();
-  builder.emit(Inst(for_lanes(Opcode::Vucomiss, type)).a(y, bytes).b(x, bytes));
+  builder.set_flags(Inst(for_lanes(Opcode::Vucomiss, type)).a(y, bytes).b(x, bytes));
   if (op == Op::FLt) return Condition::Above;
   if (op == Op::FLe) return Condition::AboveOrEqual;
   if (x == y) return op == Op::FEq ? Condition::NoParity : Condition::Parity;
   const Value equal = bool_from(builder, Condition::Equal);
   const Value ordered = bool_from(builder, Condition::NoParity);
-  const Condition both = test_bits(builder, ir::kI32, equal, ordered);
+  const Condition both = test_bools(builder, equal, ordered);
   return op == Op::FEq ? both : !both;
 }
 
@@ -51,9 +52,8 @@ Value two_address(Builder& builder, Opcode opcode, Type type, Value x, Value y) 
 
 Value sum(Builder& builder, Type type, Value x, Value y) {
   for (int turn = 0; turn < 2 && !builder.constant(x, type) && !builder.constant(y, type); ++turn) {
-    const Inst* shift = builder.definition(y);
-    if (shift != nullptr && shift->opcode == Opcode::Shl && shift->imm <= 3 && shift->bytes[kDef] >= type.bytes() &&
-        builder.function().values[y].block == builder.function().values[x].block) {
+    const Inst* shift = builder.local_definition(y);
+    if (shift != nullptr && shift->opcode == Opcode::Shl && shift->imm <= 3 && shift->bytes[kDef] >= type.bytes()) {
       const Address address{.base = x, .index = shift->values[kTied], .scale = 1 << shift->imm};
       return builder.general(Inst(Opcode::Lea).at(kA, address, 0), general_width(type));
     }
@@ -62,18 +62,30 @@ Value sum(Builder& builder, Type type, Value x, Value y) {
   return two_address(builder, Opcode::Add, type, x, y);
 }
 
+/// In at most two steps of a cycle each, where `imul` takes three cycles; or else none.
+Value product_by_shifts(Builder& builder, Type type, Value x, std::uint64_t factor) {
+  const Arithmetic own(builder, type);
+  const auto shifted = [&](Value value, std::uint64_t power) {
+    return power == 1 ? value : own.apply(Op::Shl, value, std::countr_zero(power));
+  };
+  const std::uint64_t odd = factor >> std::countr_zero(factor);
+  if (odd == 1) return shifted(x, factor);
+  if (odd == 3 || odd == 5 || odd == 9) {
+    const Address address{.base = x, .index = x, .scale = static_cast<int>(odd - 1)};
+    return shifted(builder.general(Inst(Opcode::Lea).at(kA, address, 0), own.width()), factor / odd);
+  }
+  if (std::has_single_bit(factor - 1)) return own.apply(Op::Add, shifted(x, factor - 1), x);
+  if (std::has_single_bit(factor + 1) && type.bits() >= 32) return own.apply(Op::Sub, shifted(x, factor + 1), x);
+  return Value::none;
+}
+
 Value product(Builder& builder, Type type, Value x, Value y) {
   const int width = general_width(type);
   if (immediate(builder, type, x)) std::swap(x, y);
   const auto factor = immediate(builder, type, y);
   if (!factor) return two_address(builder, Opcode::Imul, type, x, y);
-  if (*factor > 0 && std::has_single_bit(static_cast<std::uint64_t>(*factor))) {
-    return Arithmetic(builder, type).apply(Op::Shl, x, log2_of(static_cast<int>(*factor)));
-  }
-  if (*factor == 3 || *factor == 5 || *factor == 9) {
-    const Address address{.base = x, .index = x, .scale = static_cast<int>(*factor - 1)};
-    return builder.general(Inst(Opcode::Lea).at(kA, address, 0), width);
-  }
+  const Value quick = *factor > 0 ? product_by_shifts(builder, type, x, *factor) : Value::none;
+  if (quick != Value::none) return quick;
   return builder.general(Inst(Opcode::Imul).a(x, width).with_imm(*factor), width);
 }
 
@@ -82,13 +94,27 @@ Value filled(Builder& builder, Type type, Value x, bool is_signed) {
   return type.bits() < 32 ? extend_scalar(builder, type, x, is_signed) : x;
 }
 
+/// Two shifts one way are one, as after the high half of a product.
+Value shift_by_constant(Builder& builder, Opcode opcode, int width, Value x, std::int64_t count) {
+  if (const Inst* first = builder.local_definition(x); first != nullptr && first->opcode == opcode) {
+    const int first_width = first->bytes[kDef];
+    const bool loses_nothing = first_width == width || (opcode == Opcode::Shr && significant_bits(builder, x) <= 32);
+    if (loses_nothing && first->imm + count < 8 * first_width) {
+      const Inst both = Inst(opcode).tied(first->values[kTied], first_width).with_imm(first->imm + count);
+      return builder.general(both, first_width);
+    }
+  }
+  return builder.general(Inst(opcode).tied(x, width).with_imm(count), width);
+}
+
 Value shift_scalar(Builder& builder, Op op, Type type, Value x, Value count) {
   const int width = general_width(type);
   const int step = op == Op::Shl ? 0 : op == Op::LShr ? 1 : 2;
   if (op != Op::Shl) x = filled(builder, type, x, op == Op::AShr);
   if (const auto known = builder.constant(count, type)) {
-    return builder.general(Inst(Opcode::Shl + step).tied(x, width).with_imm(*known & (type.bits() - 1)), width);
+    return shift_by_constant(builder, Opcode::Shl + step, width, x, *known & (type.bits() - 1));
   }
+  count = with_same_low_bits(builder, count, log2_of(type.bits()));
   if (type.bits() < 32) count = Arithmetic(builder, type).apply(Op::And, count, type.bits() - 1);
   return builder.general(Inst(Opcode::Shlx + step).a(x, width).b(count, width), width);
 }
@@ -121,12 +147,18 @@ Value wide_product(Builder& builder, Type type, Value x, Value y, bool is_signed
   return product(builder, ir::kI64, x, y);
 }
 
-/// Whether the instruction that defines `x` leaves zeros above its low `bytes`.
-bool is_zero_extended(const Builder& builder, Value x, int bytes) {
-  const Inst* inst = builder.definition(x);
-  if (inst == nullptr || inst->opcode == Opcode::Call) return false;
-  if (inst->opcode == Opcode::Movzx) return inst->bytes[kA] <= bytes;
-  return bytes == 4 && inst->bytes[kDef] == 4;
+Value conjunction(Builder& builder, Type type, Value x, Value y) {
+  if (builder.is_constant(y, 0xFFFFFFFF)) return extend_scalar(builder, ir::kI32, x, false);
+  if (type.bits() >= 32 && builder.is_constant(y, 0xFF)) return extend_scalar(builder, ir::kI8, x, false);
+  const int width = general_width(type);
+  for (const auto& [word, less] : {std::pair(x, y), std::pair(y, x)}) {
+    const Inst* step = builder.local_definition(less);
+    const bool subtracts_one = step != nullptr && step->opcode == Opcode::Add && step->has_imm && step->imm == -1;
+    if (subtracts_one && step->values[kTied] == word && step->bytes[kDef] >= width) {
+      return builder.general(Inst(Opcode::Blsr).a(word, width), width);
+    }
+  }
+  return two_address(builder, Opcode::And, type, x, y);
 }
 
 }  // namespace
@@ -139,19 +171,26 @@ Condition compare_scalars(Builder& builder, Op op, Type type, Value x, Value y) 
   const auto imm = immediate(builder, type, y);
   if (imm) {
     // Also against zero: on recent Intel cores, a `cmov` waits a cycle longer for the flags of `test`.
-    builder.emit(Inst(Opcode::Cmp).a(x, bytes).with_imm(*imm));
+    builder.set_flags(Inst(Opcode::Cmp).a(x, bytes).with_imm(*imm));
   } else {
-    builder.emit(Inst(Opcode::Cmp).a(x, bytes).b(y, bytes));
+    builder.set_flags(Inst(Opcode::Cmp).a(x, bytes).b(y, bytes));
   }
   return condition_for(op, is_swapped);
 }
 
 Condition test_bits(Builder& builder, Type type, Value x, Value y) {
-  Inst test(Opcode::Test);
-  test.a(x, type.bytes());
-  const auto imm = immediate(builder, type, y);
-  builder.emit(imm ? test.with_imm(*imm) : test.b(y, type.bytes()));
+  if (const auto imm = immediate(builder, type, y)) {
+    // Intel's decoders stall on an immediate of 16 bits.
+    const bool widens = type == ir::kI16;
+    builder.set_flags(Inst(Opcode::Test).a(x, widens ? 4 : type.bytes()).with_imm(widens ? *imm & 0xFFFF : *imm));
+  } else {
+    builder.set_flags(Inst(Opcode::Test).a(x, type.bytes()).b(y, type.bytes()));
+  }
   return Condition::NotEqual;
+}
+
+Condition test_bools(Builder& builder, Value x, Value y) {
+  return test_bits(builder, ir::kI8, with_same_low_bits(builder, x, 8), with_same_low_bits(builder, y, 8));
 }
 
 Value bool_from(Builder& builder, Condition condition) {
@@ -171,8 +210,8 @@ Value extend_scalar(Builder& builder, Type from, Value x, bool is_signed) {
     return builder.number(is_signed ? *known : static_cast<std::int64_t>(ir::as_unsigned(from, *known)));
   }
   const int bytes = from.bytes();
+  if (significant_bits(builder, x) <= from.bits() - (is_signed ? 1 : 0)) return x;
   if (is_signed) return builder.general(Inst(bytes == 4 ? Opcode::Movsxd : Opcode::Movsx).a(x, bytes), 8);
-  if (is_zero_extended(builder, x, bytes)) return x;
   return builder.general(Inst(bytes == 4 ? Opcode::Mov : Opcode::Movzx).a(x, bytes), 4);
 }
 
@@ -193,9 +232,7 @@ Value scalar_operation(Builder& builder, Type type, Op op, Value x, Value y) {
     case Op::UDiv:
     case Op::SRem:
     case Op::URem: return divide(builder, op, type, x, y);
-    case Op::And:
-      if (builder.is_constant(y, 0xFFFFFFFF)) return extend_scalar(builder, ir::kI32, x, false);
-      return binary(Opcode::And);
+    case Op::And: return conjunction(builder, type, x, y);
     case Op::Or: return binary(Opcode::Or);
     case Op::Xor: return binary(Opcode::Xor);
     case Op::Not: return type.is_bool() ? own.apply(Op::Xor, x, 1) : binary(Opcode::Not);

@@ -9,6 +9,8 @@ namespace lanewise::jit {
 Condition compare_scalars(Builder& builder, Op op, Type type, Value x, Value y);
 /// Sets the flags so that `NotEqual` says that `x & y` is not zero.
 Condition test_bits(Builder& builder, Type type, Value x, Value y);
+/// The same for two Bools.
+Condition test_bools(Builder& builder, Value x, Value y);
 Value bool_from(Builder& builder, Condition condition);
 Value choose(Builder& builder, Condition condition, Type type, Value if_true, Value if_false);
 /// Makes all 64 bits of the register hold the integer.
