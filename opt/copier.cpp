@@ -166,7 +166,7 @@ void Copier::record_edge(BlockId from, BlockId to) {
   pending_[to].inputs.append(variables_);
 }
 
-void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<BlockId> only_target) {
+void Copier::copy_instructions(BlockId id, const Values& phi_values) {
   std::size_t phi_count = 0;
   for (ValueId value : source_.insts_of(id)) {
     const ir::Inst& inst = source_[value];
@@ -182,7 +182,10 @@ void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<Bloc
     }
   }
   builder_.set_fast(false);
+}
 
+void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<BlockId> only_target) {
+  copy_instructions(id, phi_values);
   const ir::Block& block = source_[id];
   if (block.terminator == Terminator::Return) builder_.jump(return_block_);
   if (block.terminator == Terminator::Jump) only_target = block.targets[0];

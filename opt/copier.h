@@ -42,6 +42,10 @@ class Copier {
   /// Called in the loop's preheader, with the first values of its phis.
   virtual void copy_loop(LoopId loop, ir::Values initial);
 
+  /// Called once the instructions of a block that ends in a branch are copied.
+  virtual void copy_branch(BlockId block);
+  void copy_instructions(BlockId block, const ir::Values& phi_values);
+
   /// The steps of `copy_loop`. `open_loop` gives the new phis, followed by those of `variables_`.
   ir::Values open_loop(LoopId loop, const ir::Values& initial);
   /// Copies one iteration in which the header's phis are `values`, and gives their next values if it goes round.
@@ -73,7 +77,6 @@ class Copier {
 
   void copy_blocks(std::span<const BlockId> blocks, LoopId level);
   void copy_block(BlockId block, const ir::Values& phi_values, std::optional<BlockId> only_target = std::nullopt);
-  void copy_branch(BlockId block);
   BlockId target_for(BlockId block);
   void record_edge(BlockId from, BlockId to);
 

@@ -2,7 +2,6 @@
 
 #include "vplan/cost/choose_skeleton.h"
 #include "vplan/cost/model.h"
-#include "vplan/cost/scalar_model.h"
 #include "vplan/pipeline.h"
 #include "vplan/transforms/complete_skeleton.h"
 
@@ -66,8 +65,12 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
       options_(options),
       prices_(target),
       choices_(analyses_.loops.all().size()) {
-  if (!target.vectorizes || options.force_lanes == 1) return;
   const analysis::Loops& loops = analyses_.loops;
+  for (LoopId loop : loops.all().ids()) choice_for(loop).scalar = plan_scalar_loop(analyses_, loop, prices_);
+  if (!target.vectorizes || options.force_lanes == 1) {
+    for (LoopId loop : loops.all().ids()) unroll(loop);
+    return;
+  }
   std::vector<float> cycles(choices_.size());
   for (std::size_t k = choices_.size(); k-- > 0;) {
     cycles[k] = choose(static_cast<LoopId>(k), cycles);
@@ -84,13 +87,14 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
       choice_for(loop).is_vectorized = false;
     } else if (loops[loop].children.empty()) {
       pack(loop);
+      unroll(loop);
     }
   }
 }
 
 float Choices::choose(LoopId loop, std::span<const float> cycles) {
   Choice& choice = choice_for(loop);
-  const ScalarCycles own = scalar_cycles(analyses_, loop, prices_);
+  const ScalarCycles own = choice.scalar.cycles;
   float inner = 0;
   bool holds_vectors = false;
   for (LoopId child : analyses_.loops[loop].children) {
@@ -193,6 +197,13 @@ void Choices::pack(LoopId loop) {
   if (options_.verify) verify_access_order(analyses_, loop, packs);
   choice.is_vectorized = false;
   choice.packs = std::move(packs);
+  if (!choice.packs.empty()) choice.scalar = {.cycles = choice.scalar.cycles};
+}
+
+void Choices::unroll(LoopId loop) {
+  Choice& choice = choice_for(loop);
+  if (choice.is_vectorized || !choice.packs.empty() || !analyses_.loops[loop].children.empty()) return;
+  if (options_.force_unroll != 1) choice.unrolling = choose_unrolling(analyses_, loop, choice.scalar.is_chain_bound);
 }
 
 }  // namespace lanewise::vplan

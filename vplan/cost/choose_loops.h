@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "vplan/candidate.h"
+#include "vplan/cost/scalar_model.h"
+#include "vplan/scalar/unrolling.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {
@@ -13,6 +15,8 @@ struct Choice {
   std::unique_ptr<Candidate> candidate;  // Kept for a loop that has a complete plan, even if that lost.
   bool is_vectorized = false;
   std::vector<Pack> packs;  // For a loop that is not.
+  ScalarPlan scalar;        // For whatever iterations run as scalar code.
+  Unrolling unrolling;      // If all do.
   Obstacle obstacle;
   float cycles_without_plan = 0;  // As a scalar loop, around the best of its inner loops.
 
@@ -46,6 +50,7 @@ class Choices {
   void plan(analysis::LoopId loop, float scalar_cycles);
   void keep_for_few_trips(analysis::LoopId loop);
   void pack(analysis::LoopId loop);
+  void unroll(analysis::LoopId loop);
 
   opt::Kernel& kernel_;
   const analysis::Analyses& analyses_;

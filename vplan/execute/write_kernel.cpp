@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "opt/copier.h"
 #include "vplan/execute/execute.h"
+#include "vplan/scalar/writer.h"
 #include "vplan/slp/writer.h"
 
 namespace lanewise::vplan {
@@ -12,10 +12,10 @@ namespace {
 using analysis::LoopId;
 using ir::ValueId;
 
-class KernelWriter : public opt::Copier {
+class KernelWriter : public ScalarWriter {
  public:
   KernelWriter(const analysis::Analyses& analyses, const Choices& choices, ir::Builder& builder)
-      : Copier(analyses, builder), choices_(choices), out_(builder, Lowering(builder, choices.rules())) {
+      : ScalarWriter(analyses, builder), choices_(choices), out_(builder, Lowering(builder, choices.rules())) {
     for (LoopId loop : analyses.loops.all().ids()) {
       if (!choices[loop].packs.empty()) pack_writers_.try_emplace(loop, source_, choices[loop].packs, out_, copy_of_);
     }
@@ -25,6 +25,7 @@ class KernelWriter : public opt::Copier {
   void copy_loop(LoopId loop, ir::Values initial) override {
     const Choice& choice = choices_[loop];
     if (!choice.is_vectorized) {
+      if (choice.unrolling.factor > 1) initial = write_unrolled(loop, choice.unrolling, initial);
       Copier::copy_loop(loop, initial);
       return;
     }
@@ -40,6 +41,14 @@ class KernelWriter : public opt::Copier {
         break;
       }
     }
+  }
+
+  const Hammock* hammock_at(ir::BlockId head) const override {
+    const LoopId loop = analyses_.loops.innermost(head);
+    if (loop == LoopId::none) return nullptr;
+    const std::vector<Hammock>& flattened = choices_[loop].scalar.flattened;
+    const auto found = std::ranges::find(flattened, head, &Hammock::head);
+    return found == flattened.end() ? nullptr : &*found;
   }
 
   PackWriter* packs_around(ValueId value) {
@@ -60,13 +69,20 @@ class KernelWriter : public opt::Copier {
 
   ValueId translate(ValueId value) override {
     if (PackWriter* packs = packs_around(value); packs != nullptr && packs->visit(value)) return ValueId::none;
+    if (is_settled(value)) return builder_.boolean(true);
     const ir::Inst& inst = source_[value];
-    if (!ir::is_division(inst.op)) return out_.emit(with_mapped_args(value));
+    if (const LoopId loop = analyses_.loops.innermost(inst.block); loop != LoopId::none) {
+      const std::vector<Regrouped>& runs = choices_[loop].scalar.runs;
+      const auto member = std::ranges::find(runs, value, &Regrouped::value);
+      if (member != runs.end()) return run_writer_.write(out_, runs, member - runs.begin(), with_mapped_args(value));
+    }
+    if (!ir::is_division(inst.op)) return out_.emit(with_mask(value));
     return out_.emit(with_mapped_args(value), analyses_.ranges[inst.args[0]], analyses_.ranges[inst.args[1]]);
   }
 
   const Choices& choices_;
   Emitter out_;
+  RunWriter run_writer_;
   const std::function<ValueId(ValueId)> copy_of_ = [this](ValueId value) { return mapped(value); };
   std::map<LoopId, PackWriter> pack_writers_;
 };

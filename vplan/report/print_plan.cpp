@@ -56,6 +56,20 @@ std::string candidates_of(const Choice& choice) {
          PlanText(*choice.candidate).alternatives(choice.is_vectorized);
 }
 
+std::string scalar_code_of(const Choice& choice) {
+  std::string text;
+  const auto add = [&](std::size_t count, const std::string& before, const std::string& after) {
+    if (count > 0) text += (text.empty() ? "scalar code: " : ", ") + before + std::to_string(count) + after;
+  };
+  const auto is_moved = [](const Regrouped& member) { return member.inner >= 0; };
+  add(choice.scalar.flattened.size(), "", " flattened");
+  add(std::ranges::count_if(choice.scalar.runs, is_moved), "", " regrouped");
+  if (choice.unrolling.factor > 1) add(choice.unrolling.factor, "unrolled by ", "");
+  add(choice.unrolling.checks.size(), "without ", " checks");
+  add(choice.unrolling.sums.size(), "", " split");
+  return text.empty() ? text : text + "\n";
+}
+
 std::string dot_label(std::string_view text) {
   std::string label = "\"";
   for (char c : text) {
@@ -113,6 +127,7 @@ std::string print(const analysis::Analyses& analyses, const Choices& choices, co
   for (LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = choices[loop];
     text += outcome_of(analyses, loop, choice) + "\n" + indented(candidates_of(choice), 1);
+    if (!choice.is_vectorized) text += indented(scalar_code_of(choice), 1);
     text += indented(choice.is_vectorized ? print(*choice.candidate) : print_packs(analyses.function, choice.packs), 1);
   }
   return text;

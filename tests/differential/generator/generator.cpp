@@ -40,6 +40,8 @@ constexpr Kind kKinds[] = {
     {previous_value, 4},
     {scan, 4},
     {recurrence, 2},
+    {serial_choice, 2},
+    {serial_chain, 1},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},

@@ -42,6 +42,10 @@ void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
 
+// serial.cpp
+void serial_choice(Draft& draft);
+void serial_chain(Draft& draft);
+
 // control.cpp
 void branch(Draft& draft);
 void early_exit(Draft& draft);
