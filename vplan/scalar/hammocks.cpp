@@ -66,7 +66,7 @@ std::optional<Hammock> find_hammock(const Analyses& analyses, LoopId loop, std::
 float chance_of_erratic(const Analyses& analyses, LoopId loop, ValueId condition) {
   constexpr float kOfEquality = 0.2F;   // Two numbers mostly differ.
   constexpr float kOfThreshold = 0.4F;  // It may lie anywhere in the data's range.
-  constexpr float kOfEvenOdds = 0.75F;   // Some bits, or the order of two like values.
+  constexpr float kOfEvenOdds = 0.75F;  // Some bits, or the order of two like values.
   constexpr int kDepth = 4;
   if (follows_counters(analyses, loop, condition, kDepth)) return 0;
   const ir::Inst& test = analyses.function[condition];

@@ -38,7 +38,8 @@ void ScalarWriter::flatten(const Hammock& hammock) {
     for (BlockId target : ir::live_successors(source_, from)) {
       const auto arm = static_cast<std::size_t>(std::ranges::find(hammock.arms, target) - hammock.arms.begin());
       if (arm < runs.size()) {
-        runs[arm] = builder_.binary(Op::Or, runs[arm], builder_.binary(Op::And, from_runs, edge_condition(from, target)));
+        runs[arm] =
+            builder_.binary(Op::Or, runs[arm], builder_.binary(Op::And, from_runs, edge_condition(from, target)));
       } else if (target != hammock.join) {
         check_if_reached(from, target);
       }

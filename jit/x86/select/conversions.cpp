@@ -75,7 +75,8 @@ Value scalar_to_float(Builder& builder, Type to, Type from, Value x, bool is_sig
     return builder.vector(Inst(for_lanes(first, to)).a(real.constant(0), 16).b(integer, bytes), to.bytes());
   };
   if (is_signed && from == kI32) return convert_with(Opcode::Vcvtsi2ss, x, 4);
-  if (is_signed || from != kI64 || significant_bits(builder, x) < 64) return convert_with(Opcode::Vcvtsi2ss, extend_scalar(builder, from, x, is_signed), 8);
+  if (is_signed || from != kI64 || significant_bits(builder, x) < 64)
+    return convert_with(Opcode::Vcvtsi2ss, extend_scalar(builder, from, x, is_signed), 8);
   if (builder.is_avx512()) return convert_with(Opcode::Vcvtusi2ss, x, 8);
   // A number with its top bit set is halved, keeping the lost bit for rounding, and then doubled.
   const Arithmetic integer(builder, kI64);

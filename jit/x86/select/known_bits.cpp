@@ -5,7 +5,9 @@
 namespace lanewise::jit {
 namespace {
 
-int bits_of_constant(std::int64_t number) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(number))); }
+int bits_of_constant(std::int64_t number) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(number)));
+}
 
 int significant_bits(const Builder& builder, Value value, int depth) {
   if (const auto known = builder.constant(value, ir::kI64)) return bits_of_constant(*known);

@@ -10,7 +10,8 @@ namespace {
 /// Some operations, mostly alike, with `late` on either side of each.
 Text run_around(Draft& draft, const Type& type, Text late) {
   const auto any_pattern = [&] {
-    return draft.one_of({"({} + {})", "({} - {})", "({} - {})", "min({}, {})", "max({}, {})", "({} ^ {})", "({} * {})"});
+    return draft.one_of(
+        {"({} + {})", "({} - {})", "({} - {})", "min({}, {})", "max({}, {})", "({} ^ {})", "({} * {})"});
   };
   Text pattern = any_pattern();
   for (int count = draft.between(2, 4); count > 0; --count) {
