@@ -54,6 +54,8 @@ constexpr Kind kKinds[] = {
     {best_position, 2},
     {both_extremes, 2},
     {roundabout_value, 2},
+    {serial_choice, 2},
+    {serial_chain, 1},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},

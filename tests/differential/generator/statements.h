@@ -58,6 +58,9 @@ void relaxed_row(Draft& draft);
 void best_position(Draft& draft);
 void both_extremes(Draft& draft);
 void roundabout_value(Draft& draft);
+// serial.cpp
+void serial_choice(Draft& draft);
+void serial_chain(Draft& draft);
 
 // control.cpp
 void branch(Draft& draft);
