@@ -18,6 +18,8 @@
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
 #include "opt/shaping_arguments.h"
+#include "vplan/bitmaps/find_bitmaps.h"
+#include "vplan/bitmaps/use_lane_words.h"
 #include "vplan/build/build_recipes.h"
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
@@ -33,6 +35,7 @@
 #include "vplan/transforms/classify_cycles.h"
 #include "vplan/transforms/classify_phis.h"
 #include "vplan/transforms/complete_skeleton.h"
+#include "vplan/transforms/constant_delays.h"
 #include "vplan/transforms/find_delay_lines.h"
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
@@ -130,6 +133,8 @@ constexpr Pass kPasses[] = {
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
+    // Before narrowing, which would take the shifts apart.
+    {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},
@@ -137,10 +142,12 @@ constexpr Pass kPasses[] = {
     // The phis that those two replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
+    {"form_strided_scans", form_strided_scans},
     {"order_recipes", order_recipes},
     {"classify_cycles", classify_cycles},
     {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
     {"redirect_masked_lanes", redirect_masked_lanes},
+    {"use_lane_words", use_lane_words},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
     {"form_interleave_groups", form_interleave_groups},
@@ -157,6 +164,7 @@ constexpr Pass kPasses[] = {
     {"relieve_pressure", relieve_pressure},
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
+    {"delay_loads", delay_loads},
     {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 

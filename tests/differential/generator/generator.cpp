@@ -5,6 +5,7 @@
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
+#include "differential/spellings/spell.h"
 #include "differential/text.h"
 
 namespace lanewise::generator {
@@ -27,6 +28,9 @@ constexpr Kind kKinds[] = {
     {expand, 2},
     {channel_group, 4},
     {scratch_array, 2},
+    {read_bitmap, 3},
+    {write_bitmap, 3},
+    {walk_bits, 2},
     {walking_subscript, 2},
     {trailing_subscript, 1},
     {tested_subscript, 2},
@@ -42,6 +46,10 @@ constexpr Kind kKinds[] = {
     {recurrence, 2},
     {serial_choice, 2},
     {serial_chain, 1},
+    {hash, 2},
+    {modular_sums, 1},
+    {second_order, 1},
+    {constant_delay, 2},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},
@@ -111,9 +119,16 @@ Text parameter_list(Draft& draft) {
   return join(parameters, ", ");
 }
 
+Program respelt_loop(std::uint64_t seed) {
+  const spellings::Algorithm algorithm = spellings::invent(seed);
+  const Text source = spell(algorithm, choose_style(algorithm, seed)).source;
+  return {source + (source.find("index:") == Text::npos ? "" : "# DATA: index=0..n\n")};
+}
+
 }  // namespace
 
 Program generate(std::uint64_t seed) {
+  if (differential::Random(seed, "respelling").percent(15)) return respelt_loop(seed);
   if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
   Draft draft(seed);
   choose_character(draft);

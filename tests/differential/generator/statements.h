@@ -25,6 +25,11 @@ void expand(Draft& draft);
 void channel_group(Draft& draft);
 void scratch_array(Draft& draft);
 
+// bitmaps.cpp
+void read_bitmap(Draft& draft);
+void write_bitmap(Draft& draft);
+void walk_bits(Draft& draft);
+
 // subscripts.cpp
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
@@ -45,6 +50,11 @@ void recurrence(Draft& draft);
 // serial.cpp
 void serial_choice(Draft& draft);
 void serial_chain(Draft& draft);
+// recurrences.cpp
+void hash(Draft& draft);
+void modular_sums(Draft& draft);
+void second_order(Draft& draft);
+void constant_delay(Draft& draft);
 
 // control.cpp
 void branch(Draft& draft);
