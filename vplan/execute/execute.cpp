@@ -8,6 +8,7 @@
 #include "vplan/execute/runtime_checks.h"
 #include "vplan/execute/walk.h"
 #include "vplan/recipes/arithmetic.h"
+#include "vplan/recipes/buffered_compress.h"
 #include "vplan/recipes/partial_sums.h"
 #include "vplan/recipes/reduction.h"
 
@@ -311,6 +312,7 @@ Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const V
   execute_block(step, plan.preheader());
   lay_out_state(step);
   step.end(SkeletonWriter(step, limits).run());
+  empty_buffers(step);
   execute_block(step, plan[RegionId::top].exit);
 
   Values after;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "vplan/recipes/buffered_compress.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
 
@@ -76,7 +77,8 @@ class AccessSelector {
     const RecipeId counter = offset_of_counter(plan_, link.subscript);
     if (counter == RecipeId::none || plan_[counter].operands[0] != access.mask) return false;
     const Operation moving{access.op == Op::Load ? Op::Expand : Op::Compress, full_vector(target_, access.element)};
-    return plan_.inner_loop_of(id) == RegionId::none && can_mask(target_, access) && target_.supports(moving);
+    if (plan_.inner_loop_of(id) != RegionId::none) return false;
+    return (can_mask(target_, access) && target_.supports(moving)) || lanes_for_buffer(candidate_, id) > 0;
   }
 
   void compact(RecipeId id, const Link& link) {
@@ -87,6 +89,10 @@ class AccessSelector {
     const RecipeId index = derive.binary(Op::Add, link.outer, derive.with_counter_at(link.subscript, count));
     plan_[id].operands[1] = index;
     set_kind(id, RecipeKind::ExpandLoad, RecipeKind::CompressStore);
+    if (const int lanes = lanes_for_buffer(candidate_, id); lanes > 0) {
+      plan_[id].kind = RecipeKind::BufferedCompress;
+      plan_[id].imm = lanes;
+    }
   }
 
   bool is_small_table(const Recipe& access, const Link& link) const {

@@ -41,6 +41,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"unlike integer fields", [](const Compile& c) { return c.says("alternate add") || c.says("alternate sub"); }},
       {"an alternating pack", [](const Compile& c) { return c.says("packed alternation"); }},
       {"a flattened hammock", [](const Compile& c) { return c.says(" flattened"); }},
+      {"a buffered filter", [](const Compile& c) { return c.says("compress, buffered"); }},
       {"a regrouped run", [](const Compile& c) { return c.says(" regrouped"); }},
       {"an unrolled loop without checks", [](const Compile& c) { return c.says(", without "); }},
       {"a split scalar sum", [](const Compile& c) { return c.says("1 split"); }},
