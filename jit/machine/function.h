@@ -137,7 +137,6 @@ struct Loop {
   std::uint32_t latch = 0;
   std::uint32_t parent = kNone;
   int depth = 1;
-  bool is_innermost = true;
 
   bool contains(std::uint32_t block) const { return block >= header && block <= latch; }
 };

@@ -26,6 +26,10 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
 
   constexpr std::uint32_t kLongestRepeatedHeader = 8;
   constexpr std::uint32_t kLongestRepeatedLatch = 5;
+  std::vector<bool> has_hot_child(function.loops.size());
+  for (const Loop& loop : function.loops) {
+    if (loop.parent != kNone && !function.blocks[loop.header].cold) has_hot_child[loop.parent] = true;
+  }
   for (const Loop& loop : function.loops) {
     const Block& header = function.blocks[loop.header];
     std::uint32_t top = loop.header;
@@ -43,7 +47,7 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
     if (loop.latch != loop.header && latch.end - latch.begin <= kLongestRepeatedLatch) {
       blocks[loop.latch].is_repeated = true;
     }
-    blocks[top].is_aligned = loop.is_innermost && !header.cold;
+    blocks[top].is_aligned = !has_hot_child[header.loop] && !header.cold;
   }
 }
 

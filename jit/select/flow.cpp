@@ -101,7 +101,6 @@ class FlowBuilder {
     const bool is_header = nodes_[node].latch != kNone;
     if (is_header) {
       const int depth = loop == kNone ? 1 : machine_.loops[loop].depth + 1;
-      if (loop != kNone) machine_.loops[loop].is_innermost = false;
       machine_.loops.push_back({.header = block, .parent = loop, .depth = depth});
       loop = static_cast<std::uint32_t>(machine_.loops.size() - 1);
     }

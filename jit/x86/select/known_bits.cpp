@@ -29,6 +29,8 @@ int significant_bits(const Builder& builder, Value value, int depth) {
     case Opcode::Add: return std::min(written, std::max(of(kTied), of_second()) + 1);
     case Opcode::Shl: return std::min(written, of(kTied) + inst->imm);
     case Opcode::Shr: return std::max(0, of(kTied) - inst->imm);
+    case Opcode::Vmovmskps:
+    case Opcode::Vmovmskpd: return inst->bytes[kA] / lane_bytes(inst->opcode);
     case Opcode::Popcnt:
     case Opcode::Lzcnt:
     case Opcode::Tzcnt: return bits_of_constant(written);
