@@ -47,6 +47,9 @@ void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
 
+// serial.cpp
+void serial_choice(Draft& draft);
+void serial_chain(Draft& draft);
 // recurrences.cpp
 void hash(Draft& draft);
 void modular_sums(Draft& draft);
@@ -58,9 +61,6 @@ void relaxed_row(Draft& draft);
 void best_position(Draft& draft);
 void both_extremes(Draft& draft);
 void roundabout_value(Draft& draft);
-// serial.cpp
-void serial_choice(Draft& draft);
-void serial_chain(Draft& draft);
 
 // control.cpp
 void branch(Draft& draft);
