@@ -49,15 +49,6 @@ class Pricer {
     }
   }
 
-  Cost gather_in_hardware() const { return per_lane(rows_.gather_lane); }
-
-  /// The indices go through the stack. Then each lane takes two loads, which hide the joining of the blocks.
-  Cost gather_by_loads() const {
-    const Cost insertions = when(bits_ < 32, aside(of(rows_.shuffle, type_.lanes)));
-    const Cost lanes = per_lane(rows_.gp_load) + per_lane(rows_.gp_load) + insertions;
-    return aside(of(rows_.store)) + lanes + Cost{0, of(rows_.permute, 4).latency};
-  }
-
  private:
   /// `count` instructions, of which about two run side by side.
   Cost of(const Timing& row, int count = 1) const {
@@ -296,9 +287,8 @@ class Pricer {
       case Op::Store:
         if (is_general) return of(rows_.gp_store);
         return trimmed_mask() + of(is_masked_ && !is_avx512_ ? rows_.mask_move_store : rows_.store);
-      case Op::Gather:
-        return is_masked_ || !target_.gathers_by_scalar_loads(type_) ? gather_in_hardware() : gather_by_loads();
-      case Op::Scatter: return is_masked_ ? per_lane(rows_.scatter_lane) : scatter_by_stores();
+      case Op::Gather: return per_lane(rows_.gather_lane);
+      case Op::Scatter: return per_lane(rows_.scatter_lane);
       case Op::Call: return {20, 20};
       case Op::Broadcast: return broadcast(type_);
       case Op::Insert: return insertion();
@@ -317,11 +307,6 @@ class Pricer {
 
   /// A masked access of less than a register must switch off the lanes past its own.
   Cost trimmed_mask() const { return when(is_masked_ && type_.is_vector() && type_.bytes() < 16, aside(mask_logic())); }
-
-  /// The indices and the values go through the stack.
-  Cost scatter_by_stores() const {
-    return aside(of(rows_.store, 2) + per_lane(rows_.gp_load)) + per_lane(rows_.gp_load) + per_lane(rows_.gp_store);
-  }
 
   Cost broadcast(Type type) const {
     if (type.is_bool()) return of(rows_.gp_alu) + of(rows_.from_gp) + when(!is_avx512_, move_lanes(8 * type.lanes));
@@ -402,11 +387,5 @@ class Pricer {
 }  // namespace
 
 Cost Target::cost(const Operation& operation) const { return Pricer(*this, operation).price(); }
-
-bool Target::gathers_by_scalar_loads(ir::Type type) const {
-  if (type.bits() < 32 || type.lanes <= 2) return true;
-  const Pricer pricer(*this, {Op::Gather, type});
-  return pricer.gather_by_loads().throughput < pricer.gather_in_hardware().throughput;
-}
 
 }  // namespace lanewise::jit

@@ -28,8 +28,8 @@ bool Target::supports(const vplan::Operation& operation) const {
     case Op::URem: return false;
     case Op::Load:
     case Op::Store: return !operation.masked || has_wide_lanes || is_avx512();
-    case Op::Gather: return !operation.masked || has_wide_lanes;
-    case Op::Scatter: return !operation.masked || (has_wide_lanes && is_avx512());
+    case Op::Gather: return has_wide_lanes;
+    case Op::Scatter: return has_wide_lanes && is_avx512();
     case Op::Compress:
     case Op::Expand: return has_wide_lanes || has(Feature::Vbmi2) || (is_avx512() && type.lanes <= 16);
     case Op::RoughRsqrt: return is_avx512() || type.bits() == 32;

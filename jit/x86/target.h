@@ -27,8 +27,6 @@ class Target final : public vplan::Target {
   bool is_avx512() const { return isa_ == Isa::Avx512; }
   /// Whether the CPU has `feature` and it belongs with the instruction set.
   bool has(Feature feature) const { return cpu_.has(feature) && is_avx512() != (feature == Feature::AvxVnni); }
-  /// Whether a gather of `type` without a mask is quicker as scalar loads.
-  bool gathers_by_scalar_loads(ir::Type type) const;
 
  private:
   Isa isa_;

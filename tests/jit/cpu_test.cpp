@@ -104,7 +104,6 @@ TEST_F(Detection, DownfallMicrocodeMakesGathersSlow) {
                                         {"Unknown: Dependent on hypervisor status", true}}) {
     write("vulnerabilities/gather_data_sampling", status);
     const Target target(Isa::Avx2, detect());
-    EXPECT_EQ(target.gathers_by_scalar_loads(type), is_slow) << status;
     EXPECT_EQ(target.cost(masked).throughput > 4 * usual, is_slow) << status;
   }
 }

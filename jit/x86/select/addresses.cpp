@@ -1,6 +1,7 @@
 #include "jit/x86/select/addresses.h"
 
 #include <cstdlib>
+#include <optional>
 
 namespace lanewise::jit {
 namespace {
@@ -22,6 +23,28 @@ ValueId peel_constant(const Operands& operands, ValueId id, int scale, std::int3
   return absorbs(id) ? ValueId::none : id;
 }
 
+/// For an access at a constant index, from a base that its own block computes as `origin + (index << shift)`.
+std::optional<Address> indexed_base(Operands& operands, const ir::Inst& access, int lane_bytes) {
+  const ir::Function& function = operands.function;
+  std::int32_t offset = 0;
+  if (!function.constant(access.args[1]) || function.constant(access.args[0])) return std::nullopt;
+  if (peel_constant(operands, access.args[1], lane_bytes, offset) != ValueId::none) return std::nullopt;
+  const ValueId base = peel_constant(operands, access.args[0], 1, offset);
+  const ir::Inst& sum = function[base];
+  if (sum.op != Op::Add || sum.block != access.block || operands.uses[base].feeds_phi) return std::nullopt;
+
+  const auto shift_of = [&](ValueId term) {
+    const std::int64_t count = function[term].op == Op::Shl ? function.constant(function[term].args[1]).value_or(0) : 0;
+    return count >= 1 && count <= 3 ? static_cast<int>(count) : 0;
+  };
+  const int side = shift_of(sum.args[1]) != 0 ? 1 : 0;
+  const int shift = shift_of(sum.args[side]);
+  Address address{.base = operands.value(sum.args[1 - side]), .offset = offset};
+  address.index = operands.value(shift == 0 ? sum.args[side] : function[sum.args[side]].args[0]);
+  address.scale = 1 << shift;
+  return address;
+}
+
 }  // namespace
 
 Address origin_of(Operands& operands, ValueId base) {
@@ -35,6 +58,7 @@ Address origin_of(Operands& operands, ValueId base) {
 }
 
 Address address_of(Operands& operands, const ir::Inst& access, int lane_bytes) {
+  if (const auto address = indexed_base(operands, access, lane_bytes)) return *address;
   Address address = origin_of(operands, access.args[0]);
   address.scale = lane_bytes;
   ValueId index = peel_constant(operands, access.args[1], lane_bytes, address.offset);

@@ -1,61 +1,11 @@
 #include "jit/x86/select/memory.h"
 
 #include "jit/x86/select/masks.h"
-#include "jit/x86/select/shuffles.h"
 
 namespace lanewise::jit {
 namespace {
 
 Opcode move_opcode(Type type) { return for_lanes(type.is_float() ? Opcode::Vmovups : Opcode::Vmovdqu8, type); }
-
-Address advanced(Address address, int bytes) {
-  address.offset += bytes;
-  return address;
-}
-
-/// Reads the indices back one at a time from the stack, which is quicker than extracting them.
-class LaneAddresses {
- public:
-  LaneAddresses(Builder& builder, Type type, const Scattered& lanes)
-      : builder_(builder), lanes_(lanes), scale_(type.lane_bytes()), buffer_(builder.stack_buffer(0)) {
-    store(builder, lanes.index_type, buffer_, lanes.indices);
-  }
-
-  Address operator[](int lane) const {
-    const int bytes = lanes_.index_type.lane_bytes();
-    const Inst read = Inst(bytes == 4 ? Opcode::Movsxd : Opcode::Mov).at(kA, advanced(buffer_, lane * bytes), bytes);
-    Address address = lanes_.origin;
-    address.index = builder_.general(read, 8);
-    address.scale = scale_;
-    return address;
-  }
-
- private:
-  Builder& builder_;
-  const Scattered& lanes_;
-  int scale_;
-  Address buffer_;
-};
-
-Value gather_by_loads(Builder& builder, Type type, const LaneAddresses& addresses, int first_lane) {
-  if (type.bytes() > 16) {
-    const Type half = type.with_lanes(type.lanes / 2);
-    const Value low = gather_by_loads(builder, half, addresses, first_lane);
-    const Value high = gather_by_loads(builder, half, addresses, first_lane + half.lanes);
-    return shuffle(builder, {.grain = half.bytes(), .count = 2, .lanes = {0, Pattern::kSecond}}, low, high);
-  }
-  const int bytes = type.lane_bytes();
-  const Opcode insertion = for_lanes(Opcode::Vpinsrb, bytes);
-  Value vector = builder.splat(type, 0);
-  for (int lane = 0; lane < type.lanes; ++lane) {
-    const Address address = addresses[first_lane + lane];
-    const bool starts_afresh = lane == 0 && bytes >= 4;
-    vector = builder.vector(starts_afresh ? Inst(for_lanes(Opcode::Vmovd, bytes)).at(kA, address, bytes)
-                                          : Inst(insertion).a(vector, 16).at(kB, address, bytes).with_imm(lane),
-                            16);
-  }
-  return vector;
-}
 
 /// The operands of a hardware gather or scatter.
 struct HardwareAccess {
@@ -135,9 +85,6 @@ void store_masked(Builder& builder, Type type, const Address& address, Value val
 }
 
 Value gather(Builder& builder, Type type, const Scattered& lanes) {
-  if (!lanes.mask && builder.target().gathers_by_scalar_loads(type)) {
-    return gather_by_loads(builder, type, LaneAddresses(builder, type, lanes), 0);
-  }
   const HardwareAccess access(builder, type, lanes, Opcode::Vpgatherdd);
   // A cleared destination waits for nothing, and cannot share the register of the indices.
   Inst clearing = Inst(Opcode::Fresh).with_imm(0);
@@ -149,18 +96,8 @@ Value gather(Builder& builder, Type type, const Scattered& lanes) {
 }
 
 void scatter(Builder& builder, Type type, const Scattered& lanes, Value values) {
-  if (lanes.mask) {
-    const HardwareAccess access(builder, type, lanes, Opcode::Vpscatterdd);
-    return builder.emit(Inst(access.opcode).at(kDef, access.address, 0).a(values, access.width).masked(access.mask));
-  }
-  const LaneAddresses addresses(builder, type, lanes);
-  const Address buffer = builder.stack_buffer(1);
-  const Type bits = ir::integer_type(type.bits());
-  store(builder, type, buffer, values);
-  for (int lane = 0; lane < type.lanes; ++lane) {
-    const Value value = load(builder, bits, advanced(buffer, lane * bits.bytes()));
-    store(builder, bits, addresses[lane], value);
-  }
+  const HardwareAccess access(builder, type, lanes, Opcode::Vpscatterdd);
+  builder.emit(Inst(access.opcode).at(kDef, access.address, 0).a(values, access.width).masked(access.mask));
 }
 
 }  // namespace lanewise::jit
