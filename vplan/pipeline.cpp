@@ -39,6 +39,7 @@
 #include "vplan/transforms/form_replicate_regions.h"
 #include "vplan/transforms/guard_costly_stores.h"
 #include "vplan/transforms/match_idioms.h"
+#include "vplan/transforms/merge_narrow_gathers.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
@@ -146,6 +147,7 @@ constexpr Pass kPasses[] = {
     // Before idioms, which would make like fields look different.
     {"pack_records", pack_records},
     {"match_idioms", match_idioms},
+    {"merge_narrow_gathers", merge_narrow_gathers},
     {"add_quick_tests", add_quick_tests},
     {"guard_costly_stores", guard_costly_stores},
     // After all that adds recipes which depend on the active lanes.

@@ -38,6 +38,14 @@ class CheckWriter {
   ValueId operator()(const check::SmallExtent& check) {
     return all_or_none(builder_.binary(Op::ULe, now(check.extent), check::SmallExtent::kLargest));
   }
+  ValueId operator()(const check::SmallProduct& check) {
+    // Capped, so that the product cannot wrap.
+    const auto magnitude = [&](ValueId value) {
+      return builder_.binary(Op::UMin, builder_.unary(Op::Abs, now(value)), check.most + 1);
+    };
+    const ValueId second = check.second == ValueId::none ? builder_.i64(1) : magnitude(check.second);
+    return all_or_none(builder_.binary(Op::ULe, builder_.binary(Op::Mul, magnitude(check.first), second), check.most));
+  }
   ValueId operator()(const check::Phase& check) {
     return all_or_none(builder_.binary(Op::Eq, builder_.binary(Op::And, now(check.position), check.period - 1), 0));
   }

@@ -70,8 +70,10 @@ struct Recipe {
   std::uint8_t width = 0;
   /// The elements for each lane. More than one means whole records, as they lie in memory.
   std::uint8_t fields = 1;
+  std::uint8_t scale = 0;  // For a gather or a scatter: the bytes from one index to the next.
   Timing timing = Timing::InPlace;
   bool is_speculable = false;       // An access that is in bounds whatever the masks and the exits.
+  bool is_repeatable = false;       // A contiguous load of an array that the loop does not write.
   bool is_read_as_vectors = false;  // By hot code, outside its replicate region if it has one.
 
   BlockId block = BlockId::none;  // None once it is removed.

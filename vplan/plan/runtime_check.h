@@ -33,6 +33,16 @@ struct SmallExtent {
   bool operator==(const SmallExtent&) const = default;
 };
 
+/// The magnitude of `first`, times that of `second` unless it is none, is at most `most`. With a dimension's extent and
+/// stride, this lets a gather count its elements in 32 bits.
+struct SmallProduct {
+  static constexpr std::int64_t kLargest = std::int64_t{1} << 31;  // For `most`.
+  ir::ValueId first;
+  ir::ValueId second;
+  std::int64_t most;
+  bool operator==(const SmallProduct&) const = default;
+};
+
 /// Two subscripts of different strides have covered no common ground.
 struct Apart {
   ir::ValueId first;
@@ -72,7 +82,7 @@ struct FewTrips {
 
 namespace lanewise::vplan {
 
-using RuntimeCheck = std::variant<check::Holds, check::Fits, check::SmallExtent, check::Apart, check::Distance,
+using RuntimeCheck = std::variant<check::Holds, check::Fits, check::SmallExtent, check::SmallProduct, check::Apart, check::Distance,
                                   check::RowWidth, check::Phase, check::FewTrips>;
 
 class RuntimeChecks {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "vplan/recipes/behavior.h"
+#include "vplan/recipes/by_lanes.h"
 #include "vplan/recipes/masks.h"
 
 namespace lanewise::vplan {
@@ -12,94 +13,39 @@ using ir::Type;
 using ir::ValueId;
 using ir::Values;
 
-// Gather (address, indices) and Scatter (address, indices, value). A scatter stores its lanes in order.
+// Gather (address, indices) and Scatter (address, indices, value), as instructions of the target. A lane's element lies
+// `imm` bytes past address + index * `scale`. A scatter stores its lanes in order.
 namespace {
 
-/// A gather waits for its slowest lane, which has often missed the first cache.
-constexpr float kGatherMissCycles = 20;
-
-void price_indexed(Bill& bill, const Recipe& recipe, bool is_masked) {
+void price_indexed(Bill& bill, const Recipe& recipe) {
   const Type type = bill.type_of(recipe);
-  const Type indices = type.with_element(bill.plan[recipe.operands[1]].element);
+  const Type indices = type.with_element(bill.plan[recipe.index()].element);
+  const bool is_masked = bill.active(recipe.mask, type.lanes);
   const Operation operation{recipe.op == Op::Load ? Op::Gather : Op::Scatter, type, indices, is_masked};
   bill.latency += bill.emit(operation, bill.pieces_of(recipe));
   bill.latency += bill.prices.cost(operation).throughput + kGatherMissCycles;
 }
 
-void price_with_mask(Bill& bill, const Recipe& recipe) {
-  price_indexed(bill, recipe, bill.active(recipe.mask, bill.lanes_of(recipe)));
-}
-
-/// `mask` may be none.
-ValueId access(Step& step, const Recipe& recipe, int index, ValueId indices, ValueId mask) {
-  const Type type = step.type_of(recipe);
+ValueId access(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
   const bool is_load = recipe.op == Op::Load;
-  Values args{step.scalar(recipe.operands[0]), indices};
-  if (!is_load) args.push_back(step.piece(recipe.operands[2], type.lanes, index));
+  const ValueId mask = step.active(recipe.mask, lanes, index);
+  Values args{step.out.binary(Op::Add, step.scalar(recipe.base()), recipe.imm), step.piece(recipe.index(), lanes, index)};
+  if (!is_load) args.push_back(step.piece(recipe.stored(), lanes, index));
   if (mask != ValueId::none) args.push_back(mask);
-  ir::Inst inst{.op = is_load ? Op::Gather : Op::Scatter, .type = is_load ? type : ir::kVoid, .array = recipe.array};
+  const Type type = is_load ? recipe.element.with_lanes(lanes) : ir::kVoid;
+  ir::Inst inst{.op = is_load ? Op::Gather : Op::Scatter, .type = type, .array = recipe.array};
   step.out.builder.function().set_args(inst, args);
   return step.out.emit(inst);
 }
 
-ValueId access_with_mask(Step& step, RecipeId id, int lanes, int index) {
-  const Recipe& recipe = step.plan[id];
-  const ValueId mask = step.active(recipe.mask, lanes, index);
-  return access(step, recipe, index, step.piece(recipe.operands[1], lanes, index), mask);
-}
-
 void execute_scatter(Step& step, RecipeId id) {
-  for (int k = 0; k < step.pieces_of(step.plan[id]); ++k) access_with_mask(step, id, step.lanes_of(id), k);
+  for (int k = 0; k < step.pieces_of(step.plan[id]); ++k) access(step, id, step.lanes_of(id), k);
 }
 
 }  // namespace
-const Behavior behaviors::kGather{"uv", price_with_mask, nullptr, access_with_mask};
-const Behavior behaviors::kScatter{"uvv", price_with_mask, execute_scatter};
-
-// UnmaskedGather (address, indices): once some lane is known to be in the mask, the others may read index 0.
-namespace {
-
-void price_unmasked_gather(Bill& bill, const Recipe& recipe) {
-  if (recipe.is_masked()) {
-    price_any_active(bill, recipe.mask);
-    bill.branch();
-  }
-  const int lanes = bill.lanes_of(recipe);
-  bill.active(recipe.mask, lanes);
-  bill.latency =
-      bill.emit({Op::Select, bill.plan[recipe.operands[1]].element.with_lanes(lanes)}, bill.pieces_of(recipe));
-  price_indexed(bill, recipe, false);
-}
-
-void execute_unmasked_gather(Step& step, RecipeId id) {
-  Emitter& out = step.out;
-  const Recipe& recipe = step.plan[id];
-  const Type type = step.type_of(recipe);
-  const int pieces = step.pieces_of(recipe);
-  std::optional<ir::Join> done;
-  if (recipe.is_masked()) {
-    const ValueId is_needed = any_active(step, recipe.mask);
-    // A guard around the gather may have made the same test.
-    if (out.builder.outcome(is_needed) != true) {
-      done.emplace(out.builder).arrive_if(out.unary(Op::Not, is_needed), Values(pieces, out.builder.poison(type)));
-    }
-  }
-  Values loaded;
-  for (int k = 0; k < pieces; ++k) {
-    const ValueId mask = step.active(recipe.mask, type.lanes, k);
-    const ValueId indices = step.piece(recipe.operands[1], type.lanes, k);
-    const ValueId safe = out.select(mask, indices, out.constant(out.type_of(indices), 0));
-    loaded.push_back(access(step, recipe, k, safe, ValueId::none));
-  }
-  if (done) {
-    done->arrive(loaded);
-    loaded = done->start();
-  }
-  step.set_pieces(id, loaded);
-}
-
-}  // namespace
-const Behavior behaviors::kUnmaskedGather{"uv", price_unmasked_gather, execute_unmasked_gather};
+const Behavior behaviors::kGather{"uv", price_indexed, nullptr, access};
+const Behavior behaviors::kScatter{"uvv", price_indexed, execute_scatter};
 
 // Table (base): all `imm` elements of an array, loaded into up to four registers before the loop.
 namespace {

@@ -53,18 +53,27 @@ ValueId permute(Emitter& out, std::span<const ValueId> sources, std::span<const 
   return is_shuffled ? result : out.shuffle(result, result, pattern);
 }
 
+ValueId join_all(Emitter& out, Values vectors) {
+  for (; vectors.size() > 1; vectors.resize(vectors.size() / 2)) {
+    for (std::size_t k = 0; k < vectors.size() / 2; ++k) vectors[k] = out.join(vectors[2 * k], vectors[2 * k + 1]);
+  }
+  return vectors[0];
+}
+
 namespace {
 
-/// One round of a perfect shuffle of all the lanes, or of its inverse.
-Values riffle(Emitter& out, const Values& vectors, bool is_inverse) {
+/// One round of a perfect shuffle of the lanes in each block, or of its inverse.
+Values riffle(Emitter& out, const Values& vectors, int block_lanes, bool is_inverse) {
   const int lanes = out.type_of(vectors[0]).lanes;
   const std::size_t half = vectors.size() / 2;
   Values result(vectors.size(), ValueId::none);
   for (int side = 0; side < 2; ++side) {
     ShuffleMask pattern;
     for (int lane = 0; lane < lanes; ++lane) {
-      const int from = is_inverse ? 2 * lane + side : lane % 2 * lanes + side * lanes / 2 + lane / 2;
-      pattern.push_back(static_cast<std::uint8_t>(from));
+      const int place = lane % block_lanes;
+      // Among the lanes of this block of both operands.
+      const int from = is_inverse ? 2 * place + side : place % 2 * block_lanes + side * block_lanes / 2 + place / 2;
+      pattern.push_back(static_cast<std::uint8_t>(from / block_lanes * lanes + lane - place + from % block_lanes));
     }
     for (std::size_t k = 0; k < half; ++k) {
       if (is_inverse) {
@@ -80,7 +89,13 @@ Values riffle(Emitter& out, const Values& vectors, bool is_inverse) {
 }  // namespace
 
 Values transpose(Emitter& out, Values vectors, bool to_fields) {
-  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, to_fields);
+  const int lanes = out.type_of(vectors[0]).lanes;
+  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, lanes, to_fields);
+  return vectors;
+}
+
+Values transpose_in_blocks(Emitter& out, Values vectors, int block_lanes) {
+  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, block_lanes, true);
   return vectors;
 }
 

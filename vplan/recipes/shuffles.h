@@ -19,8 +19,14 @@ ir::ValueId permute(Emitter& out, std::span<const ir::ValueId> sources, std::spa
 /// What `permute` takes, given how many of its sources it reads.
 inline int shuffles_to_permute(int sources) { return std::max(1, sources - 1); }
 
+/// A power of two of vectors end to end, in one shuffle fewer than they are.
+ir::ValueId join_all(Emitter& out, ir::Values vectors);
+
 /// Turns one vector for each of a power of two of fields into records side by side, or back.
 ir::Values transpose(Emitter& out, ir::Values vectors, bool to_fields);
+/// The same to fields, where each block of so many lanes has records of its own, and no lane leaves its block.
+ir::Values transpose_in_blocks(Emitter& out, ir::Values vectors, int block_lanes);
+/// For either.
 int shuffles_to_transpose(int vectors);
 
 }  // namespace lanewise::vplan

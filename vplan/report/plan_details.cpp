@@ -1,5 +1,6 @@
 #include "vplan/report/plan_details.h"
 
+#include "vplan/recipes/by_lanes.h"
 #include "vplan/report/plan_text.h"
 #include "vplan/report/words.h"
 
@@ -107,7 +108,8 @@ class DetailWriter {
       case RecipeKind::ReverseStore: return "reversed";
       case RecipeKind::UniformLoad:
       case RecipeKind::UniformStore: return "uniform";
-      case RecipeKind::UnmaskedGather: return "gather";
+      case RecipeKind::GatherByLoads:
+        return starts_bundle(plan_, id) ? "gather by loads" : "gather, with the indices of the one before";
       case RecipeKind::InterleavedLoad:
         return (plan_[plan_[id].next].kind == RecipeKind::Field ? "interleaved by " : "whole records of ") + fields;
       case RecipeKind::TransposingLoad:
@@ -133,6 +135,9 @@ class DetailWriter {
   }
   std::string what_is_tested(const check::SmallExtent& check) const {
     return quoted(check.extent) + " suits 32-bit positions";
+  }
+  std::string what_is_tested(const check::SmallProduct& check) const {
+    return quoted(check.first) + " suits 32-bit indices";
   }
   std::string what_is_tested(const check::RowWidth& check) const { return "the row length " + quoted(check.width); }
   static std::string what_is_tested(const check::Apart& /*check*/) { return std::string(kDistance); }

@@ -36,6 +36,7 @@ struct CheckText {
     return text(check.value) + " fits " + std::to_string(check.bits) + " bits";
   }
   std::string operator()(const check::SmallExtent& check) const { return "small extent " + text(check.extent); }
+  std::string operator()(const check::SmallProduct& check) const { return "small array " + text(check.first); }
   std::string operator()(const check::Apart& /*check*/) const { return "subscripts apart"; }
   std::string operator()(const check::Distance& /*check*/) const { return "distance"; }
   std::string operator()(const check::RowWidth& check) const { return "row width " + text(check.width); }

@@ -1,95 +1,137 @@
 #include "vplan/transforms/form_gathers.h"
 
-#include "vplan/transforms/derive.h"
-#include "vplan/transforms/subscripts.h"
+#include <deque>
+
+#include "vplan/transforms/gather_bundle.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using ir::Op;
 
-/// An index as the links that all lanes share, and those whose subscripts differ between lanes.
-struct IndexParts {
-  IndexParts(const Plan& plan, RecipeId index) : rest(index) {
-    while (!plan[rest].shape.is_uniform() && is_operation(plan[rest], Op::Subscript)) {
-      const Link link(plan[rest]);
-      (plan[link.subscript].shape.is_uniform() ? shared : differing).push_back(link);
-      rest = link.outer;
+/// Only the latest few are offered a new member, which keeps a body of very many gathers linear.
+constexpr std::size_t kMostOpenBundles = 8;
+
+class GatherFormer {
+ public:
+  explicit GatherFormer(Candidate& candidate) : candidate_(candidate), plan_(candidate.plan) {}
+
+  void form(RecipeId id) {
+    const Recipe access = plan_[id];
+    if (is_scalarized(access)) {
+      plan_[id].kind = RecipeKind::ScalarizedStore;
+      return;
     }
+    const IndexParts parts(plan_, access.index());
+    const bool is_own = is_private(plan_, access);
+    const bool may_bundle = access.op == Op::Load && !is_own && plan_[parts.rest].shape.is_uniform();
+    for (auto bundle = bundles_.rbegin(); may_bundle && bundle != bundles_.rend(); ++bundle) {
+      if (bundle->take(id, parts)) return;
+    }
+    // Without a mask the first lane's element exists, and the others lie at fixed distances from it.
+    const bool is_evenly_spaced = !plan_[access.index()].varies() && !access.is_masked() && !is_own;
+    const bool is_narrow = is_always_narrow(parts) || (!is_evenly_spaced && !is_own && check_that_narrow(parts));
+    if (is_evenly_spaced) {
+      index_by_offsets(id, is_narrow);
+    } else {
+      index_by_subscripts(id, parts, is_narrow);
+    }
+    if (!may_bundle) return;
+    bundles_.emplace_back(candidate_, id, parts, is_narrow && !is_evenly_spaced);
+    if (bundles_.size() > kMostOpenBundles) bundles_.pop_front();
   }
 
-  ir::SmallVector<Link> shared;
-  ir::SmallVector<Link> differing;
-  RecipeId rest;  // What the links start from. It differs between lanes if it left an inner loop.
-};
+ private:
+  /// Lane by lane, a strided index is cheaper to compute than to take out of a vector.
+  bool is_scalarized(const Recipe& access) const {
+    const Target& target = candidate_.target;
+    return access.op == Op::Store && access.is_masked() && !plan_[access.index()].varies() &&
+           !is_private(plan_, access) && !target.supports({Op::Scatter, full_vector(target, access.element), {}, true});
+  }
 
-/// Whether all that differs between lanes is one extended subscript, whose values in bounds fit 32 bits.
-bool fits_32_bits(const Plan& plan, const IndexParts& parts) {
-  if (parts.differing.size() != 1 || !plan[parts.rest].shape.is_uniform()) return false;
-  const Link& link = parts.differing[0];
-  const Recipe& subscript = plan[link.subscript];
-  const bool is_extended = is_operation(subscript, Op::SExt) || is_operation(subscript, Op::ZExt);
-  if (plan.constant(link.stride) != 1 || !is_extended || !plan[subscript.operands[0]].element.is_integer())
-    return false;
-  return subscript.range.fits_signed(32) || plan[link.extent].range.fits_signed(32);
-}
+  bool is_one_dense_link(const IndexParts& parts) const {
+    return parts.differing.size() == 1 && plan_.constant(parts.differing[0].stride) == 1;
+  }
 
-RecipeId sum_of(Deriver& derive, RecipeId sum, std::span<const Link> links) {
-  for (const Link& link : links) sum = derive.binary(Op::Add, sum, derive.binary(Op::Mul, link.subscript, link.stride));
-  return sum;
-}
+  /// Whether all that differs between lanes is one extended subscript, whose values in bounds fit 32 bits.
+  bool is_always_narrow(const IndexParts& parts) const {
+    if (!is_one_dense_link(parts) || !plan_[parts.rest].shape.is_uniform()) return false;
+    const Link& link = parts.differing[0];
+    const Recipe& subscript = plan_[link.subscript];
+    return is_extension(plan_, subscript) && (subscript.range.fits_signed(32) || plan_[link.extent].range.fits_signed(32));
+  }
 
-struct Addressing {
-  RecipeId offset;  // Uniform; or strided, for its first lane.
-  RecipeId indices;
-};
+  /// Adds the run-time checks under which the differing links add up in 32 bits, if that saves work on wide lanes.
+  bool check_that_narrow(const IndexParts& parts) {
+    if (parts.differing.empty() || !plan_[parts.rest].shape.is_uniform()) return false;
+    if (is_one_dense_link(parts) && !is_extension(plan_, plan_[parts.differing[0].subscript])) return false;
+    ir::SmallVector<check::SmallProduct> checks;
+    for (const Link& link : parts.differing) {
+      check::SmallProduct check{ir::ValueId::none, ir::ValueId::none, check::SmallProduct::kLargest};
+      check.most /= std::ssize(parts.differing);
+      for (RecipeId factor : {link.extent, link.stride}) {
+        if (const auto constant = plan_.constant(factor); constant > 0) {
+          check.most /= *constant;
+        } else if (plan_[factor].kind == RecipeKind::LiveIn) {
+          (check.first == ir::ValueId::none ? check.first : check.second) = plan_.live_ins[plan_[factor].imm];
+        } else {
+          return false;
+        }
+      }
+      if (check.most == 0) return false;
+      if (check.first != ir::ValueId::none) checks.push_back(check);
+    }
+    for (const check::SmallProduct& check : checks) plan_.checks.add(check);
+    return true;
+  }
 
-Addressing split_index(Plan& plan, RecipeId id) {
-  Deriver derive(plan, id);
-  const RecipeId index = plan[id].operands[1];
-  const IndexParts parts(plan, index);
-  const bool is_narrow = fits_32_bits(plan, parts);
-  const bool is_own = is_private(plan, plan[id]);
-  // Without a mask the first lane's element exists, and the others lie at fixed distances from it.
-  if (!plan[index].varies() && !plan[id].is_masked() && !is_own) {
+  void index_by_offsets(RecipeId id, bool is_narrow) {
+    // The lanes of a step then lie within 2^31 elements.
+    constexpr std::int64_t kLongestNarrowStride = 1 << 22;
+    const RecipeId index = plan_[id].index();
+    const std::int64_t stride = plan_[index].shape.stride.value_or(INT64_MAX);
+    is_narrow |= -kLongestNarrowStride < stride && stride < kLongestNarrowStride;
+    const RecipeId offsets = plan_.insert_before(
+        id, {.kind = RecipeKind::LaneOffsets, .element = is_narrow ? ir::kI32 : ir::kI64, .operands = {index}});
+    const RecipeId address = add_address(plan_, id, index);
+    make_indexed(plan_[id], address, offsets);
+  }
+
+  void index_by_subscripts(RecipeId id, const IndexParts& parts, bool is_narrow) {
+    Deriver derive(plan_, id);
     const ir::Type lanes = is_narrow ? ir::kI32 : ir::kI64;
-    return {index, derive.add({.kind = RecipeKind::LaneOffsets, .element = lanes, .operands = {index}})};
+    const bool is_rest_shared = plan_[parts.rest].shape.is_uniform();
+    ir::SmallVector<Link> differing = parts.differing;
+    for (Link& link : differing) {
+      const auto stride = plan_.constant(link.stride);
+      link.subscript = derive.resized(link.subscript, lanes, true);
+      link.stride = stride ? plan_.add_constant(lanes, ir::canonical(lanes, *stride)) : derive.resized(link.stride, lanes, true);
+    }
+    RecipeId offset = sum_of_links(derive, is_rest_shared ? parts.rest : plan_.add_constant(ir::kI64, 0), parts.shared);
+    RecipeId indices = sum_of_links(derive, is_rest_shared ? plan_.add_constant(lanes, 0) : parts.rest, differing);
+    if (is_private(plan_, plan_[id])) {
+      offset = derive.private_index(offset);
+      indices = derive.private_index(indices);
+    }
+    const RecipeId address = add_address(plan_, id, offset);
+    make_indexed(plan_[id], address, indices);
   }
-  const RecipeId zero = plan.add_constant(ir::kI64, 0);
-  const bool is_rest_shared = plan[parts.rest].shape.is_uniform();
-  const RecipeId offset = sum_of(derive, is_rest_shared ? parts.rest : zero, parts.shared);
-  const RecipeId indices = is_narrow ? derive.resized(parts.differing[0].subscript, ir::kI32, true)
-                                     : sum_of(derive, is_rest_shared ? zero : parts.rest, parts.differing);
-  if (!is_own) return {offset, indices};
-  return {derive.private_index(offset), derive.private_index(indices)};
-}
 
-void form_gather(Plan& plan, RecipeId id, const Target& target) {
-  const Recipe access = plan[id];
-  // Lane by lane, a strided index is cheaper to compute than to take out of a vector.
-  const Operation masked_scatter{Op::Scatter, full_vector(target, access.element), {}, true};
-  const bool is_scalarized = access.op == Op::Store && access.is_masked() && !target.supports(masked_scatter);
-  if (is_scalarized && !plan[access.index()].varies() && !is_private(plan, access)) {
-    plan[id].kind = RecipeKind::ScalarizedStore;
-    return;
-  }
-  const auto [offset, indices] = split_index(plan, id);
-  const RecipeId address = plan.insert_before(id, {.kind = RecipeKind::Address,
-                                                   .element = ir::kI64,
-                                                   .operands = {access.base(), offset},
-                                                   .shape = kUniform,
-                                                   .imm = access.element.bytes()});
-  plan[id].kind = access.op == Op::Load ? RecipeKind::Gather : RecipeKind::Scatter;
-  plan[id].operands[0] = address;
-  plan[id].operands[1] = indices;
-}
+  Candidate& candidate_;
+  Plan& plan_;
+  std::deque<GatherBundle> bundles_;
+};
 
 }  // namespace
 
 Obstacle form_gathers(Candidate& candidate) {
   Plan& plan = candidate.plan;
-  for (RecipeId id : plan.recipes.ids()) {
-    if (plan[id].block != BlockId::none && is_unselected_access(plan[id])) form_gather(plan, id, candidate.target);
+  const auto is_left = [](const Recipe& recipe) { return recipe.block != BlockId::none && is_unselected_access(recipe); };
+  if (std::ranges::none_of(plan.recipes, is_left)) return {};
+  GatherFormer former(candidate);
+  for (RecipeId id : plan.recipes_in(RegionId::top)) {
+    if (plan[id].kind == RecipeKind::Load) plan[id].is_repeatable = !candidate.shapes->writes(plan[id].array);
+    if (is_unselected_access(plan[id])) former.form(id);
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include "vplan/cost/bill.h"
 #include "vplan/recipes/behavior.h"
+#include "vplan/recipes/by_lanes.h"
 #include "vplan/recipes/division.h"
 
 namespace lanewise::vplan {
@@ -69,9 +70,9 @@ class Legalizer {
       case RecipeKind::ReverseLoad: return can_mask(recipe, Op::Load) ? recipe.kind : RecipeKind::ScalarizedLoad;
       case RecipeKind::Store:
       case RecipeKind::ReverseStore: return can_mask(recipe, Op::Store) ? recipe.kind : scalarized_store(id);
-      case RecipeKind::Scatter: return can_mask(recipe, Op::Scatter) ? recipe.kind : scalarized_store(id);
+      case RecipeKind::Scatter: return scatter(id);
       case RecipeKind::ScalarizedStore: return scalarized_store(id);
-      case RecipeKind::Gather: return gather(recipe);
+      case RecipeKind::Gather: return gather(id);
       case RecipeKind::InterleavedLoad: return transposes_load(id) ? RecipeKind::TransposingLoad : recipe.kind;
       case RecipeKind::Field: return transposes_load(recipe.operands[0]) ? RecipeKind::Column : recipe.kind;
       case RecipeKind::InterleavedStore: return transposes_store(recipe) ? RecipeKind::TransposingStore : recipe.kind;
@@ -111,16 +112,29 @@ class Legalizer {
     return cheaper_of(control, loop, RecipeKind::UnrolledLanes);
   }
 
-  RecipeKind gather(const Recipe& recipe) const {
-    if (!is_under_mask(recipe)) return RecipeKind::Gather;
-    const Type type = bill_.type_of(recipe);
-    const Type indices = type.with_element(plan_[recipe.operands[1]].element);
-    const auto cycles = [&](bool is_masked) { return target_.cost({Op::Gather, type, indices, is_masked}).throughput; };
-    // Without its mask, a gather needs the idle lanes' indices cleared, and a test that some lane is active.
-    constexpr float kTestCycles = 0.5F;
-    const float clearing = target_.cost({Op::Select, indices}).throughput + kTestCycles;
-    const bool keeps_mask = can_mask(recipe, Op::Gather) && cycles(true) <= cycles(false) + clearing;
-    return keeps_mask ? RecipeKind::Gather : RecipeKind::UnmaskedGather;
+  bool has_instruction(const Recipe& access, Op op) const {
+    const Type type = bill_.type_of(access);
+    const Type indices = type.with_element(plan_[access.index()].element);
+    return access.scale == type.lane_bytes() && target_.supports({op, type, indices, is_under_mask(access)});
+  }
+
+  /// The first of a bundle chooses for all.
+  RecipeKind gather(RecipeId id) {
+    if (!starts_bundle(plan_, id)) return kind_of_bundle_;
+    kind_of_bundle_ = RecipeKind::GatherByLoads;
+    float by_instructions = 0;
+    for (RecipeId member : bundle_from(plan_, id)) {
+      if (!has_instruction(plan_[member], Op::Gather)) return kind_of_bundle_;
+      by_instructions += cycles_as(member, RecipeKind::Gather);
+    }
+    if (by_instructions <= cycles_as(id, RecipeKind::GatherByLoads)) kind_of_bundle_ = RecipeKind::Gather;
+    return kind_of_bundle_;
+  }
+
+  RecipeKind scatter(RecipeId id) {
+    const bool is_supported = has_instruction(plan_[id], Op::Scatter);
+    if (is_under_mask(plan_[id])) return is_supported ? RecipeKind::Scatter : scalarized_store(id);
+    return is_supported ? cheaper_of(id, RecipeKind::Scatter, RecipeKind::ScatterByStores) : RecipeKind::ScatterByStores;
   }
 
   /// With two fields, picking each out takes as few shuffles.
@@ -178,6 +192,7 @@ class Legalizer {
   Bill bill_;
   bool uses_reciprocals_;
   bool may_restart_;  // So far in the step.
+  RecipeKind kind_of_bundle_ = RecipeKind::Gather;
   RegionId restarting_guard_ = RegionId::none;
   ir::Table<RecipeId, Readers> readers_;  // Counted when first needed.
 };

@@ -6,7 +6,8 @@ namespace lanewise::vplan {
 
 /// Settles all that depends on a version's width and masking, as its list of overrides:
 ///
-/// - An access that the target cannot mask runs lane by lane, and a gather may drop its mask.
+/// - An access that the target cannot mask runs lane by lane.
+/// - A gather or a scatter is an instruction, or a scalar access for each lane, whichever costs less.
 /// - Lanes are walked by a loop or by straight code, whichever costs less.
 /// - Records of a power of two of fields are transposed, if they fit a vector.
 /// - The main loop leaves cold code and failures to the epilogue, wherever it has stored nothing yet.
