@@ -5,6 +5,7 @@
 #include "vplan/recipes/behavior.h"
 #include "vplan/recipes/by_lanes.h"
 #include "vplan/recipes/masks.h"
+#include "vplan/recipes/periodic.h"
 
 namespace lanewise::vplan {
 
@@ -47,7 +48,7 @@ void execute_scatter(Step& step, RecipeId id) {
 const Behavior behaviors::kGather{"uv", price_indexed, nullptr, access};
 const Behavior behaviors::kScatter{"uvv", price_indexed, execute_scatter};
 
-// Table (base): all `imm` elements of an array, loaded into up to four registers before the loop.
+// Table (address): `imm` elements of an array, loaded into a few registers.
 namespace {
 
 int lanes_of_table(const Geometry& geometry, const Recipe& table) {
@@ -59,37 +60,55 @@ int registers_of_table(const Geometry& geometry, const Recipe& table) {
   return static_cast<int>(table.imm - 1) / lanes_of_table(geometry, table) + 1;
 }
 
+/// The last register may have lanes to spare, which repeat the last entry.
+NearbyElements entries_in(const Geometry& geometry, const Recipe& table, int which) {
+  const int lanes = lanes_of_table(geometry, table);
+  ir::SmallVector<int, 64> entries;
+  for (int lane = 0; lane < lanes; ++lane) entries.push_back(std::min(which * lanes + lane, static_cast<int>(table.imm) - 1));
+  return {table.element, entries};
+}
+
 void price_table(Bill& bill, const Recipe& table) {
-  bill.emit({Op::Load, table.element.with_lanes(lanes_of_table(bill, table))}, registers_of_table(bill, table));
+  for (int k = 0; k < registers_of_table(bill, table); ++k) bill.latency = entries_in(bill, table, k).price(bill);
 }
 
 void execute_table(Step& step, RecipeId id) {
-  Emitter& out = step.out;
   const Recipe& table = step.plan[id];
-  const Type type = table.element.with_lanes(lanes_of_table(step, table));
   Values registers;
-  for (std::int64_t first = 0; first < table.imm; first += type.lanes) {
-    const bool is_whole = first + type.lanes <= table.imm;
-    const ValueId mask =
-        is_whole ? ValueId::none : out.op(Op::LanesBelow, type.with_element(ir::kBool), {out.i64(table.imm)}, first);
-    registers.push_back(out.load(type, table.array, step.scalar(table.operands[0]), out.i64(first), mask));
-  }
+  for (int k = 0; k < registers_of_table(step, table); ++k)
+    registers.push_back(entries_in(step, table, k).load(step.out, table.array, step.scalar(table.base())));
+  // One that is loaded in the loop has an entry from the version before.
+  std::erase_if(step.tables, [&](const auto& entry) { return entry.first == id; });
   step.tables.emplace_back(id, registers);
 }
 
 }  // namespace
 const Behavior behaviors::kTable{"u", price_table, execute_table};
 
-// Lookup (table, indices as wide as its elements): one permutation reads two registers, and the next bit of the index
-// chooses between two permutations.
+// Lookup (table, indices as wide as its elements): one permutation reads two registers, and each further bit of the
+// index chooses between two permutations.
 namespace {
+
+bool is_one_instruction(const Bill& bill, Type element) {
+  const auto cycles = [&](Type lane) {
+    return bill.prices.cost({Op::Lookup, lane.with_lanes(bill.register_bits / lane.bits())}).throughput;
+  };
+  return cycles(element) <= cycles(ir::kI32);
+}
 
 void price_lookup(Bill& bill, const Recipe& recipe) {
   const Type type = bill.type_of(recipe);
   const Type indices = type.with_element(ir::integer_type(type.bits()));
+  const Recipe& table = bill.plan[recipe.operands[0]];
   const int pieces = bill.pieces_of(recipe);
-  const int choices = registers_of_table(bill, bill.plan[recipe.operands[0]]) > 2 ? pieces : 0;
-  bill.latency = bill.emit({Op::Lookup, type}, pieces + choices) + bill.emit({Op::Select, type}, choices);
+  const int pairs = (registers_of_table(bill, table) + 1) / 2;
+  const int choices = (pairs - 1) * pieces;
+  // The target's price is for a table as long as the result. It takes as long again for each further such length,
+  // unless one instruction reads them all.
+  const int entries = std::min(2, registers_of_table(bill, table)) * lanes_of_table(bill, table);
+  const int lengths = is_one_instruction(bill, type.element()) ? 1 : std::max(1, entries / type.lanes);
+  const auto repeats = static_cast<float>(lengths);
+  bill.latency = bill.emit({Op::Lookup, type}, pairs * pieces, repeats) + bill.emit({Op::Select, type}, choices);
   bill.emit({Op::And, indices}, choices);
   bill.emit({Op::Eq, bill.mask_type(type.lanes), indices}, choices);
 }
@@ -97,9 +116,10 @@ void price_lookup(Bill& bill, const Recipe& recipe) {
 ValueId read_table(Emitter& out, Type type, std::span<const ValueId> registers, ValueId indices) {
   if (registers.size() == 1) return out.op(Op::Lookup, type, {indices, registers[0]});
   if (registers.size() == 2) return out.op(Op::Lookup, type, {indices, registers[0], registers[1]});
-  const ValueId low = read_table(out, type, registers.first(2), indices);
-  const ValueId high = read_table(out, type, registers.subspan(2), indices);
-  const std::int64_t bit = std::int64_t{2} * out.type_of(registers[0]).lanes;
+  const std::size_t half = std::bit_ceil(registers.size()) / 2;
+  const ValueId low = read_table(out, type, registers.first(half), indices);
+  const ValueId high = read_table(out, type, registers.subspan(half), indices);
+  const std::int64_t bit = ir::canonical(out.type_of(indices), static_cast<std::int64_t>(half) * out.type_of(registers[0]).lanes);
   return out.select(out.binary(Op::Eq, out.binary(Op::And, indices, bit), 0), low, high);
 }
 

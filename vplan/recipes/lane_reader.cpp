@@ -74,7 +74,9 @@ ValueId LaneReader::next() {
     if (shift.op == Op::AShr && builder.function().constant(shift.args[1]) == kWordBits - inst.type.bits())
       return inst.args[0];
   }
-  return builder.resize(ir::kI64, value, true);
+  // Extending by zeros is often free.
+  const bool may_be_negative = root_ == RecipeId::none || step_.plan[root_].range.low < 0;
+  return builder.resize(ir::kI64, value, may_be_negative);
 }
 
 ValueId LaneReader::compute(RecipeId id) {

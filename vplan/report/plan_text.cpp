@@ -19,7 +19,9 @@ bool shows_operation(RecipeKind kind) {
     case RecipeKind::Alternate:
     case RecipeKind::Reduction:
     case RecipeKind::Accumulate:
+    case RecipeKind::AccumulateScalar:
     case RecipeKind::Scan:
+    case RecipeKind::StridedScan:
     case RecipeKind::Replicate:
     case RecipeKind::ReplicatedEffect: return true;
     default: return false;
@@ -35,8 +37,10 @@ struct CheckText {
   std::string operator()(const check::Fits& check) const {
     return text(check.value) + " fits " + std::to_string(check.bits) + " bits";
   }
+  std::string operator()(const check::WordInBounds& check) const { return "bounds of " + text(check.subscript); }
   std::string operator()(const check::SmallExtent& check) const { return "small extent " + text(check.extent); }
   std::string operator()(const check::SmallProduct& check) const { return "small array " + text(check.first); }
+  std::string operator()(const check::Aligned& check) const { return "multiple of " + std::to_string(check.period); }
   std::string operator()(const check::Apart& /*check*/) const { return "subscripts apart"; }
   std::string operator()(const check::Distance& /*check*/) const { return "distance"; }
   std::string operator()(const check::RowWidth& check) const { return "row width " + text(check.width); }
@@ -143,7 +147,8 @@ std::string PlanText::checks() const {
 std::string PlanText::line_of(const Version& version) const {
   constexpr std::string_view kRoles[] = {"delay-line loop", "streaming loop", "main loop", "epilogue", "single step"};
   std::string text = std::string(kRoles[static_cast<int>(version.role)]) + ": " + shape_of(version.vf, version.uf);
-  text += (version.is_masked ? ", masked, " : ", ") + cycles_text(version.cycles) + " cycles a step\n";
+  if (version.stops_anywhere()) text += version.is_masked ? ", masked" : ", overlapping";
+  text += ", " + cycles_text(version.cycles) + " cycles a step\n";
   for (RecipeId id : plan_.recipes_in(RegionId::loop)) {
     const RecipeKind kind = version.kind_of(id, plan_[id]);
     if (kind != shown_->kind_of(id, plan_[id]))
@@ -157,6 +162,9 @@ std::string PlanText::skeleton() const {
   constexpr std::string_view kRemainders[] = {"none", "what is left", "one iteration, then vectors again"};
   const Skeleton& skeleton = plan_.skeleton;
   std::string text = "set-up: " + cycles_text(skeleton.setup_cycles) + " cycles\n";
+  if (skeleton.scalar_iterations_first > 0) {
+    text += "scalar iterations first: " + std::to_string(skeleton.scalar_iterations_first) + "\n";
+  }
   if (skeleton.head) text += "head: aligns " + name_of(skeleton.head->access) + "\n";
   for (const Version& version : skeleton.versions) text += line_of(version);
   return text + "scalar remainder: " + std::string(kRemainders[static_cast<int>(skeleton.remainder)]) + "\n";

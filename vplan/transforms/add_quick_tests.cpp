@@ -1,14 +1,12 @@
 #include "vplan/transforms/add_quick_tests.h"
 
 #include "vplan/transforms/derive.h"
+#include "vplan/transforms/monotone_index.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using ir::Op;
-
-/// With a longer one, the lanes of a step could wrap round and still end in order.
-constexpr std::int64_t kLargestStride = 1 << 16;
 
 RecipeId add_scalar(Plan& plan, Deriver& derive, RecipeKind kind, RecipeId like, RecipeId operand) {
   return derive.add({.kind = kind, .element = plan[like].element, .operands = {operand}, .shape = kUniform});
@@ -24,13 +22,6 @@ Recipes test_counted_index(Plan& plan, Deriver& derive, RecipeId index, RecipeId
   return {derive.binary(Op::ULe, first, end), derive.binary(Op::ULe, end, extent)};
 }
 
-Recipes test_strided_index(Plan& plan, Deriver& derive, RecipeId index, RecipeId extent) {
-  RecipeId low = add_scalar(plan, derive, RecipeKind::FirstValue, index, index);
-  RecipeId high = add_scalar(plan, derive, RecipeKind::LastValue, index, index);
-  if (plan[index].shape.stride < 0) std::swap(low, high);
-  return {derive.binary(Op::ULe, low, high), derive.binary(Op::ULt, high, extent)};
-}
-
 Recipes quick_tests_for(Plan& plan, RecipeId check) {
   const RecipeId condition = plan[check].operands[0];
   if (plan[condition].shape.is_uniform()) return {condition};
@@ -43,9 +34,7 @@ Recipes quick_tests_for(Plan& plan, RecipeId check) {
   if (const RecipeId counter = offset_of_counter(plan, index); counter != RecipeId::none) {
     return plan[counter].operands[0] == plan[check].mask ? test_counted_index(plan, derive, index, extent) : Recipes{};
   }
-  const std::int64_t stride = plan[index].varies() ? INT64_MAX : plan[index].shape.stride.value_or(INT64_MAX);
-  return -kLargestStride < stride && stride < kLargestStride ? test_strided_index(plan, derive, index, extent)
-                                                             : Recipes{};
+  return test_monotone_index(plan, derive, index, extent);
 }
 
 }  // namespace

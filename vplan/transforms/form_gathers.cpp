@@ -41,6 +41,17 @@ class GatherFormer {
     if (bundles_.size() > kMostOpenBundles) bundles_.pop_front();
   }
 
+  /// Against an extent that is known to be small, an unsigned 32-bit subscript is checked in lanes of its own width.
+  void narrow_check(RecipeId id) {
+    const Recipe test = plan_[id];
+    if (test.kind != RecipeKind::Widen || test.op != Op::ULt || !small_extents_.contains(test.operands[1])) return;
+    const Recipe& subscript = plan_[test.operands[0]];
+    if (!is_operation(subscript, Op::ZExt) || plan_[subscript.operands[0]].element != ir::kI32) return;
+    const RecipeId narrow = subscript.operands[0];
+    const RecipeId extent = Deriver(plan_, id).resized(test.operands[1], ir::kI32, false);
+    plan_[id].operands = {narrow, extent};
+  }
+
  private:
   /// Lane by lane, a strided index is cheaper to compute than to take out of a vector.
   bool is_scalarized(const Recipe& access) const {
@@ -82,6 +93,9 @@ class GatherFormer {
       if (check.first != ir::ValueId::none) checks.push_back(check);
     }
     for (const check::SmallProduct& check : checks) plan_.checks.add(check);
+    for (const Link& link : parts.differing) {
+      if (plan_.constant(link.stride) && !small_extents_.contains(link.extent)) small_extents_.push_back(link.extent);
+    }
     return true;
   }
 
@@ -120,6 +134,7 @@ class GatherFormer {
   Candidate& candidate_;
   Plan& plan_;
   std::deque<GatherBundle> bundles_;
+  Recipes small_extents_;  // At most 2^31.
 };
 
 }  // namespace
@@ -133,6 +148,7 @@ Obstacle form_gathers(Candidate& candidate) {
     if (plan[id].kind == RecipeKind::Load) plan[id].is_repeatable = !candidate.shapes->writes(plan[id].array);
     if (is_unselected_access(plan[id])) former.form(id);
   }
+  for (RecipeId id : plan.recipes_in(RegionId::loop)) former.narrow_check(id);
   return {};
 }
 

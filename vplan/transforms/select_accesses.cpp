@@ -1,7 +1,5 @@
 #include "vplan/transforms/select_accesses.h"
 
-#include <bit>
-
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
 
@@ -10,14 +8,12 @@ namespace {
 
 using ir::Op;
 
-constexpr std::int64_t kMostTableRegisters = 4;
 /// Each lane has its own copy of a private array on the stack.
 constexpr int kMostLanesWithPrivateArrays = 32;
 
 class AccessSelector {
  public:
-  explicit AccessSelector(Candidate& candidate)
-      : candidate_(candidate), plan_(candidate.plan), target_(candidate.target) {}
+  explicit AccessSelector(Candidate& candidate) : plan_(candidate.plan), target_(candidate.target) {}
 
   void select(RecipeId id) {
     const analysis::Shape index = plan_[plan_[id].operands[1]].shape;
@@ -63,11 +59,7 @@ class AccessSelector {
     if (!is_operation(index, Op::Subscript)) return;
     const Link link(index);
     if (plan_.constant(link.stride) != 1 || !plan_[link.outer].shape.is_uniform()) return;
-    if (is_compacted(id, link)) {
-      compact(id, link);
-    } else if (is_small_table(plan_[id], link)) {
-      look_up(id, link);
-    }
+    if (is_compacted(id, link)) compact(id, link);
   }
 
   /// Whether the access is at a counter, and runs in just the lanes that count.
@@ -89,43 +81,6 @@ class AccessSelector {
     set_kind(id, RecipeKind::ExpandLoad, RecipeKind::CompressStore);
   }
 
-  bool is_small_table(const Recipe& access, const Link& link) const {
-    if (access.op != Op::Load || plan_.constant(link.outer) != 0 || candidate_.shapes->writes(access.array))
-      return false;
-    const ir::Type type = full_vector(target_, access.element);
-    const std::int64_t extent = plan_.constant(link.extent).value_or(0);
-    const bool can_load = std::has_single_bit(static_cast<std::uint64_t>(extent)) || can_mask(target_, access);
-    return extent >= 2 && extent <= kMostTableRegisters * type.lanes && can_load && plan_.is_invariant(access.base()) &&
-           target_.supports({Op::Lookup, type});
-  }
-
-  /// A lookup takes its indices modulo the entries anyway, so an `and` that does the same is not needed.
-  RecipeId without_wrap(RecipeId subscript, std::int64_t extent) const {
-    RecipeId inner = subscript;
-    while (is_operation(plan_[inner], Op::ZExt) || is_operation(plan_[inner], Op::SExt))
-      inner = plan_[inner].operands[0];
-    const auto last_entry = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(extent))) - 1;
-    const bool wraps = is_operation(plan_[inner], Op::And) && plan_.constant(plan_[inner].operands[1]) == last_entry;
-    return wraps && plan_[inner].element.is_integer() ? plan_[inner].operands[0] : subscript;
-  }
-
-  void look_up(RecipeId id, const Link& link) {
-    const Recipe access = plan_[id];
-    const std::int64_t extent = *plan_.constant(link.extent);
-    const RecipeId table = plan_.append(plan_.preheader(), {.kind = RecipeKind::Table,
-                                                            .element = access.element,
-                                                            .operands = {access.base()},
-                                                            .shape = kUniform,
-                                                            .imm = extent,
-                                                            .array = access.array});
-    const ir::Type lanes = ir::integer_type(access.element.bits());
-    const RecipeId indices = Deriver(plan_, id).resized(without_wrap(link.subscript, extent), lanes, false);
-    plan_[id].kind = RecipeKind::Lookup;
-    plan_[id].operands = {table, indices};
-    plan_[id].mask = RecipeId::none;
-  }
-
-  const Candidate& candidate_;
   Plan& plan_;
   const Target& target_;
 };

@@ -1,0 +1,207 @@
+#include "vplan/transforms/form_periodic_loads.h"
+
+#include <bit>
+
+#include "vplan/transforms/index_parts.h"
+
+namespace lanewise::vplan {
+namespace {
+
+using ir::Op;
+
+constexpr int kLongestPiece = 64;
+constexpr int kDeepest = 8;
+/// Larger constants count as unknown, which keeps the offsets far from wrapping.
+constexpr std::int64_t kLargestOffset = 1 << 20;
+constexpr int kAllZeros = 62;
+
+bool is_small(std::optional<std::int64_t> number) {
+  return number && -kLargestOffset < *number && *number < kLargestOffset;
+}
+
+/// A value that is, in each lane, one unknown multiple of 2^zeros plus a constant of that lane's, from low to high.
+struct Form {
+  int zeros;
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+
+  /// Whether the two parts have no bit in common, and the sign is the multiple's.
+  bool has_no_carry(ir::Type type) const { return low >= 0 && high >> std::min(zeros, type.bits() - 1) == 0; }
+};
+
+Form sum(Form a, Form b) { return {std::min(a.zeros, b.zeros), a.low + b.low, a.high + b.high}; }
+
+Form times(Form a, std::int64_t factor) {
+  const int zeros = std::min(kAllZeros, a.zeros + std::countr_zero(static_cast<std::uint64_t>(factor)));
+  return {zeros, std::min(a.low * factor, a.high * factor), std::max(a.low * factor, a.high * factor)};
+}
+
+/// An index as a function of one induction.
+class PeriodicIndex {
+ public:
+  PeriodicIndex(Plan& plan, RecipeId index) : plan_(plan), index_(index) {}
+
+  std::optional<IndexPattern> pattern() {
+    const auto most_lanes = static_cast<int>(std::bit_floor(static_cast<unsigned>(plan_.max_lanes)));
+    int period = most_lanes;
+    if (most_lanes < IndexPattern::kFewestLanes || !has_form(period, most_lanes)) return std::nullopt;
+    while (period > 1 && has_form(period / 2, most_lanes)) period /= 2;
+    for (int lanes = IndexPattern::kFewestLanes; lanes < period; lanes *= 2) {
+      if (!has_form(lanes, lanes)) return std::nullopt;
+    }
+    IndexPattern pattern{plan_[induction_].phi, period};
+    const std::int64_t first = constant_in_lane(index_, 0);
+    for (int lane = 0; lane < most_lanes; ++lane)
+      pattern.offsets.push_back(static_cast<int>(constant_in_lane(index_, lane) - first));
+    return pattern;
+  }
+
+  /// As a uniform value.
+  RecipeId in_first_lane(Deriver& derive, RecipeId id) {
+    const Recipe recipe = plan_[id];
+    if (recipe.shape.is_uniform()) return id;
+    if (!recipe.varies())
+      return derive.add({.kind = RecipeKind::FirstValue, .element = recipe.element, .operands = {id}, .shape = kUniform});
+    Recipes operands;
+    for (RecipeId operand : recipe.operands) operands.push_back(in_first_lane(derive, operand));
+    return derive.op(recipe.op, recipe.element, operands);
+  }
+
+ private:
+  /// In a step of so many lanes that starts at a multiple of `period`.
+  bool has_form(int period, int lanes) {
+    start_ = {std::countr_zero(static_cast<unsigned>(period)), 0, lanes - 1};
+    return form_of(index_, kDeepest).has_value();
+  }
+
+  std::optional<Form> form_of(RecipeId id, int depth) {
+    const Recipe& recipe = plan_[id];
+    if (const auto constant = plan_.constant(id); is_small(constant)) return Form{kAllZeros, *constant, *constant};
+    if (recipe.shape.is_uniform()) return Form{0};
+    if (recipe.kind == RecipeKind::Induction) {
+      if (induction_ == RecipeId::none) induction_ = id;
+      return id == induction_ && recipe.phi >= 0 && recipe.shape.stride == 1 ? std::optional(start_) : std::nullopt;
+    }
+    if (depth == 0 || !is_operation(recipe, recipe.op) || !recipe.element.is_integer()) return std::nullopt;
+    const auto form = form_of_operation(recipe, depth - 1);
+    return form && is_small(form->low) && is_small(form->high) ? form : std::nullopt;
+  }
+
+  std::optional<Form> form_of_operation(const Recipe& recipe, int depth) {
+    const auto first = form_of(recipe.operands[0], depth);
+    if (!first || !plan_[recipe.operands[0]].element.is_integer()) return std::nullopt;
+    if (recipe.op == Op::Narrow) return Form{std::min(first->zeros, recipe.element.bits()), first->low, first->high};
+    if (recipe.op == Op::SExt || recipe.op == Op::ZExt) return is_exact(recipe.operands[0], *first) ? first : std::nullopt;
+    if (recipe.op != Op::Add && recipe.op != Op::Sub && recipe.op != Op::Subscript) return with_constant(recipe, *first);
+
+    const auto second = form_of(recipe.operands[1], depth);
+    if (!second) return std::nullopt;
+    if (recipe.op != Op::Subscript) return sum(*first, times(*second, recipe.op == Op::Add ? 1 : -1));
+    if (plan_[recipe.operands[1]].shape.is_uniform()) return sum(*first, Form{0});
+    const auto stride = plan_.constant(recipe.operands[2]);
+    return is_small(stride) ? std::optional(sum(*first, times(*second, *stride))) : std::nullopt;
+  }
+
+  /// Whether the lanes of a value differ by just what their constants do, with no wrap between them.
+  bool is_exact(RecipeId id, Form form) const {
+    const ir::Type type = plan_[id].element;
+    return form.has_no_carry(type) || (plan_[id].range.low >= 0 && form.high - form.low <= ir::signed_max(type));
+  }
+
+  std::optional<Form> with_constant(const Recipe& recipe, Form form) const {
+    const auto known = recipe.operands.size() == 2 ? plan_.constant(recipe.operands[1]) : std::nullopt;
+    if (!is_small(known)) return std::nullopt;
+    const std::int64_t constant = *known;
+    const int zeros = std::min(form.zeros, recipe.element.bits() - 1);
+    const bool is_count = constant >= 0 && constant < std::min(recipe.element.bits(), 20);
+    switch (recipe.op) {
+      case Op::Mul: return times(form, constant);
+      case Op::Shl: return is_count ? std::optional(times(form, std::int64_t{1} << constant)) : std::nullopt;
+      case Op::LShr:
+      case Op::AShr:
+        if (!is_count || !is_exact(recipe.operands[0], form)) break;
+        if (constant <= zeros) return Form{zeros - static_cast<int>(constant), form.low >> constant, form.high >> constant};
+        if (form.has_no_carry(recipe.element)) return Form{0};
+        break;
+      case Op::And:
+        if (constant >> zeros == 0) return Form{kAllZeros, 0, constant};
+        if (constant >> zeros == -1) return Form{zeros, form.low - ~constant, form.high};
+        if (form.has_no_carry(recipe.element)) return Form{zeros, 0, form.high};
+        break;
+      case Op::Or:
+      case Op::Xor:
+        if (constant >> zeros == 0) return Form{zeros, form.low - constant, form.high + constant};
+        break;
+      default: break;
+    }
+    return std::nullopt;
+  }
+
+  /// Of a value that has a form: what it would be if all its multiples were 0.
+  std::int64_t constant_in_lane(RecipeId id, int lane) const {
+    const Recipe& recipe = plan_[id];
+    if (recipe.shape.is_uniform()) return is_small(plan_.constant(id)) ? *plan_.constant(id) : 0;
+    if (id == induction_) return lane;
+    const std::int64_t a = constant_in_lane(recipe.operands[0], lane);
+    if (recipe.operands.size() == 1) return a;
+    const std::int64_t b = constant_in_lane(recipe.operands[1], lane);
+    switch (recipe.op) {
+      case Op::Add: return a + b;
+      case Op::Sub: return a - b;
+      case Op::Mul: return a * b;
+      case Op::Shl: return a * (std::int64_t{1} << b);
+      case Op::And: return a & b;
+      case Op::Or: return a | b;
+      case Op::Xor: return a ^ b;
+      case Op::Subscript:
+        return plan_[recipe.operands[1]].shape.is_uniform() ? a : a + b * constant_in_lane(recipe.operands[2], lane);
+      default: return a >> b;
+    }
+  }
+
+  Plan& plan_;
+  RecipeId index_;
+  RecipeId induction_ = RecipeId::none;
+  Form start_{};
+};
+
+/// Whether a piece of any length finds its elements in two loads.
+bool lie_close(std::span<const int> offsets) {
+  for (std::size_t lanes = IndexPattern::kFewestLanes; lanes <= kLongestPiece; lanes *= 2) {
+    for (std::size_t first = 0; first + lanes <= offsets.size(); first += lanes) {
+      const auto [least, greatest] = std::ranges::minmax(offsets.subspan(first, lanes));
+      if (greatest - least >= 2 * static_cast<int>(lanes)) return false;
+    }
+  }
+  return true;
+}
+
+void form_periodic_load(Plan& plan, RecipeId id) {
+  PeriodicIndex index(plan, plan[id].index());
+  std::optional<IndexPattern> pattern = index.pattern();
+  // Two inductions might never be at a multiple together.
+  if (!pattern || !lie_close(pattern->offsets) || (!plan.patterns.empty() && plan.patterns[0].phi != pattern->phi)) return;
+  Deriver derive(plan, id);
+  const RecipeId first = index.in_first_lane(derive, plan[id].index());
+  plan[id].kind = RecipeKind::ShuffledLoad;
+  plan[id].operands[1] = first;
+  plan[id].imm = std::ssize(plan.patterns);
+  plan.patterns.push_back(std::move(*pattern));
+  plan.may_mask_tail = false;
+}
+
+}  // namespace
+
+Obstacle form_periodic_loads(Candidate& candidate) {
+  Plan& plan = candidate.plan;
+  // A scalar tail would be too slow for the first, and the second cuts steps short.
+  if (plan.has_inner_loops || std::ranges::any_of(plan.checks, bounds_step)) return {};
+  for (RecipeId id : plan.recipes.ids()) {
+    const Recipe& load = plan[id];
+    if (load.kind != RecipeKind::Read || load.block == BlockId::none || load.is_masked()) continue;
+    if (plan[load.index()].varies() && !is_private(plan, load)) form_periodic_load(plan, id);
+  }
+  return {};
+}
+
+}  // namespace lanewise::vplan
