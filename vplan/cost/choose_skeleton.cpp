@@ -146,7 +146,9 @@ class SkeletonChooser {
     uses_reciprocals_ = uses_reciprocals;
     one_part_ = make_epilogue();
     if (options_.force_unroll != 0) {
-      try_tails(std::min(options_.force_unroll, plan_.max_lanes / vf_));
+      const int uf = std::min(options_.force_unroll, plan_.max_lanes / vf_);
+      // Only steps of a power of two keep starting where the patterns of indices do.
+      try_tails(plan_.patterns.empty() ? uf : static_cast<int>(std::bit_floor(static_cast<unsigned>(uf))));
       return;
     }
     for (int uf = 1; uf <= most_parts() && vf_ * uf <= most_lanes_; uf *= 2) {

@@ -184,7 +184,7 @@ class Plan {
   std::vector<Access> accesses;
   std::vector<Dependence> dependences;
   RuntimeChecks checks;
-  std::vector<Contest> contests;  // By the `imm` of `Selection` recipes.
+  std::vector<Contest> contests;       // By the `imm` of `Selection` recipes.
   std::vector<IndexPattern> patterns;  // By the `imm` of `ShuffledLoad` recipes.
   ir::SmallVector<DelayLine> delay_lines;
 

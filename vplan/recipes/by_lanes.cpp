@@ -174,7 +174,8 @@ LaneReader safe_indices(Step& step, const Recipe& gather) {
   Values pieces = step.pieces(gather.index(), lanes);
   const ValueId safe = gather.is_masked() ? out.constant(out.type_of(pieces[0]), 0)
                                           : out.shuffle(pieces[0], pieces[0], ShuffleMask(lanes, 0));
-  for (int k = 0; k < std::ssize(pieces); ++k) pieces[k] = out.select(step.active(gather.mask, lanes, k), pieces[k], safe);
+  for (int k = 0; k < std::ssize(pieces); ++k)
+    pieces[k] = out.select(step.active(gather.mask, lanes, k), pieces[k], safe);
   return {step, pieces};
 }
 
@@ -223,8 +224,8 @@ void execute_gather_by_loads(Step& step, RecipeId id) {
 }  // namespace
 const Behavior behaviors::kGatherByLoads{"uv", price_gather_by_loads, execute_gather_by_loads};
 
-// ScatterByStores (address, indices, value), for all lanes. Values of 32 bits or more are stored as floats, so that they
-// need not leave the vector registers.
+// ScatterByStores (address, indices, value), for all lanes. Values of 32 bits or more are stored as floats, so that
+// they need not leave the vector registers.
 namespace {
 
 void price_scatter_by_stores(Bill& bill, const Recipe& recipe) {

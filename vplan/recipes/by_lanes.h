@@ -2,7 +2,8 @@
 
 #include "vplan/plan/plan.h"
 
-/// Gathers and scatters made of one scalar access for each lane, which many CPUs run faster than their own instructions.
+/// Gathers and scatters made of one scalar access for each lane, which many CPUs run faster than their own
+/// instructions.
 ///
 /// Gathers that follow one another, with the same indices and mask, are a *bundle*. Each lane's index is read once for
 /// them all, and neighbouring elements are one wider load, a *row*, which registers then transpose:

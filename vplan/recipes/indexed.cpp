@@ -31,7 +31,8 @@ ValueId access(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
   const bool is_load = recipe.op == Op::Load;
   const ValueId mask = step.active(recipe.mask, lanes, index);
-  Values args{step.out.binary(Op::Add, step.scalar(recipe.base()), recipe.imm), step.piece(recipe.index(), lanes, index)};
+  Values args{step.out.binary(Op::Add, step.scalar(recipe.base()), recipe.imm),
+              step.piece(recipe.index(), lanes, index)};
   if (!is_load) args.push_back(step.piece(recipe.stored(), lanes, index));
   if (mask != ValueId::none) args.push_back(mask);
   const Type type = is_load ? recipe.element.with_lanes(lanes) : ir::kVoid;
@@ -64,7 +65,8 @@ int registers_of_table(const Geometry& geometry, const Recipe& table) {
 NearbyElements entries_in(const Geometry& geometry, const Recipe& table, int which) {
   const int lanes = lanes_of_table(geometry, table);
   ir::SmallVector<int, 64> entries;
-  for (int lane = 0; lane < lanes; ++lane) entries.push_back(std::min(which * lanes + lane, static_cast<int>(table.imm) - 1));
+  for (int lane = 0; lane < lanes; ++lane)
+    entries.push_back(std::min(which * lanes + lane, static_cast<int>(table.imm) - 1));
   return {table.element, entries};
 }
 
@@ -119,7 +121,8 @@ ValueId read_table(Emitter& out, Type type, std::span<const ValueId> registers, 
   const std::size_t half = std::bit_ceil(registers.size()) / 2;
   const ValueId low = read_table(out, type, registers.first(half), indices);
   const ValueId high = read_table(out, type, registers.subspan(half), indices);
-  const std::int64_t bit = ir::canonical(out.type_of(indices), static_cast<std::int64_t>(half) * out.type_of(registers[0]).lanes);
+  const std::int64_t bit =
+      ir::canonical(out.type_of(indices), static_cast<std::int64_t>(half) * out.type_of(registers[0]).lanes);
   return out.select(out.binary(Op::Eq, out.binary(Op::And, indices, bit), 0), low, high);
 }
 

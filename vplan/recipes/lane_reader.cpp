@@ -1,5 +1,7 @@
 #include "vplan/recipes/lane_reader.h"
 
+#include <numeric>
+
 #include "vplan/recipes/arithmetic.h"
 
 namespace lanewise::vplan {
@@ -44,7 +46,7 @@ std::optional<Way> short_way_to(const Plan& plan, RecipeId id) {
 }
 
 /// For `lanes` of an element that lie side by side.
-int lanes_in_word(Type element, int lanes) { return std::min(lanes, kWordBits / element.bits()); }
+int lanes_in_word(Type element, int lanes) { return std::gcd(lanes, kWordBits / element.bits()); }
 
 /// Each lane of a word is shifted down and extended.
 float price_unpacking(Bill& bill, Type element) {

@@ -102,9 +102,8 @@ void execute_first_value(Step& step, RecipeId id) {
 const Behavior behaviors::kFirstValue{"v", costs_nothing, execute_first_value};
 
 /// Stride (strided value): from one lane to the next.
-const Behavior behaviors::kStride{"s", costs_nothing, [](Step& step, RecipeId id) {
-                                    step.set_scalar(id, step.stride(step.plan[id].operands[0]));
-                                  }};
+const Behavior behaviors::kStride{
+    "s", costs_nothing, [](Step& step, RecipeId id) { step.set_scalar(id, step.stride(step.plan[id].operands[0])); }};
 
 // LastValue (strided value): its value in the last active lane.
 namespace {

@@ -13,7 +13,8 @@ using ir::ValueId;
 NearbyElements::NearbyElements(ir::Type element, std::span<const int> offsets)
     : type_(element.with_lanes(static_cast<int>(offsets.size()))), lowest_(std::ranges::min(offsets)) {
   const int span = std::ranges::max(offsets) + 1 - lowest_;
-  loaded_ = element.with_lanes(std::min<int>(type_.lanes, static_cast<int>(std::bit_floor(static_cast<unsigned>(span)))));
+  loaded_ =
+      element.with_lanes(std::min<int>(type_.lanes, static_cast<int>(std::bit_floor(static_cast<unsigned>(span)))));
   second_ = lowest_ + span - loaded_.lanes;
   for (int offset : offsets) {
     const bool is_in_first = offset < lowest_ + loaded_.lanes;
@@ -36,7 +37,8 @@ float NearbyElements::price(Bill& bill) const {
 
 ValueId NearbyElements::load(Emitter& out, ir::ArrayId array, ValueId base, ValueId first) const {
   const auto load_from = [&](int offset) {
-    return out.load(loaded_, array, base, first == ValueId::none ? out.i64(offset) : out.binary(Op::Add, first, offset));
+    return out.load(loaded_, array, base,
+                    first == ValueId::none ? out.i64(offset) : out.binary(Op::Add, first, offset));
   };
   const ValueId low = load_from(lowest_);
   if (!loaded_.is_vector()) return out.broadcast(low, type_.lanes);

@@ -53,8 +53,8 @@ int width_of(const Plan& plan, const Recipe& recipe) {
 /// Whether a recipe can make pieces of any length at no cost, and so had best make those that are read.
 bool follows_readers(RecipeKind kind) {
   return kind == RecipeKind::Load || kind == RecipeKind::InterleavedLoad || kind == RecipeKind::LaneOffsets ||
-         kind == RecipeKind::ShuffledLoad ||
-         kind == RecipeKind::Spread || kind == RecipeKind::Pattern || kind == RecipeKind::PermuteFields;
+         kind == RecipeKind::ShuffledLoad || kind == RecipeKind::Spread || kind == RecipeKind::Pattern ||
+         kind == RecipeKind::PermuteFields;
 }
 
 }  // namespace

@@ -167,6 +167,10 @@ class SkeletonCompleter {
     for (RecipeId id : recipes_) {
       if (is_steady(id)) accesses_by_bytes[plan_[id].element.bytes()] += plan_[id].fields;
     }
+    // A gather hides most of what a straddling access costs, and makes the head's own step slow.
+    constexpr int kLongerWithGathers = 16;
+    const auto is_indexed = [](const Recipe& recipe) { return recipe.scale != 0; };
+    const int lanes = skeleton_.vf * (any_recipe(is_indexed) ? kLongerWithGathers : 1);
     std::tuple<int, bool, int> best_gain;
     for (RecipeId id : recipes_) {
       const int bytes = plan_[id].element.bytes();
@@ -176,7 +180,7 @@ class SkeletonCompleter {
                             bytes * accesses_by_bytes[bytes]);
       if (gain <= best_gain) continue;
       best_gain = gain;
-      skeleton_.head = {id, skeleton_.vf * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
+      skeleton_.head = {id, lanes * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
     }
   }
 
@@ -206,7 +210,7 @@ class SkeletonCompleter {
 
   const Candidate& candidate_;
   const SourceLoop& source_;
-  const Plan& plan_;
+  Plan& plan_;
   Skeleton& skeleton_;
   ir::SmallVector<RecipeId, 64> recipes_;
   std::optional<std::int64_t> most_trips_;

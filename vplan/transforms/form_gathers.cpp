@@ -69,7 +69,8 @@ class GatherFormer {
     if (!is_one_dense_link(parts) || !plan_[parts.rest].shape.is_uniform()) return false;
     const Link& link = parts.differing[0];
     const Recipe& subscript = plan_[link.subscript];
-    return is_extension(plan_, subscript) && (subscript.range.fits_signed(32) || plan_[link.extent].range.fits_signed(32));
+    return is_extension(plan_, subscript) &&
+           (subscript.range.fits_signed(32) || plan_[link.extent].range.fits_signed(32));
   }
 
   /// Adds the run-time checks under which the differing links add up in 32 bits, if that saves work on wide lanes.
@@ -119,7 +120,8 @@ class GatherFormer {
     for (Link& link : differing) {
       const auto stride = plan_.constant(link.stride);
       link.subscript = derive.resized(link.subscript, lanes, true);
-      link.stride = stride ? plan_.add_constant(lanes, ir::canonical(lanes, *stride)) : derive.resized(link.stride, lanes, true);
+      link.stride =
+          stride ? plan_.add_constant(lanes, ir::canonical(lanes, *stride)) : derive.resized(link.stride, lanes, true);
     }
     RecipeId offset = sum_of_links(derive, is_rest_shared ? parts.rest : plan_.add_constant(ir::kI64, 0), parts.shared);
     RecipeId indices = sum_of_links(derive, is_rest_shared ? plan_.add_constant(lanes, 0) : parts.rest, differing);
@@ -141,7 +143,9 @@ class GatherFormer {
 
 Obstacle form_gathers(Candidate& candidate) {
   Plan& plan = candidate.plan;
-  const auto is_left = [](const Recipe& recipe) { return recipe.block != BlockId::none && is_unselected_access(recipe); };
+  const auto is_left = [](const Recipe& recipe) {
+    return recipe.block != BlockId::none && is_unselected_access(recipe);
+  };
   if (std::ranges::none_of(plan.recipes, is_left)) return {};
   GatherFormer former(candidate);
   for (RecipeId id : plan.recipes_in(RegionId::top)) {

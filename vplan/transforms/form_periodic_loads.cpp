@@ -61,7 +61,8 @@ class PeriodicIndex {
     const Recipe recipe = plan_[id];
     if (recipe.shape.is_uniform()) return id;
     if (!recipe.varies())
-      return derive.add({.kind = RecipeKind::FirstValue, .element = recipe.element, .operands = {id}, .shape = kUniform});
+      return derive.add(
+          {.kind = RecipeKind::FirstValue, .element = recipe.element, .operands = {id}, .shape = kUniform});
     Recipes operands;
     for (RecipeId operand : recipe.operands) operands.push_back(in_first_lane(derive, operand));
     return derive.op(recipe.op, recipe.element, operands);
@@ -90,9 +91,13 @@ class PeriodicIndex {
   std::optional<Form> form_of_operation(const Recipe& recipe, int depth) {
     const auto first = form_of(recipe.operands[0], depth);
     if (!first || !plan_[recipe.operands[0]].element.is_integer()) return std::nullopt;
-    if (recipe.op == Op::Narrow) return Form{std::min(first->zeros, recipe.element.bits()), first->low, first->high};
-    if (recipe.op == Op::SExt || recipe.op == Op::ZExt) return is_exact(recipe.operands[0], *first) ? first : std::nullopt;
-    if (recipe.op != Op::Add && recipe.op != Op::Sub && recipe.op != Op::Subscript) return with_constant(recipe, *first);
+    if (recipe.op == Op::Narrow) return first;
+    if (is_extension(plan_, recipe)) {
+      if (recipe.varies() && !is_exact(recipe.operands[0], *first)) return std::nullopt;
+      return Form{std::min(first->zeros, plan_[recipe.operands[0]].element.bits()), first->low, first->high};
+    }
+    if (recipe.op != Op::Add && recipe.op != Op::Sub && recipe.op != Op::Subscript)
+      return with_constant(recipe, *first);
 
     const auto second = form_of(recipe.operands[1], depth);
     if (!second) return std::nullopt;
@@ -120,7 +125,8 @@ class PeriodicIndex {
       case Op::LShr:
       case Op::AShr:
         if (!is_count || !is_exact(recipe.operands[0], form)) break;
-        if (constant <= zeros) return Form{zeros - static_cast<int>(constant), form.low >> constant, form.high >> constant};
+        if (constant <= zeros)
+          return Form{zeros - static_cast<int>(constant), form.low >> constant, form.high >> constant};
         if (form.has_no_carry(recipe.element)) return Form{0};
         break;
       case Op::And:
@@ -180,7 +186,8 @@ void form_periodic_load(Plan& plan, RecipeId id) {
   PeriodicIndex index(plan, plan[id].index());
   std::optional<IndexPattern> pattern = index.pattern();
   // Two inductions might never be at a multiple together.
-  if (!pattern || !lie_close(pattern->offsets) || (!plan.patterns.empty() && plan.patterns[0].phi != pattern->phi)) return;
+  if (!pattern || !lie_close(pattern->offsets) || (!plan.patterns.empty() && plan.patterns[0].phi != pattern->phi))
+    return;
   Deriver derive(plan, id);
   const RecipeId first = index.in_first_lane(derive, plan[id].index());
   plan[id].kind = RecipeKind::ShuffledLoad;

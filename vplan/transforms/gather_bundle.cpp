@@ -11,10 +11,13 @@ constexpr std::size_t kLongestRise = 200;
 /// In elements, which keeps every sum of distances far from wrapping.
 constexpr std::int64_t kFarthest = 1 << 20;
 
-bool is_near(std::optional<std::int64_t> distance) { return distance && -kFarthest < *distance && *distance < kFarthest; }
+bool is_near(std::optional<std::int64_t> distance) {
+  return distance && -kFarthest < *distance && *distance < kFarthest;
+}
 
 bool have_same_strides(const Plan& plan, std::span<const Link> a, std::span<const Link> b) {
-  return std::ranges::equal(a, b, [&](const Link& x, const Link& y) { return is_same_value(plan, x.stride, y.stride); });
+  return std::ranges::equal(a, b,
+                            [&](const Link& x, const Link& y) { return is_same_value(plan, x.stride, y.stride); });
 }
 
 bool implies(const Plan& plan, RecipeId mask, RecipeId wider) {
@@ -67,7 +70,8 @@ bool GatherBundle::is_in_bounds(const Member& load) const {
       return std::ranges::any_of(member.parts.shared, is_same) || std::ranges::any_of(member.parts.differing, is_same);
     };
     const std::int64_t constant = plan_.constant(link.subscript).value_or(-1);
-    return (constant >= 0 && constant < plan_.constant(link.extent).value_or(0)) || std::ranges::any_of(members_, has_it);
+    return (constant >= 0 && constant < plan_.constant(link.extent).value_or(0)) ||
+           std::ranges::any_of(members_, has_it);
   };
   return plan_.constant(load.parts.rest) == 0 && std::ranges::all_of(load.parts.shared, is_known) &&
          std::ranges::all_of(load.parts.differing, is_known);

@@ -134,7 +134,8 @@ class Legalizer {
   RecipeKind scatter(RecipeId id) {
     const bool is_supported = has_instruction(plan_[id], Op::Scatter);
     if (is_under_mask(plan_[id])) return is_supported ? RecipeKind::Scatter : scalarized_store(id);
-    return is_supported ? cheaper_of(id, RecipeKind::Scatter, RecipeKind::ScatterByStores) : RecipeKind::ScatterByStores;
+    return is_supported ? cheaper_of(id, RecipeKind::Scatter, RecipeKind::ScatterByStores)
+                        : RecipeKind::ScatterByStores;
   }
 
   /// With two fields, picking each out takes as few shuffles.

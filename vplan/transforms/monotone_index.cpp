@@ -25,7 +25,8 @@ std::optional<int> differing_side(const Plan& plan, const Recipe& recipe) {
     case Op::AShr:
     case Op::UDiv:
     case Op::SDiv: return left_if(is_uniform(1));
-    case Op::And: return left_if(constant && *constant < 0 && std::has_single_bit(-static_cast<std::uint64_t>(*constant)));
+    case Op::And:
+      return left_if(constant && *constant < 0 && std::has_single_bit(-static_cast<std::uint64_t>(*constant)));
     case Op::Mul: return left_if(constant > 0 && constant < largest_stride(ir::kI32));
     case Op::Shl: return left_if(constant > 0 && constant < 16);
     default: return std::nullopt;
@@ -55,7 +56,8 @@ class Bounder {
     const bool is_signed = recipe.op == Op::SExt || recipe.op == Op::AShr || recipe.op == Op::SDiv;
     const analysis::Interval range = plan_[recipe.operands[side]].range;
     if (is_signed && range.low < 0) test(Op::ULe, high_, ir::signed_max(type));
-    if (recipe.op == Op::SDiv) tests_.push_back(derive_.binary(Op::SLt, plan_.add_constant(type, 0), recipe.operands[1]));
+    if (recipe.op == Op::SDiv)
+      tests_.push_back(derive_.binary(Op::SLt, plan_.add_constant(type, 0), recipe.operands[1]));
     if (recipe.op == Op::Mul || recipe.op == Op::Shl) test(Op::ULt, high_, largest_stride(type));
 
     for (RecipeId* bound : {&low_, &high_}) {

@@ -30,6 +30,12 @@ void read_bitmap(Draft& draft);
 void write_bitmap(Draft& draft);
 void walk_bits(Draft& draft);
 
+// indexed.cpp
+void neighbouring_gathers(Draft& draft);
+void gathered_word(Draft& draft);
+void periodic_subscript(Draft& draft);
+void table_row(Draft& draft);
+
 // subscripts.cpp
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
