@@ -48,9 +48,12 @@
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
 #include "vplan/transforms/form_interleave_groups.h"
+#include "vplan/transforms/form_periodic_loads.h"
 #include "vplan/transforms/form_replicate_regions.h"
+#include "vplan/transforms/form_tables.h"
 #include "vplan/transforms/guard_costly_stores.h"
 #include "vplan/transforms/match_idioms.h"
+#include "vplan/transforms/merge_narrow_gathers.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
@@ -168,11 +171,14 @@ constexpr Pass kPasses[] = {
     {"use_lane_words", use_lane_words},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
+    {"form_periodic_loads", form_periodic_loads},
+    {"form_tables", form_tables},
     {"form_interleave_groups", form_interleave_groups},
     {"form_gathers", form_gathers},
     // Before idioms, which would make like fields look different.
     {"pack_records", pack_records},
     {"match_idioms", match_idioms},
+    {"merge_narrow_gathers", merge_narrow_gathers},
     {"add_quick_tests", add_quick_tests},
     {"guard_costly_stores", guard_costly_stores},
     // After all that adds recipes which depend on the active lanes.

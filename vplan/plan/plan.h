@@ -88,6 +88,15 @@ struct DelayLine {
   RecipeId store;
 };
 
+/// How far each lane's index lies from the first's. It holds for a step of at least `kFewestLanes`, in whose first lane
+/// an induction is a multiple of `period` or of the step's length.
+struct IndexPattern {
+  static constexpr int kFewestLanes = 4;
+  std::int32_t phi;  // The induction, among the scalar loop's phis.
+  int period;
+  std::vector<int> offsets;
+};
+
 /// A replicate region reads its masks as one integer.
 inline constexpr int kLanesInWord = 64;
 
@@ -175,7 +184,8 @@ class Plan {
   std::vector<Access> accesses;
   std::vector<Dependence> dependences;
   RuntimeChecks checks;
-  std::vector<Contest> contests;  // By the `imm` of `Selection` recipes.
+  std::vector<Contest> contests;       // By the `imm` of `Selection` recipes.
+  std::vector<IndexPattern> patterns;  // By the `imm` of `ShuffledLoad` recipes.
   ir::SmallVector<DelayLine> delay_lines;
 
   int register_bits = 0;

@@ -30,6 +30,7 @@ bool may_repeat_iterations(const Plan& plan) {
   };
   const auto is_of_stores = [&](const Dependence& each) { return is_store(each.first) && is_store(each.second); };
   if (!std::ranges::all_of(plan.dependences, is_of_stores)) return false;
+  if (!plan.patterns.empty()) return false;
   if (plan.checks.has<check::Phase>() || std::ranges::any_of(plan.checks, bounds_step)) return false;
   return std::ranges::all_of(plan.recipes_in(RegionId::loop), [&](RecipeId id) { return may_repeat(plan[id]); });
 }

@@ -43,6 +43,23 @@ struct SmallExtent {
   bool operator==(const SmallExtent&) const = default;
 };
 
+/// The magnitude of `first`, times that of `second` unless it is none, is at most `most`. With a dimension's extent and
+/// stride, this lets a gather count its elements in 32 bits.
+struct SmallProduct {
+  static constexpr std::int64_t kLargest = std::int64_t{1} << 31;  // For `most`.
+  ir::ValueId first;
+  ir::ValueId second;
+  std::int64_t most;
+  bool operator==(const SmallProduct&) const = default;
+};
+
+/// An induction is a multiple of `period`. Scalar code runs until it is.
+struct Aligned {
+  ir::ValueId induction;
+  int period;
+  bool operator==(const Aligned&) const = default;
+};
+
 /// Two subscripts of different strides have covered no common ground.
 struct Apart {
   ir::ValueId first;
@@ -82,8 +99,9 @@ struct FewTrips {
 
 namespace lanewise::vplan {
 
-using RuntimeCheck = std::variant<check::Holds, check::Fits, check::SmallExtent, check::Apart, check::Distance,
-                                  check::RowWidth, check::Phase, check::FewTrips, check::WordInBounds>;
+using RuntimeCheck =
+    std::variant<check::Holds, check::Fits, check::SmallExtent, check::SmallProduct, check::Aligned, check::Apart,
+                 check::Distance, check::RowWidth, check::Phase, check::FewTrips, check::WordInBounds>;
 
 class RuntimeChecks {
  public:

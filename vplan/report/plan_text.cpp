@@ -39,6 +39,8 @@ struct CheckText {
   }
   std::string operator()(const check::WordInBounds& check) const { return "bounds of " + text(check.subscript); }
   std::string operator()(const check::SmallExtent& check) const { return "small extent " + text(check.extent); }
+  std::string operator()(const check::SmallProduct& check) const { return "small array " + text(check.first); }
+  std::string operator()(const check::Aligned& check) const { return "multiple of " + std::to_string(check.period); }
   std::string operator()(const check::Apart& /*check*/) const { return "subscripts apart"; }
   std::string operator()(const check::Distance& /*check*/) const { return "distance"; }
   std::string operator()(const check::RowWidth& check) const { return "row width " + text(check.width); }

@@ -40,6 +40,7 @@ class SkeletonCompleter {
   void run() {
     set_bounds();
     skeleton_.remainder = remainder();
+    align_patterns();
     if (runs_whole_steps_only()) {
       drop_epilogue();
       return;
@@ -99,6 +100,18 @@ class SkeletonCompleter {
     return runs_to_the_end() && leaves_no_tail ? Remainder::None : Remainder::Once;
   }
 
+  /// Unless the vector code is sure to start where the patterns of its indices do, scalar code must get there first.
+  void align_patterns() {
+    for (const IndexPattern& pattern : plan_.patterns) {
+      const ir::ValueId induction = source_.phis()[pattern.phi];
+      const int period = std::min(pattern.period, skeleton_.lanes());
+      const auto start = source_.function.constant(source_.function[induction].args[0]);
+      if (start && *start % period == 0 && !plan_.has_exits && skeleton_.remainder != Remainder::Between) continue;
+      plan_.checks.add(check::Aligned{induction, period});
+      if (!any_recipe(may_run_again)) skeleton_.remainder = Remainder::Between;
+    }
+  }
+
   /// Whether the trip count is a known multiple of the step, so that no epilogue is needed. A long loop still wants
   /// one, since its code also serves as the head.
   bool runs_whole_steps_only() const {
@@ -154,6 +167,10 @@ class SkeletonCompleter {
     for (RecipeId id : recipes_) {
       if (is_steady(id)) accesses_by_bytes[plan_[id].element.bytes()] += plan_[id].fields;
     }
+    // A gather hides most of what a straddling access costs, and makes the head's own step slow.
+    constexpr int kLongerWithGathers = 16;
+    const auto is_indexed = [](const Recipe& recipe) { return recipe.scale != 0; };
+    const int lanes = skeleton_.vf * (any_recipe(is_indexed) ? kLongerWithGathers : 1);
     std::tuple<int, bool, int> best_gain;
     for (RecipeId id : recipes_) {
       const int bytes = plan_[id].element.bytes();
@@ -163,7 +180,7 @@ class SkeletonCompleter {
                             bytes * accesses_by_bytes[bytes]);
       if (gain <= best_gain) continue;
       best_gain = gain;
-      skeleton_.head = {id, skeleton_.vf * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
+      skeleton_.head = {id, lanes * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
     }
   }
 
@@ -193,7 +210,7 @@ class SkeletonCompleter {
 
   const Candidate& candidate_;
   const SourceLoop& source_;
-  const Plan& plan_;
+  Plan& plan_;
   Skeleton& skeleton_;
   ir::SmallVector<RecipeId, 64> recipes_;
   std::optional<std::int64_t> most_trips_;

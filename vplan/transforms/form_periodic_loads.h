@@ -1,0 +1,18 @@
+#pragma once
+
+#include "vplan/candidate.h"
+
+namespace lanewise::vplan {
+
+/// Makes a load and a shuffle of each access whose index is made of the bits of a counter. In a step that starts at a
+/// suitable multiple, each lane's index lies at a constant offset from the first's:
+///
+///     x[i / 2]            0 0 1 1 2 2 3 3
+///     x[i % 4]            0 1 2 3 0 1 2 3
+///     x[i / 32]           0 0 0 0 0 0 0 0
+///     x[(i & ~1) + 1]     0 0 2 2 4 4 6 6
+///
+/// Leaves:  `Plan::patterns`, for which all steps must be whole. The skeleton sees to where they start.
+Obstacle form_periodic_loads(Candidate& candidate);
+
+}  // namespace lanewise::vplan
