@@ -13,6 +13,15 @@ constexpr int kDeepestProof = 5;
 constexpr int kMostSteps = 48;
 constexpr int kMostFactsTried = 32;
 
+/// The constant by which an instruction divides, or 0.
+std::int64_t divisor_of(const ir::Function& function, const ir::Inst& inst) {
+  constexpr std::int64_t kLargestShift = 32;
+  if (inst.op == Op::SDiv || inst.op == Op::UDiv) return function.constant(inst.args[1]).value_or(0);
+  if (inst.op != Op::AShr && inst.op != Op::LShr) return 0;
+  const std::int64_t count = function.constant(inst.args[1]).value_or(0);
+  return count > 0 && count <= kLargestShift ? std::int64_t{1} << count : 0;
+}
+
 }  // namespace
 
 Prover::Prover(const Analyses& analyses) : analyses_(analyses), lists_(analyses.function.blocks.size(), kNoFact) {
@@ -100,7 +109,14 @@ bool Prover::search(const Polynomial& goal, int list, int depth, int& budget) co
     if (!term.is_linear()) continue;
     const ValueId atom = term.factors[0];
     const ir::Inst& inst = analyses_.function[atom];
-    if ((inst.op != Op::SMin && inst.op != Op::SMax) || inst.type != ir::kI64) continue;
+    if (inst.type != ir::kI64) continue;
+    // A quotient of what is not negative is rounded down, by less than 1.
+    if (const std::int64_t divisor = divisor_of(analyses_.function, inst);
+        divisor > 1 && analyses_.ranges[inst.args[0]].low >= 0) {
+      Polynomial remainder = exact(inst.args[0]).add(Polynomial::atom(atom), -divisor);
+      if (follows_from(remainder) || follows_from(Polynomial{divisor - 1} - remainder)) return true;
+    }
+    if (inst.op != Op::SMin && inst.op != Op::SMax) continue;
     for (ValueId operand : {inst.args[0], inst.args[1]}) {
       if (follows_from(inst.op == Op::SMin ? gap(atom, operand, true) : gap(operand, atom, true))) return true;
     }

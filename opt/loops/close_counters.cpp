@@ -1,7 +1,6 @@
 #include "opt/loops/close_counters.h"
 
 #include "opt/loops/rewriter.h"
-#include "opt/threads/iterations.h"
 
 namespace lanewise::opt {
 namespace {
@@ -31,14 +30,6 @@ class Closer : public RewriterOf<Closing> {
                       [&](const Values& values) { return copy_iteration(loop, values, Test::Stay); });
     }
     leave(loop, with_inductions_after(loop, initial, trips, last));
-  }
-
-  ValueId emit_trips(LoopId loop) {
-    const analysis::Guard guard = *analyses_.evolution.guard(loop);
-    if (guard.step == 1 && source_.constant(guard.start) == 0 && analyses_.ranges[guard.bound].low >= 0) {
-      return mapped(guard.bound);
-    }
-    return threads::emit_trip_count(builder_, *this, guard);
   }
 };
 
@@ -76,7 +67,8 @@ bool passes_cursor_on(const analysis::Analyses& analyses, LoopId id) {
   return false;
 }
 
-std::vector<Closing> find_closings(const analysis::Analyses& analyses) {
+std::vector<Closing> find_closings(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
   std::vector<Closing> closings;
   // Inner loops come first.
   for (std::size_t k = analyses.loops.all().size(); k-- > 0;) {
@@ -96,9 +88,7 @@ std::vector<Closing> find_closings(const analysis::Analyses& analyses) {
 
 void close_counters(Kernel& kernel) {
   for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<Closing> closings = find_closings(kernel.analyses());
-    if (closings.empty()) return;
-    rewrite_loops<Closer>(kernel, closings);
+    if (!rewrite_loops<Closer>(kernel, find_closings)) return;
   }
 }
 

@@ -39,7 +39,7 @@ class Divider : public RewriterOf<Divisions> {
     const Values phis = open_loop(change.loop, initial);
     for (std::size_t k = 0; k < results.size(); ++k) {
       if (change.divisions[k].step != 0) results[k] = builder_.loop_phi(results[k]);
-      replacements_[change.divisions[k].value] = results[k];
+      replace(change.divisions[k].value, results[k]);
     }
     const Values next = copy_iteration(change.loop, phis);
     for (std::size_t k = 0; k < results.size(); ++k) {
@@ -48,13 +48,6 @@ class Divider : public RewriterOf<Divisions> {
     }
     close_loop(phis, next);
   }
-
-  ValueId translate(ValueId value) override {
-    const auto found = replacements_.find(value);
-    return found != replacements_.end() ? found->second : Copier::translate(value);
-  }
-
-  std::unordered_map<ValueId, ValueId> replacements_;
 };
 
 /// What the operation divides by, or 0.

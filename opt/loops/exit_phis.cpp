@@ -18,7 +18,7 @@ class ExitPhis {
     }
   }
 
-  void run() {
+  bool run() {
     for (BlockId block : function_.order) {
       if (analyses_.dominators.reachable(block)) redirect_uses_in(block);
     }
@@ -28,6 +28,7 @@ class ExitPhis {
       unfinished_.pop_back();
       add_inputs(phi, value);
     }
+    return !phis_.empty();
   }
 
  private:
@@ -85,6 +86,6 @@ class ExitPhis {
 
 }  // namespace
 
-void add_exit_phis(Kernel& kernel, std::span<const LoopId> loops) { ExitPhis(kernel, loops).run(); }
+bool add_exit_phis(Kernel& kernel, std::span<const LoopId> loops) { return ExitPhis(kernel, loops).run(); }
 
 }  // namespace lanewise::opt

@@ -5,7 +5,8 @@
 namespace lanewise::opt {
 
 /// Makes the code after some loops read their values only through phis (loop-closed SSA). A `Copier` may then copy
-/// such a loop several times, whatever its exits, since the phis merge what the copies computed.
+/// such a loop several times, whatever its exits, since the phis merge what the copies computed. Says whether
+/// it added any.
 ///
 ///   loop { i = ..;  if found { break } }    =>    loop { i = ..;  if found { break } }
 ///   use i                                         j = phi(i, i);  use j
@@ -13,6 +14,6 @@ namespace lanewise::opt {
 /// Needs:   that none of the loops lies in another, and a copy afterwards: the phis' ids are out of program order.
 /// Keeps:   the graph and the analyses, which know nothing of the new phis.
 /// Cost:    one walk.
-void add_exit_phis(Kernel& kernel, std::span<const analysis::LoopId> loops);
+bool add_exit_phis(Kernel& kernel, std::span<const analysis::LoopId> loops);
 
 }  // namespace lanewise::opt

@@ -86,7 +86,8 @@ class FlagFinder {
       if (!list.contains(value)) list.push_back(value);
     };
     add(next_);
-    for (std::size_t k = 0; k < merges_.size() && k < kMostMerges; ++k) std::ranges::for_each(inputs_of(merges_[k]), add);
+    for (std::size_t k = 0; k < merges_.size() && k < kMostMerges; ++k)
+      std::ranges::for_each(inputs_of(merges_[k]), add);
     return merges_.size() <= kMostMerges && !assigned_.empty();
   }
 
@@ -220,7 +221,9 @@ ir::Values steering_phis(const analysis::Analyses& analyses) {
     const auto add = [&](ValueId condition) {
       const std::size_t known = phis.size();
       add_tested_phis(analyses, condition, kDeepestCondition, phis);
-      const auto has_ended = [&](ValueId phi) { return !analyses.loops.contains(analyses.evolution.carrier(phi), block); };
+      const auto has_ended = [&](ValueId phi) {
+        return !analyses.loops.contains(analyses.evolution.carrier(phi), block);
+      };
       phis.resize(std::remove_if(phis.begin() + known, phis.end(), has_ended) - phis.begin());
     };
     for (ValueId value : function.insts_of(block)) {
@@ -233,7 +236,8 @@ ir::Values steering_phis(const analysis::Analyses& analyses) {
 
 }  // namespace
 
-std::vector<Flag> find_flags(const analysis::Analyses& analyses) {
+std::vector<Flag> find_flags(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
   ir::Values phis = steering_phis(analyses);
   std::ranges::stable_sort(phis, {}, [&](ValueId phi) { return analyses.evolution.carrier(phi); });
   std::vector<Flag> flags;

@@ -21,6 +21,6 @@ struct Flag {
 };
 
 /// At most one on each path through a nest, in the outermost loop that has one.
-std::vector<Flag> find_flags(const analysis::Analyses& analyses);
+std::vector<Flag> find_flags(Kernel& kernel);
 
 }  // namespace lanewise::opt

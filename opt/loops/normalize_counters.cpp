@@ -35,7 +35,9 @@ class Normalizer : public RewriterOf<Nest> {
   }
 
   ValueId widened(const ExitTest& test, ValueId value) { return builder_.resize(ir::kI64, value, test.is_signed); }
-  ValueId end_of(const ExitTest& test) { return builder_.binary(Op::Add, widened(test, mapped(test.bound)), test.offset); }
+  ValueId end_of(const ExitTest& test) {
+    return builder_.binary(Op::Add, widened(test, mapped(test.bound)), test.offset);
+  }
 
   ValueId emit_conditions(const ExitTest& test) {
     const ValueId start = widened(test, mapped(source_[test.counter].args[0]));
@@ -43,7 +45,8 @@ class Normalizer : public RewriterOf<Nest> {
     const ValueId both_fit = builder_.binary(Op::And, is_within(start, test.starts), bound_fits);
     if (!test.must_not_start_past_end) return both_fit;
     const ValueId end = end_of(test);
-    const ValueId is_ahead = test.step > 0 ? builder_.binary(Op::SLe, start, end) : builder_.binary(Op::SLe, end, start);
+    const ValueId is_ahead =
+        test.step > 0 ? builder_.binary(Op::SLe, start, end) : builder_.binary(Op::SLe, end, start);
     return builder_.binary(Op::And, both_fit, is_ahead);
   }
 
@@ -61,23 +64,15 @@ class Normalizer : public RewriterOf<Nest> {
     Values values = phis;
     values[index] = builder_.resize(source_[test->counter].type, counter, /*is_signed=*/true);
 
-    const ir::Block& header = source_[analyses_.loops[loop].header];
-    const ValueId stays = test->step > 0 ? builder_.binary(Op::SLt, counter, end) : builder_.binary(Op::SLt, end, counter);
-    const bool stays_if_true = analyses_.loops.contains(loop, header.targets[0]);
-    replacements_[header.condition] = stays_if_true ? stays : builder_.unary(Op::Not, stays);
-    for (const auto [value, offset] : test->extensions) replacements_[value] = builder_.binary(Op::Add, counter, offset);
+    replace_test(loop,
+                 test->step > 0 ? builder_.binary(Op::SLt, counter, end) : builder_.binary(Op::SLt, end, counter));
+    for (const auto [value, offset] : test->extensions) replace(value, builder_.binary(Op::Add, counter, offset));
     Values next = copy_iteration(loop, values);
     if (builder_.reachable()) next[index] = builder_.binary(Op::Add, counter, test->step);
     close_loop(phis, next);
   }
 
-  ValueId translate(ValueId value) override {
-    const auto found = replacements_.find(value);
-    return found != replacements_.end() ? found->second : Copier::translate(value);
-  }
-
   std::span<const ExitTest> tests_;
-  std::unordered_map<ValueId, ValueId> replacements_;
 };
 
 bool is_proved(Kernel& kernel, const ExitTest& test) {
@@ -94,9 +89,7 @@ bool is_proved(Kernel& kernel, const ExitTest& test) {
   return test.step > 0 ? start.high <= bound.low + test.offset : bound.high + test.offset <= start.low;
 }
 
-}  // namespace
-
-void normalize_counters(Kernel& kernel) {
+std::vector<Nest> find_nests(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   std::vector<Nest> nests;
   LoopId outermost = LoopId::none;
@@ -111,12 +104,18 @@ void normalize_counters(Kernel& kernel) {
     const bool needs_check = !is_proved(kernel, *test);
     // A narrow counter that differs between the lanes of an outer loop is better left narrow.
     if (!is_fixed && (needs_check || analyses.function[test->counter].type != ir::kI64)) continue;
-    if (needs_check && (analyses.loops[outermost].blocks.size() > kLargestCopied || size_of(analyses, outermost) > kLargestCopied)) continue;
+    if (needs_check &&
+        (analyses.loops[outermost].blocks.size() > kLargestCopied || size_of(analyses, outermost) > kLargestCopied))
+      continue;
     if (nests.empty() || nests.back().loop != outermost) nests.push_back({outermost});
     nests.back().tests.push_back(*test);
     if (needs_check) nests.back().unproved.push_back(*test);
   }
-  rewrite_loops<Normalizer>(kernel, nests);
+  return nests;
 }
+
+}  // namespace
+
+void normalize_counters(Kernel& kernel) { rewrite_loops<Normalizer>(kernel, find_nests); }
 
 }  // namespace lanewise::opt

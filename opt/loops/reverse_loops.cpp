@@ -3,7 +3,6 @@
 #include "analysis/dependences.h"
 #include "analysis/recurrences.h"
 #include "opt/loops/rewriter.h"
-#include "opt/threads/iterations.h"
 
 namespace lanewise::opt {
 namespace {
@@ -14,7 +13,7 @@ using ir::Values;
 constexpr int kLargestLoop = 800;  // Instructions.
 /// Accesses up to this far apart are shuffled as records.
 constexpr std::int64_t kWidestRecord = 8;
-constexpr analysis::Interval kModerate{-(std::int64_t{1} << 60), std::int64_t{1} << 60};
+constexpr std::int64_t kModerate = std::int64_t{1} << 60;
 
 struct Reversal {
   LoopId loop;
@@ -29,18 +28,13 @@ class Reverser : public RewriterOf<Reversal> {
     const LoopId loop = reversal.loop;
     note(loop, Rewrite::Reversed);
     const analysis::Guard guard = *analyses_.evolution.guard(loop);
-    ValueId are_moderate = builder_.boolean(true);
-    for (ValueId end : {guard.start, guard.bound}) {
-      if (analyses_.ranges[end].within(kModerate)) continue;
-      are_moderate = builder_.binary(Op::And, are_moderate, is_within(mapped(end), kModerate));
-    }
-    copy_unless(are_moderate, loop, initial, /*is_rare=*/true);
+    copy_unless_within({guard.start, guard.bound}, kModerate, loop, initial);
     if (!builder_.reachable()) return;
 
     // A counter that stepped by -1 keeps its values. For any other, the new one starts at 0.
     const std::size_t counter = phi_index(guard.counter);
     const bool keeps_counter = guard.step == -1;
-    const ValueId trips = threads::emit_trip_count(builder_, *this, guard);
+    const ValueId trips = emit_trips(loop);
     const ValueId end = keeps_counter ? builder_.binary(Op::Add, initial[counter], 1) : trips;
     Values first = initial;
     first[counter] = keeps_counter ? builder_.binary(Op::Add, mapped(guard.bound), 1) : builder_.i64(0);
@@ -119,13 +113,12 @@ bool should_reverse(Kernel& kernel, LoopId id) {
   const analysis::Guard guard = *analyses.evolution.guard(id);
   if (guard.inclusive || !guard.is_signed || analyses.function[guard.counter].type != ir::kI64) return false;
   if (!has_falling_induction(analyses, id) && !subtracts_counter(analyses, id, guard.counter)) return false;
-  return analyses.dominators.reachable(loop.header) && size_of(analyses, id) <= kLargestLoop && walks_down(kernel, id) &&
-         sole_exit(analyses, id) && has_plain_body(analyses, id) && is_order_free(analyses, id);
+  return analyses.dominators.reachable(loop.header) && size_of(analyses, id) <= kLargestLoop &&
+         walks_down(kernel, id) && sole_exit(analyses, id) && has_plain_body(analyses, id) &&
+         is_order_free(analyses, id);
 }
 
-}  // namespace
-
-void reverse_loops(Kernel& kernel) {
+std::vector<Reversal> find_reversals(Kernel& kernel) {
   const analysis::Loops& loops = kernel.analyses().loops;
   std::vector<Reversal> reversals;
   // Inner loops come first.
@@ -134,7 +127,11 @@ void reverse_loops(Kernel& kernel) {
     if (!reversals.empty() && loops.contains(loop, loops[reversals.back().loop].header)) continue;
     if (should_reverse(kernel, loop)) reversals.push_back({loop});
   }
-  rewrite_loops<Reverser>(kernel, reversals);
+  return reversals;
 }
+
+}  // namespace
+
+void reverse_loops(Kernel& kernel) { rewrite_loops<Reverser>(kernel, find_reversals); }
 
 }  // namespace lanewise::opt

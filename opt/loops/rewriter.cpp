@@ -1,5 +1,7 @@
 #include "opt/loops/rewriter.h"
 
+#include "opt/threads/iterations.h"
+
 namespace lanewise::opt {
 
 using ir::Op;
@@ -20,12 +22,41 @@ std::optional<analysis::Guard> upward_guard(const analysis::Analyses& analyses, 
   return is_plain && guard.step > 0 ? std::optional(guard) : std::nullopt;
 }
 
+ir::Values as_select(const analysis::Analyses& analyses, ValueId value) {
+  const ir::Function& function = analyses.function;
+  const ir::Inst& inst = function[value];
+  if (inst.op == Op::Select) return ir::Values(function.args(inst));
+  if (inst.op != Op::Phi || inst.arg_count != 2 || analyses.evolution.carrier(value) != LoopId::none) return {};
+  const BlockId fork = analyses.dominators.parent(inst.block);
+  if (fork == BlockId::none || function[fork].terminator != ir::Terminator::Branch) return {};
+  ir::Values operands{function[fork].condition, ValueId::none, ValueId::none};
+  for (int side = 0; side < 2; ++side) {
+    const BlockId from = function[inst.block].predecessors[side];
+    const auto& before = function[from].predecessors;
+    if (from != fork && (before.size() != 1 || before[0] != fork)) return {};
+    operands[function[fork].targets[0] == (from == fork ? inst.block : from) ? 1 : 2] = inst.args[side];
+  }
+  const auto is_real = [&](ValueId operand) { return operand != ValueId::none && function[operand].op != Op::Poison; };
+  return std::ranges::all_of(operands, is_real) ? operands : ir::Values{};
+}
+
 void LoopRewriter::copy_unless(ValueId condition, LoopId loop, const ir::Values& initial, bool is_rare) {
   if (builder_.outcome(condition) == true) return;
   ir::Join holds(builder_);
   holds.arrive_if(condition, {}, is_rare);
   if (builder_.reachable()) Copier::copy_loop(loop, initial);
   holds.start();
+}
+
+void LoopRewriter::copy_unless_within(const ir::Values& values, std::int64_t distance, LoopId loop,
+                                      const ir::Values& initial) {
+  const analysis::Interval interval{-distance, distance};
+  ValueId all = builder_.boolean(true);
+  for (ValueId value : values) {
+    if (!analyses_.ranges[value].within(interval))
+      all = builder_.binary(Op::And, all, is_within(mapped(value), interval));
+  }
+  copy_unless(all, loop, initial, /*is_rare=*/true);
 }
 
 void LoopRewriter::leave(LoopId loop, const ir::Values& values) {
@@ -55,6 +86,12 @@ ValueId LoopRewriter::emit(const analysis::Polynomial& polynomial, ir::Type type
   return builder_.binary(Op::Add, sum, polynomial.constant);
 }
 
+ValueId LoopRewriter::emit_trips(LoopId loop) {
+  const analysis::Guard guard = *analyses_.evolution.guard(loop);
+  const bool is_plain = guard.step == 1 && source_.constant(guard.start) == 0 && analyses_.ranges[guard.bound].low >= 0;
+  return is_plain ? mapped(guard.bound) : threads::emit_trip_count(builder_, *this, guard);
+}
+
 ValueId LoopRewriter::is_within(ValueId value, analysis::Interval interval) {
   return builder_.binary(Op::ULe, builder_.binary(Op::Sub, value, interval.low), interval.high - interval.low);
 }
@@ -75,6 +112,16 @@ ir::Values LoopRewriter::with_inductions_after(LoopId loop, const ir::Values& in
 std::size_t LoopRewriter::phi_index(ValueId phi) const {
   const ir::Values phis = phis_of(source_, source_[phi].block);
   return std::ranges::find(phis, phi) - phis.begin();
+}
+
+void LoopRewriter::replace_test(LoopId loop, ValueId stays) {
+  const ir::Block& header = source_[analyses_.loops[loop].header];
+  replace(header.condition, analyses_.loops.contains(loop, header.targets[0]) ? stays : builder_.unary(Op::Not, stays));
+}
+
+ValueId LoopRewriter::translate(ValueId value) {
+  const auto found = replacements_.find(value);
+  return found != replacements_.end() ? found->second : Copier::translate(value);
 }
 
 void LoopRewriter::note(LoopId loop, Rewrite rewrite) {

@@ -18,6 +18,8 @@ inline constexpr int kMostGrowth = 6000;
 int size_of(const analysis::Analyses& analyses, LoopId loop);
 /// The test in the loop's header, if that lets an `I64` counter go up to a bound, which it does not include.
 std::optional<analysis::Guard> upward_guard(const analysis::Analyses& analyses, LoopId loop);
+/// The operands of a select, or of the one that a phi at the end of a plain `if` amounts to. Otherwise none.
+ir::Values as_select(const analysis::Analyses& analyses, ValueId value);
 
 /// A copier that puts new loops, made of its iterations, in the place of a loop.
 class LoopRewriter : public Copier {
@@ -40,11 +42,15 @@ class LoopRewriter : public Copier {
   }
   /// Runs the loop as it was written unless `condition` holds, and goes on only if it does.
   void copy_unless(ValueId condition, LoopId loop, const ir::Values& initial, bool is_rare);
+  /// The same, unless the source's `values` all lie within `distance` of 0, as they nearly always will.
+  void copy_unless_within(const ir::Values& values, std::int64_t distance, LoopId loop, const ir::Values& initial);
   /// Runs the header for the last time.
   void leave(LoopId loop, const ir::Values& values);
 
   /// Computes a polynomial of the source's values, with what changes least first, so that the builder can hoist it.
   ValueId emit(const analysis::Polynomial& polynomial, ir::Type type = ir::kI64);
+  /// How often a loop with a guard runs.
+  ValueId emit_trips(LoopId loop);
   ValueId is_within(ValueId value, analysis::Interval interval);
   /// `values` of the loop's phis, but with each induction as it is so many iterations after it was `initial`.
   ir::Values with_inductions_after(LoopId loop, const ir::Values& initial, ValueId iterations, ir::Values values);
@@ -53,7 +59,14 @@ class LoopRewriter : public Copier {
   std::size_t counter_index(LoopId loop) const { return phi_index(analyses_.evolution.guard(loop)->counter); }
   void note(LoopId loop, Rewrite rewrite);
 
+  /// From now on, `copy` stands for an instruction of the source, which is then not copied.
+  void replace(ValueId value, ValueId copy) { replacements_[value] = copy; }
+  /// The same for the test in a loop's header.
+  void replace_test(LoopId loop, ValueId stays);
+  ValueId translate(ValueId value) override;
+
  private:
+  std::unordered_map<ValueId, ValueId> replacements_;
   History& history_;
 };
 
@@ -84,16 +97,23 @@ class RewriterOf : public LoopRewriter {
   ir::Table<LoopId, const Change*> changes_;
 };
 
-/// Has `Pass`, a `RewriterOf<Change>`, make the changes, and proves what it can of the new loops' branches. It
-/// may copy their loops several times, so none may lie in another.
-template <class Pass, class Change>
-void rewrite_loops(Kernel& kernel, const std::vector<Change>& changes) {
-  if (changes.empty()) return;
+/// Has `Pass`, a `RewriterOf<Change>`, make the changes that `find(kernel)` gives, and proves what it can of the new
+/// loops' branches. It may copy their loops several times, so none may lie in another. Says whether there were any.
+template <class Pass, class Find>
+bool rewrite_loops(Kernel& kernel, Find find) {
+  auto changes = find(kernel);
+  if (changes.empty()) return false;
   ir::SmallVector<LoopId> loops;
-  for (const Change& change : changes) loops.push_back(change.loop);
-  add_exit_phis(kernel, loops);
+  for (const auto& change : changes) loops.push_back(change.loop);
+  if (add_exit_phis(kernel, loops) && changes.size() > 1) {
+    // A change may name a value of an earlier loop, for which it must now name a phi.
+    kernel.changed_values();
+    changes = find(kernel);
+    std::erase_if(changes, [&](const auto& change) { return !loops.contains(change.loop); });
+  }
   kernel.replace(copy_with<Pass>(kernel, changes));
   prove_branches(kernel);
+  return true;
 }
 
 }  // namespace lanewise::opt

@@ -1,38 +1,18 @@
 #include "opt/loops/runs.h"
 
+#include "opt/loops/rewriter.h"
+
 namespace lanewise::opt {
 namespace {
 
-using analysis::LoopId;
 using analysis::Polynomial;
-using ir::BlockId;
 using ir::Op;
-using ir::ValueId;
 using Piece = Runs::Piece;
 using Kind = Piece::Kind;
 
 constexpr std::int64_t kLargestStride = 8;
 constexpr int kDeepest = 16;
 constexpr std::size_t kMostPieces = 200;
-
-/// The operands of a select, or of the one that a phi at the end of a plain `if` amounts to. Otherwise none.
-ir::Values as_select(const analysis::Analyses& analyses, ValueId value) {
-  const ir::Function& function = analyses.function;
-  const ir::Inst& inst = function[value];
-  if (inst.op == Op::Select) return ir::Values(function.args(inst));
-  if (inst.op != Op::Phi || inst.arg_count != 2 || analyses.evolution.carrier(value) != LoopId::none) return {};
-  const BlockId fork = analyses.dominators.parent(inst.block);
-  if (fork == BlockId::none || function[fork].terminator != ir::Terminator::Branch) return {};
-  ir::Values operands{function[fork].condition, ValueId::none, ValueId::none};
-  for (int side = 0; side < 2; ++side) {
-    const BlockId from = function[inst.block].predecessors[side];
-    const auto& before = function[from].predecessors;
-    if (from != fork && (before.size() != 1 || before[0] != fork)) return {};
-    operands[function[fork].targets[0] == (from == fork ? inst.block : from) ? 1 : 2] = inst.args[side];
-  }
-  const auto is_real = [&](ValueId operand) { return operand != ValueId::none && function[operand].op != Op::Poison; };
-  return std::ranges::all_of(operands, is_real) ? operands : ir::Values{};
-}
 
 class RunFinder {
  public:
@@ -118,7 +98,9 @@ class RunFinder {
       const auto step = usual_step(cursor, is_swapped ? modulo->divisor : modulo->dividend, depth - 1);
       // Adding all but one of a period steps back.
       const auto divisor = function_.constant(modulo->divisor);
-      return divisor && *divisor > kLargestStride && step == *divisor - (modulo->kind == Modulo::Kind::Mask ? 0 : 1) ? -1 : step;
+      return divisor && *divisor > kLargestStride && step == *divisor - (modulo->kind == Modulo::Kind::Mask ? 0 : 1)
+                 ? -1
+                 : step;
     }
     if (const ir::Values choice = as_select(analyses_, next); !choice.empty()) {
       const auto step = usual_step(cursor, choice[1], depth - 1);

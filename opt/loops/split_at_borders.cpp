@@ -31,7 +31,7 @@ class BorderSplitter : public RewriterOf<Borders> {
   void rewrite(const Borders& borders, Values values) override {
     const LoopId loop = borders.loop;
     note(loop, Rewrite::SplitAtBorders);
-    set_aside_extremes(borders, values);
+    copy_unless_within(borders.assumed_moderate, WindowSolver::kModerate, loop, values);
     if (!builder_.reachable()) return;
     const analysis::Guard guard = *analyses_.evolution.guard(loop);
     const std::size_t counter = counter_index(loop);
@@ -47,16 +47,6 @@ class BorderSplitter : public RewriterOf<Borders> {
     values = copy_part(loop, values, bound, last.border, borders.tail);
     if (guard.step == 1) values[counter] = builder_.binary(Op::SMax, mapped(guard.start), bound);
     leave(loop, values);
-  }
-
-  /// With values so large that the limits might overflow, the loop runs as it was written.
-  void set_aside_extremes(const Borders& borders, const Values& initial) {
-    ValueId are_moderate = builder_.boolean(true);
-    for (ValueId value : borders.assumed_moderate) {
-      const ValueId is_moderate = is_within(mapped(value), {-WindowSolver::kModerate, WindowSolver::kModerate});
-      are_moderate = builder_.binary(Op::And, are_moderate, is_moderate);
-    }
-    copy_unless(are_moderate, borders.loop, initial, /*is_rare=*/true);
   }
 
   /// The strictest of one kind of limits and of the range's own `end`.
@@ -94,9 +84,9 @@ class BorderSplitter : public RewriterOf<Borders> {
                    const Replacements& replacements) {
     if (most == 0 || !builder_.reachable()) return initial;
     const auto iteration = [&](const Values& values) {
-      replacements_ = &replacements;
+      part_ = &replacements;
       const Values next = copy_iteration(loop, values, Test::Stay);
-      replacements_ = nullptr;
+      part_ = nullptr;
       return next;
     };
     if (most != 1) return count_up(loop, initial, end, iteration);
@@ -108,12 +98,12 @@ class BorderSplitter : public RewriterOf<Borders> {
   }
 
   ValueId translate(ValueId value) override {
-    if (replacements_ == nullptr || !replacements_->contains(value)) return Copier::translate(value);
-    const Polynomial& replacement = replacements_->at(value);
+    if (part_ == nullptr || !part_->contains(value)) return Copier::translate(value);
+    const Polynomial& replacement = part_->at(value);
     return source_[value].type.is_bool() ? builder_.boolean(replacement.constant != 0) : emit(replacement);
   }
 
-  const Replacements* replacements_ = nullptr;
+  const Replacements* part_ = nullptr;
 };
 
 class Chooser {
@@ -169,7 +159,9 @@ class Chooser {
     std::optional<Borders> borders = find_borders(analyses_, id);
     if (!borders || loop.parent == LoopId::none || stores(id)) return borders;
     // The loop around may give the lanes, and they should agree on this one's parts.
-    const auto is_shared = [&](const Limit& limit) { return analyses_.evolution.is_invariant(limit.product, loop.parent); };
+    const auto is_shared = [&](const Limit& limit) {
+      return analyses_.evolution.is_invariant(limit.product, loop.parent);
+    };
     return std::ranges::all_of(borders->limits, is_shared) ? borders : std::nullopt;
   }
 
@@ -188,8 +180,10 @@ class Chooser {
   int growth_ = 0;
 };
 
+std::vector<Borders> choose_loops(Kernel& kernel) { return Chooser(kernel).run(); }
+
 }  // namespace
 
-void split_at_borders(Kernel& kernel) { rewrite_loops<BorderSplitter>(kernel, Chooser(kernel).run()); }
+void split_at_borders(Kernel& kernel) { rewrite_loops<BorderSplitter>(kernel, choose_loops); }
 
 }  // namespace lanewise::opt

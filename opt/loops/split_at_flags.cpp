@@ -76,9 +76,7 @@ class FlagSplitter : public RewriterOf<Flag> {
 
 void split_at_flags(Kernel& kernel) {
   for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<Flag> flags = find_flags(kernel.analyses());
-    if (flags.empty()) return;
-    rewrite_loops<FlagSplitter>(kernel, flags);
+    if (!rewrite_loops<FlagSplitter>(kernel, find_flags)) return;
     // A half that never goes round has left phis with one input, which hide constants.
     kernel.replace(copy_with<LoopRewriter>(kernel));
     prove_branches(kernel);

@@ -44,9 +44,11 @@ class WrapSplitter : public RewriterOf<Runs> {
       const bool is_mask = source_[piece.value].op == Op::And;
       require(is_mask ? trailing_ones(divisor) : divisor, is_mask ? kShortestRing - 1 : kShortestRing);
     }
-    for (const analysis::Polynomial& period : runs.cursor_periods) require(builder_.unary(Op::Abs, emit(period)), kShortestRing);
+    for (const analysis::Polynomial& period : runs.cursor_periods)
+      require(builder_.unary(Op::Abs, emit(period)), kShortestRing);
     // Getting into a run is cheap beside a call, but not beside a short inner loop.
-    if (analyses_.loops[runs.loop].parent != LoopId::none) require(emit(analyses_.trip_counts[runs.loop]->distance), kFewestTrips);
+    if (analyses_.loops[runs.loop].parent != LoopId::none)
+      require(emit(analyses_.trip_counts[runs.loop]->distance), kFewestTrips);
     return all;
   }
 
@@ -74,10 +76,11 @@ class WrapSplitter : public RewriterOf<Runs> {
     Values initial = first;
     initial[counter] = builder_.binary(Op::SMax, start, mapped(guard.start));
     runs_ = &runs;
-    Values last = count_up(runs.loop, initial, builder_.binary(Op::SMin, end, mapped(guard.bound)), [&](const Values& now) {
-      counter_ = now[counter];
-      return copy_iteration(runs.loop, now, Test::Stay);
-    });
+    Values last =
+        count_up(runs.loop, initial, builder_.binary(Op::SMin, end, mapped(guard.bound)), [&](const Values& now) {
+          counter_ = now[counter];
+          return copy_iteration(runs.loop, now, Test::Stay);
+        });
     runs_ = nullptr;
     origins_.clear();
     for (std::size_t k = 0; k < last.size(); ++k) {
@@ -195,7 +198,8 @@ class WrapSplitter : public RewriterOf<Runs> {
   ValueId in_run(ValueId value) {
     if (runs_ == nullptr || !runs_->positions.contains(value)) return ValueId::none;
     const Piece& piece = runs_->piece(value);
-    return piece.kind == Kind::Linear ? ValueId::none : advanced(origins_[runs_->positions.at(value)], piece.stride, counter_);
+    return piece.kind == Kind::Linear ? ValueId::none
+                                      : advanced(origins_[runs_->positions.at(value)], piece.stride, counter_);
   }
   ValueId translate(ValueId value) override {
     const ValueId linear = in_run(value);
@@ -231,14 +235,11 @@ bool is_inner_strict_sum(Kernel& kernel, LoopId id) {
   const ir::Function& function = kernel.function();
   const analysis::Loop& loop = kernel.analyses().loops[id];
   if (loop.parent == LoopId::none || !kernel.accesses().written_by(id).empty()) return false;
-  return std::ranges::any_of(phis_of(function, loop.header), [&](ValueId phi) {
-    return function[phi].type.is_float() && !function.info->is_fast;
-  });
+  return std::ranges::any_of(phis_of(function, loop.header),
+                             [&](ValueId phi) { return function[phi].type.is_float() && !function.info->is_fast; });
 }
 
-}  // namespace
-
-void split_at_wraps(Kernel& kernel) {
+std::vector<Runs> find_rings(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   std::vector<Runs> chosen;
   int growth = 0;
@@ -253,7 +254,11 @@ void split_at_wraps(Kernel& kernel) {
     growth += size;
     chosen.push_back(std::move(*runs));
   }
-  rewrite_loops<WrapSplitter>(kernel, chosen);
+  return chosen;
 }
+
+}  // namespace
+
+void split_at_wraps(Kernel& kernel) { rewrite_loops<WrapSplitter>(kernel, find_rings); }
 
 }  // namespace lanewise::opt

@@ -19,7 +19,8 @@ bool makes_no_difference(const ir::Function& function, const ir::Block& block) {
   const BlockId first = destination(block.targets[0]);
   const BlockId second = destination(block.targets[1]);
   const auto has_no_phis = [&](BlockId join) { return phis_of(function, join).empty(); };
-  return ((first == second || first == block.targets[1]) && has_no_phis(first)) || (second == block.targets[0] && has_no_phis(second));
+  return ((first == second || first == block.targets[1]) && has_no_phis(first)) ||
+         (second == block.targets[0] && has_no_phis(second));
 }
 
 std::optional<bool> outcome_of(Kernel& kernel, BlockId id) {
