@@ -9,10 +9,14 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
+#include "opt/loops/anchor_windows.h"
 #include "opt/loops/close_counters.h"
 #include "opt/loops/divide_counters.h"
+#include "opt/loops/merge_strips.h"
 #include "opt/loops/normalize_counters.h"
+#include "opt/loops/reroll.h"
 #include "opt/loops/reverse_loops.h"
+#include "opt/loops/separate_exits.h"
 #include "opt/loops/split_at_borders.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
@@ -122,15 +126,20 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     {"sink_stores", on_kernel<opt::sink_stores>},
+    // Before a short strip is unrolled.
+    {"merge_strips", on_kernel<opt::merge_strips>},
     {"unroll_in_full", on_kernel<opt::unroll_in_full>},
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
+    {"separate_exits", on_kernel<opt::separate_exits>},
     {"normalize_counters", on_kernel<opt::normalize_counters>},
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
     {"split_at_borders", on_kernel<opt::split_at_borders>},
+    // After that, which frees the ends of windows from clamps.
+    {"anchor_windows", on_kernel<opt::anchor_windows>},
     {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"close_counters", on_kernel<opt::close_counters>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
@@ -139,6 +148,8 @@ constexpr Pass kPasses[] = {
     // After those two, whose loads ahead of a loop often repeat a store.
     {"eliminate_loads", on_kernel<opt::eliminate_loads>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
+    // After repeated loads are gone from the arms of branches.
+    {"reroll", on_kernel<opt::reroll>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},

@@ -176,8 +176,9 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
     const std::int32_t source = header.source_loop;
     if (source < 0) continue;
     const float own = header.cold ? 0 : expected_trips(analyses, loop);
-    const bool is_better = remarks[source].vectorized ? choices[loop].is_vectorized && own > kFarShorter * trips[source]
-                                                      : choices[loop].is_vectorized || own * kFarShorter >= trips[source];
+    const bool is_better = remarks[source].vectorized
+                               ? choices[loop].is_vectorized && own > kFarShorter * trips[source]
+                               : choices[loop].is_vectorized || own * kFarShorter >= trips[source];
     if (!is_better) continue;
     trips[source] = own;
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
