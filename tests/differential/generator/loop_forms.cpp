@@ -1,5 +1,7 @@
 #include "differential/generator/loop_forms.h"
 
+#include <array>
+
 #include "differential/generator/accesses.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
@@ -10,8 +12,9 @@ namespace {
 /// Declares an observed variable before the innermost loop, or sometimes before the one around it.
 Text declare(Draft& draft, const Type& type, const Text& first) {
   const Variable variable{draft.fresh("state"), type};
-  Scope& loop = draft.before_loop(draft.percent(15) ? 1 : 0,
-                                  [&] { draft.emit("var {0}: {1} = {1}({2})", {variable.name, type, first}); });
+  Scope& loop = draft.before_loop(draft.percent(15) ? 1 : 0, [&] {
+    draft.emit("var {0}: {1} = {1}({2})", {variable.name, type, first});
+  });
   if (draft.percent(75)) loop.live_outs.push_back(variable);
   return variable.name;
 }
@@ -42,9 +45,11 @@ Text confined(Draft& draft, const Text& position, const Text& extent) {
 }
 
 Text counter_test(Draft& draft, const Loop& loop) {
-  const Text moving = format(draft.random.pick({"{0}", "{0}", "{0}", "{0} + {1}", "{1} - {0}", "2 * {0}", "3 * {0} - {1}"}),
-                             {loop.index, amount(draft)});
-  const Text fixed = format(draft.random.pick({"{1}", "{1}", "{0} - {1}", "{0} - 1", "{0} / 2", "m"}), {loop.extent, amount(draft)});
+  const Text moving =
+      format(draft.random.pick({"{0}", "{0}", "{0}", "{0} + {1}", "{1} - {0}", "2 * {0}", "3 * {0} - {1}"}),
+             {loop.index, amount(draft)});
+  const Text fixed =
+      format(draft.random.pick({"{1}", "{1}", "{0} - {1}", "{0} - 1", "{0} / 2", "m"}), {loop.extent, amount(draft)});
   return format("({} {} {})", {moving, draft.one_of({"==", "==", "!=", "<", "<=", ">", ">="}), fixed});
 }
 
@@ -52,19 +57,23 @@ Text counter_test(Draft& draft, const Loop& loop) {
 Text repeatable_statement(Draft& draft, bool may_leave) {
   const Type type = draft.number_type();
   const Dimension dimension{"n", 1, 20};
-  const auto read = [&] { return format("{}[@ + {}]", {array_of(draft, type, {dimension}, Use::Read), draft.one_of({"0", "0", "0", "1"})}); };
-  const Text value = format(draft.random.pick({"{0}", "{0} + {1}", "max({0}, {1})", "{0} - {2}"}), {read(), read(), invariant(draft, type)});
+  const auto read = [&] {
+    return format("{}[@ + {}]", {array_of(draft, type, {dimension}, Use::Read), draft.one_of({"0", "0", "0", "1"})});
+  };
+  const Text value = format(draft.random.pick({"{0}", "{0} + {1}", "max({0}, {1})", "{0} - {2}"}),
+                            {read(), read(), invariant(draft, type)});
   if (may_leave && draft.percent(40)) {
     const Text place = declare(draft, "i64", "-1");
     return format("if {} == {} { {} = @; break }", {value, invariant(draft, type), place});
   }
   if (draft.percent(50)) return format("{} += {}", {carry(draft, type, "s"), value});
-  const Text store = format("{}[@] = {}", {array_of(draft, type, {dimension}, Use::Write), draft.is_fast ? read() : value});
+  const Text store =
+      format("{}[@] = {}", {array_of(draft, type, {dimension}, Use::Write), draft.is_fast ? read() : value});
   return draft.percent(25) ? format("if {} > {} { {} }", {read(), invariant(draft, type), store}) : store;
 }
 
-Text replaced(Text text, const Text& position) {
-  for (std::size_t at = text.find('@'); at != Text::npos; at = text.find('@')) text.replace(at, 1, position);
+Text replaced(Text text, char mark, const Text& replacement) {
+  for (std::size_t at = text.find(mark); at != Text::npos; at = text.find(mark)) text.replace(at, 1, replacement);
   return text;
 }
 
@@ -76,8 +85,9 @@ void flag(Draft& draft) {
   const Text lowered = is_bool ? draft.one_of({"false", "true"}) : draft.one_of({"-1", "-1", "0"});
   const Text name = declare(draft, is_bool ? "bool" : "i64", lowered);
   const Text raised = is_bool ? "!" + lowered : draft.percent(70) ? loop.index : name + " + 1";
-  const Text is_lowered = is_bool ? (lowered == "true" ? name : "!" + name)
-                                  : format(draft.random.pick({"({0} == {1})", "({0} <= {1})", "({0} < 0)"}), {name, lowered});
+  const Text is_lowered =
+      is_bool ? (lowered == "true" ? name : "!" + name)
+              : format(draft.random.pick({"({0} == {1})", "({0} <= {1})", "({0} < 0)"}), {name, lowered});
   if (draft.percent(30)) draft.emit("if !{} { break }", {is_lowered});
   do {
     const Text test = format(draft.random.pick({"{0}", "{0} && {1}", "{1} && {0}", "{0} || {1}", "{1}"}),
@@ -112,45 +122,56 @@ void window(Draft& draft) {
   const Type type = draft.number_type();
   const Variable total{draft.fresh("w"), type};
   const Text array = array_of(draft, type, {{loop.extent}}, Use::Read);
-  const Text radius = draft.percent(40) ? draft.number(1, 2) : draft.bounded_parameter(draft.one_of({"i64", "i32"}), "-1", "5");
+  const Text radius =
+      draft.percent(40) ? draft.number(1, 2) : draft.bounded_parameter(draft.one_of({"i64", "i32"}), "-1", "5");
   const Text tap = draft.fresh("t");
   draft.emit("var {}: {} = 0", {total.name, type});
   if (draft.percent(25)) {
     const char* range = draft.random.pick({"max({0} - {1}, 0)..min({0} + {1} + 1, {2})", "max({0} - {1}, 0)..{0}"});
-    draft.emit("for {0} in {1} { {2} += {3}[{0}] }", {tap, format(range, {loop.index, radius, loop.extent}), total.name, array});
+    draft.emit("for {0} in {1} { {2} += {3}[{0}] }",
+               {tap, format(range, {loop.index, radius, loop.extent}), total.name, array});
     return observe(draft, total);
   }
   const bool is_absolute = draft.percent(30);
-  const Text range = format(is_absolute ? "{0} - {1}..{0} + {1} + 1" : draft.random.pick({"-{1}..{1} + 1", "0..{1}"}), {loop.index, radius});
-  const Text position = is_absolute ? tap : format(draft.random.pick({"{} + {}", "{} - {}", "{} + 2 * {} - 1"}), {loop.index, tap});
-  const char* body = draft.random.pick({"{0} += {1}[{2}]", "{0} += {1}[{2}]", "if {3} >= 0 && {3} < {4} { {0} += {1}[{3}] }",
-                                        "if {3} < 0 || {3} >= {4} { break }; {0} += {1}[{3}]"});
-  draft.emit("for {} in {} { {} }", {tap, range, format(body, {total.name, array, confined(draft, position, loop.extent), position, loop.extent})});
+  const Text range = format(is_absolute ? "{0} - {1}..{0} + {1} + 1" : draft.random.pick({"-{1}..{1} + 1", "0..{1}"}),
+                            {loop.index, radius});
+  const Text position =
+      is_absolute ? tap : format(draft.random.pick({"{} + {}", "{} - {}", "{} + 2 * {} - 1"}), {loop.index, tap});
+  const char* body =
+      draft.random.pick({"{0} += {1}[{2}]", "{0} += {1}[{2}]", "if {3} >= 0 && {3} < {4} { {0} += {1}[{3}] }",
+                         "if {3} < 0 || {3} >= {4} { break }; {0} += {1}[{3}]"});
+  draft.emit(
+      "for {} in {} { {} }",
+      {tap, range, format(body, {total.name, array, confined(draft, position, loop.extent), position, loop.extent})});
   observe(draft, total);
 }
 
 void ring(Draft& draft) {
   const Loop loop = draft.loops().back();
-  const Dimension dimension = draft.random.pick({Dimension{"32"}, Dimension{"64"}, Dimension{"37"}, Dimension{"m", 1, 17}, Dimension{"m", 1, 1}});
+  const Dimension dimension = draft.random.pick(
+      {Dimension{"32"}, Dimension{"64"}, Dimension{"37"}, Dimension{"m", 1, 17}, Dimension{"m", 1, 1}});
   const Type type = draft.one_of({"i64", "i64", "i64", "i32", "u32", "u64", "u8"});
   const Text size = format("{}({})", {type, dimension.text()});
   if (draft.percent(50)) {
     do {
       const Text head = draft.percent(50) ? invariant(draft, type) : format("{}({})", {type, amount(draft)});
-      const Text position = format(draft.random.pick({"{0} + {1}({2})", "{0} + {1}({2})", "{0} - {1}({2})", "{0} + {1}(2 * {2})"}),
-                                   {format("{}({})", {type, head}), type, loop.index});
-      const char* wrapped = draft.random.pick({"{1}({0}) & {1}({2} - 1)", "mod_floor({1}({0}), {2})", "{1}({1}({0}) % {2} + {2}) % {2}"});
+      const Text position =
+          format(draft.random.pick({"{0} + {1}({2})", "{0} + {1}({2})", "{0} - {1}({2})", "{0} + {1}(2 * {2})"}),
+                 {format("{}({})", {type, head}), type, loop.index});
+      const char* wrapped =
+          draft.random.pick({"{1}({0}) & {1}({2} - 1)", "mod_floor({1}({0}), {2})", "{1}({1}({0}) % {2} + {2}) % {2}"});
       touch(draft, dimension, format(wrapped, {position, type, size}));
     } while (draft.percent(40));
     return;
   }
   const Text cursor = declare(draft, type, format("mod_floor({}, {})", {amount(draft), dimension.text()}));
   if (draft.percent(80)) touch(draft, dimension, cursor);
-  draft.emit(draft.random.pick({"{0} += 1; if {0} == {1} { {0} = 0 }", "{0} += 1; if {0} >= {1} { {0} = {2}({0} - {1}) }",
-                                "{0} = {2}({0} + 1) % {1}", "{0} = {2}({0} + 1) & {2}({1} - 1)", "{0} = {2}({0} + 2) % {1}",
-                                "{0} = {0} == 0 ? {2}({1} - 1) : {2}({0} - 1)", "{0} = {2}({0} + {1} - 1) % {1}",
-                                "if {2}({0} + 1) < {1} { {0} += 1 } else { {0} = 0 }"}),
-             {cursor, size, type});
+  draft.emit(
+      draft.random.pick({"{0} += 1; if {0} == {1} { {0} = 0 }", "{0} += 1; if {0} >= {1} { {0} = {2}({0} - {1}) }",
+                         "{0} = {2}({0} + 1) % {1}", "{0} = {2}({0} + 1) & {2}({1} - 1)", "{0} = {2}({0} + 2) % {1}",
+                         "{0} = {0} == 0 ? {2}({1} - 1) : {2}({0} - 1)", "{0} = {2}({0} + {1} - 1) % {1}",
+                         "if {2}({0} + 1) < {1} { {0} += 1 } else { {0} = 0 }"}),
+      {cursor, size, type});
   if (draft.percent(50)) touch(draft, dimension, cursor);
 }
 
@@ -163,7 +184,8 @@ void spelt_loop(Draft& draft) {
   const Text end = draft.percent(50) || counter.type == "u64" ? format("{}({})", {counter.type, extent}) : extent;
   draft.emit("var {0} = {1}({2})", {counter.name, counter.type, descends ? extent : "0"});
   const bool may_differ = step == "1" && draft.percent(40);
-  const char* rising = may_differ ? "{0} != {1}" : draft.random.pick({"{0} < {1}", "{0} + {2} <= {1}", "{0} + 1 < {1}"});
+  const char* rising =
+      may_differ ? "{0} != {1}" : draft.random.pick({"{0} < {1}", "{0} + {2} <= {1}", "{0} + 1 < {1}"});
   const char* falling = may_differ ? "{0} != 0" : draft.random.pick({"{0} >= {2}", "{0} > {2}"});
   Text test = format(descends ? falling : rising, {counter.name, end, step});
 
@@ -177,29 +199,65 @@ void spelt_loop(Draft& draft) {
     if (descends) draft.emit("{} -= {}", {counter.name, step});
     statements(draft);
     if (step != "1" && draft.percent(60)) {
-      const char* part = draft.random.pick({"{0} / {1}", "({0} + 1) / {1}", "{0} >> 1", "{0} % {1}", "abs(({0} - 5) / {1})"});
+      const char* part =
+          draft.random.pick({"{0} / {1}", "({0} + 1) / {1}", "{0} >> 1", "{0} % {1}", "abs(({0} - 5) / {1})"});
       touch(draft, {extent, 1, 20}, format(part, {loop.index, step}));
     }
     const Text advance = descends ? "" : format("{} += {}", {counter.name, step});
     if (done.empty()) return draft.emit("{}", {advance});
-    draft.emit(draft.random.pick({"if {1} { {0} = true } else { {2} }", "{0} = {1}; {2}"}), {done, rare_condition(draft), advance});
+    draft.emit(draft.random.pick({"if {1} { {0} = true } else { {2} }", "{0} = {1}; {2}"}),
+               {done, rare_condition(draft), advance});
   });
   if (draft.percent(70)) observe(draft, counter);
 }
 
+void strip_mined_loop(Draft& draft) {
+  const Loop loop{.index = draft.fresh("i_"), .extent = "n"};
+  const Text strip = draft.fresh("strip");
+  const Text length = draft.one_of({"2", "3", "8", "32"});
+  const auto [strips, range, index] = draft.random.pick<std::array<const char*, 3>>({
+      {"0..n step {0}", "{1}..min({1} + {0}, n)", "at"},
+      {"0..n step {0}", "0..min({0}, n - {1})", "{1} + at"},
+      {"0..n / {0}", "0..{0}", "{0} * {1} + at"},
+      {"1..n / {0}", "{0} * {1} - 1..{0} * {1} + {0} - 1", "at"},
+      {"0..n / {0}", "1..{0}", "{0} * {1} + at"},
+  });
+  const Text header =
+      format("for {} in {} { for at in {}", {strip, format(strips, {length}), format(range, {length, strip})});
+  const Scope scope = draft.block(
+      header,
+      [&] {
+        draft.emit("let {} = {}", {loop.index, format(index, {length, strip})});
+        if (draft.percent(15)) draft.scopes.back().variables.push_back({strip, "i64"});
+        statements(draft);
+      },
+      loop);
+  draft.emit("}");
+  for (const Variable& variable : scope.live_outs) observe(draft, variable);
+}
+
 void unrolled_loop(Draft& draft) {
-  if (!draft.loops().empty()) return update(draft);
   const int copies = draft.random.pick({2, 2, 3, 4});
   const Text factor = std::to_string(copies);
   const bool is_scaled = draft.percent(30);
   const Loop loop{.index = draft.fresh("i_"), .extent = "n", .may_continue = false};
-  const Text range = format(is_scaled ? "0..n / {0}" : draft.random.pick({"0..n step {0}", "1..n - 1 step {0}"}), {factor});
+  const Text range =
+      format(is_scaled ? "0..n / {0}" : draft.random.pick({"0..n step {0}", "1..n - 1 step {0}"}), {factor});
+  const Type type = draft.number_type();
+  const std::array parts{draft.fresh("part"), draft.fresh("part")};
+  for (const Text& part : parts) draft.emit("var {}: {} = 0", {part, type});
   run_loop(draft, format("for {} in {}", {loop.index, range}), loop, [&] {
     std::vector<Text> lines{repeatable_statement(draft, /*may_leave=*/true)};
+    if (draft.percent(40)) {
+      const Text array = array_of(draft, type, {{"n", 1, 20}}, Use::Read);
+      lines.push_back(format(draft.random.pick({"$ += {0}[@]", "if {0}[@] > 1 { $ += 1 }"}), {array}));
+    }
     while (draft.percent(30)) lines.push_back(repeatable_statement(draft, /*may_leave=*/false));
     const auto emit_copy = [&](const Text& line, int copy) {
       const int offset = draft.percent(4) ? draft.between(0, copies) : copy;
-      draft.emit("{}", {replaced(line, format(is_scaled ? "{1} * {0} + {2}" : "{0} + {2}", {loop.index, factor, std::to_string(offset)}))});
+      draft.emit("{}", {replaced(replaced(line, '$', parts[copy % 2]), '@',
+                                 format(is_scaled ? "{1} * {0} + {2}" : "{0} + {2}",
+                                        {loop.index, factor, std::to_string(offset)}))});
     };
     const bool is_interleaved = draft.percent(30);
     const int count = static_cast<int>(lines.size());
@@ -207,6 +265,8 @@ void unrolled_loop(Draft& draft) {
       emit_copy(lines[is_interleaved ? k / copies : k % count], is_interleaved ? k % copies : k / count);
     }
   });
+  const char* use = draft.random.pick({"{2}({0} + {1})", "{2}({0} + {1})", "{2}({0} - {1})", "{0}"});
+  observe(draft, {format(use, {parts[0], parts[1], type}), type});
 }
 
 }  // namespace lanewise::generator

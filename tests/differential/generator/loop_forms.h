@@ -9,8 +9,10 @@ void flag(Draft& draft);
 void border(Draft& draft);
 void window(Draft& draft);
 void ring(Draft& draft);
-/// These also start a nest.
+/// Also starts a nest.
 void spelt_loop(Draft& draft);
+/// These two stand only outside loops.
+void strip_mined_loop(Draft& draft);
 void unrolled_loop(Draft& draft);
 
 }  // namespace lanewise::generator
