@@ -20,6 +20,7 @@
 #include "opt/loops/split_at_borders.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
+#include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
@@ -29,6 +30,8 @@
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
 #include "opt/shaping_arguments.h"
+#include "vplan/bitmaps/find_bitmaps.h"
+#include "vplan/bitmaps/use_lane_words.h"
 #include "vplan/build/build_recipes.h"
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
@@ -44,6 +47,7 @@
 #include "vplan/transforms/classify_cycles.h"
 #include "vplan/transforms/classify_phis.h"
 #include "vplan/transforms/complete_skeleton.h"
+#include "vplan/transforms/constant_delays.h"
 #include "vplan/transforms/find_delay_lines.h"
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
@@ -59,6 +63,7 @@
 #include "vplan/transforms/relieve_pressure.h"
 #include "vplan/transforms/remove_dead_recipes.h"
 #include "vplan/transforms/select_accesses.h"
+#include "vplan/transforms/separate_extrema.h"
 #include "vplan/transforms/split_sums.h"
 
 namespace lanewise::vplan {
@@ -143,10 +148,11 @@ constexpr Pass kPasses[] = {
     {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"close_counters", on_kernel<opt::close_counters>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
+    {"eliminate_loads", on_kernel<opt::eliminate_loads>},
+    // After that, which shows subscripts that are read from memory to be equal or invariant.
     {"promote_elements", on_kernel<opt::promote_elements>},
     {"forward_stores", on_kernel<opt::forward_stores>},
-    // After those two, whose loads ahead of a loop often repeat a store.
-    {"eliminate_loads", on_kernel<opt::eliminate_loads>},
+    {"carry_keys", on_kernel<opt::carry_keys>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After repeated loads are gone from the arms of branches.
     {"reroll", on_kernel<opt::reroll>},
@@ -155,6 +161,9 @@ constexpr Pass kPasses[] = {
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
+    // Before narrowing, which would take the shifts apart.
+    {"find_bitmaps", find_bitmaps, Leaves::Body},
+    {"separate_extrema", separate_extrema, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},
@@ -162,10 +171,12 @@ constexpr Pass kPasses[] = {
     // The phis that those two replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
+    {"form_strided_scans", form_strided_scans},
     {"order_recipes", order_recipes},
     {"classify_cycles", classify_cycles},
     {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
     {"redirect_masked_lanes", redirect_masked_lanes},
+    {"use_lane_words", use_lane_words},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
     {"form_interleave_groups", form_interleave_groups},
@@ -182,6 +193,7 @@ constexpr Pass kPasses[] = {
     {"relieve_pressure", relieve_pressure},
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
+    {"delay_loads", delay_loads},
     {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 

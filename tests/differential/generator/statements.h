@@ -25,6 +25,11 @@ void expand(Draft& draft);
 void channel_group(Draft& draft);
 void scratch_array(Draft& draft);
 
+// bitmaps.cpp
+void read_bitmap(Draft& draft);
+void write_bitmap(Draft& draft);
+void walk_bits(Draft& draft);
+
 // subscripts.cpp
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
@@ -41,6 +46,18 @@ void induction(Draft& draft);
 void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
+
+// recurrences.cpp
+void hash(Draft& draft);
+void modular_sums(Draft& draft);
+void second_order(Draft& draft);
+void constant_delay(Draft& draft);
+// value_forms.cpp
+void state_in_element(Draft& draft);
+void relaxed_row(Draft& draft);
+void best_position(Draft& draft);
+void both_extremes(Draft& draft);
+void roundabout_value(Draft& draft);
 
 // control.cpp
 void branch(Draft& draft);
