@@ -14,7 +14,8 @@ constexpr int kMostLanesWithPrivateArrays = 32;
 
 class AccessSelector {
  public:
-  explicit AccessSelector(Candidate& candidate) : plan_(candidate.plan), target_(candidate.target) {}
+  explicit AccessSelector(Candidate& candidate)
+      : candidate_(candidate), plan_(candidate.plan), target_(candidate.target) {}
 
   void select(RecipeId id) {
     const analysis::Shape index = plan_[plan_[id].operands[1]].shape;
@@ -87,6 +88,7 @@ class AccessSelector {
     }
   }
 
+  const Candidate& candidate_;
   Plan& plan_;
   const Target& target_;
 };
