@@ -4,6 +4,7 @@
 
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
+#include "differential/generator/loop_forms.h"
 #include "differential/generator/statements.h"
 #include "differential/spellings/spell.h"
 #include "differential/text.h"
@@ -50,6 +51,11 @@ constexpr Kind kKinds[] = {
     {modular_sums, 1},
     {second_order, 1},
     {constant_delay, 2},
+    {state_in_element, 3},
+    {relaxed_row, 2},
+    {best_position, 2},
+    {both_extremes, 2},
+    {roundabout_value, 2},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},
@@ -57,6 +63,11 @@ constexpr Kind kKinds[] = {
     {counted_loop, 2},
     {divergent_loop, 6},
     {call, 2},
+    {flag, 3},
+    {border, 3},
+    {window, 2},
+    {ring, 3},
+    {spelt_loop, 1},
     {invariant_branch, 2},
     {parameter_stride, 1},
     {local, 4},
@@ -82,6 +93,7 @@ Statement choose_kind(Draft& draft) {
 
 Statement choose_loop(Draft& draft) {
   if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
+  if (draft.percent(12)) return draft.percent(65) ? spelt_loop : unrolled_loop;
   return draft.percent(14) ? matrix_nest : counted_loop;
 }
 
