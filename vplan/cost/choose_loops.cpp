@@ -67,11 +67,11 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
       prices_(target),
       choices_(analyses_.loops.all().size()) {
   const analysis::Loops& loops = analyses_.loops;
-  for (LoopId loop : loops.all().ids()) choice_for(loop).scalar = plan_scalar_loop(analyses_, loop, prices_);
-  if (!target.vectorizes || options.force_lanes == 1) {
-    for (LoopId loop : loops.all().ids()) unroll(loop);
-    return;
+  for (LoopId loop : loops.all().ids()) {
+    choice_for(loop).scalar = plan_scalar_loop(analyses_, loop, prices_);
+    if (options.force_unroll == 1) choice_for(loop).scalar.unrolling = {};
   }
+  if (!target.vectorizes || options.force_lanes == 1) return;
   std::vector<float> cycles(choices_.size());
   for (std::size_t k = choices_.size(); k-- > 0;) {
     cycles[k] = choose(static_cast<LoopId>(k), cycles);
@@ -86,9 +86,9 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
     }
     if (is_within_lanes[ir::index_of(loop)]) {
       choice_for(loop).is_vectorized = false;
+      choice_for(loop).scalar.unrolling = {};  // A sum must round alike in the lanes and after them.
     } else if (loops[loop].children.empty()) {
       pack(loop);
-      unroll(loop);
     }
   }
 }
@@ -218,12 +218,6 @@ void Choices::pack(LoopId loop) {
   choice.is_vectorized = false;
   choice.packs = std::move(packs);
   if (!choice.packs.empty()) choice.scalar = {.cycles = choice.scalar.cycles};
-}
-
-void Choices::unroll(LoopId loop) {
-  Choice& choice = choice_for(loop);
-  if (choice.is_vectorized || !choice.packs.empty() || !analyses_.loops[loop].children.empty()) return;
-  if (options_.force_unroll != 1) choice.unrolling = choose_unrolling(analyses_, loop, choice.scalar.is_chain_bound);
 }
 
 }  // namespace lanewise::vplan

@@ -4,7 +4,6 @@
 
 #include "vplan/candidate.h"
 #include "vplan/cost/scalar_model.h"
-#include "vplan/scalar/unrolling.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {
@@ -16,7 +15,6 @@ struct Choice {
   bool is_vectorized = false;
   std::vector<Pack> packs;  // For a loop that is not.
   ScalarPlan scalar;        // For whatever iterations run as scalar code.
-  Unrolling unrolling;      // If all do.
   Obstacle obstacle;
   float cycles_without_plan = 0;  // As a scalar loop, around the best of its inner loops.
 
@@ -51,7 +49,6 @@ class Choices {
   void leave_few_iterations_scalar(analysis::LoopId loop, float scalar_cycles);
   void keep_for_few_trips(analysis::LoopId loop);
   void pack(analysis::LoopId loop);
-  void unroll(analysis::LoopId loop);
 
   opt::Kernel& kernel_;
   const analysis::Analyses& analyses_;

@@ -25,7 +25,7 @@ class KernelWriter : public ScalarWriter {
   void copy_loop(LoopId loop, ir::Values initial) override {
     const Choice& choice = choices_[loop];
     if (!choice.is_vectorized) {
-      if (choice.unrolling.factor > 1) initial = write_unrolled(loop, choice.unrolling, initial);
+      if (choice.scalar.unrolling.factor > 1) initial = write_unrolled(loop, choice.scalar.unrolling, initial);
       Copier::copy_loop(loop, initial);
       return;
     }

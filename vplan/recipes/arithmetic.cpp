@@ -46,7 +46,11 @@ Sequence sequence_of(Bill& bill, const Recipe& recipe, int lanes, std::optional<
   }
   Sequence sequence;
   const auto add = [&](Op op) {
-    const Cost cost = bill.prices.cost(operation_of(op, type, plan[recipe.operands[0]].element));
+    Operation operation = operation_of(op, type, plan[recipe.operands[0]].element);
+    const bool is_shift = recipe.op == Op::Shl || recipe.op == Op::LShr || recipe.op == Op::AShr;
+    // A constant that is shifted is looked up, or takes one instruction.
+    if (is_shift && plan[recipe.operands[1]].varies() && !plan.constant(recipe.operands[0])) operation.operand = type;
+    const Cost cost = bill.prices.cost(operation);
     sequence.work.add(op, cost, 1);
     sequence.latency += cost.latency;
   };

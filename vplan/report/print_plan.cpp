@@ -64,9 +64,9 @@ std::string scalar_code_of(const Choice& choice) {
   const auto is_moved = [](const Regrouped& member) { return member.inner >= 0; };
   add(choice.scalar.flattened.size(), "", " flattened");
   add(std::ranges::count_if(choice.scalar.runs, is_moved), "", " regrouped");
-  if (choice.unrolling.factor > 1) add(choice.unrolling.factor, "unrolled by ", "");
-  add(choice.unrolling.checks.size(), "without ", " checks");
-  add(choice.unrolling.sums.size(), "", " split");
+  if (choice.scalar.unrolling.factor > 1) add(choice.scalar.unrolling.factor, "unrolled by ", "");
+  add(choice.scalar.unrolling.checks.size(), "without ", " checks");
+  add(choice.scalar.unrolling.sums.size(), "", " split");
   return text.empty() ? text : text + "\n";
 }
 

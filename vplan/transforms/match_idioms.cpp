@@ -50,6 +50,13 @@ bool is_signed_division(Op op) { return op == Op::SDiv || op == Op::SRem; }
 bool is_wide_division(const Plan& plan, const Recipe& recipe) {
   if (!ir::is_division(recipe.op) || recipe.element != ir::kI64) return false;
   const auto divisor = static_cast<std::uint64_t>(plan.constant(recipe.operands[1]).value_or(0));
+  // Modular arithmetic fills the word with its products.
+  const Recipe& dividend = plan[recipe.operands[0]];
+  const bool is_remainder = recipe.op == Op::SRem || recipe.op == Op::URem;
+  if (is_remainder && is_widened(dividend, Op::Mul) && plan[dividend.operands[0]].varies() &&
+      plan[dividend.operands[1]].varies()) {
+    return false;
+  }
   const analysis::Interval small{is_signed_division(recipe.op) ? -kSmallDividend : 0, kSmallDividend};
   return !std::has_single_bit(divisor) && !plan[recipe.operands[0]].range.within(small);
 }
