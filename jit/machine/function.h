@@ -129,6 +129,7 @@ struct Block {
   std::uint32_t edge = 0;      // If it ends in a jump, its index among its successor's predecessors.
   std::uint32_t loop = kNone;  // The innermost.
   bool cold = false;
+  bool is_unlikely = false;  // Not cold, but its branch is guessed to go the other way.
 };
 
 /// The blocks from `header` to `latch`. The header's first predecessor is the preheader.

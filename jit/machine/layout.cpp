@@ -1,6 +1,25 @@
 #include "jit/machine/layout.h"
 
+#include <algorithm>
+
 namespace lanewise::jit {
+namespace {
+
+enum class Rank : std::uint8_t { Usual, Unlikely, Cold };
+
+/// A block is unlikely too if all the ways to it are, unless it starts a loop.
+std::vector<Rank> rank_blocks(const Function& function) {
+  std::vector<Rank> ranks(function.blocks.size(), Rank::Usual);
+  for (std::uint32_t id = 1; id < ranks.size(); ++id) {
+    const Block& block = function.blocks[id];
+    const auto is_usual = [&](std::uint32_t from) { return ranks[from] == Rank::Usual; };
+    if (block.is_unlikely || std::ranges::none_of(block.predecessors, is_usual)) ranks[id] = Rank::Unlikely;
+    if (block.cold) ranks[id] = Rank::Cold;
+  }
+  return ranks;
+}
+
+}  // namespace
 
 Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
   const auto count = static_cast<std::uint32_t>(blocks.size());
@@ -17,10 +36,11 @@ Layout::Layout(const Function& function) : blocks(function.blocks.size()) {
     blocks[id].target = next > id ? blocks[next].target : next;
   }
 
+  const std::vector<Rank> ranks = rank_blocks(function);
   order.reserve(count);
-  for (const bool cold : {false, true}) {
+  for (const Rank rank : {Rank::Usual, Rank::Unlikely, Rank::Cold}) {
     for (std::uint32_t id = 0; id < count; ++id) {
-      if (blocks[id].target == id && function.blocks[id].cold == cold) order.push_back(id);
+      if (blocks[id].target == id && ranks[id] == rank) order.push_back(id);
     }
   }
 

@@ -7,7 +7,8 @@
 
 namespace lanewise::jit {
 
-/// Where the blocks of an allocated function go. Blocks that only jump are left out, and cold ones come last.
+/// Where the blocks of an allocated function go. Blocks that only jump are left out, unlikely ones come
+/// after the rest, and cold ones last.
 struct Layout {
   struct Placement {
     std::uint32_t target = 0;      // Where control that goes to this block really goes.

@@ -17,6 +17,7 @@ class FlowBuilder {
     machine_.blocks.reserve(nodes_.size());
     for (std::uint32_t node = 0; node != kNone; node = nodes_[node].next_member) arrange(node, kNone);
     link_blocks();
+    for (std::uint32_t block = 0; block < sources_.size(); ++block) guess_branch(block);
     return std::move(sources_);
   }
 
@@ -131,6 +132,19 @@ class FlowBuilder {
       const bool is_marked = source.cold || source.terminator == ir::Terminator::Fail;
       block.cold = node.block != 0 && (is_marked || !has_hot_way_in);
     }
+  }
+
+  /// Two numbers mostly differ, unless one is zero or just a few bits (Ball and Larus, "Branch Prediction for Free").
+  void guess_branch(std::uint32_t id) {
+    const Block& block = machine_.blocks[id];
+    const auto stays = [&](std::uint32_t next) {
+      return machine_.blocks[next].loop == block.loop && !machine_.blocks[next].cold;
+    };
+    if (block.loop == kNone || block.successors.size() != 2 || !std::ranges::all_of(block.successors, stays)) return;
+    const ir::Inst& test = function_[function_[sources_[id].block].condition];
+    if (test.op != ir::Op::Eq && test.op != ir::Op::Ne) return;
+    if (function_.constant(test.args[1]) == 0 || function_[test.args[0]].op == ir::Op::And) return;
+    machine_.blocks[block.successors[test.op == ir::Op::Eq ? 0 : 1]].is_unlikely = true;
   }
 
   const ir::Function& function_;

@@ -1,8 +1,9 @@
 // What each operation costs: the sum of the timings of the instructions that selection makes of it.
 //
-// An `Operation` shows no operands, so each is priced in its usual form. A shift or a rotation has a constant count.
-// A mask's lanes are as wide as those of the operation that uses it. A shuffle interleaves, separates or splices two
-// registers, and a lookup reads one. tests/jit/costs_test.cpp compares the prices with what is selected.
+// An `Operation` shows no operands, so each is priced in its usual form. A rotation has a constant count, and so has a
+// shift unless its `operand` is the type of its counts. A mask's lanes are as wide as those of the operation that uses
+// it. A shuffle interleaves, separates or splices two registers, and a lookup reads one. tests/jit/costs_test.cpp
+// compares the prices with what is selected.
 
 #include <algorithm>
 
@@ -31,6 +32,7 @@ class Pricer {
         type_(operation.type),
         source_(operation.operand.is_void() ? operation.type : operation.operand),
         bits_(operation.type.bits()),
+        has_operand_(!operation.operand.is_void()),
         is_masked_(operation.masked),
         is_avx512_(target.is_avx512()),
         is_512_(std::max(type_.bytes(), source_.bytes()) > 32) {}
@@ -144,7 +146,7 @@ class Pricer {
       case Op::UMulHi: return high_product();
       case Op::Shl:
       case Op::LShr:
-      case Op::AShr: return shift(op_);
+      case Op::AShr: return has_operand_ ? shift_each_lane(bits_) : shift(op_);
       case Op::Rotl:
         return is_avx512_ && !is_narrow ? shift(op_) : shift(Op::Shl) + aside(shift(Op::LShr)) + logic_after_shift();
       case Op::SMin:
@@ -169,6 +171,18 @@ class Pricer {
   Cost shift(Op op) const {
     const bool restores_sign = op == Op::AShr && (bits_ == 8 || lacks_64(bits_));
     return of(rows_.shift) + when(bits_ == 8, alu()) + when(restores_sign, logic_after_shift() + alu());
+  }
+
+  Cost shift_each_lane(int bits) const {
+    if (bits == 8 && !is_avx512_) {
+      const Cost stage = shift(op_) + aside(of(rows_.shift)) + blend();
+      return stage + stage + stage;
+    }
+    if (bits < (is_avx512_ ? 16 : 32)) {
+      const Cost half = shift_each_lane(2 * bits);
+      return of(rows_.shift, op_ == Op::AShr ? 3 : 1) + half + aside(half) + alu(is_avx512_ ? 2 : 3);
+    }
+    return alu() + of(rows_.shift) + when(op_ == Op::AShr && lacks_64(bits), alu(3));
   }
 
   /// A shift of bytes ends in an `and`, with which AVX-512 merges the next logic.
@@ -330,7 +344,7 @@ class Pricer {
   }
 
   Cost insertion() const {
-    if (type_.bytes() <= 16 && type_.is_integer()) return of(rows_.from_gp);
+    if (type_.bytes() <= 16) return of(type_.is_integer() ? rows_.from_gp : rows_.shuffle);
     if (is_avx512_ && bits_ < (is_512_ ? 64 : 32)) return broadcast(type_);  // Under a mask.
     return broadcast(type_) + (bits_ >= 32 ? alu() : blend());
   }
@@ -398,6 +412,7 @@ class Pricer {
   Type type_;
   Type source_;
   int bits_;
+  bool has_operand_;
   bool is_masked_;
   bool is_avx512_;
   bool is_512_;

@@ -229,6 +229,7 @@ TEST_P(Costs, OfArithmetic) {
         check({op, type}, [&](Sample& sample, int) {
           return sample.priced(op, type, {sample.input(type), sample.program().constant(type, 3)});
         });
+        if (op != Op::Rotl) check_plain({op, type, type}, type, {type, type});
       } else {
         for (int arity = 1; arity <= 3; ++arity) check_plain({op, type}, type, std::vector(arity, type));
       }

@@ -43,12 +43,13 @@ class ScalarPricer {
       if (!may_be_head(blocks[k])) continue;
       if (const std::optional<Hammock> hammock = find_hammock(analyses_, loop_, k)) try_flattening(*hammock);
     }
-    if (carried_ > busy()) regroup();
+    if (analyses_.loops[loop_].children.empty()) {
+      if (carried_ > busy()) regroup();
+      unroll();
+    }
     const float foreseen = cycles();
     const float mispredicting = std::max(0.0F, branches_on_data_) * kMispredictionRate * misprediction();
     plan_.cycles = {std::sqrt(foreseen * (foreseen + mispredicting)), foreseen};
-    constexpr float kSlack = 1.25F;
-    plan_.is_chain_bound = carried_ > kSlack * busy();
     return std::move(plan_);
   }
 
@@ -211,19 +212,36 @@ class ScalarPricer {
     plan_.flattened.pop_back();
   }
 
+  void unroll() {
+    constexpr float kSlack = 1.25F;
+    plan_.unrolling = choose_unrolling(analyses_, loop_, carried_ > kSlack * busy());
+    const Unrolling& unrolling = plan_.unrolling;
+    if (unrolling.factor == 1) return;
+    const auto factor = static_cast<float>(unrolling.factor);
+    const float tests_saved = 1 - 1 / factor + static_cast<float>(unrolling.checks.size());
+    add_operation({Op::Add, ir::kI64}, -(1 - 1 / factor) - tests_saved);
+    work_.stalls -= tests_saved * kPredictedBranchCycles;
+    if (unrolling.sums.empty()) return;
+    float longest = 0;
+    for (ValueId phi : phis_) {
+      longest = std::max(longest, carried_latency({phi}) / (unrolling.sums.contains(phi) ? factor : 1));
+    }
+    carried_ = longest;
+  }
+
   // Chains.
 
   /// Shortens the longest cycle.
   void regroup() {
     constexpr std::size_t kMostInstructions = 200;
-    if (phis_.size() > kMostPhis || hot_.size() > kMostInstructions || !analyses_.loops[loop_].children.empty()) return;
+    if (phis_.size() > kMostPhis || hot_.size() > kMostInstructions) return;
     const auto cycle_of = [&](ValueId phi) { return carried_latency({phi}); };
     const Depths depths = depths_from({phis_.size() == 1 ? phis_[0] : std::ranges::max(phis_, {}, cycle_of)});
     ir::Values late;
     for (const Timed& timed : hot_) {
       if (depth_of(timed.value, depths) >= 0) late.push_back(timed.value);
     }
-    plan_.runs = find_runs(function_, late);
+    plan_.runs = find_runs(function_, late, phis_);
     for (const Regrouped& member : plan_.runs) {
       if (member.inner >= 0) std::ranges::find(hot_, member.value, &Timed::value)->latency = 0;
     }

@@ -6,6 +6,7 @@
 #include "vplan/cost/sequences.h"
 #include "vplan/scalar/hammocks.h"
 #include "vplan/scalar/regrouping.h"
+#include "vplan/scalar/unrolling.h"
 
 /// The cost model for scalar code. It is priced as model.h prices a step, so that the two compete.
 ///
@@ -19,10 +20,10 @@ struct ScalarCycles {
 };
 
 struct ScalarPlan {
-  ScalarCycles cycles{};        // Of one iteration, without those of its inner loops.
-  bool is_chain_bound = false;  // An iteration mostly waits for the one before.
+  ScalarCycles cycles{};  // Of one iteration, without those of its inner loops.
   std::vector<Hammock> flattened = {};
   std::vector<Regrouped> runs = {};
+  Unrolling unrolling = {};  // Only if all its iterations run as scalar code.
 };
 
 ScalarPlan plan_scalar_loop(const analysis::Analyses& analyses, analysis::LoopId loop, Prices& prices);

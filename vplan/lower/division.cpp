@@ -79,7 +79,7 @@ class Divider {
     const bool is_invariant = facts_.invariant_divisor != ValueId::none;
     if (is_invariant && suits_float_reciprocal()) return finish(by_float_reciprocal());
     if (fits_32_bits() && (is_invariant || !type_.is_vector())) return in_32_bits();
-    if (is_invariant) return finish(is_signed_ ? signed_by_invariant() : unsigned_by_invariant());
+    if (is_invariant) return is_signed_ ? signed_by_invariant() : finish(unsigned_by_invariant());
     if (!type_.is_vector()) return as_written();
     constexpr int kDoubleDigits = 53;
     return finish(largest_dividend() < Wide{1} << kDoubleDigits ? through_floats() : through_floats_twice());
@@ -249,7 +249,10 @@ class Divider {
     const ValueId high = b_.binary(Op::Add, b_.binary(Op::SMulHi, x_, spread(factor)), x_);
     const ValueId floor = b_.binary(Op::AShr, high, spread(shift));
     const ValueId quotient = b_.binary(Op::Add, floor, b_.binary(Op::LShr, x_, bits_ - 1));
-    return facts_.divisor.low >= 0 ? quotient : negate_if(quotient, spread(sign_of(facts_.invariant_divisor)));
+    if (facts_.divisor.low >= 0) return finish(quotient);
+    // A remainder does not depend on the divisor's sign.
+    if (wants_remainder_) return remainder(x_, quotient, spread(b_.unary(Op::Abs, facts_.invariant_divisor)));
+    return finish(negate_if(quotient, spread(sign_of(facts_.invariant_divisor))));
   }
 
   /// A quotient that is not whole is at least 1 / d from being so, which a float that holds the dividend can tell.

@@ -61,6 +61,8 @@ ValueId Lowering::emit(ir::Inst inst, Interval first, Interval second) {
     case Op::UDiv:
     case Op::SRem:
     case Op::URem: return divide(inst, first, second);
+    case Op::SExt:
+    case Op::ZExt: return extend(inst);
     case Op::FAdd:
     case Op::FSub: return contract(inst);
     case Op::FToS:
@@ -143,6 +145,13 @@ ValueId Lowering::multiply(ValueId a, ValueId b) {
 
 ValueId Lowering::divide(const ir::Inst& inst, Interval dividend, Interval divisor) {
   DivisionFacts facts{within_type(dividend, inst.type), within_type(divisor, inst.type)};
+  if (!inst.type.is_vector() && facts.dividend.low < 0 && facts.dividend.high >= 0) {
+    // As in `while rest > 0`. The comparisons are dead unless a branch has them already.
+    const auto is_known = [&](Op op) {
+      return builder_.outcome(builder_.binary(op, builder_.constant(inst.type, 0), inst.args[0])) == true;
+    };
+    if (is_known(Op::SLt) || is_known(Op::SLe)) facts.dividend.low = 0;
+  }
   const ir::Inst source = builder_[inst.args[1]];
   if (source.op == Op::Const) {
     facts.divisor = {source.imm, source.imm};
@@ -153,6 +162,20 @@ ValueId Lowering::divide(const ir::Inst& inst, Interval dividend, Interval divis
     if (source.op == Op::Broadcast) facts.invariant_divisor = source.args[0];
   }
   return lower_division(builder_, inst.op, inst.args[0], inst.args[1], facts, rules_);
+}
+
+/// A choice between constants is made in the wider lanes at once, unless its mask is narrower and would need widening.
+ValueId Lowering::extend(const ir::Inst& inst) {
+  const ir::Function& function = builder_.function();
+  const ir::Inst choice = builder_[inst.args[0]];
+  if (choice.op != Op::Select || !function.constant(choice.args[1]) || !function.constant(choice.args[2])) {
+    return builder_.emit(inst);
+  }
+  const ir::Inst& test = builder_[choice.args[0]];
+  if (!ir::is_comparison(test.op) || builder_.type_of(test.args[0]).bits() < inst.type.bits())
+    return builder_.emit(inst);
+  const ValueId if_true = builder_.convert(inst.op, inst.type.element(), choice.args[1]);
+  return builder_.select(choice.args[0], if_true, builder_.convert(inst.op, inst.type.element(), choice.args[2]));
 }
 
 ValueId Lowering::contract(const ir::Inst& sum) {

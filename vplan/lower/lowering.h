@@ -35,6 +35,7 @@ class Lowering {
   void split_index(ir::Inst& access, int element_bytes);
   ir::ValueId multiply(ir::ValueId a, ir::ValueId b);
   ir::ValueId divide(const ir::Inst& inst, analysis::Interval dividend, analysis::Interval divisor);
+  ir::ValueId extend(const ir::Inst& inst);
   ir::ValueId contract(const ir::Inst& sum);
   ir::ValueId partial_sums(const ir::Inst& inst);
 

@@ -68,6 +68,12 @@ struct Replication {
 /// A `Bool` is never in memory.
 Type stored_type(Type type) { return type.is_bool() ? type.with_element(ir::kI8) : type; }
 
+/// Scalars go into the narrowest register with one instruction each, and into a wider one with several.
+Type block_of(Type type) {
+  constexpr int kNarrowestRegister = 16;
+  return type.with_lanes(std::min<int>(type.lanes, kNarrowestRegister / type.lane_bytes()));
+}
+
 class ReplicationPricer {
  public:
   ReplicationPricer(Bill& bill, RecipeKind kind)
@@ -161,7 +167,9 @@ class ReplicationPricer {
     const int pieces = bill_.pieces_of(output);
     if (output.element.is_bool()) bill_.emit({Op::Ne, bill_.mask_type(type.lanes), type}, pieces);
     if (replication_.walk == Walk::Unrolled) {
-      bill_.emit({Op::Insert, type}, bill_.lanes - pieces);
+      const Type block = block_of(type);
+      bill_.emit({Op::Insert, block}, bill_.lanes);
+      if (block != type) bill_.emit({Op::Shuffle, type, block}, bill_.lanes / block.lanes - pieces);
       return;
     }
     emit_in_each_visit({Op::Store, type.element()});
@@ -349,11 +357,14 @@ class Replicator {
       return;
     }
     Values& pieces = assembled_[k];
-    const std::int64_t place = builder_[lane].imm % type.lanes;
-    if (place == 0) {
-      pieces.push_back(out_.broadcast(value, type.lanes));
-    } else {
-      pieces.back() = out_.op(Op::Insert, type, {pieces.back(), value}, place);
+    const Type block = block_of(type);
+    const std::int64_t place = builder_[lane].imm % block.lanes;
+    if (place == 0) pieces.push_back(builder_.poison(block));
+    pieces.back() = out_.op(Op::Insert, block, {pieces.back(), value}, place);
+    for (int lanes = block.lanes; lanes < type.lanes && (builder_[lane].imm + 1) % (2 * lanes) == 0; lanes *= 2) {
+      const ValueId high = pieces.back();
+      pieces.pop_back();
+      pieces.back() = out_.join(pieces.back(), high);
     }
   }
 

@@ -16,12 +16,19 @@ bool may_regroup(const ir::Inst& inst) {
 
 }  // namespace
 
-std::vector<Regrouped> find_runs(const ir::Function& function, std::span<const ValueId> late) {
+std::vector<Regrouped> find_runs(const ir::Function& function, std::span<const ValueId> late,
+                                 std::span<const ValueId> phis) {
   const auto is_late = [&](ValueId value) { return std::ranges::count(late, value) != 0; };
   ir::Values awaited{function[late[0]].args[1]};  // What the next iteration waits for.
   for (auto value = late.rbegin(); value + 1 != late.rend(); ++value) {
     if (awaited.contains(*value)) awaited.append(function.args(*value));
   }
+
+  // A run that went on through a value with other users would compute it twice.
+  const auto has_one_user = [&](ValueId value) {
+    const auto uses = [&](ValueId user) { return std::ranges::count(function.args(user), value) != 0; };
+    return std::ranges::count_if(late.subspan(1), uses) == 1 && std::ranges::none_of(phis, uses);
+  };
 
   std::vector<Regrouped> runs;
   bool shortens = false;
@@ -30,7 +37,8 @@ std::vector<Regrouped> find_runs(const ir::Function& function, std::span<const V
     if (!may_regroup(inst) || !awaited.contains(value) || is_late(inst.args[0]) == is_late(inst.args[1])) continue;
     Regrouped member{.value = value, .late_side = is_late(inst.args[0]) ? 0 : 1};
     const auto inner = std::ranges::find(runs, inst.args[member.late_side], &Regrouped::value);
-    if (inner != runs.end() && without_sign(function[inner->value].op) == without_sign(inst.op)) {
+    if (inner != runs.end() && without_sign(function[inner->value].op) == without_sign(inst.op) &&
+        has_one_user(inner->value)) {
       member.inner = static_cast<int>(inner - runs.begin());
       shortens = true;
     }

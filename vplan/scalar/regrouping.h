@@ -17,8 +17,10 @@ struct Regrouped {
   int inner = -1;  // The place in the list of that operand, if it belongs to the same run.
 };
 
-/// `late` lists, in order, all that depends on the header phi that comes first in it. Empty if no run can be shortened.
-std::vector<Regrouped> find_runs(const ir::Function& function, std::span<const ir::ValueId> late);
+/// `late` lists, in order, all that depends on the header phi that comes first in it. `phis` are all those of the
+/// header. Empty if no run can be shortened.
+std::vector<Regrouped> find_runs(const ir::Function& function, std::span<const ir::ValueId> late,
+                                 std::span<const ir::ValueId> phis);
 
 class RunWriter {
  public:

@@ -129,7 +129,9 @@ ValueId ScalarWriter::safe_trips(LoopId loop, const Unrolling& unrolling, const 
   ValueId low = value_at_start(loop, guard.counter, initial);
   ValueId high = mapped(guard.bound);
   if (guard.step < 0) std::swap(low, high);
-  high = builder_.binary(guard.is_signed ? Op::SMax : Op::UMax, low, high);
+  const bool is_in_order =
+      guard.is_signed && guard.step > 0 && analyses_.ranges[guard.start].high <= analyses_.ranges[guard.bound].low;
+  if (!is_in_order) high = builder_.binary(guard.is_signed ? Op::SMax : Op::UMax, low, high);
   ValueId trips = whole_steps(builder_.resize(ir::kI64, builder_.binary(Op::Sub, high, low), false), guard.step);
 
   for (const auto [condition, slope] : unrolling.checks) {

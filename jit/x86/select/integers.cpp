@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "ir/evaluate.h"
+
 namespace lanewise::jit {
 namespace {
 
@@ -143,6 +145,13 @@ class IntegerLanes : Arithmetic {
     if (const auto known = builder_.constant(count, type_)) {
       return shift_by_constant(op, x, static_cast<int>(*known & (bits() - 1)));
     }
+    if (const auto known = builder_.constant(x, type_); known && bits() == 8) {
+      const auto shifted = [&](int byte) {
+        return ir::evaluate(op, ir::kI8, ir::kI8, std::array{*known, std::int64_t{byte % 8}});
+      };
+      return inst(Opcode::Vpshufb, builder_.lanes_constant(1, width_, shifted), apply(Op::And, count, 7));
+    }
+    if (bits() == 8 && !builder_.is_avx512()) return shift_in_stages(op, x, count);
     if (bits() < (builder_.is_avx512() ? 16 : 32)) {
       const IntegerLanes wide = doubled();
       return shift_in_pairs(op, x, [&](Value lanes, bool is_odd) {
@@ -159,6 +168,16 @@ class IntegerLanes : Arithmetic {
     const auto limit = is_and ? builder_.constant(source->values[kB], type_) : std::nullopt;
     if (!limit || *limit < 0 || *limit >= bits()) count = apply(Op::And, count, bits() - 1);
     return inst(shift_opcode(Opcode::Vpsllvw, op, type_), x, count);
+  }
+
+  /// Bytes move by 4, 2 and 1 places or stay, as each bit of their count says. A blend reads that from the sign.
+  Value shift_in_stages(Op op, Value x, Value count) const {
+    for (int bit = 2; bit >= 0; --bit) {
+      const Value moved = shift_by_constant(op, x, 1 << bit);
+      const Value sign = inst_with_imm(Opcode::Vpsllw, count, 7 - bit);
+      x = builder_.vector(Inst(Opcode::Vpblendvb).a(x, width_).b(moved, width_).with(kC, sign, width_), width_);
+    }
+    return x;
   }
 
   Value shift_by_constant(Op op, Value x, int count) const {

@@ -122,6 +122,10 @@ Value insert(Builder& builder, Type type, Value vector, Value scalar, int lane) 
     const Inst inst = Inst(for_lanes(Opcode::Vpinsrb, element)).a(vector, 16).b(scalar, element.bytes()).with_imm(lane);
     return builder.vector(inst, 16);
   }
+  if (type.bytes() <= 16 && element == ir::kF32) {
+    return builder.vector(Inst(Opcode::Vinsertps).a(vector, 16).b(scalar, 16).with_imm(lane << 4), 16);
+  }
+  if (type.bytes() <= 16 && lane == 1) return Arithmetic(builder, type).inst(Opcode::Vpunpcklqdq, vector, scalar);
   Pattern pattern{.grain = element.bytes(), .count = type.lanes};
   for (int k = 0; k < type.lanes; ++k) pattern.lanes[k] = k == lane ? Pattern::kSecond + k : k;
   return shuffle(builder, pattern, vector,

@@ -13,7 +13,24 @@ std::optional<std::int64_t> immediate(const Builder& builder, Type type, Value v
   return known && fits_imm(*known) ? known : std::nullopt;
 }
 
+/// A float equals a constant other than NaN where their bits do, but for the sign of a zero. That takes one condition,
+/// and `vucomiss` needs two.
+std::optional<Condition> compare_bits(Builder& builder, Op op, Type type, Value x, Value y) {
+  const Type integer = ir::integer_type(type.bits());
+  const std::optional<std::int64_t> bits = builder.constant(y, integer);
+  if (!bits || (op != Op::FEq && op != Op::FNe)) return std::nullopt;
+  const std::int64_t infinity = type.bits() == 32 ? 0x7F800000 : 0x7FF0000000000000;
+  const std::int64_t magnitude = *bits & ir::signed_max(integer);
+  if (magnitude > infinity) return std::nullopt;
+  const Arithmetic word(builder, integer);
+  Value own = builder.general(Inst(for_lanes(Opcode::Vmovd, type)).a(x, 16), type.bytes());
+  if (magnitude == 0) own = word.apply(Op::Add, own, own);
+  return compare_scalars(builder, op == Op::FEq ? Op::Eq : Op::Ne, integer, own,
+                         word.constant(magnitude == 0 ? 0 : *bits));
+}
+
 Condition compare_floats(Builder& builder, Op op, Type type, Value x, Value y) {
+  if (const auto condition = compare_bits(builder, op, type, x, y)) return *condition;
   // An unordered result reads as below and equal, so the comparison is turned round to ask "above".
   const int bytes = type.bytes();
   builder.set_flags(Inst(for_lanes(Opcode::Vucomiss, type)).a(y, bytes).b(x, bytes));
@@ -98,7 +115,9 @@ Value filled(Builder& builder, Type type, Value x, bool is_signed) {
 Value shift_by_constant(Builder& builder, Opcode opcode, int width, Value x, std::int64_t count) {
   if (const Inst* first = builder.local_definition(x); first != nullptr && first->opcode == opcode) {
     const int first_width = first->bytes[kDef];
-    const bool loses_nothing = first_width == width || (opcode == Opcode::Shr && significant_bits(builder, x) <= 32);
+    const bool fits_32_bits =
+        opcode == Opcode::Shr ? significant_bits(builder, x) <= 32 : opcode == Opcode::Sar && first->imm >= 32;
+    const bool loses_nothing = first_width == width || fits_32_bits;
     if (loses_nothing && first->imm + count < 8 * first_width) {
       const Inst both = Inst(opcode).tied(first->values[kTied], first_width).with_imm(first->imm + count);
       return builder.general(both, first_width);
@@ -165,7 +184,11 @@ Value conjunction(Builder& builder, Type type, Value x, Value y) {
 
 Condition compare_scalars(Builder& builder, Op op, Type type, Value x, Value y) {
   if (type.is_float()) return compare_floats(builder, op, type, x, y);
-  const bool is_swapped = immediate(builder, type, x).has_value();
+  // Only the second operand can be read from a spill slot or the frame, and the older is likelier to be there.
+  const auto birth = [&](Value value) { return builder.function().values[value].block + 1; };
+  const bool is_unsigned = op == Op::ULt || op == Op::ULe;  // A `cmov` on "above" costs Intel's cores twice as much.
+  const bool is_swapped =
+      immediate(builder, type, x) || (!is_unsigned && birth(x) < birth(y) && !immediate(builder, type, y));
   if (is_swapped) std::swap(x, y);
   const int bytes = type.bytes();
   const auto imm = immediate(builder, type, y);
@@ -256,8 +279,10 @@ Value scalar_operation(Builder& builder, Type type, Op op, Value x, Value y) {
     case Op::Ctz: return count_bits(builder, op, type, x);
     case Op::SMulHi:
     case Op::UMulHi:
-      if (type.bits() < 64)
-        return wide.apply(Op::LShr, wide_product(builder, type, x, y, op == Op::SMulHi), type.bits());
+      if (type.bits() < 64) {
+        const bool is_signed = op == Op::SMulHi;
+        return wide.apply(is_signed ? Op::AShr : Op::LShr, wide_product(builder, type, x, y, is_signed), type.bits());
+      }
       return builder.general(
           Inst(op == Op::SMulHi ? Opcode::SignedHighProduct : Opcode::UnsignedHighProduct).a(x, 8).b(y, 8), 8);
     case Op::MulRound15:
