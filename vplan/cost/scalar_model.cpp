@@ -39,10 +39,7 @@ class ScalarPricer {
       }
     }
     carried_ = longest_cycle();
-    for (std::size_t k = 0; k < blocks.size() && branches_on_data_ > 0 && trials_ < kMostTrials; ++k) {
-      if (!may_be_head(blocks[k])) continue;
-      if (const std::optional<Hammock> hammock = find_hammock(analyses_, loop_, k)) try_flattening(*hammock);
-    }
+    if (branches_on_data_ > 0) flatten_hammocks();
     if (analyses_.loops[loop_].children.empty()) {
       if (carried_ > busy()) regroup();
       unroll();
@@ -190,26 +187,64 @@ class ScalarPricer {
     return false;
   }
 
-  void try_flattening(const Hammock& hammock) {
+  int arms_that_store(const Hammock& hammock) const {
+    const auto stores = [&](BlockId arm) {
+      for (ValueId value : function_.insts_of(arm)) {
+        if (function_[value].op == Op::Store) return true;
+      }
+      return false;
+    };
+    return static_cast<int>(std::ranges::count_if(hammock.arms, stores));
+  }
+
+  /// Those that store are decided first. Where such a branch stays, a second on the same values is foreseen from it.
+  void flatten_hammocks() {
+    const std::vector<BlockId>& blocks = analyses_.loops[loop_].blocks;
+    std::vector<Hammock> without_stores;
+    ir::Values kept;
+    int trials = 0;
+    for (std::size_t k = 0; k < blocks.size() && trials < kMostTrials; ++k) {
+      if (!may_be_head(blocks[k])) continue;
+      const std::optional<Hammock> hammock = find_hammock(analyses_, loop_, k);
+      if (!hammock) continue;
+      ++trials;
+      if (arms_that_store(*hammock) == 0) {
+        without_stores.push_back(*hammock);
+      } else if (!try_flattening(*hammock)) {
+        kept.push_back(function_[hammock->head].condition);
+      }
+    }
+    for (const Hammock& hammock : without_stores) {
+      const ir::Inst& test = function_[function_[hammock.head].condition];
+      const auto is_alike = [&](ValueId other) {
+        return ir::is_comparison(test.op) && std::ranges::is_permutation(function_.args(test), function_.args(other));
+      };
+      if (may_be_head(hammock.head) && std::ranges::none_of(kept, is_alike)) try_flattening(hammock);
+    }
+  }
+
+  bool try_flattening(const Hammock& hammock) {
+    if (stores_what_is_loaded(hammock)) return false;
     float erratic = 0;
     float misses = 0;
     for (BlockId fork : forks_of(hammock)) {
       const float chance = chance_of_erratic(analyses_, loop_, function_[fork].condition);
-      if (chance == 0 && fork == hammock.head) return;
+      if (chance == 0 && fork == hammock.head) return false;
       erratic = std::max(erratic, chance);
       misses += share_of(fork) * kMispredictionRate;
     }
-    ++trials_;
-    if (stores_what_is_loaded(hammock)) return;
+    // A store on one side alone mostly records something rare.
+    if (arms_that_store(hammock) == 1) erratic *= erratic;
     const float foreseen = cycles();
     const float carried = carried_;
     const auto before = std::tuple(work_, hot_, branches_on_data_, carried_);
     flatten(hammock);
     // After a miss, the CPU too must wait for whatever the condition adds to the chain.
     const float unforeseen = foreseen + misses * (misprediction() + std::max(0.0F, carried_ - carried));
-    if (cycles() < foreseen * std::pow(unforeseen / foreseen, erratic)) return;
+    if (cycles() < foreseen * std::pow(unforeseen / foreseen, erratic)) return true;
     std::tie(work_, hot_, branches_on_data_, carried_) = before;
     plan_.flattened.pop_back();
+    return false;
   }
 
   void unroll() {
@@ -297,7 +332,6 @@ class ScalarPricer {
   Work work_;
   float carried_ = 0;
   float branches_on_data_ = 0;
-  int trials_ = 0;
   ir::SmallVector<Timed, 64> hot_;  // The instructions that chains may pass, whose ids lie in first_..end_.
   std::uint32_t first_ = ~0U;
   std::uint32_t end_ = 0;
