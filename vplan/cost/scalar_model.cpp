@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "vplan/cost/model.h"
+#include "vplan/cost/scalar_chains.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -35,7 +36,7 @@ class ScalarPricer {
         add_block(block);
       } else {
         // A chain may lead through an inner loop, whose time is counted apart.
-        for (ValueId phi : phis_of(function_, block)) add_to_chains(phi, 0);
+        for (ValueId phi : phis_of(function_, block)) chains_.add(phi, 0);
       }
     }
     carried_ = longest_cycle();
@@ -51,14 +52,7 @@ class ScalarPricer {
   }
 
  private:
-  struct Timed {
-    ValueId value;
-    float latency;
-    int hammock = -1;  // Among those flattened, if it waits for the conditions of one.
-  };
-
-  /// For each id from `first_`, the cycles by which it follows some phis, or -1 if it does not wait for them.
-  using Depths = ir::SmallVector<float, 128>;
+  using Link = ScalarChains::Link;
 
   float misprediction() const { return prices_.target.pipeline.misprediction; }
   float busy() const { return std::max(1.0F, work_.cycles(prices_.target)); }
@@ -93,18 +87,12 @@ class ScalarPricer {
     return add_operation(operation_of(op, stores ? function_[inst.args[2]].type : inst.type, operand), share);
   }
 
-  void add_to_chains(ValueId value, float latency) {
-    hot_.push_back({value, latency});
-    first_ = std::min(first_, ir::index_of(value));
-    end_ = std::max(end_, ir::index_of(value) + 1);
-  }
-
   void add_block(BlockId id) {
     const ir::Block& block = function_[id];
     const float share = share_of(id);
     for (ValueId value : function_.insts_of(id)) {
       const float latency = add_instruction(function_[value], share);
-      if (!block.cold) add_to_chains(value, latency);
+      if (!block.cold) chains_.add(value, latency);
     }
     if (block.terminator != ir::Terminator::Branch) return;
     if (branches_within(analyses_, loop_, id)) branches_on_data_ += share;
@@ -134,36 +122,37 @@ class ScalarPricer {
     return test.op != Op::FLe && std::is_permutation(phi.args.begin(), phi.args.begin() + 2, test.args.begin());
   }
 
-  void add_select(Timed& timed, const ir::Inst& test, float count) {
-    const ir::Inst& phi = function_[timed.value];
+  void add_select(Link& link, const ir::Values& conditions, float count) {
+    const ir::Inst& test = function_[conditions[0]];
+    const ir::Inst& phi = function_[link.value];
     if (is_extremum(phi, test)) {
-      timed.latency = add_operation({phi.type.is_float() ? Op::FMin : Op::SMin, phi.type}, count);
+      link.latency = add_operation({phi.type.is_float() ? Op::FMin : Op::SMin, phi.type}, count);
       return;
     }
-    timed.hammock = static_cast<int>(plan_.flattened.size()) - 1;
-    timed.latency = add_operation({Op::Select, phi.type}, count);
+    chains_.wait_for(link, conditions);
+    link.latency = add_operation({Op::Select, phi.type}, count);
     // A condition that is not on floats must first get into a vector register.
     if (phi.type.is_float() && ir::info(test.op).signature != ir::Signature::FloatCompare) {
-      timed.latency += add_operation({Op::Broadcast, ir::kBool.with_lanes(2)}, count);
+      link.latency += add_operation({Op::Broadcast, ir::kBool.with_lanes(2)}, count);
     }
   }
 
   /// Changes the work and the latencies to those with the hammock flattened.
   void flatten(const Hammock& hammock) {
     constexpr float kOperationsToRedirect = 3;  // An access's own address, the spare one, and the choice.
-    plan_.flattened.push_back(hammock);
     const float share = share_of(hammock.head);
-    const ir::Inst& test = function_[function_[hammock.head].condition];
-    const auto forks = static_cast<float>(forks_of(hammock).size());
-    for (Timed& timed : hot_) {
-      const ir::Inst& inst = function_[timed.value];
+    ir::Values conditions;
+    for (BlockId fork : forks_of(hammock)) conditions.push_back(function_[fork].condition);
+    const auto forks = static_cast<float>(conditions.size());
+    for (Link& link : chains_.links()) {
+      const ir::Inst& inst = function_[link.value];
       const bool is_in_arm = hammock.arms.contains(inst.block);
-      if (inst.op == Op::Phi && (is_in_arm || inst.block == hammock.join)) add_select(timed, test, share * forks);
+      if (inst.op == Op::Phi && (is_in_arm || inst.block == hammock.join)) add_select(link, conditions, share * forks);
       if (!is_in_arm) continue;
       add_instruction(inst, share * (1 - kConditionalShare));
       if (inst.op != Op::Load && inst.op != Op::Store) continue;
-      timed.latency += add_operation({Op::Select, ir::kI64}, share * (kOperationsToRedirect + 2 * (forks - 1)));
-      timed.hammock = static_cast<int>(plan_.flattened.size()) - 1;
+      link.latency += add_operation({Op::Select, ir::kI64}, share * (kOperationsToRedirect + 2 * (forks - 1)));
+      chains_.wait_for(link, conditions);
     }
     for (BlockId fork : forks_of(hammock)) {
       branches_on_data_ -= share_of(fork);
@@ -174,27 +163,10 @@ class ScalarPricer {
 
   /// Such a load would wait for the store's address, and so for the condition, in every iteration.
   bool stores_what_is_loaded(const Hammock& hammock) const {
-    const auto is_loaded = [&](ir::ArrayId array) {
-      return std::ranges::any_of(hot_, [&](const Timed& timed) {
-        return function_[timed.value].op == Op::Load && function_[timed.value].array == array;
-      });
-    };
-    for (BlockId arm : hammock.arms) {
-      for (ValueId value : function_.insts_of(arm)) {
-        if (function_[value].op == Op::Store && is_loaded(function_[value].array)) return true;
-      }
-    }
-    return false;
-  }
-
-  int arms_that_store(const Hammock& hammock) const {
-    const auto stores = [&](BlockId arm) {
-      for (ValueId value : function_.insts_of(arm)) {
-        if (function_[value].op == Op::Store) return true;
-      }
-      return false;
-    };
-    return static_cast<int>(std::ranges::count_if(hammock.arms, stores));
+    return std::ranges::any_of(chains_.links(), [&](const Link& link) {
+      const ir::Inst& inst = function_[link.value];
+      return inst.op == Op::Load && hammock.stored.contains(inst.array);
+    });
   }
 
   /// Those that store are decided first. Where such a branch stays, a second on the same values is foreseen from it.
@@ -208,7 +180,7 @@ class ScalarPricer {
       const std::optional<Hammock> hammock = find_hammock(analyses_, loop_, k);
       if (!hammock) continue;
       ++trials;
-      if (arms_that_store(*hammock) == 0) {
+      if (hammock->stored.empty()) {
         without_stores.push_back(*hammock);
       } else if (!try_flattening(*hammock)) {
         kept.push_back(function_[hammock->head].condition);
@@ -234,16 +206,18 @@ class ScalarPricer {
       misses += share_of(fork) * kMispredictionRate;
     }
     // A store on one side alone mostly records something rare.
-    if (arms_that_store(hammock) == 1) erratic *= erratic;
+    if (hammock.storing_arms == 1) erratic *= erratic;
     const float foreseen = cycles();
     const float carried = carried_;
-    const auto before = std::tuple(work_, hot_, branches_on_data_, carried_);
+    const auto before = std::tuple(work_, chains_, branches_on_data_, carried_);
     flatten(hammock);
     // After a miss, the CPU too must wait for whatever the condition adds to the chain.
     const float unforeseen = foreseen + misses * (misprediction() + std::max(0.0F, carried_ - carried));
-    if (cycles() < foreseen * std::pow(unforeseen / foreseen, erratic)) return true;
-    std::tie(work_, hot_, branches_on_data_, carried_) = before;
-    plan_.flattened.pop_back();
+    if (cycles() < foreseen * std::pow(unforeseen / foreseen, erratic)) {
+      plan_.flattened.push_back(hammock);
+      return true;
+    }
+    std::tie(work_, chains_, branches_on_data_, carried_) = before;
     return false;
   }
 
@@ -259,7 +233,7 @@ class ScalarPricer {
     if (unrolling.sums.empty()) return;
     float longest = 0;
     for (ValueId phi : phis_) {
-      longest = std::max(longest, carried_latency({phi}) / (unrolling.sums.contains(phi) ? factor : 1));
+      longest = std::max(longest, chains_.cycle_of({phi}) / (unrolling.sums.contains(phi) ? factor : 1));
     }
     carried_ = longest;
   }
@@ -269,57 +243,22 @@ class ScalarPricer {
   /// Shortens the longest cycle.
   void regroup() {
     constexpr std::size_t kMostInstructions = 200;
-    if (phis_.size() > kMostPhis || hot_.size() > kMostInstructions) return;
-    const auto cycle_of = [&](ValueId phi) { return carried_latency({phi}); };
-    const Depths depths = depths_from({phis_.size() == 1 ? phis_[0] : std::ranges::max(phis_, {}, cycle_of)});
-    ir::Values late;
-    for (const Timed& timed : hot_) {
-      if (depth_of(timed.value, depths) >= 0) late.push_back(timed.value);
-    }
+    if (phis_.size() > kMostPhis || chains_.links().size() > kMostInstructions) return;
+    const auto cycle_of = [&](ValueId phi) { return chains_.cycle_of({phi}); };
+    const ir::Values late = chains_.followers_of(phis_.size() == 1 ? phis_[0] : std::ranges::max(phis_, {}, cycle_of));
     plan_.runs = find_runs(function_, late, phis_);
     for (const Regrouped& member : plan_.runs) {
-      if (member.inner >= 0) std::ranges::find(hot_, member.value, &Timed::value)->latency = 0;
+      if (member.inner >= 0) std::ranges::find(chains_.links(), member.value, &Link::value)->latency = 0;
     }
     if (!plan_.runs.empty()) carried_ = longest_cycle();
   }
 
   float longest_cycle() const {
     // A way from one phi to another is no cycle, but with many phis it is a cheap bound on them all.
-    const float bound = carried_latency(phis_);
+    const float bound = chains_.cycle_of(phis_);
     if (bound <= busy() || phis_.size() > kMostPhis) return bound;
     float longest = 0;
-    for (ValueId phi : phis_) longest = std::max(longest, carried_latency({phi}));
-    return longest;
-  }
-
-  float depth_of(ValueId value, const Depths& depths) const {
-    return ir::index_of(value) - first_ < depths.size() ? depths[ir::index_of(value) - first_] : -1;
-  }
-
-  Depths depths_from(const ir::Values& phis) const {
-    Depths depths(end_ - first_, -1);
-    for (const Timed& timed : hot_) {
-      float& own = depths[ir::index_of(timed.value) - first_];
-      if (analyses_.evolution.carrier(timed.value) == loop_) {
-        if (phis.contains(timed.value)) own = 0;
-        continue;
-      }
-      const auto wait_for = [&](ValueId arg) {
-        if (const float depth = depth_of(arg, depths); depth >= 0) own = std::max(own, depth + timed.latency);
-      };
-      for (ValueId arg : function_.args(timed.value)) wait_for(arg);
-      if (timed.hammock < 0) continue;
-      for (BlockId fork : forks_of(plan_.flattened[timed.hammock])) wait_for(function_[fork].condition);
-    }
-    return depths;
-  }
-
-  /// The longest way from one of `phis` round to the next iteration.
-  float carried_latency(const ir::Values& phis) const {
-    if (hot_.empty()) return 0;
-    const Depths depths = depths_from(phis);
-    float longest = 0;
-    for (ValueId phi : phis) longest = std::max(longest, depth_of(function_[phi].args[1], depths));
+    for (ValueId phi : phis_) longest = std::max(longest, chains_.cycle_of({phi}));
     return longest;
   }
 
@@ -332,9 +271,7 @@ class ScalarPricer {
   Work work_;
   float carried_ = 0;
   float branches_on_data_ = 0;
-  ir::SmallVector<Timed, 64> hot_;  // The instructions that chains may pass, whose ids lie in first_..end_.
-  std::uint32_t first_ = ~0U;
-  std::uint32_t end_ = 0;
+  ScalarChains chains_{analyses_, loop_};
 };
 
 }  // namespace

@@ -21,6 +21,15 @@ bool can_speculate(const ir::Function& function, BlockId block) {
   return !function[block].cold;
 }
 
+void add_arm(const ir::Function& function, BlockId arm, Hammock& hammock) {
+  hammock.arms.push_back(arm);
+  const std::size_t stores = hammock.stored.size();
+  for (ValueId value : function.insts_of(arm)) {
+    if (function[value].op == Op::Store) hammock.stored.push_back(function[value].array);
+  }
+  if (hammock.stored.size() > stores) ++hammock.storing_arms;
+}
+
 /// Looks only a few operations deep.
 bool follows_counters(const Analyses& analyses, LoopId loop, ValueId value, int depth) {
   if (analyses.evolution.is_invariant(value, loop)) return true;
@@ -43,7 +52,7 @@ bool branches_within(const Analyses& analyses, LoopId loop, BlockId block) {
 std::optional<Hammock> find_hammock(const Analyses& analyses, LoopId loop, std::size_t position) {
   const ir::Function& function = analyses.function;
   const auto blocks = std::span(analyses.loops[loop].blocks).subspan(position);
-  Hammock hammock{.head = blocks[0], .join = BlockId::none, .arms = {}};
+  Hammock hammock{.head = blocks[0], .join = BlockId::none};
   ir::SmallVector<BlockId, 8> awaited{function[hammock.head].successors()};
   for (BlockId block : blocks.first(std::min(blocks.size(), kMostBlocks))) {
     if (!awaited.contains(block)) continue;
@@ -54,7 +63,7 @@ std::optional<Hammock> find_hammock(const Analyses& analyses, LoopId loop, std::
       return hammock;
     }
     if (!analyses.dominators.dominates(hammock.head, block) || !can_speculate(function, block)) return std::nullopt;
-    hammock.arms.push_back(block);
+    add_arm(function, block, hammock);
     for (BlockId target : ir::live_successors(function, block)) {
       const bool is_check = fails_at_once(function, target) && phis_of(function, target).empty();
       if (!is_check) awaited.push_back(target);

@@ -16,7 +16,9 @@ namespace lanewise::vplan {
 struct Hammock {
   ir::BlockId head;
   ir::BlockId join;
-  ir::SmallVector<ir::BlockId, 8> arms;  // The blocks between, in order.
+  ir::SmallVector<ir::BlockId, 8> arms = {};  // The blocks between, in order.
+  ir::SmallVector<ir::ArrayId> stored = {};   // One for each store in them.
+  int storing_arms = 0;
 };
 
 /// Whether `block` ends in a branch whose sides are both hot, and both in `loop`.
