@@ -41,6 +41,14 @@ std::string_view name_of(Reduction reduction) {
   return total;
 }
 
+/// Computing so few elements costs less than a branch on each.
+bool is_tiny(Context& context, const ArrayValue& value) {
+  constexpr std::int64_t kMostElements = 8;
+  constexpr std::uint32_t kMostCost = 8;
+  const auto length = context.emit.known(value.shape()[0]);
+  return value.shape().size() == 1 && length.value_or(INT64_MAX) <= kMostElements && value.cost <= kMostCost;
+}
+
 /// `any` and `all`, which stop at the first element that decides them.
 [[gnu::noinline]] ValueId search(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
@@ -129,7 +137,7 @@ ValueId lower_reduction(Context& context, const Expr& expr) {
     result =
         dsl::is_float(expr.type) && !context.kernel.fast ? float_sum(context, expr, value) : fold(context, expr, value);
   } else if (expr.reduction == Reduction::Any || expr.reduction == Reduction::All) {
-    result = value.may_fail ? fold(context, expr, value) : search(context, expr, value);
+    result = value.may_fail || is_tiny(context, value) ? fold(context, expr, value) : search(context, expr, value);
   } else {
     result = find_extreme(context, expr, value);
   }

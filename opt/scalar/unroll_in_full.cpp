@@ -18,7 +18,7 @@ bool carries_more_than_counters(const analysis::Analyses& analyses, LoopId loop)
 }
 
 /// A loop along a row of a matrix is better vectorized than unrolled; one over taps or coefficients is not.
-bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop) {
+bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop, int count) {
   const LoopId parent = analyses.loops[loop].parent;
   if (parent == LoopId::none) return false;
   const int widest = carries_more_than_counters(analyses, loop) ? kWidestRecord : kAlwaysShort;
@@ -27,13 +27,45 @@ bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses&
     if (!is_plain_access(inst)) return false;
     if (constant_stride(analyses, inst.args[1], loop) != 1) return true;
     const auto stride = constant_stride(analyses, inst.args[1], parent);
-    return stride && -widest <= *stride && *stride <= widest;
+    // A short row that the data chooses is one load for each of the parent's lanes, which saves a sum across lanes.
+    if (!stride) return widest == kWidestRecord && count <= kWidestRecord;
+    return -widest <= *stride && *stride <= widest;
   });
+}
+
+/// Whether the code after a loop sees its values only through the phis at its exits, which can merge several copies.
+bool is_closed(const analysis::Analyses& analyses, LoopId loop) {
+  const ir::Function& function = analyses.function;
+  const auto is_inside = [&](BlockId block) { return analyses.loops.contains(loop, block); };
+  const auto is_own = [&](ValueId value) { return !analyses.evolution.is_invariant(value, loop); };
+  for (BlockId id : function.order) {
+    const ir::Block& block = function[id];
+    if (is_inside(id) || (fails_at_once(function, id) && is_inside(block.predecessors[0]))) continue;
+    if (block.terminator == ir::Terminator::Branch && is_own(block.condition)) return false;
+    for (ValueId value : function.insts_of(id)) {
+      const auto args = function.args(value);
+      for (std::size_t k = 0; k < args.size(); ++k) {
+        if (is_own(args[k]) && !(function[value].op == ir::Op::Phi && is_inside(block.predecessors[k]))) return false;
+      }
+    }
+  }
+  return true;
+}
+
+/// An inner loop that may end early, and never runs long enough to fill a vector.
+bool is_short_search(const analysis::Analyses& analyses, LoopId loop) {
+  constexpr std::size_t kLargestFunction = 2000;  // Each such loop takes a walk of it.
+  const auto& trips = analyses.trip_counts[loop];
+  const analysis::Loop& nest = analyses.loops[loop];
+  if (!trips || trips->exact || trips->constant.value_or(INT64_MAX) > kWidestRecord) return false;
+  return nest.parent != LoopId::none && nest.children.empty() && analyses.function.insts.size() <= kLargestFunction &&
+         is_closed(analyses, loop);
 }
 
 /// The trip count if it is constant and short enough to consider, and otherwise -1.
 int short_count(const analysis::Analyses& analyses, LoopId loop) {
   const auto& trips = analyses.trip_counts[loop];
+  if (is_short_search(analyses, loop)) return static_cast<int>(*trips->constant);
   const bool is_short = trips && trips->exact && trips->constant && *trips->constant <= kLongest;
   return is_short && sole_exit(analyses, loop) ? static_cast<int>(*trips->constant) : -1;
 }
@@ -61,8 +93,8 @@ Counts choose_loops(Kernel& kernel) {
     if (const int count = short_count(analyses, loop); count >= 0) {
       const bool is_small =
           count * sizes[loop] <= kLargestResult && std::ranges::all_of(loops[loop].children, is_chosen);
-      if (count <= 1 ||
-          (is_small && (count <= kAlwaysShort || leaves_parent_dense(analyses, kernel.accesses(), loop)))) {
+      if (count <= 1 || (is_small && (count <= kAlwaysShort || !analyses.trip_counts[loop]->exact ||
+                                      leaves_parent_dense(analyses, kernel.accesses(), loop, count)))) {
         counts[loop] = count;
         sizes[loop] *= count;
         has_chosen = true;
