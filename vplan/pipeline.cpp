@@ -36,6 +36,7 @@
 #include "vplan/transforms/classify_phis.h"
 #include "vplan/transforms/complete_skeleton.h"
 #include "vplan/transforms/constant_delays.h"
+#include "vplan/transforms/counter_divisions.h"
 #include "vplan/transforms/find_delay_lines.h"
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
@@ -167,6 +168,7 @@ constexpr Pass kPasses[] = {
     {"place_exit_tests", place_exit_tests, Plan::Form::Selected},
     {"remove_dead_recipes", remove_dead_recipes},
     {"find_readers", find_readers},
+    {"shrink_counter_divisions", shrink_counter_divisions},
     {"relieve_pressure", relieve_pressure},
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "vplan/transforms/counter_divisions.h"
 #include "vplan/transforms/gather_bundle.h"
 
 namespace lanewise::vplan {
@@ -76,7 +77,8 @@ class GatherFormer {
   /// Adds the run-time checks under which the differing links add up in 32 bits, if that saves work on wide lanes.
   bool check_that_narrow(const IndexParts& parts) {
     if (parts.differing.empty() || !plan_[parts.rest].shape.is_uniform()) return false;
-    if (is_one_dense_link(parts) && !is_extension(plan_, plan_[parts.differing[0].subscript])) return false;
+    const RecipeId first = parts.differing[0].subscript;
+    if (is_one_dense_link(parts) && !is_extension(plan_, plan_[first]) && !divides_counter(plan_, first)) return false;
     ir::SmallVector<check::SmallProduct> checks;
     for (const Link& link : parts.differing) {
       check::SmallProduct check{ir::ValueId::none, ir::ValueId::none, check::SmallProduct::kLargest};
@@ -119,7 +121,7 @@ class GatherFormer {
     ir::SmallVector<Link> differing = parts.differing;
     for (Link& link : differing) {
       const auto stride = plan_.constant(link.stride);
-      link.subscript = derive.resized(link.subscript, lanes, true);
+      if (is_narrow) link.subscript = narrowed_subscript(plan_, derive, link.subscript, lanes);
       link.stride =
           stride ? plan_.add_constant(lanes, ir::canonical(lanes, *stride)) : derive.resized(link.stride, lanes, true);
     }

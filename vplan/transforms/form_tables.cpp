@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "vplan/transforms/counter_divisions.h"
 #include "vplan/transforms/index_parts.h"
 
 namespace lanewise::vplan {
@@ -19,16 +20,17 @@ bool fits_registers(const Target& target, ir::Type element, std::int64_t extent)
   return extent >= 2 && extent <= most && target.supports({Op::Lookup, type});
 }
 
-/// The index at which a row starts, if it is a constant and the row exists whether or not the loop reads it.
-std::optional<std::int64_t> constant_row(const Plan& plan, RecipeId outer) {
-  if (!is_operation(plan[outer], Op::Subscript)) return plan.constant(outer) == 0 ? std::optional(0) : std::nullopt;
-  const Link link(plan[outer]);
-  const auto start = constant_row(plan, link.outer);
-  const auto subscript = plan.constant(link.subscript);
-  const auto stride = plan.constant(link.stride);
-  if (!start || !subscript || !stride || *subscript < 0 || *subscript >= plan.constant(link.extent).value_or(0))
-    return std::nullopt;
-  return *start + *subscript * *stride;
+/// Whether all the subscripts of a row are constants in range, so that it exists whether or not the loop reads it.
+bool is_constant_row(const Candidate& candidate, RecipeId outer) {
+  const Plan& plan = candidate.plan;
+  if (plan[outer].kind != RecipeKind::LiveIn) return plan.constant(outer) == 0;
+  const ir::Function& source = candidate.source.function;
+  ir::ValueId link = plan.live_ins[plan[outer].imm];
+  for (; source[link].op == Op::Subscript; link = source[link].args[0]) {
+    const std::int64_t subscript = source.constant(source[link].args[1]).value_or(-1);
+    if (subscript < 0 || subscript >= source.constant(source[link].args[3]).value_or(0)) return false;
+  }
+  return source.constant(link) == 0;
 }
 
 /// A lookup takes its indices modulo the entries anyway, so an `and` that does the same is not needed.
@@ -47,18 +49,18 @@ void form_table(Candidate& candidate, RecipeId id) {
   const std::int64_t extent = plan.constant(link.extent).value_or(0);
   if (plan.constant(link.stride) != 1 || !plan[link.outer].shape.is_uniform() || is_private(plan, access)) return;
   if (!fits_registers(candidate.target, access.element, extent) || candidate.shapes->writes(access.array)) return;
-  const auto start = plan.is_invariant(access.base()) ? constant_row(plan, link.outer) : std::nullopt;
+  const bool is_constant = plan.is_invariant(access.base()) && is_constant_row(candidate, link.outer);
   // Under a mask, the row need not exist.
-  if (!start && access.is_masked()) return;
+  if (!is_constant && access.is_masked()) return;
 
   const auto add = [&](const Recipe& recipe) {
-    return start ? plan.append(plan.preheader(), recipe) : plan.insert_before(id, recipe);
+    return is_constant ? plan.append(plan.preheader(), recipe) : plan.insert_before(id, recipe);
   };
   RecipeId address = access.base();
-  if (start != 0) {
+  if (plan.constant(link.outer) != 0) {
     address = add({.kind = RecipeKind::Address,
                    .element = ir::kI64,
-                   .operands = {address, start ? plan.add_constant(ir::kI64, *start) : link.outer},
+                   .operands = {address, link.outer},
                    .shape = kUniform,
                    .imm = access.element.bytes()});
   }
@@ -69,7 +71,9 @@ void form_table(Candidate& candidate, RecipeId id) {
                               .imm = extent,
                               .array = access.array});
   const ir::Type lanes = ir::integer_type(access.element.bits());
-  const RecipeId indices = Deriver(plan, id).resized(without_wrap(plan, link.subscript, extent), lanes, false);
+  const RecipeId subscript = without_wrap(plan, link.subscript, extent);
+  Deriver derive(plan, id);
+  const RecipeId indices = narrowed_subscript(plan, derive, subscript, lanes);
   plan[id].kind = RecipeKind::Lookup;
   plan[id].operands = {table, indices};
   plan[id].mask = RecipeId::none;

@@ -5,6 +5,7 @@
 
 #include "vplan/lower/division.h"
 #include "vplan/recipes/arithmetic.h"
+#include "vplan/transforms/counter_divisions.h"
 #include "vplan/transforms/derive.h"
 
 namespace lanewise::vplan {
@@ -48,7 +49,7 @@ void divide_by_root(Plan& plan, RecipeId id, const Target& target) {
 bool is_signed_division(Op op) { return op == Op::SDiv || op == Op::SRem; }
 
 bool is_wide_division(const Plan& plan, const Recipe& recipe) {
-  if (!ir::is_division(recipe.op) || recipe.element != ir::kI64) return false;
+  if (!ir::is_division(recipe.op) || recipe.element != ir::kI64 || is_division_of_counter(plan, recipe)) return false;
   const auto divisor = static_cast<std::uint64_t>(plan.constant(recipe.operands[1]).value_or(0));
   const analysis::Interval small{is_signed_division(recipe.op) ? -kSmallDividend : 0, kSmallDividend};
   return !std::has_single_bit(divisor) && !plan[recipe.operands[0]].range.within(small);

@@ -27,6 +27,7 @@ constexpr Kind kKinds[] = {
     {neighbouring_gathers, 3},
     {gathered_word, 1},
     {periodic_subscript, 3},
+    {short_search, 1},
     {table_row, 1},
     {compress, 4},
     {expand, 2},

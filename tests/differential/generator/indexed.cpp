@@ -92,13 +92,14 @@ void gathered_word(Draft& draft) {
 void periodic_subscript(Draft& draft) {
   const Loop loop = draft.loops().back();
   const int shift = draft.random.pick({1, 1, 1, 2, 2, 3, 5, 9});
-  const Text period = std::to_string(draft.percent(10) ? 3 : 1 << shift);
+  const Text period = std::to_string(draft.percent(20) ? draft.between(3, 7) : 1 << shift);
   const Text counter = format(draft.random.pick({"i64({})", "i64({})", "i32({})", "u32({})"}), {loop.index});
   // None exceeds twice the counter by more than 7.
-  const char* pattern = draft.random.pick(
-      {"{0} / {1}", "{0} / {1}", "({0} >> {2}) + {3}", "({0} + {3}) / {1}", "{0} % {1}", "({0} + {3}) % {1}",
-       "{0} / {1} * 2 + 1", "{0} / {1} * {1}", "{0} ^ {3}", "{0} | {3}", "({0} * 3) >> {2}", "{0} - {0} % {1}",
-       "{0} / {1} + {0} % {1}", "u8({0}) >> ({2} & 7)", "({0} * (m & 3)) >> {2}", "{0} / ((m & 7) + 1)"});
+  const char* pattern =
+      draft.random.pick({"{0} / {1}", "{0} / {1}", "({0} >> {2}) + {3}", "({0} + {3}) / {1}", "{0} % {1}",
+                         "({0} + {3}) % {1}", "{0} / {1} * 2 + 1", "{0} / {1} * {1}", "{0} ^ {3}", "{0} | {3}",
+                         "({0} * 3) >> {2}", "{0} - {0} % {1}", "{0} / {1} + {0} % {1}", "u8({0}) >> ({2} & 7)",
+                         "({0} * (m & 3)) >> {2}", "{0} / ((m & 7) + 1)", "{0} % ((m & 7) + 1)"});
   Text subscript = format(pattern, {counter, period, std::to_string(shift), draft.number(0, 7)});
   if (subscript.find("(m &") != Text::npos)
     subscript = format(pattern, {format("i64({})", {loop.index}), period, std::to_string(shift)});
@@ -109,6 +110,29 @@ void periodic_subscript(Draft& draft) {
   observe_read(
       draft, type,
       format("{}[{}, {}]", {array_of(draft, type, {length, {"2"}}, Use::Read), subscript, draft.number(0, 1)}));
+}
+
+void short_search(Draft& draft) {
+  const Text at = chosen_subscript(draft, "m");
+  const Type type = draft.integer_type();
+  const int length = draft.between(1, 9);
+  const Text array = array_of(draft, type, {with_room(draft, "m", length)}, Use::Read);
+  if (draft.percent(40)) {
+    observe_read(draft, "bool",
+                 format("{0}({1}[i64({2}):i64({2}) + {3}] > {4})",
+                        {draft.one_of({"all", "any"}), array, at, std::to_string(length), invariant(draft, type)}));
+    return;
+  }
+  const Variable found{draft.fresh("found"), "i64"};
+  const Text k = draft.fresh("k");
+  draft.emit("var {} = -1", {found.name});
+  draft.block(format("for {} in 0..{}", {k, std::to_string(length)}), [&] {
+    draft.block(format("if {}[i64({}) + {}] > {}", {array, at, k, invariant(draft, type)}), [&] {
+      draft.emit("{} = {}", {found.name, draft.percent(50) ? k : "1"});
+      draft.emit("break");
+    });
+  });
+  observe(draft, found);
 }
 
 void table_row(Draft& draft) {

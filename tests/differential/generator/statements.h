@@ -34,6 +34,7 @@ void walk_bits(Draft& draft);
 void neighbouring_gathers(Draft& draft);
 void gathered_word(Draft& draft);
 void periodic_subscript(Draft& draft);
+void short_search(Draft& draft);
 void table_row(Draft& draft);
 
 // subscripts.cpp
