@@ -22,8 +22,13 @@ struct Way {
 
 bool is_resizing(Op op) { return op == Op::SExt || op == Op::ZExt || op == Op::Narrow; }
 
+bool is_free(const Plan& plan, const Recipe& recipe) {
+  return is_resizing(recipe.op) || (recipe.op == Op::Subscript && plan.constant(recipe.operands[2]) == 1);
+}
+
 bool is_one_instruction(Op op) {
-  constexpr Op kOps[] = {Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor, Op::Shl, Op::LShr, Op::AShr};
+  constexpr Op kOps[] = {Op::Add, Op::Sub, Op::Mul,  Op::And,  Op::Or,
+                         Op::Xor, Op::Shl, Op::LShr, Op::AShr, Op::Subscript};
   return std::ranges::count(kOps, op) != 0;
 }
 
@@ -35,12 +40,13 @@ std::optional<Way> short_way_to(const Plan& plan, RecipeId id) {
   while (way.operations <= most_operations && plan[way.source].element.is_integer()) {
     const Recipe& recipe = plan[way.source];
     if (recipe.kind == RecipeKind::LaneOffsets) return way;
-    if (!recipe.varies() || (recipe.kind == RecipeKind::Load && recipe.is_repeatable)) return way;
+    if (!recipe.varies() || (recipe.kind == RecipeKind::Load && recipe.is_repeatable && !recipe.is_masked()))
+      return way;
     if (recipe.kind != RecipeKind::Widen || !(is_resizing(recipe.op) || is_one_instruction(recipe.op))) break;
     Recipes differing = recipe.operands;
     differing.erase_if([&](RecipeId operand) { return plan[operand].shape.is_uniform(); });
     if (differing.size() != 1) break;
-    way = {differing[0], way.operations + (is_resizing(recipe.op) ? 0 : 1)};
+    way = {differing[0], way.operations + (is_free(plan, recipe) ? 0 : 1)};
   }
   return std::nullopt;
 }

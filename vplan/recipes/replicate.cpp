@@ -10,6 +10,7 @@
 #include <map>
 
 #include "vplan/recipes/arithmetic.h"
+#include "vplan/recipes/lane_reader.h"
 #include "vplan/recipes/recurrence.h"
 
 namespace lanewise::vplan {
@@ -53,6 +54,11 @@ struct Replication {
     }
   }
 
+  /// Straight code takes integers from a `LaneReader`, and the rest from the stack.
+  bool has_reader(const Plan& plan, RecipeId input) const {
+    return walk == Walk::Unrolled && plan[input].element.is_integer();
+  }
+
   bool is_member(const Plan& plan, RecipeId id) const {
     const bool is_region = plan[plan.region_of(members[0])].kind == RegionKind::Replicate;
     return is_region ? plan[id].block == plan[members[0]].block : id == members[0];
@@ -84,7 +90,13 @@ class ReplicationPricer {
 
   void run() {
     price_walk();
-    for (RecipeId input : replication_.inputs) price_input(plan_[input]);
+    for (RecipeId input : replication_.inputs) {
+      if (replication_.has_reader(plan_, input)) {
+        price_lanes_of(bill_, input);
+      } else {
+        price_input(plan_[input]);
+      }
+    }
     price_members();
     for (RecipeId output : replication_.outputs) price_output(plan_[output]);
     // A long stretch of scalar code fills the scheduler, so the vector work around it cannot run beside it.
@@ -195,6 +207,12 @@ class Replicator {
       output_buffers_.push_back(out_.op(Op::Scratch, ir::kI64, {}, bytes));
     }
     for (RecipeId input : replication_.inputs) {
+      readers_.emplace_back();
+      if (replication_.has_reader(plan_, input)) {
+        readers_.back().emplace(step_, input);
+        input_buffers_.push_back(kNone);
+        continue;
+      }
       const Values pieces = step_.pieces(input);
       input_buffers_.push_back(plan_[input].element.is_bool() ? words(out_, pieces)[0] : spill(out_, pieces));
     }
@@ -300,9 +318,12 @@ class Replicator {
     return plan_[id].varies() ? in_lane_[id] = fetch(id, lane) : value_in_lane(step_, id, lane);
   }
 
+  /// Once for each lane, in order.
   ValueId fetch(RecipeId input, ValueId lane) {
     const Type element = plan_[input].element;
-    const ValueId buffer = input_buffers_[std::ranges::find(replication_.inputs, input) - replication_.inputs.begin()];
+    const std::size_t which = std::ranges::find(replication_.inputs, input) - replication_.inputs.begin();
+    if (auto& reader = readers_[which]) return builder_.resize(element, reader->next(), true);
+    const ValueId buffer = input_buffers_[which];
     if (!element.is_bool()) return out_.load(element, ir::ArrayId::none, buffer, lane);
     const ValueId bit = builder_.binary(Op::And, builder_.binary(Op::LShr, buffer, lane), 1);
     return builder_.binary(Op::Ne, bit, 0);
@@ -378,6 +399,7 @@ class Replicator {
   ir::Builder& builder_;
   Replication replication_;
   Values input_buffers_;  // On the stack; or for a mask, its bits.
+  std::vector<std::optional<LaneReader>> readers_;
   Values output_buffers_;
   std::vector<Values> assembled_;          // The outputs' pieces so far, in an unrolled walk.
   ir::Table<RecipeId, ValueId>& in_lane_;  // Of members and inputs, in the lane being visited.

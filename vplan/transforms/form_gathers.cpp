@@ -148,7 +148,8 @@ Obstacle form_gathers(Candidate& candidate) {
   const auto is_left = [](const Recipe& recipe) {
     return recipe.block != BlockId::none && is_unselected_access(recipe);
   };
-  if (std::ranges::none_of(plan.recipes, is_left)) return {};
+  const bool has_replicate_region = std::ranges::count(plan.regions, RegionKind::Replicate, &Region::kind) != 0;
+  if (!has_replicate_region && std::ranges::none_of(plan.recipes, is_left)) return {};
   GatherFormer former(candidate);
   for (RecipeId id : plan.recipes_in(RegionId::top)) {
     if (plan[id].kind == RecipeKind::Load) plan[id].is_repeatable = !candidate.shapes->writes(plan[id].array);

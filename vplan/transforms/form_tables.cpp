@@ -11,12 +11,15 @@ namespace {
 using ir::Op;
 
 constexpr std::int64_t kMostRegisters = 4;
+/// With so many lanes to share the permutations, a table may take a quarter of the registers.
+constexpr int kManyLanes = 16;
 /// A vector holds so many bytes that many more permutations still beat a load for each.
 constexpr std::int64_t kMostBytes = 256;
 
 bool fits_registers(const Target& target, ir::Type element, std::int64_t extent) {
   const ir::Type type = full_vector(target, element);
-  const std::int64_t most = element == ir::kI8 ? kMostBytes : kMostRegisters * type.lanes;
+  const std::int64_t registers = type.lanes >= kManyLanes ? target.vector_registers / 4 : kMostRegisters;
+  const std::int64_t most = element == ir::kI8 ? kMostBytes : registers * type.lanes;
   return extent >= 2 && extent <= most && target.supports({Op::Lookup, type});
 }
 
