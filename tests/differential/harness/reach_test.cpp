@@ -75,6 +75,8 @@ TEST(Generator, ReachesTheRarerMechanisms) {
        [](const Compile& c) { return c.after("eliminate_loads") != c.after("promote_elements"); }},
       {"a carried key", [](const Compile& c) { return c.after("forward_stores") != c.after("carry_keys"); }},
       {"separated extrema", [](const Compile& c) { return c.after("predicate") != c.after("separate_extrema"); }},
+      {"relieved pressure",
+       [](const Compile& c) { return c.after("shrink_counter_divisions") != c.after("relieve_pressure"); }},
       {"a guarded store",
        [](const Compile& c) { return c.after("add_quick_tests") != c.after("guard_costly_stores"); }},
       {"redirected lanes",
