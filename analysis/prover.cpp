@@ -1,5 +1,7 @@
 #include "analysis/prover.h"
 
+#include "analysis/growth.h"
+
 namespace lanewise::analysis {
 
 using ir::BlockId;
@@ -64,9 +66,21 @@ void Prover::learn_counter(BlockId header, int& list) {
   if (loop == LoopId::none || analyses_.loops[loop].header != header) return;
   const auto guard = analyses_.evolution.guard(loop);
   if (!guard || analyses_.function[guard->counter].type != ir::kI64 || !analyses_.ranges.never_wraps(*guard)) return;
-  facts_.push_back(
-      {guard->step > 0 ? gap(guard->start, guard->counter, true) : gap(guard->counter, guard->start, true), list});
-  list = static_cast<int>(facts_.size()) - 1;
+  const auto add = [&](Polynomial fact) {
+    facts_.push_back({std::move(fact), list});
+    list = static_cast<int>(facts_.size()) - 1;
+  };
+  const Polynomial progress = guard->step > 0 ? gap(guard->start, guard->counter, true) : gap(guard->counter, guard->start, true);
+  // A cursor keeps pace with the counter, as `count <= i` in a filter. Its range shows that it has not wrapped.
+  for (ValueId phi : phis_of(analyses_.function, header)) {
+    if (phi == guard->counter || analyses_.function[phi].type != ir::kI64 || !analyses_.ranges[phi].fits_signed(62)) continue;
+    const std::optional<Interval> growth = growth_of(analyses_.function, analyses_.evolution, phi);
+    if (!growth) continue;
+    const Polynomial grown = Polynomial{}.add(gap(analyses_.function[phi].args[0], phi, true), std::abs(guard->step));
+    add(Polynomial(grown).add(progress, -growth->low));
+    add((Polynomial{} - grown).add(progress, growth->high));
+  }
+  add(progress);
 }
 
 Polynomial Prover::exact(ValueId value) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/growth.h"
+
 namespace lanewise::analysis {
 
 using ir::Op;
@@ -115,12 +117,32 @@ Interval Ranges::of_phi(ValueId phi, const ScalarEvolution& evolution) const {
     return merged.value_or(Interval::of(inst.type));
   }
   const auto guard = evolution.guard(loop);
-  if (!guard || guard->counter != phi || !never_wraps(*guard)) return Interval::of(inst.type);
+  if (!guard || guard->counter != phi) return of_cursor(phi, evolution);
+  if (!never_wraps(*guard)) return Interval::of(inst.type);
   const Interval start = (*this)[guard->start];
   const Interval bound = (*this)[guard->bound];
   const std::int64_t inside = guard->inclusive ? 0 : 1;
   if (guard->step > 0) return {start.low, std::max(start.high, bound.high + (guard->step - inside))};
   return {std::min(start.low, bound.low + (guard->step + inside)), start.high};
+}
+
+/// A variable that grows a little in each iteration is bounded by their number, or by a test that ends the loop.
+Interval Ranges::of_cursor(ValueId phi, const ScalarEvolution& evolution) const {
+  const ir::Type type = function_[phi].type;
+  const std::optional<Interval> growth = growth_of(function_, evolution, phi);
+  if (!growth) return Interval::of(type);
+  const Interval start = (*this)[function_[phi].args[0]];
+  if (const auto guard = evolution.guard(evolution.carrier(phi)); guard && never_wraps(*guard)) {
+    const Interval ends = hull((*this)[guard->start], (*this)[guard->bound]);
+    const Wide trips = (Wide{ends.high} - ends.low) / std::abs(guard->step) + 1;
+    const Exact reach{start.low + trips * std::min<std::int64_t>(growth->low, 0), start.high + trips * std::max<std::int64_t>(growth->high, 0)};
+    if (reach.fits({})) return reach.narrowed();
+  }
+  const bool rises = growth->low >= 0;
+  const ValueId limit = rises || growth->high <= 0 ? tested_limit(function_, evolution, phi, rises) : ValueId::none;
+  if (limit == ValueId::none) return Interval::of(type);
+  const Interval ends = hull(start, (*this)[limit]);
+  return (rises ? Exact{start.low, Wide{ends.high} + growth->high} : Exact{Wide{ends.low} + growth->low, start.high}).or_all_of(type);
 }
 
 /// Adding its operands' intervals overrates a sum in which a value occurs twice. With all in 0..255,

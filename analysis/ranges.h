@@ -39,6 +39,7 @@ class Ranges {
 
  private:
   Interval of_phi(ir::ValueId phi, const ScalarEvolution& evolution) const;
+  Interval of_cursor(ir::ValueId phi, const ScalarEvolution& evolution) const;
   Interval of_sum(ir::ValueId sum) const;
   std::optional<Interval> at_corners(const Polynomial& polynomial) const;
   Interval of_operation(const ir::Inst& inst) const;

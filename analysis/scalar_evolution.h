@@ -33,6 +33,7 @@ class ScalarEvolution {
  public:
   ScalarEvolution(const ir::Function& function, const Loops& loops) : function_(function), loops_(loops) {}
 
+  const Loops& loops() const { return loops_; }
   Polynomial polynomial(ir::ValueId value) const { return polynomial_of(function_, value); }
   /// The builder hoists whatever it can, so a value is invariant when it is defined outside.
   bool is_invariant(ir::ValueId value, LoopId loop) const { return !loops_.contains(loop, function_[value].block); }
