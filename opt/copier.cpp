@@ -204,6 +204,7 @@ void Copier::copy_block(BlockId id, const Values& phi_values, std::optional<Bloc
   const ir::Block& block = source_[id];
   if (block.terminator == Terminator::Return) builder_.jump(return_block_);
   if (block.terminator == Terminator::Jump) only_target = block.targets[0];
+  if (block.terminator == Terminator::Branch && !only_target) only_target = settle_branch(id);
   if (only_target) {
     record_edge(id, *only_target);
     builder_.jump(target_for(pending_along(id, *only_target), *only_target));

@@ -46,6 +46,8 @@ class Copier {
   /// For a pass that changes a phi's type: what an edge gives the new phi, and what then stands for the old one.
   virtual ValueId phi_input(ValueId /*phi*/, ValueId input, std::size_t /*side*/) { return mapped(input); }
   virtual ValueId phi_output(ValueId /*phi*/, ValueId copy) { return copy; }
+  /// Gives the one target that the copy of a block's branch should have, for a pass that knows it.
+  virtual std::optional<BlockId> settle_branch(BlockId /*block*/) { return std::nullopt; }
   /// Called in the loop's preheader, with the first values of its phis.
   virtual void copy_loop(LoopId loop, ir::Values initial);
 

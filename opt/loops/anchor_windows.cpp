@@ -7,7 +7,6 @@ namespace lanewise::opt {
 namespace {
 
 using analysis::Polynomial;
-using ir::Op;
 using ir::Values;
 
 constexpr int kLargestLoop = 800;  // Instructions.
@@ -33,21 +32,11 @@ class Anchorer : public RewriterOf<Slider> {
   }
 
   void copy_unchanged(LoopId loop, Values initial) override {
-    if (!windows_.contains(loop)) {
+    if (windows_.contains(loop)) {
+      copy_counting_from_zero(loop, initial);
+    } else {
       RewriterOf::copy_unchanged(loop, initial);
-      return;
     }
-    const analysis::Guard guard = *analyses_.evolution.guard(loop);
-    const std::size_t counter = phi_index(guard.counter);
-    const ValueId length = emit(analyses_.trip_counts[loop]->distance);
-    initial[counter] = builder_.i64(0);
-    const Values phis = open_loop(loop, initial);
-    Values values = phis;
-    values[counter] = builder_.binary(Op::Add, mapped(guard.start), phis[counter]);
-    replace_test(loop, builder_.binary(Op::SLt, phis[counter], length));
-    Values next = copy_iteration(loop, values);
-    if (builder_.reachable()) next[counter] = builder_.binary(Op::Add, phis[counter], guard.step);
-    close_loop(phis, next);
   }
 
   ir::SmallVector<LoopId> windows_;

@@ -68,7 +68,7 @@ std::optional<Division> as_division(const analysis::Analyses& analyses, LoopId l
   if (!guard) return std::nullopt;
   const Polynomial dividend = analyses.evolution.polynomial(inst.args[0]);
   const Polynomial counter = Polynomial::atom(guard->counter);
-  const std::int64_t scale = dividend.coefficient_of(counter.terms[0].factors);
+  const std::int64_t scale = dividend.coefficient_of(guard->counter);
   std::int64_t stride = 0;
   if (scale == 0 || __builtin_mul_overflow(scale, guard->step, &stride) || stride % divisor != 0) return std::nullopt;
   const Polynomial first = Polynomial(dividend).add(Polynomial::atom(guard->start) - counter, scale);

@@ -158,9 +158,8 @@ class FlagFinder {
         const Edge edge{from, block};
         if (after_raising.contains(from) || !assigns_along(edge)) continue;
         const Blocks rest = blocks_from(block);
-        const auto is_own = [&](BlockId other) { return analyses_.loops.innermost(other) == flag_.loop; };
         int budget = kMostMerges;
-        if (!std::ranges::all_of(rest, is_own) || !is_raised_after(edge, rest, next_, budget)) continue;
+        if (!is_raised_after(edge, rest, next_, budget)) continue;
         flag_.raising.push_back(edge);
         reached = rest;
       }
@@ -190,7 +189,8 @@ class FlagFinder {
     if (is_raised_value(value)) return true;
     if (!is_merge(value) || --budget < 0) return false;
     const ir::Inst& merge = function_[value];
-    if (merge.op == Op::Phi && !rest.contains(merge.block)) return false;
+    const bool is_carried = analyses_.evolution.carrier(value) != LoopId::none;
+    if (merge.op == Op::Phi && (is_carried || !rest.contains(merge.block))) return false;
     const auto inputs = inputs_of(value);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       if (merge.op == Op::Phi) {

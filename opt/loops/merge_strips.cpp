@@ -23,10 +23,6 @@ struct Strips {
   Values positions;               // What the body reads of the two counters. Each follows from the merged one.
 };
 
-std::int64_t coefficient(const Polynomial& polynomial, ValueId atom) {
-  return polynomial.coefficient_of(Polynomial::atom(atom).terms[0].factors);
-}
-
 class StripFinder {
  public:
   StripFinder(const analysis::Analyses& analyses, LoopId outer)
@@ -63,7 +59,7 @@ class StripFinder {
     const Polynomial start = analyses_.evolution.polynomial(inner_.start);
     const std::int64_t length = (analyses_.evolution.polynomial(full_end) - start).as_constant().value_or(0);
     if (length < 2 || length > kLongestStrip || length % outer_.step != 0 || !is_exact(start)) return false;
-    const std::int64_t slope = coefficient(start, outer_.counter);
+    const std::int64_t slope = start.coefficient_of(outer_.counter);
     strips_.length = length;
     strips_.scale = length / outer_.step - slope;
     strips_.first = Polynomial(start).add(counter, -slope).add(Polynomial::atom(outer_.start), length / outer_.step);
@@ -131,7 +127,7 @@ class StripFinder {
     if (!function_[value].type.is_integer() || function_[value].op == Op::Subscript) return false;
     Polynomial rest = analyses_.evolution.polynomial(value);
     for (ValueId counter : {outer_.counter, inner_.counter})
-      rest.add(Polynomial::atom(counter), -coefficient(rest, counter));
+      rest.add(Polynomial::atom(counter), -rest.coefficient_of(counter));
     return is_invariant(rest);
   }
 
@@ -142,8 +138,8 @@ class StripFinder {
     const Polynomial position = analyses_.evolution.polynomial(value);
     strips_.positions.push_back(value);
     std::int64_t expected = 0;
-    return !__builtin_mul_overflow(coefficient(position, inner_.counter), strips_.scale, &expected) &&
-           coefficient(position, outer_.counter) == expected;
+    return !__builtin_mul_overflow(position.coefficient_of(inner_.counter), strips_.scale, &expected) &&
+           position.coefficient_of(outer_.counter) == expected;
   }
 
   const analysis::Analyses& analyses_;
@@ -200,8 +196,8 @@ class StripMerger : public RewriterOf<Strips> {
         builder_.binary(Op::Sub, merged_, builder_.binary(Op::Mul, mapped(outer), strips_->scale));
     for (ValueId value : strips_->positions) {
       Polynomial rest = analyses_.evolution.polynomial(value);
-      const std::int64_t stride = coefficient(rest, inner);
-      rest.add(Polynomial::atom(inner), -stride).add(Polynomial::atom(outer), -coefficient(rest, outer));
+      const std::int64_t stride = rest.coefficient_of(inner);
+      rest.add(Polynomial::atom(inner), -stride).add(Polynomial::atom(outer), -rest.coefficient_of(outer));
       const ValueId position = builder_.binary(Op::Add, emit(rest), builder_.binary(Op::Mul, merged_, stride));
       replace(value, builder_.resize(source_[value].type, position, /*is_signed=*/true));
     }

@@ -1,8 +1,7 @@
 #include "opt/loops/repeats.h"
 
-#include <numeric>
-
 #include "opt/loops/body_parts.h"
+#include "opt/loops/moves.h"
 #include "opt/loops/rewriter.h"
 #include "opt/loops/totals.h"
 
@@ -14,14 +13,12 @@ using Condition = Repeats::Condition;
 using Term = Repeats::Term;
 
 constexpr std::int64_t kMostCopies = 16;
-constexpr std::int64_t kLargestStride = 1 << 20;
-constexpr int kMostComparisons = 4000;
 
 /// Tells whether a body is `copies` copies of its first part, each moved on by that fraction of an iteration.
-class Matcher {
+class Matcher : public MoveMatcher {
  public:
   Matcher(const analysis::Analyses& analyses, const Repeats& body, int copies)
-      : analyses_(analyses), function_(analyses.function), body_(body), first_{body.loop, copies} {}
+      : MoveMatcher(analyses, body.loop, copies), body_(body), first_{body.loop, copies} {}
 
   std::optional<Repeats> run() {
     const auto copies = static_cast<std::size_t>(first_.copies);
@@ -32,35 +29,12 @@ class Matcher {
   }
 
  private:
-  /// Whether `b` is what `a` would be, so many copies later.
-  bool is_moved(ValueId a, ValueId b, int copy) {
-    if (a == ValueId::none || b == ValueId::none) return a == b;
-    const ir::Inst& left = function_[a];
-    const ir::Inst& right = function_[b];
-    if (left.type != right.type || --budget_ < 0) return false;
-    if (analyses_.evolution.is_invariant(a, body_.loop)) return a == b;
-    if (const std::optional<std::int64_t> stride = position_stride(analyses_, body_.loop, a)) {
-      const auto distance = (analyses_.evolution.polynomial(b) - analyses_.evolution.polynomial(a)).as_constant();
-      return *stride % first_.copies == 0 && distance == *stride / first_.copies * copy;
-    }
-    if (const ir::Values choice = as_select(analyses_, a); !choice.empty()) {
-      return are_moved(choice, as_select(analyses_, b), copy);
-    }
-    const bool is_alike =
-        left.op == right.op && left.imm == right.imm && left.array == right.array && left.flags == right.flags;
-    if (!is_alike || left.op == Op::Phi) return false;
-    if (left.op == Op::Load && !(may_load(a, 0) && may_load(b, copy))) return false;
-    if (are_moved(function_.args(left), function_.args(right), copy)) return true;
-    return ir::has(left.op, ir::kCommutes) &&
-           are_moved(function_.args(left), std::array{right.args[1], right.args[0]}, copy);
+  bool is_moved_specially(ValueId a, ValueId b, int copy) override {
+    if (function_[a].op == Op::Load) return is_same_operation(a, b, copy) && may_load(a, 0) && may_load(b, copy);
+    const ir::Values choice = as_select(analyses_, a);
+    return !choice.empty() && are_moved(choice, as_select(analyses_, b), copy);
   }
-
-  bool are_moved(std::span<const ValueId> a, std::span<const ValueId> b, int copy) {
-    return std::ranges::equal(a, b, [&](ValueId left, ValueId right) { return is_moved(left, right, copy); });
-  }
-  bool is_moved(Condition a, Condition b, int copy) {
-    return a.outcome == b.outcome && is_moved(a.value, b.value, copy);
-  }
+  bool is_moved_condition(Condition a, Condition b, int copy) { return a.outcome == b.outcome && is_moved(a.value, b.value, copy); }
 
   /// It must not rely on the exits of later copies, nor meet a store.
   bool may_load(ValueId load, int copy) const {
@@ -83,7 +57,7 @@ class Matcher {
   bool match_exits() {
     const std::size_t each = first_.exits.size();
     for (std::size_t k = each; k < body_.exits.size(); ++k) {
-      if (!is_moved(body_.exits[k % each], body_.exits[k], static_cast<int>(k / each))) return false;
+      if (!is_moved_condition(body_.exits[k % each], body_.exits[k], static_cast<int>(k / each))) return false;
     }
     return true;
   }
@@ -96,7 +70,7 @@ class Matcher {
       const auto copy = static_cast<int>(std::ranges::find(siblings, store) - siblings.begin());
       if (std::ssize(siblings) != first_.copies || !has_passed_few_exits(store, copy)) return false;
       if (copy == 0) first_.stores.push_back(store);
-      if (!is_moved(siblings[0], store, copy)) return false;
+      if (!is_same_operation(siblings[0], store, copy)) return false;
     }
     return true;
   }
@@ -134,7 +108,7 @@ class Matcher {
     ir::Values phis{first.phi};
     for (int copy = 1; copy < first_.copies; ++copy) {
       const auto is_copy = [&](const Term& term) {
-        return function_[term.fold].op == function_[first.fold].op && is_moved(first.condition, term.condition, copy) &&
+        return function_[term.fold].op == function_[first.fold].op && is_moved_condition(first.condition, term.condition, copy) &&
                are_moved(first.operands, term.operands, copy);
       };
       auto found =
@@ -147,26 +121,9 @@ class Matcher {
     return phis;
   }
 
-  const analysis::Analyses& analyses_;
-  const ir::Function& function_;
   const Repeats& body_;
   Repeats first_;
-  int budget_ = kMostComparisons;
 };
-
-/// The greatest number that divides the stride of each load, or 1 if some load is not one of a row.
-std::int64_t common_stride(const analysis::Analyses& analyses, LoopId loop) {
-  std::int64_t common = 0;
-  for (BlockId block : analyses.loops[loop].blocks) {
-    for (ValueId value : analyses.function.insts_of(block)) {
-      const ir::Inst& inst = analyses.function[value];
-      if (inst.op != Op::Subscript) continue;
-      common = std::gcd(common, position_stride(analyses, loop, inst.args[1]).value_or(0));
-      if (common == 1) return 1;
-    }
-  }
-  return common;
-}
 
 /// Whether running an iteration again, after some of it has run, takes the same exit to the same effect.
 bool may_run_again(const analysis::Analyses& analyses, const Repeats& body) {
@@ -176,13 +133,6 @@ bool may_run_again(const analysis::Analyses& analyses, const Repeats& body) {
 }
 
 }  // namespace
-
-std::optional<std::int64_t> position_stride(const analysis::Analyses& analyses, LoopId loop, ValueId value) {
-  const ir::Inst& inst = analyses.function[value];
-  if (!inst.type.is_integer() || inst.op == Op::Subscript) return std::nullopt;
-  const std::optional<std::int64_t> stride = constant_stride(analyses, value, loop);
-  return stride && -kLargestStride <= *stride && *stride <= kLargestStride ? stride : std::nullopt;
-}
 
 std::optional<Repeats> find_repeats(const analysis::Analyses& analyses, LoopId loop) {
   const std::int64_t stride = common_stride(analyses, loop);

@@ -33,11 +33,8 @@ struct Repeats {
   std::vector<Term> terms;
 };
 
-/// By how much an integer grows in each iteration, if it is a sum of the loop's inductions and of invariants.
-std::optional<std::int64_t> position_stride(const analysis::Analyses& analyses, LoopId loop, ValueId value);
-
 /// Nothing unless the loop, which must be innermost and have an `upward_guard`, repeats itself and is a search or a
-/// reduction. The vectorizer does well enough on one that only stores.
+/// reduction.
 std::optional<Repeats> find_repeats(const analysis::Analyses& analyses, LoopId loop);
 
 }  // namespace lanewise::opt

@@ -40,6 +40,20 @@ ir::Values as_select(const analysis::Analyses& analyses, ValueId value) {
   return std::ranges::all_of(operands, is_real) ? operands : ir::Values{};
 }
 
+void LoopRewriter::copy_counting_from_zero(LoopId loop, ir::Values initial) {
+  const analysis::Guard guard = *analyses_.evolution.guard(loop);
+  const std::size_t counter = phi_index(guard.counter);
+  const ValueId length = emit(analyses_.trip_counts[loop]->distance);
+  initial[counter] = builder_.i64(0);
+  const ir::Values phis = open_loop(loop, initial);
+  ir::Values values = phis;
+  values[counter] = builder_.binary(guard.step > 0 ? Op::Add : Op::Sub, mapped(guard.start), phis[counter]);
+  replace_test(loop, builder_.binary(Op::SLt, phis[counter], length));
+  ir::Values next = copy_iteration(loop, values);
+  if (builder_.reachable()) next[counter] = builder_.binary(Op::Add, phis[counter], std::abs(guard.step));
+  close_loop(phis, next);
+}
+
 void LoopRewriter::copy_unless(ValueId condition, LoopId loop, const ir::Values& initial, bool is_rare) {
   if (builder_.outcome(condition) == true) return;
   ir::Join holds(builder_);

@@ -47,7 +47,7 @@ std::optional<Limit> WindowSolver::solve(Polynomial polynomial, BlockId block) c
     limit.has_window = true;
   }
 
-  const std::int64_t coefficient = polynomial.coefficient_of(Polynomial::atom(counter).terms[0].factors);
+  const std::int64_t coefficient = polynomial.coefficient_of(counter);
   if (coefficient == 0 || coefficient < -kLargestCoefficient || coefficient > kLargestCoefficient) return std::nullopt;
   polynomial.add(Polynomial::atom(counter), -coefficient);
   limit.scale = std::abs(coefficient);

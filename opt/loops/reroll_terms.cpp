@@ -1,5 +1,6 @@
-#include "opt/loops/reroll.h"
+#include "opt/loops/reroll_terms.h"
 
+#include "opt/loops/moves.h"
 #include "opt/loops/repeats.h"
 #include "opt/loops/rewriter.h"
 
@@ -118,6 +119,6 @@ std::vector<Repeats> find_unrolled_loops(Kernel& kernel) {
 
 }  // namespace
 
-void reroll(Kernel& kernel) { rewrite_loops<Reroller>(kernel, find_unrolled_loops); }
+void reroll_terms(Kernel& kernel) { rewrite_loops<Reroller>(kernel, find_unrolled_loops); }
 
 }  // namespace lanewise::opt

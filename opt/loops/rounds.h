@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "opt/copier.h"
+
+namespace lanewise::opt {
+
+/// One of the things that a body does in a fixed order: an instruction that is not pure, or the branch that ends a block.
+struct Action {
+  BlockId block;
+  ValueId value = ValueId::none;  // None for a branch.
+
+  bool operator==(const Action&) const = default;
+};
+
+/// A loop whose body is one *round* of actions, written out several times in a row, each moved on (moves.h) from the
+/// one before and taking over its variables.
+///
+///   for i in 0..n step 2 {
+///     if x[i] > 0 { y[count] = x[i];  count += 1 }              a load, a branch, a load, a store and a phi
+///     if x[i + 1] > 0 { y[count] = x[i + 1];  count += 1 }      the same again
+///   }
+struct Rounds {
+  struct Variable {
+    ValueId phi;
+    ValueId after_first;  // Its value after the first round.
+  };
+
+  std::size_t round_size() const { return actions.size() / static_cast<std::size_t>(copies); }
+
+  LoopId loop;
+  int copies;
+  std::vector<Action> actions;  // Of all the rounds. Only failed checks leave the loop.
+  ir::SmallVector<Variable> variables;
+};
+
+/// The loop must be innermost.
+std::optional<Rounds> find_rounds(const analysis::Analyses& analyses, LoopId loop);
+
+}  // namespace lanewise::opt
