@@ -11,10 +11,12 @@
 #include "opt/add_polls.h"
 #include "opt/loops/anchor_windows.h"
 #include "opt/loops/close_counters.h"
+#include "opt/loops/count_upwards.h"
 #include "opt/loops/divide_counters.h"
 #include "opt/loops/merge_strips.h"
 #include "opt/loops/normalize_counters.h"
-#include "opt/loops/reroll.h"
+#include "opt/loops/reroll_rounds.h"
+#include "opt/loops/reroll_terms.h"
 #include "opt/loops/reverse_loops.h"
 #include "opt/loops/separate_exits.h"
 #include "opt/loops/split_at_borders.h"
@@ -137,11 +139,15 @@ constexpr Pass kPasses[] = {
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
+    {"normalize_counters", on_kernel<opt::normalize_counters>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
     {"separate_exits", on_kernel<opt::separate_exits>},
-    {"normalize_counters", on_kernel<opt::normalize_counters>},
+    // Those two may have freed more counters.
+    {"normalize_freed_counters", on_kernel<opt::normalize_counters>},
+    {"reroll_rounds", on_kernel<opt::reroll_rounds>},
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
+    {"count_upwards", on_kernel<opt::count_upwards>},
     {"split_at_borders", on_kernel<opt::split_at_borders>},
     // After that, which frees the ends of windows from clamps.
     {"anchor_windows", on_kernel<opt::anchor_windows>},
@@ -155,7 +161,7 @@ constexpr Pass kPasses[] = {
     {"carry_keys", on_kernel<opt::carry_keys>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After repeated loads are gone from the arms of branches.
-    {"reroll", on_kernel<opt::reroll>},
+    {"reroll_terms", on_kernel<opt::reroll_terms>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},
