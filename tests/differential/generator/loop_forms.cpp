@@ -1,6 +1,7 @@
 #include "differential/generator/loop_forms.h"
 
 #include <array>
+#include <utility>
 
 #include "differential/generator/accesses.h"
 #include "differential/generator/expressions.h"
@@ -234,6 +235,23 @@ void strip_mined_loop(Draft& draft) {
       loop);
   draft.emit("}");
   for (const Variable& variable : scope.live_outs) observe(draft, variable);
+}
+
+void repeated_body(Draft& draft) {
+  const int copies = draft.random.pick({2, 2, 3, 4});
+  const Text counter = draft.fresh("i_");
+  const Loop loop{.index = "($)", .extent = "n", .may_continue = false};
+  const char* range = draft.may_fail ? "0..n step {0}" : "0..n - {0} + 1 step {0}";
+  run_loop(draft, format("for {} in {}", {counter, format(range, {std::to_string(copies)})}), loop, [&] {
+    statements(draft);
+    const std::vector<Text> lines = std::exchange(draft.scopes.back().lines, {});
+    for (int copy = 0; copy < copies; ++copy) {
+      const Text position = format("{} + {}", {counter, std::to_string(draft.percent(3) ? 0 : copy)});
+      draft.block("if true", [&] {
+        for (const Text& line : lines) draft.scopes.back().lines.push_back(replaced(line, '$', position));
+      });
+    }
+  });
 }
 
 void unrolled_loop(Draft& draft) {

@@ -11,8 +11,9 @@ void window(Draft& draft);
 void ring(Draft& draft);
 /// Also starts a nest.
 void spelt_loop(Draft& draft);
-/// These two stand only outside loops.
+/// These three stand only outside loops.
 void strip_mined_loop(Draft& draft);
+void repeated_body(Draft& draft);
 void unrolled_loop(Draft& draft);
 
 }  // namespace lanewise::generator

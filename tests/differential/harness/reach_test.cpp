@@ -59,7 +59,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"merged strips", [](const Compile& c) { return c.after("sink_stores") != c.after("merge_strips"); }},
       {"an anchored window", [](const Compile& c) { return c.after("split_at_borders") != c.after("anchor_windows"); }},
       {"a divided counter",
-       [](const Compile& c) { return c.after("normalize_counters") != c.after("divide_counters"); }},
+       [](const Compile& c) { return c.after("reroll_rounds") != c.after("divide_counters"); }},
       {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
       {"a promoted element",
        [](const Compile& c) { return c.after("eliminate_loads") != c.after("promote_elements"); }},
