@@ -151,7 +151,6 @@ constexpr Pass kPasses[] = {
     {"split_at_borders", on_kernel<opt::split_at_borders>},
     // After that, which frees the ends of windows from clamps.
     {"anchor_windows", on_kernel<opt::anchor_windows>},
-    {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"close_counters", on_kernel<opt::close_counters>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
     {"eliminate_loads", on_kernel<opt::eliminate_loads>},
@@ -164,6 +163,8 @@ constexpr Pass kPasses[] = {
     {"reroll_terms", on_kernel<opt::reroll_terms>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
+    // After that, since threads cannot share a loop over runs.
+    {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
