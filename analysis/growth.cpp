@@ -28,19 +28,23 @@ class Growth {
         return base == ValueId::none ? std::nullopt : sum(inst.args[1], inst.args[0], base, 1);
       case Op::Sub: return sum(inst.args[0], inst.args[1], base, -1);
       case Op::Select: return of_any(function_.args(inst).subspan(1), base);
-      case Op::Phi: return evolution_.carrier(value) == LoopId::none ? of_any(function_.args(inst), base) : std::nullopt;
+      case Op::Phi:
+        return evolution_.carrier(value) == LoopId::none ? of_any(function_.args(inst), base) : std::nullopt;
       default: return std::nullopt;
     }
   }
 
  private:
-  static std::optional<Interval> if_small(Interval interval) { return interval.within(kSmall) ? std::optional(interval) : std::nullopt; }
+  static std::optional<Interval> if_small(Interval interval) {
+    return interval.within(kSmall) ? std::optional(interval) : std::nullopt;
+  }
 
   std::optional<Interval> sum(ValueId left, ValueId right, ValueId base, int sign) {
     const std::optional<Interval> b = above(right, ValueId::none);
     const std::optional<Interval> a = b ? above(left, base) : std::nullopt;
     if (!a) return std::nullopt;
-    return if_small(sign > 0 ? Interval{a->low + b->low, a->high + b->high} : Interval{a->low - b->high, a->high - b->low});
+    return if_small(sign > 0 ? Interval{a->low + b->low, a->high + b->high}
+                             : Interval{a->low - b->high, a->high - b->low});
   }
 
   std::optional<Interval> of_any(std::span<const ValueId> inputs, ValueId base) {

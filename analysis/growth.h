@@ -13,6 +13,7 @@ std::optional<Interval> growth_of(const ir::Function& function, const ScalarEvol
 
 /// An invariant that the phi is at most, or else at least, in each iteration that goes round, by one of the tests with
 /// which its loop begins. None if there is no such test.
-ir::ValueId tested_limit(const ir::Function& function, const ScalarEvolution& evolution, ir::ValueId phi, bool is_upper);
+ir::ValueId tested_limit(const ir::Function& function, const ScalarEvolution& evolution, ir::ValueId phi,
+                         bool is_upper);
 
 }  // namespace lanewise::analysis

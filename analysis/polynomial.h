@@ -31,7 +31,9 @@ struct Polynomial {
   bool operator==(const Polynomial& other) const { return constant == other.constant && terms == other.terms; }
   std::optional<std::int64_t> as_constant() const { return terms.empty() ? std::optional(constant) : std::nullopt; }
   std::int64_t coefficient_of(const Term::Factors& factors) const;
-  std::int64_t coefficient_of(ir::ValueId atom) const { return coefficient_of({atom, ir::ValueId::none, ir::ValueId::none}); }
+  std::int64_t coefficient_of(ir::ValueId atom) const {
+    return coefficient_of({atom, ir::ValueId::none, ir::ValueId::none});
+  }
 
   /// Adds `scale` times `other`.
   Polynomial& add(const Polynomial& other, std::int64_t scale = 1);

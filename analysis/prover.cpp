@@ -70,10 +70,12 @@ void Prover::learn_counter(BlockId header, int& list) {
     facts_.push_back({std::move(fact), list});
     list = static_cast<int>(facts_.size()) - 1;
   };
-  const Polynomial progress = guard->step > 0 ? gap(guard->start, guard->counter, true) : gap(guard->counter, guard->start, true);
+  const Polynomial progress =
+      guard->step > 0 ? gap(guard->start, guard->counter, true) : gap(guard->counter, guard->start, true);
   // A cursor keeps pace with the counter, as `count <= i` in a filter. Its range shows that it has not wrapped.
   for (ValueId phi : phis_of(analyses_.function, header)) {
-    if (phi == guard->counter || analyses_.function[phi].type != ir::kI64 || !analyses_.ranges[phi].fits_signed(62)) continue;
+    if (phi == guard->counter || analyses_.function[phi].type != ir::kI64 || !analyses_.ranges[phi].fits_signed(62))
+      continue;
     const std::optional<Interval> growth = growth_of(analyses_.function, analyses_.evolution, phi);
     if (!growth) continue;
     const Polynomial grown = Polynomial{}.add(gap(analyses_.function[phi].args[0], phi, true), std::abs(guard->step));

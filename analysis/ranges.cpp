@@ -135,14 +135,16 @@ Interval Ranges::of_cursor(ValueId phi, const ScalarEvolution& evolution) const 
   if (const auto guard = evolution.guard(evolution.carrier(phi)); guard && never_wraps(*guard)) {
     const Interval ends = hull((*this)[guard->start], (*this)[guard->bound]);
     const Wide trips = (Wide{ends.high} - ends.low) / std::abs(guard->step) + 1;
-    const Exact reach{start.low + trips * std::min<std::int64_t>(growth->low, 0), start.high + trips * std::max<std::int64_t>(growth->high, 0)};
+    const Exact reach{start.low + trips * std::min<std::int64_t>(growth->low, 0),
+                      start.high + trips * std::max<std::int64_t>(growth->high, 0)};
     if (reach.fits({})) return reach.narrowed();
   }
   const bool rises = growth->low >= 0;
   const ValueId limit = rises || growth->high <= 0 ? tested_limit(function_, evolution, phi, rises) : ValueId::none;
   if (limit == ValueId::none) return Interval::of(type);
   const Interval ends = hull(start, (*this)[limit]);
-  return (rises ? Exact{start.low, Wide{ends.high} + growth->high} : Exact{Wide{ends.low} + growth->low, start.high}).or_all_of(type);
+  return (rises ? Exact{start.low, Wide{ends.high} + growth->high} : Exact{Wide{ends.low} + growth->low, start.high})
+      .or_all_of(type);
 }
 
 /// Adding its operands' intervals overrates a sum in which a value occurs twice. With all in 0..255,

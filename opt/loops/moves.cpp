@@ -46,10 +46,12 @@ bool MoveMatcher::are_moved(std::span<const ValueId> a, std::span<const ValueId>
 bool MoveMatcher::is_same_operation(ValueId a, ValueId b, int copy) {
   const ir::Inst& left = function_[a];
   const ir::Inst& right = function_[b];
-  if (left.op != right.op || left.type != right.type || left.array != right.array || left.flags != right.flags) return false;
+  if (left.op != right.op || left.type != right.type || left.array != right.array || left.flags != right.flags)
+    return false;
   if (left.imm != right.imm && left.op != Op::Phi && left.op != Op::Fail) return false;  // Theirs only name them.
   if (are_moved(function_.args(left), function_.args(right), copy)) return true;
-  return ir::has(left.op, ir::kCommutes) && are_moved(function_.args(left), std::array{right.args[1], right.args[0]}, copy);
+  return ir::has(left.op, ir::kCommutes) &&
+         are_moved(function_.args(left), std::array{right.args[1], right.args[0]}, copy);
 }
 
 }  // namespace lanewise::opt

@@ -34,7 +34,9 @@ class Matcher : public MoveMatcher {
     const ir::Values choice = as_select(analyses_, a);
     return !choice.empty() && are_moved(choice, as_select(analyses_, b), copy);
   }
-  bool is_moved_condition(Condition a, Condition b, int copy) { return a.outcome == b.outcome && is_moved(a.value, b.value, copy); }
+  bool is_moved_condition(Condition a, Condition b, int copy) {
+    return a.outcome == b.outcome && is_moved(a.value, b.value, copy);
+  }
 
   /// It must not rely on the exits of later copies, nor meet a store.
   bool may_load(ValueId load, int copy) const {
@@ -108,7 +110,8 @@ class Matcher : public MoveMatcher {
     ir::Values phis{first.phi};
     for (int copy = 1; copy < first_.copies; ++copy) {
       const auto is_copy = [&](const Term& term) {
-        return function_[term.fold].op == function_[first.fold].op && is_moved_condition(first.condition, term.condition, copy) &&
+        return function_[term.fold].op == function_[first.fold].op &&
+               is_moved_condition(first.condition, term.condition, copy) &&
                are_moved(first.operands, term.operands, copy);
       };
       auto found =

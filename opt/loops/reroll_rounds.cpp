@@ -72,7 +72,9 @@ class RoundRoller : public RewriterOf<Rounds> {
     return builder_.binary(Op::Add, builder_.binary(Op::Mul, round, position->stride), position->first);
   }
 
-  std::size_t number_of(Action action) const { return std::ranges::find(rounds_->actions, action) - rounds_->actions.begin(); }
+  std::size_t number_of(Action action) const {
+    return std::ranges::find(rounds_->actions, action) - rounds_->actions.begin();
+  }
 
   ValueId phi_output(ValueId phi, ValueId copy) override {
     const ValueId position = as_position(phi);

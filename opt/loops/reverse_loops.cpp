@@ -72,10 +72,12 @@ bool subtracts_counter(const analysis::Analyses& analyses, LoopId loop, ValueId 
 std::int64_t usual_stride(const analysis::Analyses& analyses, LoopId loop, ValueId subscript) {
   const ir::Inst& inst = analyses.function[subscript];
   if (analyses.evolution.is_invariant(subscript, loop)) return 0;
-  if (const auto modulo = as_modulo(analyses.function, subscript)) return constant_stride(analyses, modulo->dividend, loop).value_or(0);
+  if (const auto modulo = as_modulo(analyses.function, subscript))
+    return constant_stride(analyses, modulo->dividend, loop).value_or(0);
   if (inst.op == Op::SMin || inst.op == Op::SMax) {
     const bool left_moves = analyses.evolution.is_invariant(inst.args[1], loop);
-    if (left_moves || analyses.evolution.is_invariant(inst.args[0], loop)) return usual_stride(analyses, loop, inst.args[left_moves ? 0 : 1]);
+    if (left_moves || analyses.evolution.is_invariant(inst.args[0], loop))
+      return usual_stride(analyses, loop, inst.args[left_moves ? 0 : 1]);
   }
   return constant_stride(analyses, subscript, loop).value_or(0);
 }
@@ -87,7 +89,8 @@ bool walks_down(Kernel& kernel, LoopId loop) {
     if (!is_plain_access(function[access])) return false;
     const ValueId index = function[access].args[1];
     std::int64_t stride = constant_stride(kernel.analyses(), index, loop).value_or(0);
-    if (stride == 0 && function[index].op == Op::Subscript) stride = usual_stride(kernel.analyses(), loop, function[index].args[1]);
+    if (stride == 0 && function[index].op == Op::Subscript)
+      stride = usual_stride(kernel.analyses(), loop, function[index].args[1]);
     if (stride != 0 && -kWidestRecord <= stride && stride <= kWidestRecord) balance += stride < 0 ? 1 : -1;
   }
   return balance > 0;

@@ -17,7 +17,8 @@ constexpr int kUnknown = -2000000;
 /// The actions of a body, numbered in order, and how control passes between them.
 class Flow {
  public:
-  Flow(const analysis::Analyses& analyses, LoopId loop) : analyses_(analyses), function_(analyses.function), loop_(loop) {
+  Flow(const analysis::Analyses& analyses, LoopId loop)
+      : analyses_(analyses), function_(analyses.function), loop_(loop) {
     for (BlockId block : std::span(analyses.loops[loop].blocks).subspan(1)) {
       if (!analyses.dominators.reachable(block)) continue;
       const std::size_t first = actions.size();

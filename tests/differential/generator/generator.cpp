@@ -91,7 +91,8 @@ Statement choose_kind(Draft& draft) {
 
 Statement choose_loop(Draft& draft) {
   if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
-  if (draft.percent(12)) return draft.random.pick({spelt_loop, spelt_loop, unrolled_loop, repeated_body, strip_mined_loop});
+  if (draft.percent(12))
+    return draft.random.pick({spelt_loop, spelt_loop, unrolled_loop, repeated_body, strip_mined_loop});
   return draft.percent(14) ? matrix_nest : counted_loop;
 }
 
