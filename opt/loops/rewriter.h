@@ -40,8 +40,7 @@ class LoopRewriter : public Copier {
     builder_.start(exit);
     return phis;
   }
-  /// Copies the loop with a counter that goes up from 0, by as much as its own moves. Its ends must not have
-  /// overflowed.
+  /// Copies the loop with a counter that goes up from 0, as fast as its own. Its ends must not have overflowed.
   void copy_counting_from_zero(LoopId loop, ir::Values initial);
   /// Runs the loop as it was written unless `condition` holds, and goes on only if it does.
   void copy_unless(ValueId condition, LoopId loop, const ir::Values& initial, bool is_rare);

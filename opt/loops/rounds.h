@@ -6,8 +6,7 @@
 
 namespace lanewise::opt {
 
-/// One of the things that a body does in a fixed order: an instruction that is not pure, or the branch that ends a
-/// block.
+/// What a body does in a fixed order: an instruction that is not pure, or the branch that ends a block.
 struct Action {
   BlockId block;
   ValueId value = ValueId::none;  // None for a branch.
