@@ -71,10 +71,17 @@ TEST(AccessOrder, PacksMayNotPassEachOther) {
   for (ir::ValueId value : code.function.insts_of(code.block("body"))) {
     if (code.function[value].op == ir::Op::Store) stores.push_back(value);
   }
-  const std::array packs{Pack{Pack::Kind::Load, {code["%second"], code["%first"]}}, Pack{Pack::Kind::Store, stores}};
-  verify_access_order(code.analyses, kOuter, std::span(packs).first(1));
-  verify_access_order(code.analyses, kOuter, std::span(packs).last(1));
-  EXPECT_THROW(verify_access_order(code.analyses, kOuter, packs), ir::VerifyError);
+  const Pack loads{Pack::Kind::Load, {code["%second"], code["%first"]}};
+  const Pack both{Pack::Kind::Store, stores};
+  const auto verify = [&](const std::vector<Pack>& packs) {
+    Packing packing;
+    packing.code = std::make_shared<StraightCode>(code.analyses, kOuter);
+    packing.packs = packs;
+    verify_access_order(packing);
+  };
+  verify({loads});
+  verify({both});
+  EXPECT_THROW(verify({loads, both}), ir::VerifyError);
 }
 
 }  // namespace

@@ -36,9 +36,15 @@ std::string four_channels() {
   return counted_loop(body, per_channel("%state? = phi f32 [entry: 0.25], [latch: %merged?]"));
 }
 
+std::vector<Pack> packs_of(const analysis::Analyses& analyses) {
+  const PlainTarget target;
+  Prices prices(target);
+  return find_packs(analyses, analysis::kOuter, prices).packs;
+}
+
 TEST(Poison, FitsAPackOfPhis) {
   const Analysed code(four_channels());
-  const std::vector<Pack> packs = find_packs(code.analyses, analysis::kOuter, PlainTarget());
+  const std::vector<Pack> packs = packs_of(code.analyses);
   const ir::Values merged{code["%merged0"], code["%merged1"], code["%merged2"], code["%merged3"]};
   const auto phi = std::ranges::find(packs, merged, &Pack::lanes);
   ASSERT_NE(phi, packs.end());
@@ -62,7 +68,7 @@ TEST(Poison, ThatAProofLeavesFitsAPackOfPhis) {
       return a + b + c + d
     })"));
   opt::prove_branches(kernel);
-  const std::vector<Pack> packs = find_packs(kernel.analyses(), analysis::kOuter, PlainTarget());
+  const std::vector<Pack> packs = packs_of(kernel.analyses());
   const auto is_poison = [&](int pack) { return kernel.function()[packs[pack].lanes[0]].op == ir::Op::Poison; };
   const auto phi =
       std::ranges::find_if(packs, [&](const Pack& pack) { return std::ranges::any_of(pack.operands, is_poison); });

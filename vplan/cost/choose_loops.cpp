@@ -71,7 +71,7 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
   const analysis::Loops& loops = analyses_.loops;
   std::vector<float> cycles(choices_.size());
   for (std::size_t k = choices_.size(); k-- > 0;) {
-    cycles[k] = choose(static_cast<LoopId>(k), cycles);
+    cycles[k] = pack(static_cast<LoopId>(k), choose(static_cast<LoopId>(k), cycles));
     if (loops[static_cast<LoopId>(k)].parent == LoopId::none) cycles_ += cycles[k];
   }
   // Parents come first, so each knows by now whether it has lost its lanes to a loop further out.
@@ -83,8 +83,7 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
     }
     if (is_within_lanes[ir::index_of(loop)]) {
       choice_for(loop).is_vectorized = false;
-    } else if (loops[loop].children.empty()) {
-      pack(loop);
+      choice_for(loop).packs = {};
     }
   }
 }
@@ -204,15 +203,22 @@ void Choices::keep_for_few_trips(LoopId loop) {
   complete_skeleton(*choice.candidate);
 }
 
-/// Packed phis beat a replicate region that runs the same recurrences one by one.
-void Choices::pack(LoopId loop) {
+float Choices::pack(LoopId loop, float cycles) {
   Choice& choice = choice_for(loop);
-  if (choice.is_vectorized && (!choice.candidate->serial_cause || options_.force_lanes != 0)) return;
-  std::vector<Pack> packs = find_packs(analyses_, loop, prices_.target);
-  if (choice.is_vectorized && std::ranges::count(packs, Pack::Kind::Phi, &Pack::kind) == 0) return;
-  if (options_.verify) verify_access_order(analyses_, loop, packs);
+  if (!analyses_.loops[loop].children.empty()) return cycles;
+  if (choice.is_vectorized) {
+    const bool is_forced = options_.force_lanes != 0 || options_.force_depth != 0;
+    const bool joins_records =
+        std::ranges::count(choice.plan().recipes, RecipeKind::InterleavedStore, &Recipe::kind) != 0;
+    if (is_forced || (is_ideal(choice) && !joins_records)) return cycles;
+  }
+  Packing packs = find_packs(analyses_, loop, prices_);
+  const float packed = packs.cycles * expected_trips(analyses_, loop);
+  if (packs.empty() || (choice.is_vectorized && cycles <= packed)) return cycles;
+  if (options_.verify) verify_access_order(packs);
   choice.is_vectorized = false;
   choice.packs = std::move(packs);
+  return std::min(cycles, packed);
 }
 
 }  // namespace lanewise::vplan

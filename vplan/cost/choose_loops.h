@@ -12,7 +12,7 @@ struct Choice {
   std::unique_ptr<SourceLoop> source;
   std::unique_ptr<Candidate> candidate;  // Kept for a loop that has a complete plan, even if that lost.
   bool is_vectorized = false;
-  std::vector<Pack> packs;  // For a loop that is not.
+  Packing packs;  // For a loop that is not.
   Obstacle obstacle;
   float cycles_without_plan = 0;  // As a scalar loop, around the best of its inner loops.
 
@@ -24,8 +24,8 @@ struct Choice {
 /// Picks which loop of each nest gives the lanes.
 ///
 /// From the innermost loops outwards, each loop's own plan competes with a scalar loop around the best of its children.
-/// If the two win for different trip counts of the children, both are kept, and a run-time check picks. An innermost
-/// loop that stays scalar may still have like statements packed.
+/// If the two win for different trip counts of the children, both are kept, and a run-time check picks. For an
+/// innermost loop, packing its like statements competes too.
 class Choices {
  public:
   Choices(opt::Kernel& kernel, const Target& target, const Options& options);
@@ -46,7 +46,8 @@ class Choices {
   void plan(analysis::LoopId loop, float scalar_cycles);
   void leave_few_iterations_scalar(analysis::LoopId loop, float scalar_cycles);
   void keep_for_few_trips(analysis::LoopId loop);
-  void pack(analysis::LoopId loop);
+  /// Takes and gives the cycles of the loop as chosen.
+  float pack(analysis::LoopId loop, float cycles);
 
   opt::Kernel& kernel_;
   const analysis::Analyses& analyses_;

@@ -56,14 +56,13 @@ VfRange useful_vfs(const Plan& plan) {
   return {plan.register_bits / std::max(widest, narrowest), plan.register_bits / narrowest};
 }
 
-/// A row, a permuted record or a scan's stride must fit a piece, and adding neighbouring lanes must leave a vector.
+/// A row or a scan's stride must fit a piece, and adding neighbouring lanes must leave a vector.
 int least_legal_vf(const Plan& plan) {
   constexpr int kFewestLanesToPair = 16;
   int least = 2;
   for (const Recipe& recipe : plan.recipes) {
     if (recipe.block == BlockId::none) continue;
-    const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore ||
-                              recipe.kind == RecipeKind::PermuteFields;
+    const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore;
     if (holds_record) least = std::max<int>(least, recipe.fields);
     if (recipe.kind == RecipeKind::StridedScan)
       least = std::max(least, static_cast<int>(std::bit_ceil(static_cast<unsigned>(recipe.imm))));

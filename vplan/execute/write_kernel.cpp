@@ -17,7 +17,7 @@ class KernelWriter : public opt::Copier {
   KernelWriter(const analysis::Analyses& analyses, const Choices& choices, ir::Builder& builder)
       : Copier(analyses, builder), choices_(choices), out_(builder, Lowering(builder, choices.rules())) {
     for (LoopId loop : analyses.loops.all().ids()) {
-      if (!choices[loop].packs.empty()) pack_writers_.try_emplace(loop, source_, choices[loop].packs, out_, copy_of_);
+      if (!choices[loop].packs.empty()) pack_writers_.try_emplace(loop, choices[loop].packs, out_, copy_of_);
     }
   }
 
@@ -77,7 +77,8 @@ class KernelWriter : public opt::Copier {
   }
 
   ValueId translate(ValueId value) override {
-    if (PackWriter* packs = packs_around(value); packs != nullptr && packs->visit(value)) return ValueId::none;
+    PackWriter* packs = packs_around(value);
+    if (const auto packed = packs == nullptr ? std::nullopt : packs->visit(value)) return *packed;
     const ir::Inst& inst = source_[value];
     if (!ir::is_division(inst.op)) return out_.emit(with_mapped_args(value));
     return out_.emit(with_mapped_args(value), analyses_.ranges[inst.args[0]], analyses_.ranges[inst.args[1]]);

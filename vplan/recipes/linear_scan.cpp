@@ -101,12 +101,7 @@ class LinearScanner {
       const auto iteration = [&](int piece, const Values& before) { return iterate(maps_[piece], before); };
       scanned = in_order_if_nan(step_, scanned, carry, /*may_forget=*/false, iteration);
     }
-    std::ranges::copy(scanned.carry, step_.next_state(id_).begin());
-    Values rows;
-    for (int k = 0; k < order_; ++k) {
-      for (const Values& piece : scanned.pieces) rows.push_back(piece[k]);
-    }
-    step_.set_pieces(id_, rows);
+    set_scanned(step_, id_, scanned);
   }
 
  private:

@@ -10,6 +10,8 @@
 
 #include "vplan/recipes/records.h"
 
+#include <bit>
+
 #include "vplan/recipes/behavior.h"
 #include "vplan/recipes/interleave.h"
 #include "vplan/recipes/shuffles.h"
@@ -89,23 +91,84 @@ ValueId repeat_pattern(Step& step, RecipeId id, int lanes, int index) {
 }  // namespace
 const Behavior behaviors::kPattern{"uu*", price_pattern, nullptr, repeat_pattern};
 
-// PermuteFields (records): their fields in another order. No record may straddle two pieces.
+// PermuteFields (records): their fields in another order, or some of them more than once.
 namespace {
+
+/// For each lane of a piece, the element that it takes. A record may straddle pieces.
+ir::SmallVector<int, 64> taken_elements(const Recipe& recipe, int lanes, int index) {
+  ir::SmallVector<int, 64> elements;
+  for (int element = index * lanes; element < (index + 1) * lanes; ++element) {
+    const int field = element % recipe.fields;
+    elements.push_back(element - field +
+                       static_cast<int>(recipe.imm >> (kBitsPerField * field)) % (1 << kBitsPerField));
+  }
+  return elements;
+}
+
+void price_permute_fields(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  if (type.lanes % recipe.fields == 0) {
+    // Within 16 bytes, a shuffle is a cheap one.
+    const int block = std::max<int>(recipe.fields, 16 / type.lane_bytes());
+    bill.latency = bill.emit({Op::Shuffle, type.with_lanes(std::min<int>(type.lanes, block))}, bill.pieces_of(recipe));
+    return;
+  }
+  for (int index = 0; index < recipe.fields; ++index) {
+    std::uint32_t sources = 0;
+    for (int element : taken_elements(recipe, type.lanes, index)) sources |= 1U << (element / type.lanes);
+    const int shuffles = shuffles_to_permute(std::popcount(sources)) * bill.pieces_of(recipe) / recipe.fields;
+    bill.latency = bill.emit({Op::Shuffle, type}, shuffles);
+  }
+}
 
 ValueId permute_fields(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
-  ShuffleMask pattern;
-  for (int lane = 0; lane < lanes; ++lane) {
-    const int field = lane % recipe.fields;
-    const auto taken = static_cast<int>(recipe.imm >> (kBitsPerField * field)) % (1 << kBitsPerField);
-    pattern.push_back(static_cast<std::uint8_t>(lane - field + taken));
-  }
-  const ValueId source = step.piece(recipe.operands[0], lanes, index);
-  return step.out.shuffle(source, source, pattern);
+  ir::SmallVector<int, 64> from = taken_elements(recipe, lanes, index);
+  const auto [lowest, highest] = std::ranges::minmax(from);
+  Values sources;
+  for (int k = lowest / lanes; k <= highest / lanes; ++k) sources.push_back(step.piece(recipe.operands[0], lanes, k));
+  for (int& element : from) element -= lowest / lanes * lanes;
+  return permute(step.out, sources, from);
 }
 
 }  // namespace
-const Behavior behaviors::kPermuteFields{"v", price_one_shuffle, nullptr, permute_fields};
+const Behavior behaviors::kPermuteFields{"v", price_permute_fields, nullptr, permute_fields};
+
+// BlendFields (a, b): b in the fields whose bits `imm` has, and a in the others.
+namespace {
+
+/// A bit for each lane of a piece, from one for each field.
+std::uint64_t lanes_of_fields(const Recipe& recipe, int lanes, int index) {
+  std::uint64_t bits = 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    bits |= static_cast<std::uint64_t>(recipe.imm >> (index * lanes + lane) % recipe.fields & 1) << lane;
+  }
+  return bits;
+}
+
+ValueId blend(Emitter& out, ValueId a, ValueId b, std::uint64_t lanes_of_b) {
+  const int lanes = out.type_of(a).lanes;
+  ShuffleMask pattern;
+  for (int lane = 0; lane < lanes; ++lane) {
+    pattern.push_back(static_cast<std::uint8_t>((lanes_of_b >> lane & 1) != 0 ? lanes + lane : lane));
+  }
+  return out.shuffle(a, b, pattern);
+}
+
+void price_blend_fields(Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  bill.emit({Op::Shuffle, type}, bill.pieces_of(recipe), /*repeats=*/0);
+  bill.latency = bill.unlisted({Op::Select, type}, static_cast<float>(bill.pieces_of(recipe)));
+}
+
+ValueId blend_fields(Step& step, RecipeId id, int lanes, int index) {
+  const Recipe& recipe = step.plan[id];
+  const ValueId a = step.piece(recipe.operands[0], lanes, index);
+  return blend(step.out, a, step.piece(recipe.operands[1], lanes, index), lanes_of_fields(recipe, lanes, index));
+}
+
+}  // namespace
+const Behavior behaviors::kBlendFields{"vv", price_blend_fields, nullptr, blend_fields};
 
 // Alternate (a, b): the operation `other_op` in the fields whose bits `imm` has, and `op` in the others.
 ValueId emit_alternation(Emitter& out, const Alternation& alternation, ValueId a, ValueId b) {
@@ -119,12 +182,8 @@ ValueId emit_alternation(Emitter& out, const Alternation& alternation, ValueId a
     }
     return out.op(Op::Fma, type, {b, out.builder.vector_constant(type, factors), a});
   }
-  ShuffleMask blend;
-  for (int lane = 0; lane < type.lanes; ++lane) {
-    blend.push_back(static_cast<std::uint8_t>(takes_other(lane) ? type.lanes + lane : lane));
-  }
   const ValueId first = out.binary(alternation.op, a, b);
-  return out.shuffle(first, out.binary(alternation.other, a, b), blend);
+  return blend(out, first, out.binary(alternation.other, a, b), alternation.other_lanes);
 }
 
 namespace {
@@ -143,11 +202,7 @@ void price_alternate(Bill& bill, const Recipe& recipe) {
 
 ValueId alternate(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
-  Alternation alternation{recipe.op, recipe.other_op, 0};
-  for (int lane = 0; lane < lanes; ++lane) {
-    const int field = (index * lanes + lane) % recipe.fields;
-    alternation.other_lanes |= static_cast<std::uint64_t>(recipe.imm >> field & 1) << lane;
-  }
+  const Alternation alternation{recipe.op, recipe.other_op, lanes_of_fields(recipe, lanes, index)};
   const ValueId a = step.piece(recipe.operands[0], lanes, index);
   return emit_alternation(step.out, alternation, a, step.piece(recipe.operands[1], lanes, index));
 }

@@ -78,7 +78,8 @@ void rotate_lanes(Step& step, Values& state, ValueId count) {
   }
 }
 
-// Reduction (next): the accumulators, which `op` folds. Ordinary recipes compute the next ones from them.
+// Reduction (next): the accumulators, which `op` folds. Ordinary recipes compute the next ones from them. If it has
+// several `fields`, it stands for one phi in each, and `FieldTotal` recipes give their results.
 namespace {
 
 /// A step of a `bool` reduction is too quick to wait for, so more accumulators would only take up registers.
@@ -86,14 +87,27 @@ bool has_one_accumulator(const Recipe& recipe) { return recipe.element.is_bool()
 
 void price_reduction(Bill& bill, const Recipe& recipe) {
   const Type type = bill.type_of(recipe);
+  if (bill.is_masked && recipe.fields > 1)
+    bill.emit({Op::LanesBelow, bill.mask_type(type.lanes)}, bill.pieces_of(recipe));
   if (bill.active(RecipeId::none, type.lanes)) bill.latency = bill.emit({Op::Select, type}, bill.pieces_of(recipe));
   // This only takes the place of the folds from the identity, which the builder drops.
   if (has_one_accumulator(recipe)) bill.emit({recipe.op, type}, bill.pieces_of(recipe) - 1, /*repeats=*/0);
 }
 
+/// Otherwise the first value is folded in at the end.
+bool starts_from_first_value(const Recipe& recipe) { return analysis::is_idempotent(recipe.op) && recipe.fields == 1; }
+
+/// The lanes of a piece that belong to active iterations. None if all do.
+ValueId active_elements(Step& step, const Recipe& recipe, int index) {
+  const int lanes = step.lanes_of(recipe);
+  if (recipe.fields == 1 || !step.is_masked()) return step.active(RecipeId::none, lanes, index);
+  const ValueId elements = step.out.binary(Op::Mul, step.count(), recipe.fields);
+  return step.out.op(Op::LanesBelow, ir::kBool.with_lanes(lanes), {elements}, std::int64_t{index} * lanes);
+}
+
 Values start_reduction(Step& step, RecipeId id, ValueId initial) {
   const Recipe& recipe = step.plan[id];
-  const ValueId first = analysis::is_idempotent(recipe.op)
+  const ValueId first = starts_from_first_value(recipe)
                             ? initial
                             : step.out.constant(recipe.element, neutral_element(recipe.op, recipe.element));
   return Values(has_one_accumulator(recipe) ? 1 : step.pieces_of(recipe), step.out.broadcast(first, step.lanes_of(id)));
@@ -114,7 +128,7 @@ void advance_reduction(Step& step, RecipeId id) {
   const int lanes = step.lanes_of(id);
   Values pieces = accumulators(step, id);
   for (int k = 0; k < std::ssize(pieces); ++k) {
-    const ValueId active = step.active(RecipeId::none, lanes, k);
+    const ValueId active = active_elements(step, recipe, k);
     const ValueId next = step.piece(recipe.operands[0], lanes, k);
     pieces[k] = active == ValueId::none ? next : step.out.select(active, next, pieces[k]);
   }
@@ -133,21 +147,25 @@ ValueId has_both_zeros(Emitter& out, std::span<const ValueId> pieces, ValueId fo
   return out.binary(Op::And, is_zero, any(out, matches));
 }
 
-ValueId finish_reduction(Step& step, RecipeId id, ValueId initial) {
+ValueId finish_from(Step& step, RecipeId id, std::span<const ValueId> pieces, ValueId initial) {
   Emitter& out = step.out;
   const Recipe& recipe = step.plan[id];
   const auto run_again_if = [&](ValueId doubt) {
     step.must_run_again = out.binary(Op::Or, step.must_run_again, doubt);
   };
-  ValueId result = reduce(out, recipe.op, step.state(id));
+  ValueId result = reduce(out, recipe.op, pieces);
   switch (static_cast<ZeroSign>(recipe.imm)) {
     case ZeroSign::Same: break;
     case ZeroSign::MayDiffer: run_again_if(has_both_zeros(out, step.state(id), result)); break;
     case ZeroSign::Ignored: result = out.binary(Op::FAdd, result, 0); break;
   }
-  if (!analysis::is_idempotent(recipe.op)) result = out.binary(recipe.op, initial, result);
+  if (!starts_from_first_value(recipe)) result = out.binary(recipe.op, initial, result);
   if (recipe.op == Op::FMul) run_again_if(out.binary(Op::FNe, result, result));
   return result;
+}
+
+ValueId finish_reduction(Step& step, RecipeId id, ValueId initial) {
+  return finish_from(step, id, step.state(id), initial);
 }
 
 float reduction_setup_cycles(const Bill& bill, const Recipe& recipe) {
@@ -161,6 +179,39 @@ constexpr CarriedBehavior kCarriedReduction{start_reduction, advance_reduction, 
 const Behavior behaviors::kReduction{"v", price_reduction,
                                      [](Step& step, RecipeId id) { step.set_pieces(id, accumulators(step, id)); },
                                      nullptr, &kCarriedReduction};
+
+// FieldTotal (reduction of whole records): the result for field `imm`.
+namespace {
+
+ValueId finish_field(Step& step, RecipeId id, ValueId initial) {
+  const RecipeId group = step.plan[id].operands[0];
+  const Recipe& reduction = step.plan[group];
+  const std::span<const ValueId> accumulators = step.state(group);
+  // Pieces that lie `fields` apart have their fields in the same lanes.
+  Values folded;
+  for (std::size_t first = 0; first < reduction.fields; ++first) {
+    Values alike;
+    for (std::size_t k = first; k < accumulators.size(); k += reduction.fields) alike.push_back(accumulators[k]);
+    folded.push_back(fold_pieces(step.out, reduction.op, alike));
+  }
+  ir::SmallVector<int, 64> from;
+  for (int lane = 0; lane < step.lanes_of(group); ++lane) {
+    from.push_back(lane * reduction.fields + static_cast<int>(step.plan[id].imm));
+  }
+  return finish_from(step, group, std::array{permute(step.out, folded, from)}, initial);
+}
+
+float field_setup_cycles(const Bill& bill, const Recipe& recipe) {
+  const Type type = bill.type_of(recipe);
+  const auto shuffles = static_cast<float>(shuffles_to_permute(bill.plan[recipe.operands[0]].fields));
+  return shuffles * bill.prices.cost({Op::Shuffle, type}).throughput + cycles_to_reduce(bill, recipe.op, type, 1);
+}
+
+constexpr CarriedBehavior kCarriedField{[](Step&, RecipeId, ValueId) { return Values{}; }, nullptr, finish_field,
+                                        field_setup_cycles};
+
+}  // namespace
+const Behavior behaviors::kFieldTotal{"v", costs_nothing, emits_nothing, nullptr, &kCarriedField};
 
 // Accumulate: one addend of an integer sum, with accumulators of its own. They are added to the sum afterwards, or
 // subtracted if `imm` is negative. Since only the total matters, `op` may add neighbouring lanes on the way:

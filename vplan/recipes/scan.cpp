@@ -80,33 +80,31 @@ ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral,
   return out.shuffle(vector, neutral, pattern);
 }
 
-void price_nan_test(Bill& bill, Type type, int vectors) {
-  const Type mask = bill.mask_type(type.lanes);
-  bill.emit({Op::FNe, mask, type}, vectors);
-  if (bill.active(RecipeId::none, type.lanes)) bill.emit({Op::And, mask}, vectors);
-  price_any(bill, type.lanes, vectors);
+void price_doubts(Bill& bill, int lanes, int vectors) {
+  if (bill.active(RecipeId::none, lanes)) bill.emit({Op::And, bill.mask_type(lanes)}, vectors);
+  price_any(bill, lanes, vectors);
   bill.branch();
 }
 
-Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry, bool may_forget,
-                        const Iteration& iteration) {
+Scanned in_order_if(Step& step, const Values& doubts, const Scanned& scanned, const Values& carry,
+                    const Iteration& iteration, bool keeps_nan) {
   Emitter& out = step.out;
   const auto pieces = static_cast<int>(scanned.pieces.size());
   Values usual;
-  Values are_nan;
+  Values active_doubts;
   for (int piece = 0; piece < pieces; ++piece) {
     const ValueId active = step.active(RecipeId::none, out.type_of(carry[0]).lanes, piece);
     for (ValueId vector : scanned.pieces[piece]) {
-      const ValueId is_nan = out.binary(Op::FNe, vector, vector);
-      are_nan.push_back(active == kNone ? is_nan : out.binary(Op::And, is_nan, active));
+      const ValueId doubt = doubts[usual.size()];
+      active_doubts.push_back(active == kNone ? doubt : out.binary(Op::And, doubt, active));
       usual.push_back(vector);
     }
   }
   usual.append(scanned.carry);
-  const Values merged = unless_rare(out, any(out, are_nan), [&](bool is_usual) {
+  const Values merged = unless_rare(out, any(out, active_doubts), [&](bool is_usual) {
     if (is_usual) return usual;
     ir::Join done(out.builder);
-    if (!may_forget) done.arrive_if(are_all_nan(out, carry), usual);
+    if (keeps_nan) done.arrive_if(are_all_nan(out, carry), usual);
     done.arrive(step_in_order(out, pieces, carry, iteration));
     return done.start();
   });
@@ -115,6 +113,29 @@ Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry,
   Scanned result{.pieces = {}, .carry = group(pieces)};
   for (int piece = 0; piece < pieces; ++piece) result.pieces.push_back(group(piece));
   return result;
+}
+
+void price_nan_test(Bill& bill, Type type, int vectors) {
+  bill.emit({Op::FNe, bill.mask_type(type.lanes), type}, vectors);
+  price_doubts(bill, type.lanes, vectors);
+}
+
+Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry, bool may_forget,
+                        const Iteration& iteration) {
+  Values are_nan;
+  for (const Values& piece : scanned.pieces) {
+    for (ValueId vector : piece) are_nan.push_back(step.out.binary(Op::FNe, vector, vector));
+  }
+  return in_order_if(step, are_nan, scanned, carry, iteration, !may_forget);
+}
+
+void set_scanned(Step& step, RecipeId id, const Scanned& scanned) {
+  std::ranges::copy(scanned.carry, step.next_state(id).begin());
+  Values rows;
+  for (std::size_t k = 0; k < scanned.carry.size(); ++k) {
+    for (const Values& piece : scanned.pieces) rows.push_back(piece[k]);
+  }
+  step.set_pieces(id, rows);
 }
 
 // Scan (offset, [modulus]): the value x after each iteration, which makes it `x op offset`. In the lanes of the mask it
@@ -208,10 +229,7 @@ class Scanner {
       const auto iteration = [&](int piece, const Values& before) { return Values{apply(effects[piece], before[0])}; };
       scanned = in_order_if_nan(step_, scanned, carry, scan_.is_masked(), iteration);
     }
-    step_.next_state(id_)[0] = scanned.carry[0];
-    Values row;
-    for (const Values& piece : scanned.pieces) row.append(piece);
-    step_.set_pieces(id_, row);
+    set_scanned(step_, id_, scanned);
   }
 
  private:

@@ -18,11 +18,20 @@ struct Scanned {
 /// Gives the values after each lane of a piece, from those before it.
 using Iteration = std::function<ir::Values(int piece, const ir::Values& before)>;
 
+/// Does a step again in order, from `carry`, if one of the `doubts` holds in an active lane. There is one for each
+/// vector of `scanned`. With `keeps_nan`, a step that starts from NaNs is left as it is.
+Scanned in_order_if(Step& step, const ir::Values& doubts, const Scanned& scanned, const ir::Values& carry,
+                    const Iteration& iteration, bool keeps_nan = false);
+void price_doubts(Bill& bill, int lanes, int vectors);
+
 /// A product of many factors may underflow to 0 and meet an infinity, or overflow and meet a 0, where taking one factor
 /// at a time does neither. So a step that gives a NaN is done again in order, unless it started from NaNs and has no
 /// way to forget them.
 Scanned in_order_if_nan(Step& step, const Scanned& scanned, const ir::Values& carry, bool may_forget,
                         const Iteration& iteration);
 void price_nan_test(Bill& bill, ir::Type type, int vectors);
+
+/// Makes it a recipe's rows, one value after another, and its next state.
+void set_scanned(Step& step, RecipeId id, const Scanned& scanned);
 
 }  // namespace lanewise::vplan

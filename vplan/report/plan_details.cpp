@@ -81,6 +81,7 @@ class DetailWriter {
     const Recipe* source = &plan_[splice.operands[0]];
     while (source->kind == RecipeKind::Widen) source = &plan_[source->operands[0]];
     if (source->kind == RecipeKind::Scan && source->phi == splice.phi) return "modular sum";
+    if (source->kind == RecipeKind::BoundedScan) return "bounded sum";
     if (source->kind != RecipeKind::Component) return std::string(name_of(splice.kind));
     return "linear recurrence";
   }
@@ -90,6 +91,7 @@ class DetailWriter {
     const Recipe& recipe = plan_[carriers[0]];
     const std::string op(ir::info(recipe.op).text);
     switch (recipe.kind) {
+      case RecipeKind::FieldTotal:
       case RecipeKind::Reduction: return op + " reduction";
       case RecipeKind::Scan: return recipe.op == Op::Select ? "last-value scan" : op + " scan";
       case RecipeKind::Splice: return how_spliced(recipe);

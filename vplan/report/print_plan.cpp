@@ -28,10 +28,10 @@ std::string print_region(const PlanText& text, RegionId id, int depth) {
   }
 }
 
-std::string print_packs(const ir::Function& function, std::span<const Pack> packs) {
+std::string print_packs(const ir::Function& function, const Packing& packing) {
   constexpr std::string_view kKinds[] = {"", "alternation", "phi", "load", "store", "permutation", "scalars"};
   std::string text;
-  for (const Pack& pack : packs) {
+  for (const Pack& pack : packing.packs) {
     const bool is_operation = pack.kind == Pack::Kind::Operation;
     text.append("packed ")
         .append(is_operation ? ir::info(function[pack.lanes[0]].op).text : kKinds[static_cast<int>(pack.kind)])
@@ -44,7 +44,9 @@ std::string print_packs(const ir::Function& function, std::span<const Pack> pack
 
 std::string outcome_of(const analysis::Analyses& analyses, LoopId loop, const Choice& choice) {
   const std::string title = title_of(analyses, loop) + ": ";
-  if (!choice.is_vectorized) return title + (choice.packs.empty() ? "no plan of its own" : "packed");
+  if (!choice.is_vectorized)
+    return title + (choice.packs.empty() ? "no plan of its own"
+                                         : "packed, " + cycles_text(choice.packs.cycles) + " cycles an iteration");
   return title + shape_of(choice.plan().skeleton.vf, choice.plan().skeleton.uf);
 }
 

@@ -26,7 +26,7 @@ class RemarkWriter {
       describe_vectorized();
     } else if (!choice_.packs.empty()) {
       remark_.vectorized = true;
-      remark_.lanes = static_cast<int>(choice_.packs[0].lanes.size());
+      remark_.lanes = distinct_lanes(choice_.packs.packs[0]);
       remark_.reason = "its iterations run in order, with " + std::to_string(remark_.lanes) +
                        " like statements packed into each vector";
     } else if (!describe_as_part_of_nest()) {

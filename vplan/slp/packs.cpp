@@ -3,109 +3,106 @@
 #include <bit>
 
 #include "analysis/aliasing.h"
-#include "opt/accesses.h"
+#include "vplan/slp/price.h"
+#include "vplan/slp/seeds.h"
 
 namespace lanewise::vplan {
 namespace {
 
 using analysis::Element;
-using analysis::LoopId;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 using Kind = Pack::Kind;
 
-constexpr std::size_t kLargestLoop = 600;
+constexpr std::size_t kLargestLoop = 1000;
+constexpr std::size_t kMostAccesses = 200;
+/// With no more seeds than this, each is also left out on trial.
+constexpr std::size_t kFewSeeds = 4;
+constexpr int kUnfinished = INT32_MAX;
+
+Values filled(Values lanes) {
+  lanes.resize(std::bit_ceil(lanes.size()), lanes.back());
+  return lanes;
+}
 
 class PackFinder : public PackTree {
  public:
-  PackFinder(const analysis::Analyses& analyses, LoopId loop, const Target& target)
-      : PackTree(analyses.function), analyses_(analyses), loop_(loop), target_(target) {
-    for (ir::BlockId block : analyses.loops[loop].blocks) {
-      for (ValueId value : function_.insts_of(block)) values_.push_back(value);
-    }
+  PackFinder(const std::shared_ptr<const StraightCode>& code, const Target& target)
+      : PackTree(code->function), code_(*code), target_(target) {
+    packing_.code = code;
+    packing_.owners.resize(code_.values.size(), -1);
   }
 
-  std::vector<Pack> run() {
-    if (values_.size() > kLargestLoop) return {};
-    for (ValueId value : values_) {
-      if (function_[value].op == Op::Store && !is_packed(value)) try_seed(neighbours_from(value));
-    }
-    const Values phis = phis_of(function_, analyses_.loops[loop_].header);
-    for (ValueId phi : phis) {
-      if (is_packed(phi) || analyses_.evolution.induction(phi)) continue;
-      Values alike;
-      for (ValueId other : phis) {
-        const bool is_free = other >= phi && !is_packed(other) && !analyses_.evolution.induction(other);
-        if (is_free && resemble(function_[phi].args[1], function_[other].args[1])) alike.push_back(other);
+  /// Cuts the seeds into packs of at most so many lanes.
+  Packing run(std::span<const Values> seeds, std::size_t most_lanes) {
+    for (Values seed : seeds) {
+      note_owners();
+      seed.erase_if([&](ValueId value) { return is_packed(value); });
+      for (std::size_t first = 0; first + 1 < seed.size(); first += most_lanes) {
+        const Values lanes = filled(Values(std::span(seed).subspan(first, std::min(most_lanes, seed.size() - first))));
+        note_owners();
+        if (kind_of(lanes) != Kind::BuildVector) build(lanes);
       }
-      try_seed(alike);
     }
-    return std::move(packs);
+    note_owners();
+    for (int index = 0; index < std::ssize(packs); ++index) packing_.ready.push_back(ready_after(index));
+    packing_.packs = std::move(packs);
+    return std::move(packing_);
   }
 
  private:
-  ir::Type lane_type(ValueId value) const {
-    return function_[function_[value].op == Op::Store ? function_[value].args[2] : value].type;
-  }
-  bool is_inside(ValueId value) const { return !analyses_.evolution.is_invariant(value, loop_); }
-  static bool replaces_scalars(const Pack& pack) {
-    return pack.kind != Kind::BuildVector && pack.kind != Kind::Permuted;
-  }
-  bool is_packed(ValueId value) const {
-    return std::ranges::any_of(packs,
-                               [&](const Pack& pack) { return replaces_scalars(pack) && pack.lanes.contains(value); });
-  }
-
-  std::optional<std::int64_t> offset_between(ValueId a, ValueId b) const {
-    if (!opt::is_plain_access(function_[a]) || !opt::is_plain_access(function_[b])) return std::nullopt;
-    return analysis::offset_between(function_, Element(function_[a]), Element(function_[b]));
-  }
-
-  /// The stores to the elements from that of `first` upwards.
-  Values neighbours_from(ValueId first) const {
-    Values run{first};
-    const auto is_next = [&](ValueId value) {
-      return resemble(first, value) && !is_packed(value) && offset_between(first, value) == std::ssize(run);
-    };
-    while (true) {
-      const auto next = std::ranges::find_if(values_, is_next);
-      if (next == values_.end()) return run;
-      run.push_back(*next);
+  void note_owners() {
+    for (; noted_ < std::ssize(packs); ++noted_) {
+      const Pack& pack = packs[noted_];
+      if (pack.kind == Kind::BuildVector || pack.kind == Kind::Permuted) continue;
+      for (ValueId lane : pack.lanes) packing_.owners[code_.position_of(lane)] = noted_;
     }
   }
 
-  void try_seed(Values lanes) {
-    if (lanes.empty() || lane_type(lanes[0]).is_bool()) return;
-    const std::size_t most = target_.vector_bytes / lane_type(lanes[0]).bytes();
-    lanes.resize(std::bit_floor(std::min(lanes.size(), most)));
-    if (lanes.size() < 2) return;
-    const std::size_t before = packs.size();
-    const float old_saving = saving();
-    const int root = build(lanes);
-    if (packs[root].kind == Kind::BuildVector || saving() <= old_saving) packs.resize(before, Pack{});
+  int owner_of(ValueId value) const { return code_.contains(value) ? packing_.owners[code_.position_of(value)] : -1; }
+  bool is_packed(ValueId value) const { return owner_of(value) >= 0; }
+
+  int ready_after(int index) {
+    ready_.resize(packs.size(), kUnfinished);
+    if (ready_[index] != kUnfinished) return ready_[index];
+    const Pack& pack = packs[index];
+    int ready = -1;
+    if (pack.kind == Kind::Load) {
+      ready = code_.position_of(packing_.place_of(pack));
+    } else if (pack.kind == Kind::Phi || pack.kind == Kind::BuildVector) {
+      ready = code_.position_of(code_.last_of(pack.lanes));
+    } else {
+      const bool is_operation = pack.kind == Kind::Operation || pack.kind == Kind::Alternating;
+      if (is_operation && pack.operands.size() < function_[pack.lanes[0]].arg_count) return kUnfinished;
+      for (int operand : pack.operands) {
+        ready = std::max(ready, ready_after(operand));
+        if (ready == kUnfinished) return ready;
+      }
+    }
+    return ready_[index] = ready;
   }
 
   /// Where an access is done, given the packs so far.
   ValueId done_at(ValueId access) const {
-    for (const Pack& pack : packs) {
-      if (replaces_scalars(pack) && pack.lanes.contains(access)) return place_of(pack);
-    }
-    return access;
+    return is_packed(access) ? packing_.place_of(packs[owner_of(access)]) : access;
   }
 
   /// Whether accesses can all be done at `place`. What they must not pass may have moved too, the other way, and a
   /// packed load may be done in its old place as well.
   bool may_move_together(const Values& lanes, ValueId place) const {
-    const auto [earliest, latest] = std::ranges::minmax(lanes);
+    const ValueId earliest = code_.first_of(lanes);
+    const ValueId latest = code_.last_of(lanes);
     const bool is_load = function_[place].op == Op::Load;
-    for (ValueId other : function_.insts_of(function_[place].block)) {
+    for (ValueId other : code_.accesses) {
       const ir::Inst& inst = function_[other];
-      if (inst.op == Op::Call && earliest < other && other < latest) return false;
-      if (inst.array == ir::ArrayId::none || lanes.contains(other) || (is_load && inst.op == Op::Load)) continue;
+      if (inst.op == Op::Call && code_.precedes(earliest, other) && code_.precedes(other, latest)) return false;
+      if (inst.op == Op::Call || lanes.contains(other) || (is_load && inst.op == Op::Load)) continue;
       const ValueId moved = done_at(other);
       const auto passes = [&](ValueId lane) {
-        const bool keeps_order = (lane < other) == (place < other) && (lane < other) == (place < moved);
+        const bool was_first = code_.precedes(lane, other);
+        const bool keeps_order = was_first == code_.precedes(place, moved) &&
+                                 (inst.op == Op::Store || was_first == code_.precedes(place, other));
         return !keeps_order && may_alias(function_, Element(function_[lane]), Element(inst));
       };
       if (std::ranges::any_of(lanes, passes)) return false;
@@ -113,92 +110,142 @@ class PackFinder : public PackTree {
     return true;
   }
 
+  /// Whether the lanes are distinct values of one stretch that no pack has, filled up by the last.
+  bool are_free(const Values& lanes, int count) const {
+    const auto is_free = [&](ValueId lane) {
+      const std::ptrdiff_t copies = lane == lanes.back() ? std::ssize(lanes) - count + 1 : 1;
+      return code_.in_one_stretch(lanes[0], lane) && !is_packed(lane) && std::ranges::count(lanes, lane) == copies;
+    };
+    return 2 * count > std::ssize(lanes) && std::ranges::all_of(lanes, is_free);
+  }
+
   Kind kind_of(const Values& lanes) const {
     const ir::Inst& inst = function_[lanes[0]];
     const auto fits = [&](ValueId value) {
       return function_[value].type.bytes() * std::ssize(lanes) <= target_.vector_bytes;
     };
-    const auto is_new = [&](ValueId value) {
-      const bool is_alike =
-          ir::has(inst.op, ir::kLanewise) ? function_[value].block == inst.block : resemble(lanes[0], value);
-      return is_alike && is_inside(value) && !is_packed(value) && std::ranges::count(lanes, value) == 1;
-    };
-    if (!std::ranges::all_of(lanes, is_new) || !fits(lanes[0])) return Kind::BuildVector;
-    if (inst.op == Op::Phi) return inst.type.is_bool() ? Kind::BuildVector : Kind::Phi;
-    if (inst.op == Op::Load || inst.op == Op::Store) {
-      for (std::size_t k = 0; k < lanes.size(); ++k) {
-        if (offset_between(lanes[0], lanes[k]) != k) return Kind::BuildVector;
-      }
-      const Kind kind = inst.op == Op::Load ? Kind::Load : Kind::Store;
-      return may_move_together(lanes, place_of({kind, lanes})) ? kind : Kind::BuildVector;
+    const int count = distinct_lanes({Kind::BuildVector, lanes});
+    if (!are_free(lanes, count) || !fits(inst.op == Op::Store ? inst.args[2] : lanes[0])) return Kind::BuildVector;
+    if (ir::has(inst.op, ir::kLanewise)) return fits(inst.args[0]) ? operation_kind(lanes) : Kind::BuildVector;
+    const auto is_alike = [&](ValueId lane) { return resemble(function_, lanes[0], lane); };
+    if (!std::ranges::all_of(lanes, is_alike)) return Kind::BuildVector;
+    if (inst.op == Op::Phi) {
+      const auto is_beside = [&](ValueId phi) {
+        return function_[phi].block == inst.block && function_[phi].args[1] != phi;
+      };
+      return !inst.type.is_bool() && std::ranges::all_of(lanes, is_beside) ? Kind::Phi : Kind::BuildVector;
     }
-    const bool is_operation = ir::has(inst.op, ir::kLanewise) && fits(inst.args[0]);
-    return is_operation ? operation_kind(lanes) : Kind::BuildVector;
+    if (inst.op != Op::Load && inst.op != Op::Store) return Kind::BuildVector;
+    for (int k = 0; k < count; ++k) {
+      if (code_.offset_between(lanes[0], lanes[k]) != k) return Kind::BuildVector;
+    }
+    const Kind kind = inst.op == Op::Load ? Kind::Load : Kind::Store;
+    return may_move_together(lanes, packing_.place_of({kind, lanes})) ? kind : Kind::BuildVector;
   }
 
-  Values in_order_of_address(Values lanes) const {
-    const ValueId origin = lanes[0];
-    if (function_[origin].op == Op::Load)
-      std::ranges::sort(lanes, {}, [&](ValueId lane) { return offset_between(origin, lane).value_or(0); });
-    return lanes;
+  Values in_order_of_address(const Values& lanes) const {
+    Values sorted;
+    for (ValueId lane : lanes) {
+      if (!sorted.contains(lane)) sorted.push_back(lane);
+    }
+    std::ranges::sort(sorted, {}, [&](ValueId lane) { return code_.offset_between(lanes[0], lane).value_or(0); });
+    return filled(sorted);
   }
 
-  Pack describe(const Values& lanes, int depth) override {
-    // Loads of neighbouring elements in another order are one load and a permutation.
-    if (const Values sorted = in_order_of_address(lanes); sorted != lanes && kind_of(sorted) == Kind::Load) {
-      build(sorted, depth);
+  Pack describe(const Values& lanes, std::uint32_t /*places*/, int depth) override {
+    note_owners();
+    if (function_[lanes[0]].op == Op::Load) {
+      // Memory broadcasts an element at no cost.
+      if (is_splat(lanes)) return {Kind::BuildVector, lanes};
+      // Loads of neighbouring elements in another order are one load and a permutation.
+      const Values sorted = in_order_of_address(lanes);
+      if (sorted != lanes && kind_of(sorted) == Kind::Load) build(sorted, 0, depth);
+      note_owners();
     }
-    for (int k = 0; k < std::ssize(packs); ++k) {
-      const auto is_there = [&](ValueId value) { return packs[k].lanes.contains(value); };
-      // These two kinds have all their lanes before any is used.
-      const bool is_early = packs[k].kind == Kind::Phi || packs[k].kind == Kind::Load;
-      if (is_early && std::ranges::all_of(lanes, is_there)) return {Kind::Permuted, lanes, {k}};
+    const int owner = owner_of(lanes[0]);
+    const auto is_owned = [&](ValueId lane) { return owner_of(lane) == owner; };
+    if (owner >= 0 && !function_[lanes[0]].type.is_bool() && std::ranges::all_of(lanes, is_owned)) {
+      const bool is_ready =
+          packs[owner].kind == Kind::Phi || ready_after(owner) <= code_.position_of(code_.last_of(lanes));
+      if (is_ready) return {Kind::Permuted, lanes, {owner}};
     }
     return {kind_of(lanes), lanes};
   }
 
-  /// In instructions. A scalar that something unpacked reads is computed as well.
-  float saving() const {
-    if (packs.empty()) return 0;
-    Values kept;
-    const auto keep = [&](ValueId value) {
-      if (is_inside(value) && !kept.contains(value) && is_packed(value)) kept.push_back(value);
-    };
-    for (ValueId value : values_) {
-      if (!is_packed(value)) std::ranges::for_each(function_.args(value), keep);
-    }
-    float saved = 0;
-    for (const Pack& pack : packs) {
-      const auto varying =
-          static_cast<float>(std::ranges::count_if(pack.lanes, [&](ValueId value) { return is_inside(value); }));
-      const bool is_splat = std::ranges::count(pack.lanes, pack.lanes[0]) == std::ssize(pack.lanes);
-      if (pack.kind == Kind::BuildVector) {
-        if (function_[pack.lanes[0]].type.is_bool() && !is_splat) return -1;
-        saved -= is_splat ? std::min(varying, 1.0F) : 1.5F * varying;
-        std::ranges::for_each(pack.lanes, keep);
+  const StraightCode& code_;
+  const Target& target_;
+  Packing packing_;
+  int noted_ = 0;           // The packs whose lanes are in `packing_.owners`.
+  std::vector<int> ready_;  // For each pack, once its operands are all there.
+};
+
+/// Tries the seeds in several ways, and keeps the quickest.
+class PackChooser {
+ public:
+  PackChooser(std::shared_ptr<const StraightCode> code, Prices& prices) : code_(std::move(code)), prices_(prices) {}
+
+  Packing run(std::vector<Values> seeds) {
+    constexpr float kMargin = 0.95F;
+    best_ = PackFinder(code_, prices_.target).run({}, 0);
+    best_.cycles = kMargin * price_packing(best_, prices_);
+    std::size_t lanes = std::bit_ceil(std::ranges::max(seeds, {}, &Values::size).size());
+    lanes = std::min<std::size_t>(lanes, prices_.target.vector_bytes);
+    std::size_t best_lanes = 0;
+    for (std::size_t most = lanes; most > 1; most /= 2) {
+      if (improves(seeds, most)) {
+        best_lanes = most;
+      } else if (best_lanes != 0) {
+        break;
       }
-      if (pack.kind == Kind::Permuted) saved -= 1;
-      if (pack.kind == Kind::Alternating && !alternation_of(function_, pack).is_signed_sum()) saved -= 2;
-      if (replaces_scalars(pack) && pack.kind != Kind::Phi) saved += varying - 1;
     }
-    for (std::size_t k = 0; k < kept.size(); ++k) {
-      const ValueId value = kept[k];
-      saved -= function_[value].op == Op::Phi ? 2 : 1;
-      if (function_[value].op != Op::Phi) std::ranges::for_each(function_.args(value), keep);
+    for (std::size_t k = seeds.size() <= kFewSeeds ? seeds.size() : 0; k-- > 0 && seeds.size() > 1;) {
+      std::vector<Values> fewer = seeds;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(k));
+      if (improves(fewer, best_lanes != 0 ? best_lanes : lanes)) seeds = std::move(fewer);
     }
-    return saved;
+    return std::move(best_);
   }
 
-  const analysis::Analyses& analyses_;
-  LoopId loop_;
-  const Target& target_;
-  Values values_;
+ private:
+  bool improves(std::span<const Values> seeds, std::size_t most_lanes) {
+    Packing packing = PackFinder(code_, prices_.target).run(seeds, most_lanes);
+    if (packing.packs.empty()) return false;
+    packing.cycles = price_packing(packing, prices_);
+    if (packing.cycles >= best_.cycles) return false;
+    best_ = std::move(packing);
+    return true;
+  }
+
+  std::shared_ptr<const StraightCode> code_;
+  Prices& prices_;
+  Packing best_;
 };
 
 }  // namespace
 
-std::vector<Pack> find_packs(const analysis::Analyses& analyses, LoopId loop, const Target& target) {
-  return PackFinder(analyses, loop, target).run();
+const Pack* Packing::pack_of(ValueId value) const {
+  const int owner = code->contains(value) ? owners[code->position_of(value)] : -1;
+  return owner < 0 ? nullptr : &packs[owner];
+}
+
+bool Packing::is_extracted(ValueId value) const {
+  const Pack* pack = pack_of(value);
+  if (pack == nullptr || (pack->kind != Kind::Operation && pack->kind != Kind::Alternating)) return false;
+  return !code->function[value].type.is_bool() && ready[pack - packs.data()] < code->position_of(value);
+}
+
+ValueId Packing::place_of(const Pack& pack) const {
+  const ValueId first = code->first_of(pack.lanes);
+  const ValueId last = code->last_of(pack.lanes);
+  return pack.kind == Kind::Load && code->function[first].block == code->function[last].block ? first : last;
+}
+
+Packing find_packs(const analysis::Analyses& analyses, analysis::LoopId loop, Prices& prices) {
+  if (!may_have_seeds(analyses, loop)) return {};
+  auto code = std::make_shared<const StraightCode>(analyses, loop);
+  if (code->values.size() > kLargestLoop || code->accesses.size() > kMostAccesses) return {};
+  std::vector<Values> seeds = find_seeds(*code);
+  return seeds.empty() ? Packing{} : PackChooser(std::move(code), prices).run(std::move(seeds));
 }
 
 }  // namespace lanewise::vplan

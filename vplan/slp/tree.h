@@ -14,13 +14,15 @@ struct Pack {
     Phi,
     Load,         // Of neighbouring elements.
     Store,        // Likewise.
-    Permuted,     // The lanes of its one operand, in another order.
+    Permuted,     // Lanes of its one operand, in any order.
     BuildVector,  // Put together from the scalars. A poison lane costs nothing.
+    Blend,        // Each of its operands has some of its `places`.
   };
 
   Kind kind;
   ir::Values lanes;
   ir::SmallVector<int> operands = {};  // Packs.
+  std::uint32_t places = 0;            // For a client that packs parts of a record: the fields that the lanes are for.
 };
 
 /// Superword-level parallelism: grows a tree of packs from a seed, such as some stores to neighbouring elements, up
@@ -39,23 +41,29 @@ class PackTree {
   virtual ~PackTree() = default;
 
   /// Gives the pack of these lanes, adding it and those for its operands unless they are there.
-  int build(const ir::Values& lanes, int depth = 0);
+  int build(const ir::Values& lanes, std::uint32_t places = 0, int depth = 0);
 
   std::vector<Pack> packs;
 
  protected:
   /// The pack for some lanes, without the operands that `build` finds itself. `operation_kind` serves for arithmetic.
-  virtual Pack describe(const ir::Values& lanes, int depth) = 0;
+  virtual Pack describe(const ir::Values& lanes, std::uint32_t places, int depth) = 0;
   /// `Operation`, `Alternating` or `BuildVector`, for lanes that may all be replaced.
   Pack::Kind operation_kind(const ir::Values& lanes) const;
-  /// Whether two values are computed alike, whatever their operands.
-  bool resemble(ir::ValueId a, ir::ValueId b) const;
 
   const ir::Function& function_;
 
  private:
   std::vector<ir::Values> operands_of(const ir::Values& lanes) const;
 };
+
+/// Whether two values are computed alike, whatever their operands.
+bool resemble(const ir::Function& function, ir::ValueId a, ir::ValueId b);
+
+/// The groups of two or more header phis whose next values are computed alike.
+std::vector<ir::Values> group_like_phis(const ir::Function& function, const ir::Values& phis);
+
+inline bool is_splat(const ir::Values& lanes) { return std::ranges::count(lanes, lanes[0]) == std::ssize(lanes); }
 
 /// Two binary operations side by side in one vector.
 struct Alternation {

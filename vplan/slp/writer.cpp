@@ -1,6 +1,9 @@
 #include "vplan/slp/writer.h"
 
+#include <bit>
+
 #include "vplan/recipes/records.h"
+#include "vplan/recipes/shuffles.h"
 
 namespace lanewise::vplan {
 
@@ -8,51 +11,85 @@ using ir::Op;
 using ir::ValueId;
 using Kind = Pack::Kind;
 
-PackWriter::PackWriter(const ir::Function& source, std::span<const Pack> packs, Emitter& out,
-                       std::function<ValueId(ValueId)> mapped)
-    : source_(source),
-      packs_(packs),
+namespace {
+
+int lane_of(const Pack& pack, ValueId value) {
+  return static_cast<int>(std::ranges::find(pack.lanes, value) - pack.lanes.begin());
+}
+
+/// An access to a number of elements that is no power of two is done in parts, the largest first.
+int next_part(const Pack& pack, int done) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(distinct_lanes(pack) - done)));
+}
+
+}  // namespace
+
+PackWriter::PackWriter(const Packing& packing, Emitter& out, std::function<ValueId(ValueId)> mapped)
+    : packing_(packing),
+      source_(packing.code->function),
+      packs_(packing.packs),
       builder_(out.builder),
       out_(out),
       mapped_(std::move(mapped)),
-      vectors_(packs.size(), ValueId::none) {}
+      vectors_(packs_.size(), ValueId::none) {}
 
-bool PackWriter::visit(ValueId value) {
-  for (const Pack& pack : packs_) {
-    if ((pack.kind != Kind::Load && pack.kind != Kind::Store) || !pack.lanes.contains(value)) continue;
-    if (value != place_of(pack)) return pack.kind == Kind::Store;
-    const ir::Inst& first = source_[value];
-    const auto lane = std::ranges::find(pack.lanes, value) - pack.lanes.begin();
-    const ValueId base = mapped_(first.args[0]);
-    const ValueId index = builder_.binary(Op::Add, mapped_(first.args[1]), -lane);
-    if (pack.kind == Kind::Store) {
-      out_.store(first.array, base, index, vector_of(pack.operands[0]));
-      return true;
-    }
-    vectors_[&pack - packs_.data()] =
-        out_.load(first.type.with_lanes(static_cast<int>(pack.lanes.size())), first.array, base, index);
-  }
-  return false;
+std::optional<ValueId> PackWriter::visit(ValueId value) {
+  const Pack* pack = packing_.pack_of(value);
+  if (pack == nullptr) return std::nullopt;
+  const auto index = static_cast<int>(pack - packs_.data());
+  if (packing_.is_extracted(value)) return out_.slice(vector_of(index), lane_of(*pack, value), 1);
+  if (pack->kind == Kind::Load && value == packing_.place_of(*pack)) vectors_[index] = load(*pack, value);
+  if (pack->kind != Kind::Store) return std::nullopt;
+  if (value == packing_.place_of(*pack)) store(*pack, value);
+  return ValueId::none;
 }
 
-const Pack* PackWriter::phi_pack(ValueId phi) const {
-  const auto found = std::ranges::find_if(
-      packs_, [&](const Pack& pack) { return pack.kind == Kind::Phi && pack.lanes.contains(phi); });
-  return found == packs_.end() ? nullptr : &*found;
+ValueId PackWriter::index_of_lane(const Pack& pack, ValueId place, int lane) {
+  return builder_.binary(Op::Add, mapped_(source_[place].args[1]), lane - lane_of(pack, place));
+}
+
+ValueId PackWriter::load(const Pack& pack, ValueId place) {
+  const ir::Inst& inst = source_[place];
+  const auto lanes = static_cast<int>(pack.lanes.size());
+  const int count = distinct_lanes(pack);
+  ValueId vector = ValueId::none;
+  for (int done = 0; done < count; done += next_part(pack, done)) {
+    const int size = next_part(pack, done);
+    ValueId part = out_.load(inst.type.with_lanes(size), inst.array, mapped_(inst.args[0]), index_of_lane(pack, place, done));
+    ShuffleMask spread;
+    ShuffleMask blend;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const bool is_wanted = lane >= done && (lane < done + size || done + size == count);
+      spread.push_back(is_wanted ? static_cast<std::uint8_t>(std::min(lane - done, size - 1)) : ir::kAnyLane);
+      blend.push_back(static_cast<std::uint8_t>(lane < done ? lane : lanes + lane));
+    }
+    part = size == 1 ? out_.broadcast(part, lanes) : out_.shuffle(part, part, spread);
+    vector = done == 0 ? part : out_.shuffle(vector, part, blend);
+  }
+  return vector;
+}
+
+void PackWriter::store(const Pack& pack, ValueId place) {
+  const ir::Inst& inst = source_[place];
+  const ValueId vector = vector_of(pack.operands[0]);
+  for (int done = 0; done < distinct_lanes(pack); done += next_part(pack, done)) {
+    const ValueId part = out_.slice(vector, done, next_part(pack, done));
+    out_.store(inst.array, mapped_(inst.args[0]), index_of_lane(pack, place, done), part);
+  }
 }
 
 ValueId PackWriter::phi_input(ValueId phi, std::size_t side) {
-  const Pack* pack = phi_pack(phi);
+  const Pack* pack = packing_.pack_of(phi);
   if (pack == nullptr) return ValueId::none;
-  return phi == std::ranges::min(pack->lanes) ? vector_of(pack->operands[side]) : builder_.poison(source_[phi].type);
+  return phi == packing_.code->first_of(pack->lanes) ? vector_of(pack->operands[side]) : builder_.poison(source_[phi].type);
 }
 
 ValueId PackWriter::phi_output(ValueId phi, ValueId copy) {
-  const Pack* pack = phi_pack(phi);
+  const Pack* pack = packing_.pack_of(phi);
   if (pack == nullptr) return copy;
   ValueId& vector = vectors_[pack - packs_.data()];
-  if (phi == std::ranges::min(pack->lanes)) vector = copy;
-  return out_.slice(vector, static_cast<int>(std::ranges::find(pack->lanes, phi) - pack->lanes.begin()), 1);
+  if (phi == packing_.code->first_of(pack->lanes)) vector = copy;
+  return out_.slice(vector, lane_of(*pack, phi), 1);
 }
 
 ValueId PackWriter::vector_of(int index) {
@@ -70,10 +107,8 @@ ValueId PackWriter::vector_of(int index) {
     return vectors_[index] = emit_alternation(out_, alternation_of(source_, pack), inst.args[0], inst.args[1]);
   }
 
-  const ir::Values& from = packs_[pack.operands[0]].lanes;
-  ir::SmallVector<std::uint8_t, 64> pattern;
-  for (ValueId lane : pack.lanes)
-    pattern.push_back(static_cast<std::uint8_t>(std::ranges::find(from, lane) - from.begin()));
+  ShuffleMask pattern;
+  for (ValueId lane : pack.lanes) pattern.push_back(static_cast<std::uint8_t>(lane_of(packs_[pack.operands[0]], lane)));
   return vectors_[index] = builder_.shuffle(inst.args[0], inst.args[0], pattern);
 }
 
@@ -87,12 +122,16 @@ ValueId PackWriter::gather(const Pack& pack, ir::Type type) {
   if (constants.size() == scalars.size()) return builder_.vector_constant(type, constants);
   ValueId first = ValueId::none;
   ValueId vector = builder_.poison(type);
-  for (std::size_t lane = 0; lane < scalars.size(); ++lane) {
-    if (builder_[scalars[lane]].op == Op::Poison || scalars[lane] == first) continue;
-    const auto place = static_cast<std::int64_t>(lane);
-    vector = first == ValueId::none ? builder_.op(Op::Broadcast, type, {scalars[lane]})
-                                    : builder_.op(Op::Insert, type, {vector, scalars[lane]}, place);
-    if (first == ValueId::none) first = scalars[lane];
+  // Invariants come first, so that the builder hoists them.
+  for (const bool is_varying : {false, true}) {
+    for (std::size_t lane = 0; lane < scalars.size(); ++lane) {
+      if (packing_.code->contains(pack.lanes[lane]) != is_varying) continue;
+      if (builder_[scalars[lane]].op == Op::Poison || scalars[lane] == first) continue;
+      const auto place = static_cast<std::int64_t>(lane);
+      vector = first == ValueId::none ? builder_.op(Op::Broadcast, type, {scalars[lane]})
+                                      : builder_.op(Op::Insert, type, {vector, scalars[lane]}, place);
+      if (first == ValueId::none) first = scalars[lane];
+    }
   }
   return vector;
 }

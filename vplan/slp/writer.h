@@ -7,15 +7,15 @@
 
 namespace lanewise::vplan {
 
-/// Adds the vectors of packs to a loop while it is copied. The scalars are copied too, but for stores and phis, and
+/// Adds the vectors of packs to a loop while it is copied. The scalars are copied or extracted too, but for stores, and
 /// those that nothing reads go with the dead code.
 class PackWriter {
  public:
-  PackWriter(const ir::Function& source, std::span<const Pack> packs, Emitter& out,
-             std::function<ir::ValueId(ir::ValueId)> mapped);
+  PackWriter(const Packing& packing, Emitter& out, std::function<ir::ValueId(ir::ValueId)> mapped);
 
-  /// Emits the vector access that takes place at `value`, if any. Says whether `value` is a store that a pack replaces.
-  bool visit(ir::ValueId value);
+  /// Emits the vector code that takes place at `value`, if any. Gives what then stands for it, which is none for a store;
+  /// or nothing, if it is to be copied.
+  std::optional<ir::ValueId> visit(ir::ValueId value);
   /// What an edge gives a phi: the first phi of a pack takes the vector, and the others poison. None if it is in no
   /// pack.
   ir::ValueId phi_input(ir::ValueId phi, std::size_t side);
@@ -23,10 +23,13 @@ class PackWriter {
   ir::ValueId phi_output(ir::ValueId phi, ir::ValueId copy);
 
  private:
-  const Pack* phi_pack(ir::ValueId phi) const;
+  ir::ValueId load(const Pack& pack, ir::ValueId place);
+  void store(const Pack& pack, ir::ValueId place);
+  ir::ValueId index_of_lane(const Pack& pack, ir::ValueId place, int lane);
   ir::ValueId vector_of(int index);
   ir::ValueId gather(const Pack& pack, ir::Type type);
 
+  const Packing& packing_;
   const ir::Function& source_;
   std::span<const Pack> packs_;
   ir::Builder& builder_;

@@ -2,6 +2,7 @@
 
 #include "analysis/recurrences.h"
 #include "vplan/recipes/reduction.h"
+#include "vplan/transforms/bounded_sums.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/linear_cycles.h"
 
@@ -117,7 +118,10 @@ bool classify(Candidate& candidate, Candidate::Cycle& cycle) {
   ir::Values links;
   for (RecipeId id : cycle.recipes) links.push_back(Candidate::instruction_for(id));
   const std::optional<analysis::Scan> scan = analysis::as_scan(candidate.body.function, links);
-  if (!scan) return match_linear_cycle(plan, cycle) || match_modular_sum(candidate, cycle.recipes);
+  if (!scan) {
+    return match_linear_cycle(plan, cycle) || match_modular_sum(candidate, cycle.recipes) ||
+           match_bounded_sum(plan, cycle.recipes);
+  }
   if (scan->needs_fast) {
     cycle.cause.kind = Obstacle::Kind::FloatOrder;
     return false;

@@ -120,7 +120,7 @@ class SkeletonCompleter {
   bool survives_a_head(const Recipe& recipe) const {
     if (recipe.kind == RecipeKind::DelayedLoad || recipe.kind == RecipeKind::StridedScan) return false;
     if (!is_regrouped(recipe)) return true;
-    const bool is_one_piece = recipe.width * skeleton_.vf <= plan_.register_bits;
+    const bool is_one_piece = recipe.fields == 1 && recipe.width * skeleton_.vf <= plan_.register_bits;
     return recipe.kind == RecipeKind::Reduction && is_one_piece &&
            std::has_single_bit(static_cast<unsigned>(skeleton_.uf));
   }

@@ -27,11 +27,6 @@ bool keeps_low_bits_only(const Plan& plan, const Recipe& recipe) {
   return std::popcount(ir::as_unsigned(recipe.element, *plan.constant(recipe.operands[1]))) == bits_kept(plan, recipe);
 }
 
-void move_before(Plan& plan, RecipeId id, RecipeId place) {
-  plan.remove(id);
-  plan.place(id, plan[place].block, plan[place].previous);
-}
-
 /// A multiple of each phi, and then an offset. None stands for zero.
 using Form = std::array<RecipeId, kHighestOrder + 1>;
 constexpr int kOffset = kHighestOrder;
@@ -265,57 +260,6 @@ bool match_linear_cycle(Plan& plan, Candidate::Cycle& cycle) {
     return false;
   }
   linear.rewrite();
-  return true;
-}
-
-bool match_modular_sum(Candidate& candidate, const Recipes& cycle) {
-  constexpr std::int64_t kFewestLanes = 8;
-  Plan& plan = candidate.plan;
-  const RecipeId phi = cycle[0];
-  const RecipeId next = cycle.back();
-  const bool is_remainder = is_operation(plan[next], Op::URem) || is_operation(plan[next], Op::SRem);
-  if (!is_remainder || plan[phi].operands[0] != next || plan[next].operands[0] != cycle[cycle.size() - 2]) return false;
-  const RecipeId modulus = plan[next].operands[1];
-  const ir::Type whole = plan[phi].element;
-  const ir::Type type = ir::integer_type(std::min(whole.bits(), 32));
-  const analysis::Interval fitting{0, ir::signed_max(type)};
-  const SourceLoop& source = candidate.source;
-  const analysis::Interval first = source.analyses.ranges[source.function[source.phis()[plan[phi].phi]].args[0]];
-  const analysis::Interval moduli = plan[modulus].range;
-  if (!plan.is_invariant(modulus) || !moduli.within({1, fitting.high}) || !first.within(fitting)) return false;
-
-  Recipes terms;
-  std::int64_t most_added = 1;
-  for (std::size_t k = 1; k + 1 < cycle.size(); ++k) {
-    const Recipe& link = plan[cycle[k]];
-    if (!is_operation(link, Op::Add) || !link.operands.contains(cycle[k - 1])) return false;
-    terms.push_back(link.operands[link.operands[0] == cycle[k - 1] ? 1 : 0]);
-    if (cycle.contains(terms.back()) || !plan[terms.back()].range.within(fitting)) return false;
-    most_added += plan[terms.back()].range.high;
-  }
-  const analysis::Interval carried{0, std::max(first.high, moduli.high - 1)};
-  const std::int64_t most_lanes = (fitting.high - carried.high) / most_added;
-  if (most_lanes < kFewestLanes) return false;
-  plan.limit_lanes(most_lanes);
-
-  Deriver derive(plan, phi);
-  RecipeId offset = plan.add_constant(type, 0);
-  for (RecipeId term : terms) offset = derive.binary(Op::Add, offset, derive.resized(term, type, false));
-  const RecipeId divisor =
-      plan.constant(modulus) ? plan.add_constant(type, moduli.low) : derive.resized(modulus, type, false);
-  plan[divisor].range = moduli;
-  const RecipeId scan = derive.add({.kind = RecipeKind::Scan,
-                                    .op = Op::Add,
-                                    .element = type,
-                                    .operands = {offset, divisor},
-                                    .range = {0, carried.high + plan.max_lanes * most_added},
-                                    .phi = plan[phi].phi});
-  const Recipes operands = whole == type ? Recipes{scan, divisor} : Recipes{derive.binary(Op::URem, scan, divisor)};
-  plan[next].op = whole == type ? Op::URem : Op::ZExt;
-  plan[next].operands = operands;
-  plan[next].range = {0, moduli.high - 1};
-  plan[phi].range = carried;
-  move_before(plan, next, phi);
   return true;
 }
 

@@ -15,8 +15,4 @@ namespace lanewise::vplan {
 /// without it the cycle is told that only the order of rounding holds it back.
 bool match_linear_cycle(Plan& plan, Candidate::Cycle& cycle);
 
-/// The same for a sum that is reduced by a modulus in each iteration, as in `a = (a + x[i]) % 65521`. Where a whole
-/// step's terms cannot overflow, this is the remainder of a plain scan.
-bool match_modular_sum(Candidate& candidate, const Recipes& cycle);
-
 }  // namespace lanewise::vplan

@@ -1,0 +1,143 @@
+// An integer that is added to and then bounded on one side, as in an edit distance, a queue's length or the best sum
+// of a run:
+//
+//     row[j] = min(row[j - 1] + 1, others)          length = max(length + arrivals - served, 0)
+//
+// Two maps `max(x + gain, bound)` in a row are one again, with the gain g1 + g2 and the bound max(b1 + g2, b2). So
+// lanes combine theirs in rounds, as in scan.cpp. That is wrong where a sum wraps, so each lane checks its value
+// against the lane before, and a step in which one disagrees is done again in order.
+
+#include <bit>
+
+#include "vplan/recipes/scan.h"
+#include "vplan/recipes/shuffles.h"
+
+namespace lanewise::vplan {
+
+using ir::Op;
+using ir::Type;
+using ir::ValueId;
+using ir::Values;
+
+// BoundedScan (gain, bound, bonus): the value x after each iteration, which makes it `op(x + gain, bound) + bonus`. In
+// the lanes of the mask it becomes `bound + bonus`.
+namespace {
+
+constexpr ValueId kNone = ValueId::none;
+
+bool has_steady_gain(const Plan& plan, const Recipe& scan) {
+  return plan.is_invariant(scan.operands[0]) && plan.is_invariant(scan.operands[2]);
+}
+
+void price_bounded_scan(Bill& bill, const Recipe& scan) {
+  const Type type = bill.type_of(scan);
+  const Type mask = bill.mask_type(type.lanes);
+  // Most rounds' shuffles are the cheap ones within 16 bytes.
+  const Type cheap = type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
+  const int pieces = bill.pieces_of(scan);
+  const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
+  const int maps = (rounds + 2) * pieces;
+  float applying = bill.emit({Op::Add, type}, maps) + bill.emit({scan.op, type}, maps);
+  if (scan.is_masked()) {
+    applying += bill.emit({Op::Select, type}, maps);
+    bill.emit({Op::Shuffle, mask}, rounds * pieces);
+    bill.emit({Op::Or, mask}, rounds * pieces);
+  }
+  bill.latency = static_cast<float>(rounds + 1) * (bill.emit({Op::Shuffle, cheap}, rounds * pieces) + applying);
+  bill.carried_cycles = static_cast<float>(pieces) * (bill.emit({Op::Shuffle, type}, 2 * pieces) + applying);
+
+  const float gains_vary = has_steady_gain(bill.plan, scan) ? 0 : 1;
+  bill.emit({Op::Shuffle, cheap}, 2 * rounds * pieces, gains_vary);
+  bill.emit({Op::Add, type}, rounds * pieces, gains_vary);
+  bill.emit({Op::Add, type}, 3 * pieces, bill.plan.constant(scan.operands[2]) == 0 ? 0 : 1);
+  bill.emit({Op::Ne, mask, type}, pieces);
+  price_doubts(bill, type.lanes, pieces);
+  if (bill.is_masked) bill.carried_cycles += price_last_value(bill, bill.recipe());
+}
+
+class BoundedScanner {
+ public:
+  BoundedScanner(Step& step, RecipeId id)
+      : step_(step), out_(step.out), id_(id), scan_(step.plan[id]), type_(step.type_of(scan_)) {}
+
+  void run() {
+    const Values first(step_.state(id_));
+    Scanned scanned{.pieces = {}, .carry = first};
+    Values doubts;
+    for (int piece = 0; piece < step_.pieces_of(scan_); ++piece) {
+      const ValueId carry = scanned.carry[0];
+      const ValueId after = apply(combine_lanes(with_bonus(piece)), carry);
+      doubts.push_back(out_.binary(Op::Ne, after, iterate(piece, shift_in(out_, carry, after, 1))));
+      scanned.pieces.push_back({after});
+      scanned.carry = {broadcast_last(out_, after)};
+    }
+    const auto iteration = [&](int piece, const Values& before) { return Values{iterate(piece, before[0])}; };
+    set_scanned(step_, id_, in_order_if(step_, doubts, scanned, first, iteration));
+  }
+
+ private:
+  struct Map {
+    ValueId gain;
+    ValueId bound;
+    ValueId resets;
+  };
+
+  ValueId operand(int k, int piece) { return step_.piece(scan_.operands[k], type_.lanes, piece); }
+
+  Map own_map(int piece) {
+    return {operand(0, piece), operand(1, piece),
+            scan_.is_masked() ? step_.piece(scan_.mask, type_.lanes, piece) : kNone};
+  }
+
+  Map with_bonus(int piece) {
+    const Map own = own_map(piece);
+    const ValueId bonus = operand(2, piece);
+    return {out_.binary(Op::Add, own.gain, bonus), out_.binary(Op::Add, own.bound, bonus), own.resets};
+  }
+
+  ValueId apply(const Map& map, ValueId value) {
+    const ValueId bounded = out_.binary(scan_.op, out_.binary(Op::Add, value, map.gain), map.bound);
+    return map.resets == kNone ? bounded : out_.select(map.resets, map.bound, bounded);
+  }
+
+  /// Exactly as the source does it.
+  ValueId iterate(int piece, ValueId before) {
+    const ValueId bounded = apply(own_map(piece), before);
+    return out_.binary(Op::Add, bounded, operand(2, piece));
+  }
+
+  /// Gives each lane the map of all the lanes up to it. In a round, a lower half meets its own bounds with no gain.
+  Map combine_lanes(Map map) {
+    const ValueId zero = out_.constant(type_, 0);
+    for (int half = 1; half < type_.lanes; half *= 2) {
+      ShuffleMask upper_halves;
+      for (int lane = 0; lane < type_.lanes; ++lane) {
+        upper_halves.push_back(static_cast<std::uint8_t>((lane & half) != 0 ? lane : type_.lanes + lane));
+      }
+      const Map upper{out_.shuffle(map.gain, zero, upper_halves), map.bound, map.resets};
+      map.bound = apply(upper, from_lower_half(out_, map.bound, half, map.bound));
+      map.gain = out_.binary(Op::Add, map.gain, from_lower_half(out_, map.gain, half, zero));
+      if (map.resets == kNone) continue;
+      map.resets = out_.binary(Op::Or, map.resets, from_lower_half(out_, map.resets, half, map.resets));
+    }
+    return map;
+  }
+
+  Step& step_;
+  Emitter& out_;
+  RecipeId id_;
+  const Recipe& scan_;
+  Type type_;
+};
+
+/// Its phi is a splice of it, and gives the live-out.
+constexpr CarriedBehavior kCarriedBoundedScan{start_in_last_lane,
+                                              [](Step& step, RecipeId id) { carry_last_active_lane(step, id, id); },
+                                              nullptr, last_lane_setup_cycles};
+
+}  // namespace
+const Behavior behaviors::kBoundedScan{"vvv", price_bounded_scan,
+                                       [](Step& step, RecipeId id) { BoundedScanner(step, id).run(); }, nullptr,
+                                       &kCarriedBoundedScan};
+
+}  // namespace lanewise::vplan
