@@ -5,6 +5,7 @@
 #include "vplan/transforms/bounded_sums.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/linear_cycles.h"
+#include "vplan/transforms/subscripts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -142,6 +143,8 @@ Obstacle classify_cycles(Candidate& candidate) {
 
   for (const Candidate::Cycle& cycle : candidate.dependence_cycles) {
     for (RecipeId id : cycle.recipes) {
+      // A bit of a bitmap cannot be accessed lane by lane.
+      if (is_unselected_access(plan[id]) && plan[id].element.is_bool()) return cycle.cause;
       if (plan[id].kind == RecipeKind::Phi) plan[id].kind = RecipeKind::SerialPhi;
     }
   }
