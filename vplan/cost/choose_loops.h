@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "vplan/candidate.h"
+#include "vplan/cost/scalar_model.h"
+#include "vplan/scalar/unrolling.h"
 #include "vplan/slp/packs.h"
 
 namespace lanewise::vplan {
@@ -12,7 +14,9 @@ struct Choice {
   std::unique_ptr<SourceLoop> source;
   std::unique_ptr<Candidate> candidate;  // Kept for a loop that has a complete plan, even if that lost.
   bool is_vectorized = false;
-  Packing packs;  // For a loop that is not.
+  Packing packs;        // For a loop that is not.
+  ScalarPlan scalar;    // For whatever iterations run as scalar code.
+  Unrolling unrolling;  // If all do.
   Obstacle obstacle;
   float cycles_without_plan = 0;  // As a scalar loop, around the best of its inner loops.
 
@@ -48,6 +52,7 @@ class Choices {
   void keep_for_few_trips(analysis::LoopId loop);
   /// Takes and gives the cycles of the loop as chosen.
   float pack(analysis::LoopId loop, float cycles);
+  void unroll(analysis::LoopId loop);
 
   opt::Kernel& kernel_;
   const analysis::Analyses& analyses_;

@@ -48,6 +48,8 @@ constexpr Kind kKinds[] = {
     {modular_sums, 1},
     {second_order, 1},
     {constant_delay, 2},
+    {serial_choice, 2},
+    {serial_chain, 1},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},

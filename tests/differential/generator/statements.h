@@ -53,6 +53,10 @@ void modular_sums(Draft& draft);
 void second_order(Draft& draft);
 void constant_delay(Draft& draft);
 
+// serial.cpp
+void serial_choice(Draft& draft);
+void serial_chain(Draft& draft);
+
 // control.cpp
 void branch(Draft& draft);
 void early_exit(Draft& draft);
