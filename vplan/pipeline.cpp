@@ -29,6 +29,7 @@
 #include "vplan/plan/verifier.h"
 #include "vplan/report/print_plan.h"
 #include "vplan/report/remarks.h"
+#include "vplan/slp/like_branches.h"
 #include "vplan/transforms/add_quick_tests.h"
 #include "vplan/transforms/add_runtime_checks.h"
 #include "vplan/transforms/assign_widths.h"
@@ -128,6 +129,7 @@ constexpr Pass kPasses[] = {
     // After those two, whose loads ahead of a loop often repeat a store.
     {"eliminate_loads", on_kernel<opt::eliminate_loads>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
+    {"flatten_like_branches", on_kernel<flatten_like_branches>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},

@@ -17,11 +17,20 @@ bool carries_more_than_counters(const analysis::Analyses& analyses, LoopId loop)
   return std::ranges::any_of(phis, [&](ValueId phi) { return !analyses.evolution.induction(phi); });
 }
 
+/// Whether it updates the same elements in each iteration of its parent, as a filter does the state of each channel.
+bool updates_state(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop) {
+  return std::ranges::any_of(accesses.of(loop), [&](ValueId access) {
+    const ir::Inst& inst = analyses.function[access];
+    return inst.op == ir::Op::Store && constant_stride(analyses, inst.args[1], analyses.loops[loop].parent) == 0;
+  });
+}
+
 /// A loop along a row of a matrix is better vectorized than unrolled; one over taps or coefficients is not.
 bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop) {
   const LoopId parent = analyses.loops[loop].parent;
   if (parent == LoopId::none) return false;
-  const int widest = carries_more_than_counters(analyses, loop) ? kWidestRecord : kAlwaysShort;
+  int widest = carries_more_than_counters(analyses, loop) ? kWidestRecord : kAlwaysShort;
+  if (updates_state(analyses, accesses, loop)) widest = kLongest;
   return std::ranges::all_of(accesses.of(loop), [&](ValueId access) {
     const ir::Inst& inst = analyses.function[access];
     if (!is_plain_access(inst)) return false;
