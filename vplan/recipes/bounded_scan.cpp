@@ -32,8 +32,6 @@ bool has_steady_gain(const Plan& plan, const Recipe& scan) {
 void price_bounded_scan(Bill& bill, const Recipe& scan) {
   const Type type = bill.type_of(scan);
   const Type mask = bill.mask_type(type.lanes);
-  // Most rounds' shuffles are the cheap ones within 16 bytes.
-  const Type cheap = type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
   const int pieces = bill.pieces_of(scan);
   const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
   const int maps = (rounds + 2) * pieces;
@@ -43,11 +41,11 @@ void price_bounded_scan(Bill& bill, const Recipe& scan) {
     bill.emit({Op::Shuffle, mask}, rounds * pieces);
     bill.emit({Op::Or, mask}, rounds * pieces);
   }
-  bill.latency = static_cast<float>(rounds + 1) * (bill.emit({Op::Shuffle, cheap}, rounds * pieces) + applying);
+  bill.latency = price_lower_halves(bill, type, pieces) + static_cast<float>(rounds + 1) * applying;
   bill.carried_cycles = static_cast<float>(pieces) * (bill.emit({Op::Shuffle, type}, 2 * pieces) + applying);
 
   const float gains_vary = has_steady_gain(bill.plan, scan) ? 0 : 1;
-  bill.emit({Op::Shuffle, cheap}, 2 * rounds * pieces, gains_vary);
+  price_lower_halves(bill, type, 2 * pieces, gains_vary);
   bill.emit({Op::Add, type}, rounds * pieces, gains_vary);
   bill.emit({Op::Add, type}, 3 * pieces, bill.plan.constant(scan.operands[2]) == 0 ? 0 : 1);
   bill.emit({Op::Ne, mask, type}, pieces);

@@ -122,8 +122,8 @@ void price_strided_scan(Bill& bill, const Recipe& scan) {
   const int pieces = bill.pieces_of(scan);
   // A shuffle within 16 bytes is a cheap one.
   const Type cheap = type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
+  bill.latency = price_lower_halves(bill, type, pieces, 1, first_half(scan));
   for (int half = first_half(scan); half < type.lanes; half *= 2) {
-    bill.latency += bill.emit({Op::Shuffle, half < cheap.lanes ? cheap : type}, pieces);
     bill.latency += bill.emit({scan.op, type}, pieces);
   }
   bill.emit({Op::Shuffle, type}, pieces);

@@ -45,8 +45,6 @@ int rounds_of(Type type) { return std::countr_zero(static_cast<unsigned>(type.la
 
 void price_linear_scan(Bill& bill, const Recipe& scan) {
   const Type type = bill.type_of(scan);
-  // Most rounds' shuffles are the cheap ones within 16 bytes.
-  const Type cheap = type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
   const int order = scan.fields;
   const int entries = order * order;
   const int pieces = bill.lanes / type.lanes;
@@ -59,11 +57,11 @@ void price_linear_scan(Bill& bill, const Recipe& scan) {
   bill.latency = applying;
   if (!hoisted.all) {
     price_multiply_adds(bill, type, entries * rounds);
-    bill.latency += static_cast<float>(rounds_of(type)) * (bill.emit({Op::Shuffle, cheap}, order * rounds) + applying);
+    bill.latency += price_lower_halves(bill, type, order * pieces) + static_cast<float>(rounds_of(type)) * applying;
     bill.emit({Op::Shuffle, type}, order * pieces);
   }
   if (!hoisted.scale) {
-    bill.emit({Op::Shuffle, cheap}, entries * rounds);
+    price_lower_halves(bill, type, entries * pieces);
     bill.emit({type.is_float() ? Op::FMul : Op::Mul, type}, entries * rounds);
     price_multiply_adds(bill, type, entries * (order - 1) * rounds);
     bill.emit({Op::Shuffle, type}, entries * pieces);

@@ -80,6 +80,16 @@ ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral,
   return out.shuffle(vector, neutral, pattern);
 }
 
+float price_lower_halves(Bill& bill, Type type, int count, float repeats, int first_half) {
+  // Within 16 bytes, a shuffle is a cheap one.
+  const Type cheap = type.is_bool() ? type : type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
+  float latency = 0;
+  for (int half = first_half; half < type.lanes; half *= 2) {
+    latency += bill.emit({Op::Shuffle, half < cheap.lanes ? cheap : type}, count, repeats);
+  }
+  return repeats * latency;
+}
+
 void price_doubts(Bill& bill, int lanes, int vectors) {
   if (bill.active(RecipeId::none, lanes)) bill.emit({Op::And, bill.mask_type(lanes)}, vectors);
   price_any(bill, lanes, vectors);
@@ -187,13 +197,10 @@ float price_rounds(Bill& bill, const Recipe& scan) {
   const Type type = bill.type_of(scan);
   const int pieces = bill.pieces_of(scan);
   const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
-  // Most rounds' shuffles are the cheap ones within 16 bytes.
-  const Type cheap = type.is_bool() ? type : type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
   // The rounds of an invariant are hoisted.
   const float repeats = is_plain(scan) && bill.plan.is_invariant(scan.operands[0]) ? 0 : 1;
-  const float round =
-      bill.emit({Op::Shuffle, cheap}, rounds * pieces, repeats) + price_apply(bill, scan, rounds * pieces, repeats);
-  bill.latency = repeats * static_cast<float>(rounds) * round;
+  bill.latency = price_lower_halves(bill, type, pieces, repeats);
+  bill.latency += repeats * static_cast<float>(rounds) * price_apply(bill, scan, rounds * pieces, repeats);
   if (scan.is_masked()) {
     bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, rounds * pieces);
     bill.emit({Op::Or, bill.mask_type(type.lanes)}, rounds * pieces);

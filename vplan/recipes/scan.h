@@ -9,6 +9,9 @@ namespace lanewise::vplan {
 /// that lies a multiple of `stride` before it. The other lanes get `neutral`.
 ir::ValueId from_lower_half(Emitter& out, ir::ValueId vector, int half, ir::ValueId neutral, int stride = 1);
 
+/// So many of those in each round, from the one of `first_half` on. Gives the latency of them all.
+float price_lower_halves(Bill& bill, ir::Type type, int count, float repeats = 1, int first_half = 1);
+
 /// What a step makes of some values that are carried together.
 struct Scanned {
   std::vector<ir::Values> pieces;  // For each piece, a vector for each value.

@@ -185,7 +185,7 @@ class PackChooser {
   PackChooser(std::shared_ptr<const StraightCode> code, Prices& prices) : code_(std::move(code)), prices_(prices) {}
 
   Packing run(std::vector<Values> seeds) {
-    constexpr float kMargin = 0.95F;
+    constexpr float kMargin = 0.99F;
     best_ = PackFinder(code_, prices_.target).run({}, 0);
     best_.cycles = kMargin * price_packing(best_, prices_);
     std::size_t lanes = std::bit_ceil(std::ranges::max(seeds, {}, &Values::size).size());

@@ -33,13 +33,14 @@ void add_runs(const StraightCode& code, Values& stores, std::vector<Values>& see
   }
 }
 
-void add_like_phis(const StraightCode& code, std::vector<Values>& seeds) {
-  Values phis = phis_of(code.function, code.analyses.loops[code.loop].header);
-  phis.erase_if([&](ValueId phi) { return code.analyses.evolution.induction(phi).has_value(); });
-  std::ranges::move(group_like_phis(code.function, phis), std::back_inserter(seeds));
-}
-
 }  // namespace
+
+std::vector<Values> like_phis_of(const analysis::Analyses& analyses, analysis::LoopId loop) {
+  Values phis = phis_of(analyses.function, analyses.loops[loop].header);
+  if (phis.size() <= 2) return {};
+  phis.erase_if([&](ValueId phi) { return analyses.evolution.induction(phi).has_value(); });
+  return group_like_phis(analyses.function, phis);
+}
 
 bool may_have_seeds(const analysis::Analyses& analyses, analysis::LoopId loop) {
   int stores = 0;
@@ -59,7 +60,7 @@ std::vector<Values> find_seeds(const StraightCode& code) {
   Values stores = code.accesses;
   stores.erase_if([&](ValueId access) { return code.function[access].op != Op::Store; });
   while (stores.size() > 1) add_runs(code, stores, seeds);
-  add_like_phis(code, seeds);
+  std::ranges::move(like_phis_of(code.analyses, code.loop), std::back_inserter(seeds));
   return seeds;
 }
 

@@ -72,6 +72,19 @@ void second_order(Draft& draft) {
   maybe_observe(draft, {draft.percent(70) ? last : before, type});
 }
 
+void bounded_sum(Draft& draft) {
+  const Type type = draft.integer_type();
+  const Text name = carry(draft, type, "s");
+  const char* pattern =
+      draft.random.pick({"{0} = {1}({0} + {2}, {3})", "{0} = {1}({3}, {1}({0} - {2}, {4}))",
+                         "{0} = {1}({0}, {3}) + {2}", "{0} = {5} ? {4} : ({1}({0} + {2}, {3}) - {4})",
+                         "{0} = {1}({5} ? {1}({0} + {2}, {3}) : {4}, {2})", "{0} = {1}({1}({0} + {2}, {3}) + {4}, {3})",
+                         "{0} = min(max({0} + {2}, {3}), {4})", "{0} = {1}({2} - {0}, {3})"});
+  draft.emit(pattern, {name, draft.one_of({"min", "max"}), term_of(draft, type), term_of(draft, type),
+                       term_of(draft, type), condition(draft, 0)});
+  maybe_observe(draft, {name, type});
+}
+
 void constant_delay(Draft& draft) {
   const Loop loop = draft.loops().back();
   const Type type = draft.number_type();

@@ -52,6 +52,12 @@ void hash(Draft& draft);
 void modular_sums(Draft& draft);
 void second_order(Draft& draft);
 void constant_delay(Draft& draft);
+void bounded_sum(Draft& draft);
+
+// records.cpp
+void like_recurrences(Draft& draft);
+void record_map(Draft& draft);
+void record_totals(Draft& draft);
 
 // serial.cpp
 void serial_choice(Draft& draft);

@@ -43,6 +43,13 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"a weighted sum", [](const Compile& c) { return c.says("weighted sum"); }},
       {"a linear scan of several values", [](const Compile& c) { return c.repeats("component"); }},
       {"a modular sum", [](const Compile& c) { return c.says("scan add") && c.says("widen urem"); }},
+      {"a bounded scan", [](const Compile& c) { return c.says("bounded scan"); }},
+      {"blended fields", [](const Compile& c) { return c.says("blend fields"); }},
+      {"a reduction of records", [](const Compile& c) { return c.says("total of a field"); }},
+      {"packed branches",
+       [](const Compile& c) {
+         return c.says("packed select") && c.after("remove_unread_stores") != c.after("flatten_like_branches");
+       }},
       {"a strided scan", [](const Compile& c) { return c.says("strided scan"); }},
       {"a delayed load", [](const Compile& c) { return c.says("delayed load"); }},
       {"a flattened hammock", [](const Compile& c) { return c.says(" flattened"); }},
