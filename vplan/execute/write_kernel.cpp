@@ -27,6 +27,7 @@ class KernelWriter : public ScalarWriter {
     if (!choice.is_vectorized) {
       if (choice.unrolling.factor > 1) initial = write_unrolled(loop, choice.unrolling, initial);
       Copier::copy_loop(loop, initial);
+      if (!choice.packs.empty()) unpack_at_exit(loop);
       return;
     }
     const auto run_vectors = [&](const ir::Values& from) {
@@ -45,6 +46,17 @@ class KernelWriter : public ScalarWriter {
         break;
       }
     }
+  }
+
+  /// Later code then needs no lanes to be extracted in each iteration.
+  void unpack_at_exit(LoopId loop) {
+    const std::optional<ir::BlockId> exit = opt::dedicated_exit(analyses_, loop);
+    if (!exit) return;
+    const ir::Values exit_phis = meet(*exit);
+    for (ValueId phi : phis_of(source_, analyses_.loops[loop].header)) {
+      if (builder_.reachable()) set_copy(phi, pack_writers_.at(loop).phi_at_exit(phi));
+    }
+    go_to(*exit, exit_phis);
   }
 
   const Hammock* hammock_at(ir::BlockId head) const override {

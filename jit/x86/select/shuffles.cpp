@@ -73,7 +73,8 @@ class Shuffler {
     }
     if (const Value value = as_whole_blocks(); value != kNoMatch) return value;
     if (builder_.is_avx512()) return permute_one();
-    if (pattern_.grain >= 4 && (!pattern_.has_zeros() || !is_shift())) return clear_zeros(permute(a_));
+    if (pattern_.grain >= 4 && (!pattern_.has_zeros() || (!is_shift() && !clears_low_block())))
+      return clear_zeros(permute(a_));
     if (const Value value = by_packing_blocks(); value != kNoMatch) return value;
     return by_gathering_blocks();
   }
@@ -118,6 +119,12 @@ class Shuffler {
     if (!pattern_.has_zeros()) return value;
     const auto kept = [&](int byte) { return pattern_.lanes[byte / pattern_.grain] == kZeroLane ? 0 : -1; };
     return lanes_of(4).apply(Op::And, value, builder_.lanes_constant(1, width_, kept));
+  }
+
+  /// Then moving a block up and shuffling within it takes no more instructions than a permutation, and quicker ones.
+  bool clears_low_block() const {
+    const auto is_zero = [](int lane) { return lane == kZeroLane; };
+    return std::all_of(pattern_.lanes.begin(), pattern_.lanes.begin() + pattern_.per_block(), is_zero);
   }
 
   bool is_shift() const {
