@@ -61,11 +61,11 @@ class BoundedScanner {
   void run() {
     const Values first(step_.state(id_));
     Scanned scanned{.pieces = {}, .carry = first};
-    Values doubts;
+    std::vector<Values> doubts;
     for (int piece = 0; piece < step_.pieces_of(scan_); ++piece) {
       const ValueId carry = scanned.carry[0];
       const ValueId after = apply(combine_lanes(with_bonus(piece)), carry);
-      doubts.push_back(out_.binary(Op::Ne, after, iterate(piece, shift_in(out_, carry, after, 1))));
+      doubts.push_back({out_.binary(Op::Ne, after, iterate(piece, shift_in(out_, carry, after, 1)))});
       scanned.pieces.push_back({after});
       scanned.carry = {broadcast_last(out_, after)};
     }

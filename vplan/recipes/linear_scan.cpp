@@ -12,6 +12,7 @@
 
 #include <bit>
 
+#include "vplan/recipes/reduction.h"
 #include "vplan/recipes/scan.h"
 #include "vplan/recipes/shuffles.h"
 
@@ -36,6 +37,36 @@ struct Hoisted {
   bool all;
 };
 
+/// A value that only takes over another, as `before` does `last`, has that one's offsets a lane later. So it needs no
+/// arithmetic in the rounds.
+struct Lags {
+  Lags(const Plan& plan, const Recipe& scan) {
+    const int order = scan.fields;
+    const std::int64_t one = neutral_element(scan.element.is_float() ? Op::FMul : Op::Mul, scan.element);
+    for (int row = 0; row < order; ++row) {
+      const auto factors = std::span(scan.operands).subspan(static_cast<std::size_t>(row + 1) * order, order);
+      const auto is_zero = [&](RecipeId operand) { return plan.constant(operand) == 0; };
+      const auto source = std::ranges::find_if_not(factors, is_zero);
+      const bool copies = is_zero(scan.operands[row]) && std::ranges::count_if(factors, is_zero) == order - 1;
+      const bool lags = copies && plan.constant(*source) == one && !Hoisted(plan, scan).all;
+      const auto column = static_cast<int>(source - factors.begin());
+      // Values that only go round in a ring need a leader too.
+      int end = column;
+      while (lags && end < row && parent[end] != end) end = parent[end];
+      parent[row] = lags && end != row ? column : row;
+    }
+    for (int row = 0; row < order; ++row) {
+      for (leader[row] = row; parent[leader[row]] != leader[row]; ++distance[row]) leader[row] = parent[leader[row]];
+      leaders += distance[row] == 0 ? 1 : 0;
+    }
+  }
+
+  std::array<int, kHighestOrder> parent{};    // The value that it takes over, or itself.
+  std::array<int, kHighestOrder> leader{};    // At the end of that line.
+  std::array<int, kHighestOrder> distance{};  // From the leader, in iterations.
+  int leaders = 0;
+};
+
 float price_multiply_adds(Bill& bill, Type type, int count) {
   if (type.is_float()) return bill.emit({Op::Fma, type}, count);
   return bill.emit({Op::Mul, type}, count) + bill.emit({Op::Add, type}, count);
@@ -50,13 +81,16 @@ void price_linear_scan(Bill& bill, const Recipe& scan) {
   const int pieces = bill.lanes / type.lanes;
   const int rounds = rounds_of(type) * pieces;
   const Hoisted hoisted(bill.plan, scan);
+  const int leaders = Lags(bill.plan, scan).leaders;
 
   const int carries = hoisted.all ? 1 : pieces;
-  const float applying = static_cast<float>(order) * price_multiply_adds(bill, type, entries * (pieces + carries));
+  const float applying =
+      static_cast<float>(order) * price_multiply_adds(bill, type, order * (leaders * pieces + order * carries));
+  bill.emit({Op::Shuffle, type}, (order - leaders) * pieces, bill.is_masked ? 1 : 0);
   bill.carried_cycles = static_cast<float>(carries) * applying;
   bill.latency = applying;
   if (!hoisted.all) {
-    price_multiply_adds(bill, type, entries * rounds);
+    price_multiply_adds(bill, type, leaders * order * rounds);
     bill.latency += price_lower_halves(bill, type, order * pieces) + static_cast<float>(rounds_of(type)) * applying;
     bill.emit({Op::Shuffle, type}, order * pieces);
   }
@@ -66,7 +100,7 @@ void price_linear_scan(Bill& bill, const Recipe& scan) {
     price_multiply_adds(bill, type, entries * (order - 1) * rounds);
     bill.emit({Op::Shuffle, type}, entries * pieces);
   }
-  if (type.is_float()) price_nan_test(bill, type, order * pieces);
+  if (type.is_float()) price_nan_test(bill, type, leaders * pieces);
   if (!bill.is_masked) return;
   float fetching = 0;
   for (int k = 0; k < order; ++k) fetching = price_lane_of(bill, type, pieces);
@@ -75,8 +109,8 @@ void price_linear_scan(Bill& bill, const Recipe& scan) {
 
 /// What some iterations in a row do, in each lane.
 struct Map {
-  Values offset;
-  Values scale;  // Row by row.
+  Values offset;  // Those of values that lag are not kept up to date.
+  Values scale;   // Row by row.
 };
 
 class LinearScanner {
@@ -89,7 +123,8 @@ class LinearScanner {
         type_(step.type_of(scan_)),
         order_(scan_.fields),
         pieces_(step.lanes / type_.lanes),
-        hoisted_(step.plan, scan_) {}
+        hoisted_(step.plan, scan_),
+        lags_(step.plan, scan_) {}
 
   void run() {
     for (int piece = 0; piece < pieces_; ++piece) maps_.push_back(map_of_piece(piece));
@@ -97,12 +132,14 @@ class LinearScanner {
     Scanned scanned = hoisted_.all ? jumping_ahead(carry) : piece_by_piece(carry);
     if (type_.is_float()) {
       const auto iteration = [&](int piece, const Values& before) { return iterate(maps_[piece], before); };
-      scanned = in_order_if_nan(step_, scanned, carry, /*may_forget=*/false, iteration);
+      scanned = in_order_if(step_, are_nan(scanned), scanned, carry, iteration, /*keeps_nan=*/true);
     }
     set_scanned(step_, id_, scanned);
   }
 
  private:
+  enum class Rows : std::uint8_t { All, Leaders };
+
   Map map_of_piece(int piece) {
     Map map;
     for (int k = 0; k < std::ssize(scan_.operands); ++k) {
@@ -111,12 +148,35 @@ class LinearScanner {
     return map;
   }
 
+  std::vector<Values> are_nan(const Scanned& scanned) {
+    std::vector<Values> tests(pieces_);
+    for (int piece = 0; piece < pieces_; ++piece) {
+      for (int row = 0; row < order_; ++row) {
+        const ValueId vector = scanned.pieces[piece][row];
+        if (lags_.distance[row] == 0) tests[piece].push_back(out_.binary(Op::FNe, vector, vector));
+      }
+    }
+    return tests;
+  }
+
+  /// The values after each lane.
+  Values outcome(const Map& prefix, const Values& carry) {
+    Values after = apply(prefix, carry, Rows::Leaders);
+    for (int distance = 1; distance < order_; ++distance) {
+      for (int row = 0; row < order_; ++row) {
+        const int parent = lags_.parent[row];
+        if (lags_.distance[row] == distance) after[row] = shift_in(out_, carry[parent], after[parent], 1);
+      }
+    }
+    return after;
+  }
+
   /// The next carry has a map of its own, so that it need not wait for a shuffle.
   Scanned piece_by_piece(Values carry) {
     Scanned scanned;
     for (const Map& own : maps_) {
       const Map prefix = combine_lanes(own);
-      scanned.pieces.push_back(apply(prefix, carry));
+      scanned.pieces.push_back(outcome(prefix, carry));
       carry = apply(last_lane(prefix), carry);
     }
     scanned.carry = carry;
@@ -138,26 +198,37 @@ class LinearScanner {
   /// Hoisted work is priced with the set-up.
   Emitter::Account account_for(bool is_hoisted) { return {out_, is_hoisted ? RecipeId::none : id_}; }
 
-  /// Moves each vector of a map, given the value that its place has in the map that changes nothing.
+  /// Moves each vector of a map, given its lag, and the value that its place has in the map that changes nothing.
   template <class Move>
-  Map moved(Map map, Move move) {
+  Map moved(const Map& map, Move move) {
     const ValueId zero = out_.constant(type_, 0);
     const ValueId one = type_.is_float() ? out_.builder.float_constant(type_, 1) : out_.constant(type_, 1);
+    Map result;
     const Emitter::Account offsets = account_for(hoisted_.all);
-    for (ValueId& vector : map.offset) vector = move(vector, zero);
+    for (int row = 0; row < order_; ++row) {
+      result.offset.push_back(move(map.offset[lags_.leader[row]], lags_.distance[row], zero));
+    }
     const Emitter::Account scales = account_for(hoisted_.scale);
-    for (int k = 0; k < order_ * order_; ++k) map.scale[k] = move(map.scale[k], k / order_ == k % order_ ? one : zero);
-    return map;
+    for (int k = 0; k < order_ * order_; ++k) {
+      result.scale.push_back(move(map.scale[k], 0, k / order_ == k % order_ ? one : zero));
+    }
+    return result;
   }
 
   Map last_lane(const Map& map) {
-    return moved(map, [&](ValueId vector, ValueId /*neutral*/) { return broadcast_last(out_, vector); });
+    return moved(map, [&](ValueId vector, int lag, ValueId neutral) {
+      const int lane = lag < type_.lanes ? type_.lanes - 1 - lag : type_.lanes;
+      return out_.shuffle(vector, lag < type_.lanes ? vector : neutral,
+                          ShuffleMask(type_.lanes, static_cast<std::uint8_t>(lane)));
+    });
   }
 
   /// Gives each lane the map of all the lanes up to it.
   Map combine_lanes(Map map) {
     for (int half = 1; half < type_.lanes; half *= 2) {
-      const auto move = [&](ValueId vector, ValueId neutral) { return from_lower_half(out_, vector, half, neutral); };
+      const auto move = [&](ValueId vector, int lag, ValueId neutral) {
+        return from_lower_half(out_, vector, half, neutral, 1, lag);
+      };
       map = compose(map, moved(map, move));
     }
     return map;
@@ -165,7 +236,7 @@ class LinearScanner {
 
   Map compose(const Map& later, const Map& earlier) {
     const Emitter::Account offsets = account_for(hoisted_.all);
-    Map both{apply(later, earlier.offset), {}};
+    Map both{apply(later, earlier.offset, Rows::Leaders), {}};
     const Emitter::Account scales = account_for(hoisted_.scale);
     for (int row = 0; row < order_; ++row) {
       for (int column = 0; column < order_; ++column) {
@@ -178,9 +249,10 @@ class LinearScanner {
     return both;
   }
 
-  Values apply(const Map& map, const Values& values) {
+  Values apply(const Map& map, const Values& values, Rows rows = Rows::All) {
     Values sums = map.offset;
     for (int row = 0; row < order_; ++row) {
+      if (rows == Rows::Leaders && lags_.distance[row] != 0) continue;
       for (int k = 0; k < order_; ++k) sums[row] = multiply_add(entry(map, row, k), values[k], sums[row]);
     }
     return sums;
@@ -213,6 +285,7 @@ class LinearScanner {
   int order_;
   int pieces_;  // Of each value.
   Hoisted hoisted_;
+  Lags lags_;
   std::vector<Map> maps_;  // Of each piece's own iterations.
 };
 

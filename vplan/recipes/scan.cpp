@@ -68,12 +68,12 @@ ValueId are_all_nan(Emitter& out, const Values& vectors) {
 
 }  // namespace
 
-ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral, int stride) {
+ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral, int stride, int lag) {
   const int lanes = out.type_of(vector).lanes;
   ShuffleMask pattern;
   for (int lane = 0; lane < lanes; ++lane) {
     const int past_middle = lane % half;
-    const int source = lane - (past_middle / stride + 1) * stride;
+    const int source = lane - (past_middle / stride + 1) * stride - lag;
     const bool has_source = (lane & half) != 0 && source >= lane - past_middle - half;
     pattern.push_back(static_cast<std::uint8_t>(has_source ? source : lanes + lane));
   }
@@ -96,7 +96,7 @@ void price_doubts(Bill& bill, int lanes, int vectors) {
   bill.branch();
 }
 
-Scanned in_order_if(Step& step, const Values& doubts, const Scanned& scanned, const Values& carry,
+Scanned in_order_if(Step& step, const std::vector<Values>& doubts, const Scanned& scanned, const Values& carry,
                     const Iteration& iteration, bool keeps_nan) {
   Emitter& out = step.out;
   const auto pieces = static_cast<int>(scanned.pieces.size());
@@ -104,11 +104,9 @@ Scanned in_order_if(Step& step, const Values& doubts, const Scanned& scanned, co
   Values active_doubts;
   for (int piece = 0; piece < pieces; ++piece) {
     const ValueId active = step.active(RecipeId::none, out.type_of(carry[0]).lanes, piece);
-    for (ValueId vector : scanned.pieces[piece]) {
-      const ValueId doubt = doubts[usual.size()];
+    for (ValueId doubt : doubts[piece])
       active_doubts.push_back(active == kNone ? doubt : out.binary(Op::And, doubt, active));
-      usual.push_back(vector);
-    }
+    usual.append(scanned.pieces[piece]);
   }
   usual.append(scanned.carry);
   const Values merged = unless_rare(out, any(out, active_doubts), [&](bool is_usual) {
@@ -128,15 +126,6 @@ Scanned in_order_if(Step& step, const Values& doubts, const Scanned& scanned, co
 void price_nan_test(Bill& bill, Type type, int vectors) {
   bill.emit({Op::FNe, bill.mask_type(type.lanes), type}, vectors);
   price_doubts(bill, type.lanes, vectors);
-}
-
-Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry, bool may_forget,
-                        const Iteration& iteration) {
-  Values are_nan;
-  for (const Values& piece : scanned.pieces) {
-    for (ValueId vector : piece) are_nan.push_back(step.out.binary(Op::FNe, vector, vector));
-  }
-  return in_order_if(step, are_nan, scanned, carry, iteration, !may_forget);
 }
 
 void set_scanned(Step& step, RecipeId id, const Scanned& scanned) {
@@ -234,7 +223,9 @@ class Scanner {
     Scanned scanned = in_parallel(effects, carry[0]);
     if (may_invent_nan(scan_)) {
       const auto iteration = [&](int piece, const Values& before) { return Values{apply(effects[piece], before[0])}; };
-      scanned = in_order_if_nan(step_, scanned, carry, scan_.is_masked(), iteration);
+      std::vector<Values> are_nan;
+      for (const Values& piece : scanned.pieces) are_nan.push_back({out_.binary(Op::FNe, piece[0], piece[0])});
+      scanned = in_order_if(step_, are_nan, scanned, carry, iteration, /*keeps_nan=*/!scan_.is_masked());
     }
     set_scanned(step_, id_, scanned);
   }

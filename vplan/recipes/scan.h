@@ -6,8 +6,9 @@
 namespace lanewise::vplan {
 
 /// One round of a scan. In each group of `2 * half` lanes, a lane of the upper half gets the last lane of the lower
-/// that lies a multiple of `stride` before it. The other lanes get `neutral`.
-ir::ValueId from_lower_half(Emitter& out, ir::ValueId vector, int half, ir::ValueId neutral, int stride = 1);
+/// that lies a multiple of `stride` before it, or the one `lag` before that. The other lanes get `neutral`.
+ir::ValueId from_lower_half(Emitter& out, ir::ValueId vector, int half, ir::ValueId neutral, int stride = 1,
+                            int lag = 0);
 
 /// So many of those in each round, from the one of `first_half` on. Gives the latency of them all.
 float price_lower_halves(Bill& bill, ir::Type type, int count, float repeats = 1, int first_half = 1);
@@ -21,17 +22,13 @@ struct Scanned {
 /// Gives the values after each lane of a piece, from those before it.
 using Iteration = std::function<ir::Values(int piece, const ir::Values& before)>;
 
-/// Does a step again in order, from `carry`, if one of the `doubts` holds in an active lane. There is one for each
-/// vector of `scanned`. With `keeps_nan`, a step that starts from NaNs is left as it is.
-Scanned in_order_if(Step& step, const ir::Values& doubts, const Scanned& scanned, const ir::Values& carry,
+/// Does a step again in order, from `carry`, if one of a piece's `doubts` holds in an active lane.
+///
+/// A NaN is such a doubt: a product of many factors may underflow to 0 and meet an infinity, or overflow and meet a 0,
+/// where taking one factor at a time does neither. With `keeps_nan`, a step that starts from NaNs is left as it is.
+Scanned in_order_if(Step& step, const std::vector<ir::Values>& doubts, const Scanned& scanned, const ir::Values& carry,
                     const Iteration& iteration, bool keeps_nan = false);
 void price_doubts(Bill& bill, int lanes, int vectors);
-
-/// A product of many factors may underflow to 0 and meet an infinity, or overflow and meet a 0, where taking one factor
-/// at a time does neither. So a step that gives a NaN is done again in order, unless it started from NaNs and has no
-/// way to forget them.
-Scanned in_order_if_nan(Step& step, const Scanned& scanned, const ir::Values& carry, bool may_forget,
-                        const Iteration& iteration);
 void price_nan_test(Bill& bill, ir::Type type, int vectors);
 
 /// Makes it a recipe's rows, one value after another, and its next state.

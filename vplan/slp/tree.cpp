@@ -70,6 +70,7 @@ std::vector<Values> group_like_phis(const ir::Function& function, const Values& 
     groups[known].push_back(phi);
   }
   std::erase_if(groups, [](const Values& group) { return group.size() < 2; });
+  for (Values& group : groups) std::ranges::sort(group, {}, [&](ValueId phi) { return function[phi].args[1]; });
   return groups;
 }
 

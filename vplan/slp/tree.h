@@ -60,7 +60,7 @@ class PackTree {
 /// Whether two values are computed alike, whatever their operands.
 bool resemble(const ir::Function& function, ir::ValueId a, ir::ValueId b);
 
-/// The groups of two or more header phis whose next values are computed alike.
+/// The groups of two or more header phis whose next values are computed alike, in the order of those.
 std::vector<ir::Values> group_like_phis(const ir::Function& function, const ir::Values& phis);
 
 inline bool is_splat(const ir::Values& lanes) { return std::ranges::count(lanes, lanes[0]) == std::ssize(lanes); }

@@ -55,7 +55,8 @@ ValueId PackWriter::load(const Pack& pack, ValueId place) {
   ValueId vector = ValueId::none;
   for (int done = 0; done < count; done += next_part(pack, done)) {
     const int size = next_part(pack, done);
-    ValueId part = out_.load(inst.type.with_lanes(size), inst.array, mapped_(inst.args[0]), index_of_lane(pack, place, done));
+    ValueId part =
+        out_.load(inst.type.with_lanes(size), inst.array, mapped_(inst.args[0]), index_of_lane(pack, place, done));
     ShuffleMask spread;
     ShuffleMask blend;
     for (int lane = 0; lane < lanes; ++lane) {
@@ -81,7 +82,8 @@ void PackWriter::store(const Pack& pack, ValueId place) {
 ValueId PackWriter::phi_input(ValueId phi, std::size_t side) {
   const Pack* pack = packing_.pack_of(phi);
   if (pack == nullptr) return ValueId::none;
-  return phi == packing_.code->first_of(pack->lanes) ? vector_of(pack->operands[side]) : builder_.poison(source_[phi].type);
+  return phi == packing_.code->first_of(pack->lanes) ? vector_of(pack->operands[side])
+                                                     : builder_.poison(source_[phi].type);
 }
 
 ValueId PackWriter::phi_output(ValueId phi, ValueId copy) {
@@ -90,6 +92,14 @@ ValueId PackWriter::phi_output(ValueId phi, ValueId copy) {
   ValueId& vector = vectors_[pack - packs_.data()];
   if (phi == packing_.code->first_of(pack->lanes)) vector = copy;
   return out_.slice(vector, lane_of(*pack, phi), 1);
+}
+
+ValueId PackWriter::phi_at_exit(ValueId phi) {
+  const Pack* pack = packing_.pack_of(phi);
+  if (pack == nullptr) return mapped_(phi);
+  // Lanes count modulo their number. By another name for it, the builder does not hand back the header's extraction.
+  const ValueId lane = builder_.i64(lane_of(*pack, phi) + std::ssize(pack->lanes));
+  return builder_.op(Op::Extract, source_[phi].type, {vectors_[pack - packs_.data()], lane});
 }
 
 ValueId PackWriter::vector_of(int index) {

@@ -13,14 +13,16 @@ class PackWriter {
  public:
   PackWriter(const Packing& packing, Emitter& out, std::function<ir::ValueId(ir::ValueId)> mapped);
 
-  /// Emits the vector code that takes place at `value`, if any. Gives what then stands for it, which is none for a store;
-  /// or nothing, if it is to be copied.
+  /// Emits the vector code that takes place at `value`, if any. Gives what then stands for it, which is none for a
+  /// store; or nothing, if it is to be copied.
   std::optional<ir::ValueId> visit(ir::ValueId value);
   /// What an edge gives a phi: the first phi of a pack takes the vector, and the others poison. None if it is in no
   /// pack.
   ir::ValueId phi_input(ir::ValueId phi, std::size_t side);
   /// The scalar that stands for a phi, given its copy.
   ir::ValueId phi_output(ir::ValueId phi, ir::ValueId copy);
+  /// The same for the code after the loop, emitted there.
+  ir::ValueId phi_at_exit(ir::ValueId phi);
 
  private:
   ir::ValueId load(const Pack& pack, ir::ValueId place);

@@ -70,6 +70,12 @@ void second_order(Draft& draft) {
                                            "{1}, {0} = {0}, {4} - {1}", "{0}, {1} = {1} + {4}, {4} - {0}"});
   maybe_under_condition(draft, [&] { draft.emit(pattern, {last, before, first, second, term_of(draft, type)}); });
   maybe_observe(draft, {draft.percent(70) ? last : before, type});
+  if (draft.percent(75)) return;
+  const Text oldest = carry(draft, type, "s");
+  const Text middle = carry(draft, type, "s");
+  const Text latest = carry(draft, type, "s");
+  draft.emit("{0}, {1}, {2} = {1}, {2}, {3} - {0} - {1} - {2}", {oldest, middle, latest, term_of(draft, type)});
+  maybe_observe(draft, {latest, type});
 }
 
 void bounded_sum(Draft& draft) {
