@@ -17,7 +17,7 @@ using ir::Values;
 
 constexpr ValueId kNone = ValueId::none;
 constexpr std::size_t kMostAccesses = 96;  // To the element's array, in one stretch.
-constexpr int kMostCarried = 16;           // Elements, through one loop.
+constexpr int kMostCarried = 64;           // Elements, through one loop.
 constexpr int kMostSteps = 50'000;         // Instructions looked at, in all.
 
 /// The accesses to one element, in program order.
@@ -274,9 +274,18 @@ class Promoter {
     if (function_[phis.is_stored].op == Op::Phi) editor_.set_next(phis.is_stored, next.is_stored);
   }
 
+  /// Elements that every iteration stores can share one flag, which only says that the loop has run.
+  ValueId shared_flag(ValueId flag) {
+    const ir::Inst& phi = function_[flag];
+    const auto is_constant = [&](int side, int value) { return function_.constant(phi.args[side]) == value; };
+    if (analyses_.evolution.carrier(flag) == LoopId::none || !is_constant(0, 0) || !is_constant(1, 1)) return flag;
+    if (has_run_ == kNone || function_[has_run_].block != phi.block) has_run_ = flag;
+    return has_run_;
+  }
+
   void sink_stores(const Group& group, const Stretch& stretch, ValueId index, const State& last) {
     ir::Inst store = function_[*std::ranges::find_if(group, [&](ValueId access) { return is_store(access); })];
-    store.args = {store.args[0], index, last.value, last.is_stored};
+    store.args = {store.args[0], index, last.value, shared_flag(last.is_stored)};
     store.arg_count = 4;
     drop_true_mask(function_, store);
     if (stretch.end != kNone) {
@@ -304,6 +313,7 @@ class Promoter {
   ir::Table<LoopId, int> carried_;
   ir::SmallVector<OpenLoop> open_loops_;
   int steps_ = 0;
+  ValueId has_run_ = kNone;  // The latest flag of that kind.
 };
 
 }  // namespace
