@@ -9,6 +9,7 @@ using ir::ValueId;
 
 /// Bounds and subscripts are short expressions. Looking no deeper keeps the walk linear.
 constexpr int kDeepest = 4;
+constexpr int kDeepestValue = 6;
 
 class Finder {
  public:
@@ -21,6 +22,7 @@ class Finder {
       if (analyses_.loops[loop].header == block && analyses_.loops[loop].parent != LoopId::none) add_bounds(loop);
       for (ValueId value : function_.insts_of(block)) {
         const ir::Inst& inst = function_[value];
+        if (inst.op == Op::Store) add_delays(inst, inst.args[2], loop, kDeepestValue);
         if (inst.op != Op::Subscript) continue;
         add_scales(inst.args[1], loop, kDeepest);
         if (is_innermost(loop)) add_arguments(inst.args[2], kDeepest);
@@ -47,6 +49,21 @@ class Finder {
     for (ValueId operand : function_.args(inst)) {
       if (scales && analyses_.evolution.is_invariant(operand, loop)) add_arguments(operand, depth);
       add_scales(operand, loop, depth - 1);
+    }
+  }
+
+  /// Of the loads that `value` comes from, where they trail the store, as in `line[i] += line[i - delay]`.
+  void add_delays(const ir::Inst& store, ValueId value, LoopId loop, int depth) {
+    const ir::Inst& inst = function_[value];
+    if (inst.op == Op::Load && inst.array == store.array) {
+      const ir::Inst& read = function_[inst.args[1]];
+      const ir::Inst& written = function_[store.args[1]];
+      if (read.op != Op::Subscript || written.op != Op::Subscript) return;
+      const ir::Inst& earlier = function_[read.args[1]];
+      const bool trails = earlier.op == Op::Sub && earlier.args[0] == written.args[1];
+      if (trails && analyses_.evolution.is_invariant(earlier.args[1], loop)) add_arguments(earlier.args[1], kDeepest);
+    } else if (depth > 0 && ir::has(inst.op, ir::kPure) && !analyses_.evolution.is_invariant(value, loop)) {
+      for (ValueId operand : function_.args(inst)) add_delays(store, operand, loop, depth - 1);
     }
   }
 

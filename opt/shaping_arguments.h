@@ -9,7 +9,7 @@ namespace lanewise::opt {
 ///
 ///   for i in 0..n { for t in 0..taps { y[i] += w[t] * x[i + t, 0] } }        x: f32[n + taps, channels]
 ///
-/// One counts if it bounds an inner loop, is the stride of a subscript, or divides one.
+/// One counts if it bounds an inner loop, is the stride of a subscript, divides one, or is the delay of a feedback.
 ///
 /// Cost:    one walk of the loops.
 ir::SmallVector<int> find_shaping_arguments(Kernel& kernel);

@@ -10,6 +10,7 @@ using Counts = ir::Table<LoopId, int>;
 constexpr int kAlwaysShort = 4;
 constexpr int kLongest = 16;
 constexpr int kLargestResult = 500;  // Instructions.
+constexpr int kLargestPacked = 1200;
 constexpr int kWidestRecord = 8;
 
 bool carries_more_than_counters(const analysis::Analyses& analyses, LoopId loop) {
@@ -17,12 +18,23 @@ bool carries_more_than_counters(const analysis::Analyses& analyses, LoopId loop)
   return std::ranges::any_of(phis, [&](ValueId phi) { return !analyses.evolution.induction(phi); });
 }
 
-/// Whether it updates the same elements in each iteration of its parent, as a filter does the state of each channel.
+/// Whether it updates the same elements in each iteration of its parent, as a filter does the state of each channel,
+/// and its copies could be packed. The state then stays in a register.
 bool updates_state(const analysis::Analyses& analyses, const LoopAccesses& accesses, LoopId loop) {
-  return std::ranges::any_of(accesses.of(loop), [&](ValueId access) {
+  const LoopId parent = analyses.loops[loop].parent;
+  const auto is_cold = [&](BlockId block) { return analyses.function[block].cold; };
+  if (parent == LoopId::none || std::ranges::any_of(analyses.loops[loop].blocks, is_cold)) return false;
+  bool has_state = false;
+  for (ValueId access : accesses.of(loop)) {
     const ir::Inst& inst = analyses.function[access];
-    return inst.op == ir::Op::Store && constant_stride(analyses, inst.args[1], analyses.loops[loop].parent) == 0;
-  });
+    const auto stride = is_plain_access(inst) ? constant_stride(analyses, inst.args[1], loop) : std::nullopt;
+    if (stride != 0 && stride != 1) return false;
+    if (inst.op != ir::Op::Store) continue;
+    const bool is_state = stride == 1 && constant_stride(analyses, inst.args[1], parent) == 0;
+    if (!is_state && !analyses.always_runs(inst.block, loop)) return false;
+    has_state |= is_state;
+  }
+  return has_state;
 }
 
 /// A loop along a row of a matrix is better vectorized than unrolled; one over taps or coefficients is not.
@@ -68,8 +80,10 @@ Counts choose_loops(Kernel& kernel) {
   for (std::size_t k = loops.size(); k-- > 0;) {
     const auto loop = static_cast<LoopId>(k);
     if (const int count = short_count(analyses, loop); count >= 0) {
-      const bool is_small =
-          count * sizes[loop] <= kLargestResult && std::ranges::all_of(loops[loop].children, is_chosen);
+      const int size = count * sizes[loop];
+      const bool fits =
+          size <= kLargestResult || (size <= kLargestPacked && updates_state(analyses, kernel.accesses(), loop));
+      const bool is_small = fits && std::ranges::all_of(loops[loop].children, is_chosen);
       if (count <= 1 ||
           (is_small && (count <= kAlwaysShort || leaves_parent_dense(analyses, kernel.accesses(), loop)))) {
         counts[loop] = count;

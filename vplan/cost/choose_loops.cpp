@@ -213,8 +213,9 @@ float Choices::pack(LoopId loop, float cycles) {
   if (!analyses_.loops[loop].children.empty()) return cycles;
   if (choice.is_vectorized) {
     const bool is_forced = options_.force_lanes != 0 || options_.force_depth != 0;
-    const bool joins_records =
-        std::ranges::count(choice.plan().recipes, RecipeKind::InterleavedStore, &Recipe::kind) != 0;
+    const bool joins_records = std::ranges::any_of(choice.plan().recipes, [](const Recipe& recipe) {
+      return recipe.kind == RecipeKind::InterleavedStore || recipe.kind == RecipeKind::RowStore;
+    });
     if (is_forced || (is_ideal(choice) && !joins_records)) return cycles;
   }
   Packing packs = find_packs(analyses_, loop, prices_);

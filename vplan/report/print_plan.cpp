@@ -39,6 +39,7 @@ std::string print_packs(const ir::Function& function, const Packing& packing) {
     for (ir::ValueId lane : pack.lanes) text += " " + ir::name_of(function, lane);
     text += "\n";
   }
+  for (const Fold& fold : packing.folds) text += "folded across lanes: " + ir::name_of(function, fold.root) + "\n";
   return text;
 }
 
