@@ -1,4 +1,4 @@
-// An integer that is added to and then bounded on one side, as in an edit distance, a queue's length or the best sum
+// An integer that is added to and then bounded, as in an edit distance, a queue's length or the best sum
 // of a run:
 //
 //     row[j] = min(row[j - 1] + 1, others)          length = max(length + arrivals - served, 0)
@@ -19,11 +19,14 @@ using ir::Type;
 using ir::ValueId;
 using ir::Values;
 
-// BoundedScan (gain, bound, bonus): the value x after each iteration, which makes it `op(x + gain, bound) + bonus`. In
-// the lanes of the mask it becomes `bound + bonus`.
+// BoundedScan (gain, bound, bonus, [limit]): the value x after each iteration, which makes it
+// `op(x + gain, bound) + bonus`. In the lanes of the mask it becomes `bound + bonus`. With a limit, there is no mask,
+// and `other_op` bounds it on the other side too, before the bonus.
 namespace {
 
 constexpr ValueId kNone = ValueId::none;
+
+bool has_limit(const Recipe& scan) { return scan.operands.size() == 4; }
 
 bool has_steady_gain(const Plan& plan, const Recipe& scan) {
   return plan.is_invariant(scan.operands[0]) && plan.is_invariant(scan.operands[2]);
@@ -36,6 +39,11 @@ void price_bounded_scan(Bill& bill, const Recipe& scan) {
   const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
   const int maps = (rounds + 2) * pieces;
   float applying = bill.emit({Op::Add, type}, maps) + bill.emit({scan.op, type}, maps);
+  if (has_limit(scan)) {
+    applying += bill.emit({scan.other_op, type}, maps);
+    for (Op op : {Op::Add, scan.op}) bill.emit({op, type}, rounds * pieces);
+    price_lower_halves(bill, type, pieces);
+  }
   if (scan.is_masked()) {
     applying += bill.emit({Op::Select, type}, maps);
     bill.emit({Op::Shuffle, mask}, rounds * pieces);
@@ -47,7 +55,7 @@ void price_bounded_scan(Bill& bill, const Recipe& scan) {
   const float gains_vary = has_steady_gain(bill.plan, scan) ? 0 : 1;
   price_lower_halves(bill, type, 2 * pieces, gains_vary);
   bill.emit({Op::Add, type}, rounds * pieces, gains_vary);
-  bill.emit({Op::Add, type}, 3 * pieces, bill.plan.constant(scan.operands[2]) == 0 ? 0 : 1);
+  bill.emit({Op::Add, type}, (has_limit(scan) ? 4 : 3) * pieces, bill.plan.constant(scan.operands[2]) == 0 ? 0 : 1);
   bill.emit({Op::Ne, mask, type}, pieces);
   price_doubts(bill, type.lanes, pieces);
   if (bill.is_masked) bill.carried_cycles += price_last_value(bill, bill.recipe());
@@ -77,24 +85,30 @@ class BoundedScanner {
   struct Map {
     ValueId gain;
     ValueId bound;
-    ValueId resets;
+    ValueId resets = kNone;
+    ValueId limit = kNone;
   };
 
   ValueId operand(int k, int piece) { return step_.piece(scan_.operands[k], type_.lanes, piece); }
 
   Map own_map(int piece) {
-    return {operand(0, piece), operand(1, piece),
-            scan_.is_masked() ? step_.piece(scan_.mask, type_.lanes, piece) : kNone};
+    Map map{operand(0, piece), operand(1, piece)};
+    if (scan_.is_masked()) map.resets = step_.piece(scan_.mask, type_.lanes, piece);
+    if (has_limit(scan_)) map.limit = operand(3, piece);
+    return map;
   }
 
   Map with_bonus(int piece) {
-    const Map own = own_map(piece);
-    const ValueId bonus = operand(2, piece);
-    return {out_.binary(Op::Add, own.gain, bonus), out_.binary(Op::Add, own.bound, bonus), own.resets};
+    Map map = own_map(piece);
+    for (ValueId* part : {&map.gain, &map.bound, &map.limit}) {
+      if (*part != kNone) *part = out_.binary(Op::Add, *part, operand(2, piece));
+    }
+    return map;
   }
 
   ValueId apply(const Map& map, ValueId value) {
     const ValueId bounded = out_.binary(scan_.op, out_.binary(Op::Add, value, map.gain), map.bound);
+    if (map.limit != kNone) return out_.binary(scan_.other_op, bounded, map.limit);
     return map.resets == kNone ? bounded : out_.select(map.resets, map.bound, bounded);
   }
 
@@ -112,8 +126,11 @@ class BoundedScanner {
       for (int lane = 0; lane < type_.lanes; ++lane) {
         upper_halves.push_back(static_cast<std::uint8_t>((lane & half) != 0 ? lane : type_.lanes + lane));
       }
-      const Map upper{out_.shuffle(map.gain, zero, upper_halves), map.bound, map.resets};
-      map.bound = apply(upper, from_lower_half(out_, map.bound, half, map.bound));
+      const ValueId gain = out_.shuffle(map.gain, zero, upper_halves);
+      if (map.limit != kNone) {
+        map.limit = apply({gain, map.bound, kNone, map.limit}, from_lower_half(out_, map.limit, half, map.limit));
+      }
+      map.bound = apply({gain, map.bound, map.resets}, from_lower_half(out_, map.bound, half, map.bound));
       map.gain = out_.binary(Op::Add, map.gain, from_lower_half(out_, map.gain, half, zero));
       if (map.resets == kNone) continue;
       map.resets = out_.binary(Op::Or, map.resets, from_lower_half(out_, map.resets, half, map.resets));
@@ -134,7 +151,7 @@ constexpr CarriedBehavior kCarriedBoundedScan{start_in_last_lane,
                                               nullptr, last_lane_setup_cycles};
 
 }  // namespace
-const Behavior behaviors::kBoundedScan{"vvv", price_bounded_scan,
+const Behavior behaviors::kBoundedScan{"vvv*", price_bounded_scan,
                                        [](Step& step, RecipeId id) { BoundedScanner(step, id).run(); }, nullptr,
                                        &kCarriedBoundedScan};
 

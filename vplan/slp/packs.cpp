@@ -182,12 +182,23 @@ class PackFinder : public PackTree {
 /// Tries the seeds in several ways, and keeps the quickest.
 class PackChooser {
  public:
-  PackChooser(std::shared_ptr<const StraightCode> code, Prices& prices) : code_(std::move(code)), prices_(prices) {}
+  PackChooser(std::shared_ptr<const StraightCode> code, Prices& prices)
+      : code_(std::move(code)), prices_(prices), folds_(find_folds(*code_)) {}
 
   Packing run(std::vector<Values> seeds) {
+    std::vector<Values> with_terms = seeds;
+    for (const Fold& fold : folds_) add_seeds(*code_, fold, with_terms);
+    if (with_terms.empty()) return {};
     constexpr float kMargin = 0.99F;
     best_ = PackFinder(code_, prices_.target).run({}, 0);
     best_.cycles = kMargin * price_packing(best_, prices_);
+    if (!seeds.empty()) try_seeds(seeds);
+    if (with_terms.size() > seeds.size()) try_seeds(with_terms);
+    return std::move(best_);
+  }
+
+ private:
+  void try_seeds(std::vector<Values> seeds) {
     std::size_t lanes = std::bit_ceil(std::ranges::max(seeds, {}, &Values::size).size());
     lanes = std::min<std::size_t>(lanes, prices_.target.vector_bytes);
     std::size_t best_lanes = 0;
@@ -203,13 +214,15 @@ class PackChooser {
       fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(k));
       if (improves(fewer, best_lanes != 0 ? best_lanes : lanes)) seeds = std::move(fewer);
     }
-    return std::move(best_);
   }
 
- private:
   bool improves(std::span<const Values> seeds, std::size_t most_lanes) {
     Packing packing = PackFinder(code_, prices_.target).run(seeds, most_lanes);
     if (packing.packs.empty()) return false;
+    for (Fold fold : folds_) {
+      if (packing.pack_of(fold.root) == nullptr) take_packs(packing.packs, fold);
+      if (!fold.packs.empty()) packing.folds.push_back(std::move(fold));
+    }
     packing.cycles = price_packing(packing, prices_);
     if (packing.cycles >= best_.cycles) return false;
     best_ = std::move(packing);
@@ -218,6 +231,7 @@ class PackChooser {
 
   std::shared_ptr<const StraightCode> code_;
   Prices& prices_;
+  std::vector<Fold> folds_;
   Packing best_;
 };
 
@@ -226,6 +240,11 @@ class PackChooser {
 const Pack* Packing::pack_of(ValueId value) const {
   const int owner = code->contains(value) ? owners[code->position_of(value)] : -1;
   return owner < 0 ? nullptr : &packs[owner];
+}
+
+const Fold* Packing::fold_at(ValueId value) const {
+  const auto found = std::ranges::find(folds, value, &Fold::root);
+  return found == folds.end() ? nullptr : &*found;
 }
 
 bool Packing::is_extracted(ValueId value) const {
@@ -245,7 +264,7 @@ Packing find_packs(const analysis::Analyses& analyses, analysis::LoopId loop, Pr
   auto code = std::make_shared<const StraightCode>(analyses, loop);
   if (code->values.size() > kLargestLoop || code->accesses.size() > kMostAccesses) return {};
   std::vector<Values> seeds = find_seeds(*code);
-  return seeds.empty() ? Packing{} : PackChooser(std::move(code), prices).run(std::move(seeds));
+  return PackChooser(std::move(code), prices).run(std::move(seeds));
 }
 
 }  // namespace lanewise::vplan

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "vplan/cost/sequences.h"
-#include "vplan/slp/straight_code.h"
-#include "vplan/slp/tree.h"
+#include "vplan/slp/folds.h"
 
 /// Packs like statements of an innermost loop whose iterations stay in order.
 ///
@@ -22,9 +21,12 @@ struct Packing {
   ir::ValueId place_of(const Pack& pack) const;
   /// The pack that computes a value in place of its scalar, or null.
   const Pack* pack_of(ir::ValueId value) const;
+  /// Likewise.
+  const Fold* fold_at(ir::ValueId value) const;
 
   std::shared_ptr<const StraightCode> code;
   std::vector<Pack> packs;
+  std::vector<Fold> folds;  // Each has a pack.
   std::vector<int> owners;  // By position: the index of `pack_of`, or -1.
   std::vector<int> ready;   // By pack: the position after which its vector can be computed.
   float cycles = 0;         // Of one iteration.

@@ -41,7 +41,8 @@ class PackPricer {
     // By index, since a next value may bring more phis.
     for (std::size_t k = 0; k < carried_.size(); ++k) {
       const Carried phi = carried_[k];
-      const int next = phi.pack < 0 ? add_scalar(function_[phi.value].args[1]) : add_pack(packing_.packs[phi.pack].operands[1]);
+      const int next =
+          phi.pack < 0 ? add_scalar(function_[phi.value].args[1]) : add_pack(packing_.packs[phi.pack].operands[1]);
       carried_[k].next = next;
     }
     const float busy = std::max(1.0F, work_.cycles(prices_.target));
@@ -119,6 +120,7 @@ class PackPricer {
       const float latency = add_work({Op::Extract, type, type.with_lanes(lanes_of(*pack))}, value, is_free ? 0 : 1);
       return known = add_node({latency, {add_pack(static_cast<int>(pack - packing_.packs.data()))}});
     }
+    if (const Fold* fold = packing_.fold_at(value)) return known = add_fold(*fold);
     if (is_carried(value)) {
       carried_.push_back({known = add_node({}), value, -1});
       return known;
@@ -126,6 +128,27 @@ class PackPricer {
     Node node{add_instruction(value, 1), {}};
     for (ValueId arg : function_.args(value)) node.inputs.push_back(add_scalar(arg));
     return known = add_node(std::move(node));
+  }
+
+  int add_fold(const Fold& fold) {
+    const ir::Inst& root = function_[fold.root];
+    Node across;
+    int lanes = 0;
+    for (int index : fold.packs) {
+      const Pack& pack = packing_.packs[index];
+      const Type type = root.type.with_lanes(lanes_of(pack));
+      across.inputs.push_back(add_pack(index));
+      const bool is_first = std::exchange(lanes, type.lanes) != type.lanes;
+      const int rounds = is_first ? std::countr_zero(type.lanes) : 0;
+      const int shuffles = rounds + (distinct_lanes(pack) < lanes ? 1 : 0);
+      const float round =
+          add_work({root.op, type}, fold.root, rounds + 1) + add_work({Op::Shuffle, type}, fold.root, shuffles);
+      across.latency = std::max(across.latency, static_cast<float>(rounds + 1) * round);
+    }
+    int total = add_node(std::move(across));
+    for (ValueId term : fold.terms)
+      total = add_node({add_work({root.op, root.type}, fold.root), {total, add_scalar(term)}});
+    return total;
   }
 
   static int lanes_of(const Pack& pack) { return static_cast<int>(pack.lanes.size()); }
@@ -164,7 +187,8 @@ class PackPricer {
       case Kind::Alternating: {
         const Alternation alternation = alternation_of(function_, pack);
         if (alternation.is_signed_sum()) return add_work({Op::Fma, type}, first);
-        const float both = std::max(add_work({alternation.op, type}, first), add_work({alternation.other, type}, first));
+        const float both =
+            std::max(add_work({alternation.op, type}, first), add_work({alternation.other, type}, first));
         return both + add_work({Op::Shuffle, type}, first);
       }
       case Kind::Permuted: return add_work({Op::Shuffle, type}, first);
@@ -175,7 +199,8 @@ class PackPricer {
 
   /// Invariant lanes are put in place before the loop.
   float add_gathering(const Pack& pack, Type type) {
-    const auto varying = static_cast<int>(std::ranges::count_if(pack.lanes, [&](ValueId lane) { return code_.contains(lane); }));
+    const auto varying =
+        static_cast<int>(std::ranges::count_if(pack.lanes, [&](ValueId lane) { return code_.contains(lane); }));
     if (varying == 0) return 0;
     const ValueId last = code_.last_of(pack.lanes);
     if (!is_splat(pack.lanes)) return static_cast<float>(varying) * add_work({Op::Insert, type}, last, varying);
@@ -191,7 +216,8 @@ class PackPricer {
       if (function_[store].op != Op::Store || function_[store].array != function_[first].array) return false;
       const Pack* pack = packing_.pack_of(store);
       const std::optional<std::int64_t> offset = code_.offset_between(first, pack != nullptr ? pack->lanes[0] : store);
-      if (pack != nullptr && distinct_lanes(*pack) == count) return offset && *offset % count != 0 && stride % count == 0;
+      if (pack != nullptr && distinct_lanes(*pack) == count)
+        return offset && *offset % count != 0 && stride % count == 0;
       const bool is_written_after = offset && *offset >= 0 && *offset < count && code_.precedes(first, store);
       return !is_written_after || std::abs(stride) < count;
     });
@@ -236,7 +262,8 @@ class PackPricer {
 
 float price_packing(const Packing& packing, Prices& prices) {
   const auto gathers_mask = [&](const Pack& pack) {
-    return pack.kind == Kind::BuildVector && packing.code->function[pack.lanes[0]].type.is_bool() && !is_splat(pack.lanes);
+    return pack.kind == Kind::BuildVector && packing.code->function[pack.lanes[0]].type.is_bool() &&
+           !is_splat(pack.lanes);
   };
   if (std::ranges::any_of(packing.packs, gathers_mask)) return std::numeric_limits<float>::infinity();
   return PackPricer(packing, prices).run();

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analysis/recurrences.h"
 #include "vplan/recipes/records.h"
 #include "vplan/recipes/shuffles.h"
 
@@ -35,6 +36,7 @@ PackWriter::PackWriter(const Packing& packing, Emitter& out, std::function<Value
 
 std::optional<ValueId> PackWriter::visit(ValueId value) {
   const Pack* pack = packing_.pack_of(value);
+  if (const Fold* fold = packing_.fold_at(value)) return total_of(*fold);
   if (pack == nullptr) return std::nullopt;
   const auto index = static_cast<int>(pack - packs_.data());
   if (packing_.is_extracted(value)) return out_.slice(vector_of(index), lane_of(*pack, value), 1);
@@ -77,6 +79,33 @@ void PackWriter::store(const Pack& pack, ValueId place) {
     const ValueId part = out_.slice(vector, done, next_part(pack, done));
     out_.store(inst.array, mapped_(inst.args[0]), index_of_lane(pack, place, done), part);
   }
+}
+
+ValueId PackWriter::total_of(const Fold& fold) {
+  const ir::Inst& root = source_[fold.root];
+  const auto combine = [&](ValueId a, ValueId b) {
+    if (a == ValueId::none) return b;
+    ir::Inst inst = root;
+    inst.type = builder_.type_of(b);
+    builder_.function().set_args(inst, std::array{a, b});
+    return out_.emit(inst);
+  };
+  ValueId total = ValueId::none;
+  ValueId vectors = ValueId::none;
+  for (std::size_t k = 0; k < fold.packs.size(); ++k) {
+    const Pack& pack = packs_[fold.packs[k]];
+    ShuffleMask once_each;
+    for (int lane = 0; lane < std::ssize(pack.lanes); ++lane) {
+      const bool counts = lane < distinct_lanes(pack) || analysis::is_idempotent(root.op);
+      once_each.push_back(counts ? static_cast<std::uint8_t>(lane) : ir::kZeroLane);
+    }
+    const ValueId vector = vector_of(fold.packs[k]);
+    vectors = combine(vectors, out_.shuffle(vector, vector, once_each));
+    if (k + 1 < fold.packs.size() && packs_[fold.packs[k + 1]].lanes.size() == pack.lanes.size()) continue;
+    total = combine(total, out_.reduce(root.op, std::exchange(vectors, ValueId::none)));
+  }
+  for (ValueId term : fold.terms) total = combine(total, mapped_(term));
+  return total;
 }
 
 ValueId PackWriter::phi_input(ValueId phi, std::size_t side) {

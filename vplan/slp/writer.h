@@ -28,6 +28,7 @@ class PackWriter {
   ir::ValueId load(const Pack& pack, ir::ValueId place);
   void store(const Pack& pack, ir::ValueId place);
   ir::ValueId index_of_lane(const Pack& pack, ir::ValueId place, int lane);
+  ir::ValueId total_of(const Fold& fold);
   ir::ValueId vector_of(int index);
   ir::ValueId gather(const Pack& pack, ir::Type type);
 

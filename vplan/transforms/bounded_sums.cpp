@@ -16,24 +16,36 @@ void move_before(Plan& plan, RecipeId id, RecipeId place) {
 
 bool is_extremum(Op op) { return op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax; }
 
-/// The one extremum of a cycle that is a chain of additions, extrema and choices, in an order that a `BoundedScan` has.
+Op opposite_of(Op extremum) {
+  return extremum == Op::SMin ? Op::SMax : extremum == Op::SMax ? Op::SMin : extremum == Op::UMin ? Op::UMax : Op::UMin;
+}
+
+/// The first extremum of a cycle that is a chain of additions, extrema and choices, in an order that a `BoundedScan`
+/// has.
 std::optional<Op> bounding_of(const Plan& plan, const Recipes& cycle) {
   std::optional<Op> bounding;
-  bool has_bonus = false;
+  bool is_closed = false;  // To further extrema.
+  bool chooses = false;
+  bool has_limit = false;
   for (std::size_t k = 1; k < cycle.size(); ++k) {
     const Recipe& link = plan[cycle[k]];
     const auto is_link = [&](RecipeId operand) { return cycle.contains(operand); };
     const bool is_chained = link.operands.contains(cycle[k - 1]) && std::ranges::count_if(link.operands, is_link) == 1;
     if (link.kind != RecipeKind::Widen || !is_chained) return std::nullopt;
     if (link.op == Op::Add || (link.op == Op::Sub && is_link(link.operands[0]))) {
-      has_bonus = bounding.has_value();
-    } else if (is_extremum(link.op) && !has_bonus && bounding.value_or(link.op) == link.op) {
-      bounding = link.op;
-    } else if (link.op != Op::Select || !bounding) {
+      is_closed = bounding.has_value();
+    } else if (link.op == Op::Select && bounding) {
+      chooses = true;
+    } else if (!is_extremum(link.op) || is_closed) {
       return std::nullopt;
+    } else if (bounding && link.op != *bounding) {
+      if (link.op != opposite_of(*bounding)) return std::nullopt;
+      has_limit = is_closed = true;
+    } else {
+      bounding = link.op;
     }
   }
-  return bounding;
+  return chooses && has_limit ? std::nullopt : bounding;
 }
 
 }  // namespace
@@ -47,6 +59,7 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
   RecipeId gain = plan.add_constant(plan[phi].element, 0);
   RecipeId bonus = gain;
   RecipeId bound = kNone;
+  RecipeId limit = kNone;
   RecipeId resets = kNone;
   for (std::size_t k = 1; k < cycle.size(); ++k) {
     const Recipe link = plan[cycle[k]];
@@ -58,6 +71,8 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
       resets = resets == kNone ? taken : derive.binary(Op::Or, resets, taken);
     } else if (link.op == *bounding) {
       bound = bound == kNone ? other : derive.binary(link.op, bound, other);
+    } else if (is_extremum(link.op)) {
+      limit = other;
     } else {
       RecipeId& sum = bound == kNone ? gain : bonus;
       sum = derive.binary(link.op, sum, other);
@@ -66,7 +81,9 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
   Recipe& scan = plan[cycle.back()];
   scan.kind = RecipeKind::BoundedScan;
   scan.op = *bounding;
+  scan.other_op = opposite_of(*bounding);
   scan.operands = {gain, bound, bonus};
+  if (limit != kNone) scan.operands.push_back(limit);
   scan.mask = resets;
   scan.phi = plan[phi].phi;
   move_before(plan, cycle.back(), phi);

@@ -87,11 +87,20 @@ class LinearCycle {
       case Op::Fma: return !is_carried(0) || !is_carried(1);
       case Op::FDiv: return !is_carried(1);
       case Op::Shl: return plan_.constant(link.operands[1]).has_value();
+      case Op::Or:
+      case Op::Xor: return fills_shifted_bits(link, 0) || fills_shifted_bits(link, 1);
       case Op::And: return bits_kept(plan_, link) >= bits_ && plan_.constant(link.operands[1]);
       // A float that an arm does not read cannot be dropped by a factor of 0, since it may be infinite.
       case Op::Select: return !type_.is_float() || (phis_.size() == 1 && is_carried(1) && is_carried(2));
       default: return false;
     }
+  }
+
+  /// Whether the operand on one side only has bits that the other's shift has cleared, so that the two are added.
+  bool fills_shifted_bits(const Recipe& link, int side) const {
+    const Recipe& shifted = plan_[link.operands[1 - side]];
+    const auto count = is_operation(shifted, Op::Shl) ? plan_.constant(shifted.operands[1]) : std::nullopt;
+    return count && plan_[link.operands[side]].range.fits_unsigned(static_cast<int>(*count));
   }
 
   RecipeId or_zero(RecipeId value) const { return value == kNone ? zero_ : value; }
@@ -161,6 +170,8 @@ class LinearCycle {
     const Form last = form_of(link.op == Op::Shl || link.op == Op::And ? operands[0] : operands.back());
     switch (link.op) {
       case Op::Add:
+      case Op::Or:
+      case Op::Xor:
       case Op::FAdd: return sum(form_of(operands[0]), last);
       case Op::Sub:
       case Op::FSub: return difference(form_of(operands[0]), last);

@@ -1,5 +1,7 @@
 // Statements on each field of a record, which may be packed or kept whole.
 
+#include <utility>
+
 #include "differential/generator/accesses.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/statements.h"
@@ -38,6 +40,12 @@ Text any_field(Draft& draft) {
                            : format(draft.percent(50) ? "({} - @)" : "((@ + 1) % ({} + 1))", {last});
 }
 
+void observe_once(Draft& draft, const Variable& variable) {
+  const int channels = std::exchange(draft.channels, 0);
+  observe(draft, variable);
+  draft.channels = channels;
+}
+
 int any_width(Draft& draft) { return draft.random.pick({2, 2, 3, 3, 4, 4, 4, 5, 6, 7, 8}); }
 
 }  // namespace
@@ -57,10 +65,13 @@ void like_recurrences(Draft& draft) {
        "if {0} < {1} && {0} < {2} { {0} += {1} } else if {1} < {2} { {0} = {2} - {0} }", "{0} = max({0} - {2}, {1})"});
   draft.emit(pattern, {state, value, factor});
   if (draft.is_fast) draft.emit("{} = {}", {state, kept_exact(draft, type, state)});
-  if (draft.percent(20)) {
+  if (draft.percent(35)) {
     const Text total = draft.fresh("v");
     const Text name = state.substr(0, state.size() - 1);
-    draft.emit("let {0} = {1}0 + {1}1", {total, name});
+    draft.emit("var {} = {}0", {total, name});
+    draft.emit(draft.random.pick({"{0} += {1}", "{0} += {1} * {2}", "{0} = max({0}, {1})"}), {total, state, value});
+    observe_once(draft, {total, type});
+    if (draft.percent(50)) draft.emit("{} = 1", {total});
     draft.emit("{0} = {1}", {state, kept_exact(draft, type, format("{} - {}", {state, total}))});
   }
   if (draft.percent(85)) draft.emit("{} = {}({})", {output.at("@", draft.percent(20) ? 1 : 0), stored, state});

@@ -44,6 +44,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"a linear scan of several values", [](const Compile& c) { return c.repeats("component"); }},
       {"a modular sum", [](const Compile& c) { return c.says("scan add") && c.says("widen urem"); }},
       {"a bounded scan", [](const Compile& c) { return c.says("bounded scan"); }},
+      {"a fold across lanes", [](const Compile& c) { return c.says("folded across lanes"); }},
       {"blended fields", [](const Compile& c) { return c.says("blend fields"); }},
       {"a reduction of records", [](const Compile& c) { return c.says("total of a field"); }},
       {"packed branches",
