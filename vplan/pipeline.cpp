@@ -43,6 +43,7 @@
 #include "vplan/plan/verifier.h"
 #include "vplan/report/print_plan.h"
 #include "vplan/report/remarks.h"
+#include "vplan/slp/like_branches.h"
 #include "vplan/transforms/add_quick_tests.h"
 #include "vplan/transforms/add_runtime_checks.h"
 #include "vplan/transforms/assign_widths.h"
@@ -165,6 +166,7 @@ constexpr Pass kPasses[] = {
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After repeated loads are gone from the arms of branches.
     {"reroll_terms", on_kernel<opt::reroll_terms>},
+    {"flatten_like_branches", on_kernel<flatten_like_branches>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     // After that, since threads cannot share a loop over runs.

@@ -17,7 +17,7 @@ class KernelWriter : public ScalarWriter {
   KernelWriter(const analysis::Analyses& analyses, const Choices& choices, ir::Builder& builder)
       : ScalarWriter(analyses, builder), choices_(choices), out_(builder, Lowering(builder, choices.rules())) {
     for (LoopId loop : analyses.loops.all().ids()) {
-      if (!choices[loop].packs.empty()) pack_writers_.try_emplace(loop, source_, choices[loop].packs, out_, copy_of_);
+      if (!choices[loop].packs.empty()) pack_writers_.try_emplace(loop, choices[loop].packs, out_, copy_of_);
     }
   }
 
@@ -27,6 +27,7 @@ class KernelWriter : public ScalarWriter {
     if (!choice.is_vectorized) {
       if (choice.scalar.unrolling.factor > 1) initial = write_unrolled(loop, choice.scalar.unrolling, initial);
       Copier::copy_loop(loop, initial);
+      if (!choice.packs.empty()) unpack_at_exit(loop);
       return;
     }
     const auto run_vectors = [&](const ir::Values& from) {
@@ -45,6 +46,17 @@ class KernelWriter : public ScalarWriter {
         break;
       }
     }
+  }
+
+  /// Later code then needs no lanes to be extracted in each iteration.
+  void unpack_at_exit(LoopId loop) {
+    const std::optional<ir::BlockId> exit = opt::dedicated_exit(analyses_, loop);
+    if (!exit) return;
+    const ir::Values exit_phis = meet(*exit);
+    for (ValueId phi : phis_of(source_, analyses_.loops[loop].header)) {
+      if (builder_.reachable()) set_copy(phi, pack_writers_.at(loop).phi_at_exit(phi));
+    }
+    go_to(*exit, exit_phis);
   }
 
   const Hammock* hammock_at(ir::BlockId head) const override {
@@ -86,7 +98,8 @@ class KernelWriter : public ScalarWriter {
   }
 
   ValueId translate(ValueId value) override {
-    if (PackWriter* packs = packs_around(value); packs != nullptr && packs->visit(value)) return ValueId::none;
+    PackWriter* packs = packs_around(value);
+    if (const auto packed = packs == nullptr ? std::nullopt : packs->visit(value)) return *packed;
     if (is_settled(value)) return builder_.boolean(true);
     const ir::Inst& inst = source_[value];
     if (const LoopId loop = analyses_.loops.innermost(inst.block); loop != LoopId::none) {

@@ -68,45 +68,51 @@ ValueId are_all_nan(Emitter& out, const Values& vectors) {
 
 }  // namespace
 
-ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral, int stride) {
+ValueId from_lower_half(Emitter& out, ValueId vector, int half, ValueId neutral, int stride, int lag) {
   const int lanes = out.type_of(vector).lanes;
   ShuffleMask pattern;
   for (int lane = 0; lane < lanes; ++lane) {
     const int past_middle = lane % half;
-    const int source = lane - (past_middle / stride + 1) * stride;
+    const int source = lane - (past_middle / stride + 1) * stride - lag;
     const bool has_source = (lane & half) != 0 && source >= lane - past_middle - half;
     pattern.push_back(static_cast<std::uint8_t>(has_source ? source : lanes + lane));
   }
   return out.shuffle(vector, neutral, pattern);
 }
 
-void price_nan_test(Bill& bill, Type type, int vectors) {
-  const Type mask = bill.mask_type(type.lanes);
-  bill.emit({Op::FNe, mask, type}, vectors);
-  if (bill.active(RecipeId::none, type.lanes)) bill.emit({Op::And, mask}, vectors);
-  price_any(bill, type.lanes, vectors);
+float price_lower_halves(Bill& bill, Type type, int count, float repeats, int first_half) {
+  // Within 16 bytes, a shuffle is a cheap one.
+  const Type cheap = type.is_bool() ? type : type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
+  float latency = 0;
+  for (int half = first_half; half < type.lanes; half *= 2) {
+    latency += bill.emit({Op::Shuffle, half < cheap.lanes ? cheap : type}, count, repeats);
+  }
+  return repeats * latency;
+}
+
+void price_doubts(Bill& bill, int lanes, int vectors) {
+  if (bill.active(RecipeId::none, lanes)) bill.emit({Op::And, bill.mask_type(lanes)}, vectors);
+  price_any(bill, lanes, vectors);
   bill.branch();
 }
 
-Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry, bool may_forget,
-                        const Iteration& iteration) {
+Scanned in_order_if(Step& step, const std::vector<Values>& doubts, const Scanned& scanned, const Values& carry,
+                    const Iteration& iteration, bool keeps_nan) {
   Emitter& out = step.out;
   const auto pieces = static_cast<int>(scanned.pieces.size());
   Values usual;
-  Values are_nan;
+  Values active_doubts;
   for (int piece = 0; piece < pieces; ++piece) {
     const ValueId active = step.active(RecipeId::none, out.type_of(carry[0]).lanes, piece);
-    for (ValueId vector : scanned.pieces[piece]) {
-      const ValueId is_nan = out.binary(Op::FNe, vector, vector);
-      are_nan.push_back(active == kNone ? is_nan : out.binary(Op::And, is_nan, active));
-      usual.push_back(vector);
-    }
+    for (ValueId doubt : doubts[piece])
+      active_doubts.push_back(active == kNone ? doubt : out.binary(Op::And, doubt, active));
+    usual.append(scanned.pieces[piece]);
   }
   usual.append(scanned.carry);
-  const Values merged = unless_rare(out, any(out, are_nan), [&](bool is_usual) {
+  const Values merged = unless_rare(out, any(out, active_doubts), [&](bool is_usual) {
     if (is_usual) return usual;
     ir::Join done(out.builder);
-    if (!may_forget) done.arrive_if(are_all_nan(out, carry), usual);
+    if (keeps_nan) done.arrive_if(are_all_nan(out, carry), usual);
     done.arrive(step_in_order(out, pieces, carry, iteration));
     return done.start();
   });
@@ -115,6 +121,20 @@ Scanned in_order_if_nan(Step& step, const Scanned& scanned, const Values& carry,
   Scanned result{.pieces = {}, .carry = group(pieces)};
   for (int piece = 0; piece < pieces; ++piece) result.pieces.push_back(group(piece));
   return result;
+}
+
+void price_nan_test(Bill& bill, Type type, int vectors) {
+  bill.emit({Op::FNe, bill.mask_type(type.lanes), type}, vectors);
+  price_doubts(bill, type.lanes, vectors);
+}
+
+void set_scanned(Step& step, RecipeId id, const Scanned& scanned) {
+  std::ranges::copy(scanned.carry, step.next_state(id).begin());
+  Values rows;
+  for (std::size_t k = 0; k < scanned.carry.size(); ++k) {
+    for (const Values& piece : scanned.pieces) rows.push_back(piece[k]);
+  }
+  step.set_pieces(id, rows);
 }
 
 // Scan (offset, [modulus]): the value x after each iteration, which makes it `x op offset`. In the lanes of the mask it
@@ -166,13 +186,10 @@ float price_rounds(Bill& bill, const Recipe& scan) {
   const Type type = bill.type_of(scan);
   const int pieces = bill.pieces_of(scan);
   const int rounds = std::countr_zero(static_cast<unsigned>(type.lanes));
-  // Most rounds' shuffles are the cheap ones within 16 bytes.
-  const Type cheap = type.is_bool() ? type : type.with_lanes(std::min<int>(type.lanes, 16 / type.lane_bytes()));
   // The rounds of an invariant are hoisted.
   const float repeats = is_plain(scan) && bill.plan.is_invariant(scan.operands[0]) ? 0 : 1;
-  const float round =
-      bill.emit({Op::Shuffle, cheap}, rounds * pieces, repeats) + price_apply(bill, scan, rounds * pieces, repeats);
-  bill.latency = repeats * static_cast<float>(rounds) * round;
+  bill.latency = price_lower_halves(bill, type, pieces, repeats);
+  bill.latency += repeats * static_cast<float>(rounds) * price_apply(bill, scan, rounds * pieces, repeats);
   if (scan.is_masked()) {
     bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, rounds * pieces);
     bill.emit({Op::Or, bill.mask_type(type.lanes)}, rounds * pieces);
@@ -206,12 +223,11 @@ class Scanner {
     Scanned scanned = in_parallel(effects, carry[0]);
     if (may_invent_nan(scan_)) {
       const auto iteration = [&](int piece, const Values& before) { return Values{apply(effects[piece], before[0])}; };
-      scanned = in_order_if_nan(step_, scanned, carry, scan_.is_masked(), iteration);
+      std::vector<Values> are_nan;
+      for (const Values& piece : scanned.pieces) are_nan.push_back({out_.binary(Op::FNe, piece[0], piece[0])});
+      scanned = in_order_if(step_, are_nan, scanned, carry, iteration, /*keeps_nan=*/!scan_.is_masked());
     }
-    step_.next_state(id_)[0] = scanned.carry[0];
-    Values row;
-    for (const Values& piece : scanned.pieces) row.append(piece);
-    step_.set_pieces(id_, row);
+    set_scanned(step_, id_, scanned);
   }
 
  private:

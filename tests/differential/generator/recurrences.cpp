@@ -34,7 +34,7 @@ void hash(Draft& draft) {
        "{0} = {2} + ({0} << 6) - {0}", "{0} = ~{0} * {1} + {2}", "{0} = ({0} * {1} + {2}) & 127",
        "{0} = (({0} * {1}) & 63) + {2}", "{0} = ((({0} * {1}) & {4}) + {2}) & 31", "{0} = {3}(u8({0}) * u8({1})) + {2}",
        "{0} = {3}(i8({0} * {1} + {2}))", "{0} = {3}(i64({0}) * 31 + i64({2}))", "{0} = ({0} * {1}) ^ {2}",
-       "{0} = ({0} * {1} + {2}) & 126", "{0} = ({0} >> 1) + {0} * {1}"});
+       "{0} = ({0} << 4) | ({2} & {4})", "{0} = ({0} * {1} + {2}) & 126", "{0} = ({0} >> 1) + {0} * {1}"});
   if (draft.percent(20)) observe(draft, {name, type});
   maybe_under_condition(draft, [&] {
     draft.emit(pattern, {name, factor, term_of(draft, type), type, draft.one_of({"15", "31", "95"})});
@@ -70,6 +70,25 @@ void second_order(Draft& draft) {
                                            "{1}, {0} = {0}, {4} - {1}", "{0}, {1} = {1} + {4}, {4} - {0}"});
   maybe_under_condition(draft, [&] { draft.emit(pattern, {last, before, first, second, term_of(draft, type)}); });
   maybe_observe(draft, {draft.percent(70) ? last : before, type});
+  if (draft.percent(75)) return;
+  const Text oldest = carry(draft, type, "s");
+  const Text middle = carry(draft, type, "s");
+  const Text latest = carry(draft, type, "s");
+  draft.emit("{0}, {1}, {2} = {1}, {2}, {3} - {0} - {1} - {2}", {oldest, middle, latest, term_of(draft, type)});
+  maybe_observe(draft, {latest, type});
+}
+
+void bounded_sum(Draft& draft) {
+  const Type type = draft.integer_type();
+  const Text name = carry(draft, type, "s");
+  const char* pattern =
+      draft.random.pick({"{0} = {1}({0} + {2}, {3})", "{0} = {1}({3}, {1}({0} - {2}, {4}))",
+                         "{0} = {1}({0}, {3}) + {2}", "{0} = {5} ? {4} : ({1}({0} + {2}, {3}) - {4})",
+                         "{0} = {1}({5} ? {1}({0} + {2}, {3}) : {4}, {2})", "{0} = {1}({1}({0} + {2}, {3}) + {4}, {3})",
+                         "{0} = min(max({0} + {2}, {3}), {4})", "{0} = {1}({2} - {0}, {3})"});
+  draft.emit(pattern, {name, draft.one_of({"min", "max"}), term_of(draft, type), term_of(draft, type),
+                       term_of(draft, type), condition(draft, 0)});
+  maybe_observe(draft, {name, type});
 }
 
 void constant_delay(Draft& draft) {

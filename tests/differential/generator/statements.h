@@ -62,6 +62,14 @@ void hash(Draft& draft);
 void modular_sums(Draft& draft);
 void second_order(Draft& draft);
 void constant_delay(Draft& draft);
+void bounded_sum(Draft& draft);
+
+// records.cpp
+void like_recurrences(Draft& draft);
+void record_map(Draft& draft);
+void record_totals(Draft& draft);
+
+
 // value_forms.cpp
 void state_in_element(Draft& draft);
 void relaxed_row(Draft& draft);
