@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/evaluate.h"
+#include "ir/simplify_choices.h"
 
 namespace lanewise::ir {
 namespace {
@@ -40,12 +41,12 @@ class Simplifier {
       case Op::LShr:
       case Op::AShr:
       case Op::Rotl: return shift();
-      case Op::SMin:
       case Op::SMax:
+      case Op::FMax: return maximum();
+      case Op::SMin:
       case Op::UMin:
       case Op::UMax:
-      case Op::FMin:
-      case Op::FMax: return x_ == y_ ? x_ : kNone;
+      case Op::FMin: return x_ == y_ ? x_ : kNone;
       case Op::FAdd:
       case Op::FSub:
       case Op::FMul:
@@ -86,6 +87,18 @@ class Simplifier {
     if (left_.op == Op::Add && left_.args[1] == y_) return left_.args[0];
     if (left_.op == Op::Add && left_.args[0] == y_) return left_.args[1];
     return kNone;
+  }
+
+  /// `max(x, -x)` is `abs(x)`, for floats but for the sign of zero.
+  ValueId maximum() {
+    if (x_ == y_) return x_;
+    if (type_.is_vector() || (type_.is_float() && (inst_.flags & kFast) == 0)) return kNone;
+    const auto negates = [&](const Inst& inst, ValueId value) {
+      if (inst.op == Op::FNeg) return inst.args[0] == value;
+      return inst.op == Op::Sub && b_.function().constant(inst.args[0]) == 0 && inst.args[1] == value;
+    };
+    const ValueId value = negates(right_, x_) ? x_ : negates(left_, y_) ? y_ : kNone;
+    return value != kNone ? b_.unary(type_.is_float() ? Op::FAbs : Op::Abs, value) : kNone;
   }
 
   ValueId multiply() {
@@ -245,86 +258,7 @@ class Simplifier {
       }
       return are_opposite(chosen, other) ? b_.binary(Op::Xor, other, condition) : kNone;
     }
-    if (const ValueId number = type_.is_integer() ? truth_as_number(chosen, other) : kNone; number != kNone)
-      return number;
-    if (left_.op == Op::And) return conditional_extremum(chosen, other);
-    const ValueId bound = extremum(chosen, other);
-    return bound != kNone ? bound : clamp(chosen, other);
-  }
-
-  /// The condition under which an integer is 1, if it is 0 otherwise; or none.
-  ValueId condition_of_one(ValueId value) {
-    const Inst inst = b_[value];
-    if (inst.op == Op::Const && (inst.imm == 0 || inst.imm == 1)) return b_.constant(left_.type, inst.imm);
-    return inst.op == Op::ZExt && b_.type_of(inst.args[0]).is_bool() ? inst.args[0] : kNone;
-  }
-
-  /// `c ? 1 : 0` is `c` extended, and `c ? (d ? 1 : 0) : 0` is `c & d` extended.
-  ValueId truth_as_number(ValueId chosen, ValueId other) {
-    if (type_.is_vector() || (right_.op != Op::Const && b_[other].op != Op::Const)) return kNone;
-    const ValueId if_true = condition_of_one(chosen);
-    const ValueId if_false = if_true != kNone ? condition_of_one(other) : kNone;
-    return if_false != kNone ? b_.convert(Op::ZExt, type_, b_.select(x_, if_true, if_false)) : kNone;
-  }
-
-  /// Whether a constant is at most another, in the order that `comparison` uses.
-  bool is_at_most(Op comparison, ValueId a, ValueId b) const {
-    if (b_[a].op != Op::Const || b_[b].op != Op::Const) return false;
-    if (type_.is_float()) return float_value(type_, b_[a].imm) < float_value(type_, b_[b].imm);
-    if (comparison == Op::SLt || comparison == Op::SLe) return b_[a].imm <= b_[b].imm;
-    return as_unsigned(type_, b_[a].imm) <= as_unsigned(type_, b_[b].imm);
-  }
-
-  /// `x < low ? low : min(x, high)` is `max(min(x, high), low)`, and likewise with the bounds the other way round.
-  ValueId clamp(ValueId chosen, ValueId other) {
-    const Inst inner = b_[other];
-    if (right_.op != Op::Const || !is_comparison(left_.op) || inner.arg_count != 2) return kNone;
-    const bool is_lower_bound = left_.args[1] == chosen;
-    const ValueId x = left_.args[is_lower_bound ? 0 : 1];
-    if (left_.args[is_lower_bound ? 1 : 0] != chosen || inner.args[0] != x) return kNone;
-    const std::optional<Op> outer = extremum_for(left_.op, chosen, !is_lower_bound);
-    if (!outer || inner.op != extremum_for(left_.op, chosen, is_lower_bound)) return kNone;
-    const ValueId bound = inner.args[1];
-    const bool are_in_order =
-        is_lower_bound ? is_at_most(left_.op, chosen, bound) : is_at_most(left_.op, bound, chosen);
-    return are_in_order ? b_.binary(*outer, other, chosen) : kNone;
-  }
-
-  /// The minimum or maximum that a select on `comparison` is, if `bound` is one of the two values.
-  std::optional<Op> extremum_for(Op comparison, ValueId bound, bool picks_smaller) const {
-    switch (comparison) {
-      case Op::FLe:
-        // A tie decides only between zeros.
-        if (b_[bound].op != Op::Const || float_value(type_, b_[bound].imm) == 0) return std::nullopt;
-        [[fallthrough]];
-      case Op::FLt: return picks_smaller ? Op::FMin : Op::FMax;
-      case Op::SLt:
-      case Op::SLe: return picks_smaller ? Op::SMin : Op::SMax;
-      case Op::ULt:
-      case Op::ULe: return picks_smaller ? Op::UMin : Op::UMax;
-      default: return std::nullopt;
-    }
-  }
-
-  /// A select between the two values that its condition compares.
-  ValueId extremum(ValueId chosen, ValueId other) {
-    const bool picks_smaller = left_.args[0] == chosen && left_.args[1] == other;
-    const bool picks_larger = left_.args[0] == other && left_.args[1] == chosen;
-    if (!picks_smaller && !picks_larger) return kNone;
-    const std::optional<Op> op = extremum_for(left_.op, right_.op == Op::Const ? chosen : other, picks_smaller);
-    return op ? b_.binary(*op, other, chosen) : kNone;
-  }
-
-  /// `c & x < m ? x : m` is `c ? min(m, x) : m`, which is what nested `if`s give.
-  ValueId conditional_extremum(ValueId chosen, ValueId other) {
-    for (int side = 0; side < 2; ++side) {
-      const Inst test = b_[left_.args[side]];
-      if (!is_comparison(test.op) || !std::ranges::is_permutation(b_.function().args(test), std::array{chosen, other}))
-        continue;
-      if (!extremum_for(test.op, other, true)) continue;
-      return b_.select(left_.args[1 - side], b_.select(left_.args[side], chosen, other), other);
-    }
-    return kNone;
+    return simplify_select(b_, inst_);
   }
 
   ValueId convert() {
@@ -391,7 +325,8 @@ ValueId simplify(Builder& builder, Inst& inst) {
     const auto rank = [&](ValueId value) { return builder[value].op == Op::Const ? ValueId::none : value; };
     if (rank(inst.args[0]) > rank(inst.args[1])) std::swap(inst.args[0], inst.args[1]);
   }
-  return Simplifier(builder, inst).run();
+  const ValueId simpler = Simplifier(builder, inst).run();
+  return simpler != kNone || !has(inst.op, kLanewise) ? simpler : simplify_on_choice(builder, inst);
 }
 
 }  // namespace lanewise::ir

@@ -26,6 +26,21 @@ struct Body {
     bool is_speculable;  // In bounds in every iteration that the checks allow, whatever the mask and the exits.
   };
 
+  /// Vector code may not start where this comparison of two phis, given by their numbers, holds.
+  struct BadStart {
+    ir::Op comparison;
+    int first;
+    int second;
+  };
+
+  /// A phi that has fewer bits than the source's.
+  struct NarrowPhi {
+    int number;
+    int bits;
+    analysis::Interval range;
+    bool is_clamped;  // To that range, on the way in.
+  };
+
   ir::Function function;
   std::vector<ir::ValueId> inputs;                // By `argument` slot: the source's invariant.
   ir::Values phis;                                // In the order of the source's, each kept alive by a `result`.
@@ -34,9 +49,8 @@ struct Body {
   std::vector<analysis::KnownRange> ranges;
   RuntimeChecks checks;
   bool has_guards = false;
-  /// Some `leave` is no exit of the source. It gives up on what the phis started as or have met, so scalar code must
-  /// run all the rest.
-  bool gives_up = false;
+  ir::SmallVector<BadStart, 2> bad_starts;
+  ir::SmallVector<NarrowPhi, 2> narrow_phis;
 };
 
 }  // namespace lanewise::vplan

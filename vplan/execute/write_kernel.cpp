@@ -3,6 +3,7 @@
 #include <map>
 
 #include "opt/copier.h"
+#include "vplan/execute/entry.h"
 #include "vplan/execute/execute.h"
 #include "vplan/slp/writer.h"
 
@@ -29,7 +30,9 @@ class KernelWriter : public opt::Copier {
       return;
     }
     const auto run_vectors = [&](const ir::Values& from) {
-      return execute(choice.plan(), *choice.source, out_, from, copy_of_);
+      return enter_vectors(choice.candidate->body, builder_, from, [&](const ir::Values& entering) {
+        return execute(choice.plan(), *choice.source, out_, entering, copy_of_);
+      });
     };
     if (choice.plan().skeleton.scalar_iterations_first > 0) {
       run_scalars_first(choice.plan().skeleton, loop, initial, run_vectors);

@@ -87,7 +87,8 @@ class SkeletonCompleter {
   }
 
   Remainder remainder() const {
-    if (any_recipe(may_run_again) || candidate_.body.gives_up) return Remainder::Once;
+    if (any_recipe(may_run_again)) return Remainder::Once;
+    if (!candidate_.body.bad_starts.empty()) return Remainder::Between;
     const auto may_wrap = [&](const check::Fits& check) {
       return source_.function[check.value].type.bits() == check.bits;
     };

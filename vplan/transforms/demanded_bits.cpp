@@ -39,7 +39,7 @@ bool keeps_low_bits(const ir::Function& function, const ir::Inst& inst) {
   }
 }
 
-ir::Table<ValueId, std::uint8_t> find_demanded_bits(const ir::Function& function) {
+ir::Table<ValueId, std::uint8_t> find_demanded_bits(const ir::Function& function, const ir::Values& halved) {
   ir::Table<ValueId, std::uint8_t> demanded(function.insts.size());
   std::vector<ValueId> pending;
   pending.reserve(function.insts.size());
@@ -51,7 +51,9 @@ ir::Table<ValueId, std::uint8_t> find_demanded_bits(const ir::Function& function
     const ValueId value = pending.back();
     pending.pop_back();
     is_pending[value] = 0;
-    const int bits = demand_on_operands(function, function[value], demanded[value]);
+    const ir::Inst& inst = function[value];
+    const bool takes_half = inst.op == Op::Result && halved.contains(inst.args[0]);
+    const int bits = takes_half ? kAllBits / 2 : demand_on_operands(function, inst, demanded[value]);
     for (ValueId arg : function.args(value)) {
       const int wanted = std::min(bits, function[arg].type.bits());
       if (wanted <= demanded[arg]) continue;

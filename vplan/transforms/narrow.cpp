@@ -2,6 +2,7 @@
 
 #include "vplan/transforms/demanded_bits.h"
 #include "vplan/transforms/narrow_idioms.h"
+#include "vplan/transforms/narrow_phis.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -12,33 +13,35 @@ using ir::ValueId;
 
 constexpr ValueId kNone = ValueId::none;
 
-/// The same operation for operands of the other signedness, where they are known not to be negative.
-Op as_unsigned(Op op) {
-  switch (op) {
-    case Op::SMin: return Op::UMin;
-    case Op::SMax: return Op::UMax;
-    case Op::SLt: return Op::ULt;
-    case Op::SLe: return Op::ULe;
-    case Op::SDiv: return Op::UDiv;
-    case Op::SRem: return Op::URem;
-    case Op::AShr: return Op::LShr;
-    default: return op;
-  }
-}
-
 class Narrower : public opt::Copier {
  public:
-  Narrower(const analysis::Analyses& analyses, const analysis::Shapes& shapes, ir::Builder& builder)
-      : Copier(analyses, builder),
-        ranges_(analyses.ranges),
-        shapes_(shapes),
-        values_(analyses, shapes, *this, builder),
-        demanded_(find_demanded_bits(source_)) {}
+  Narrower(const Candidate& candidate, std::span<const NarrowCycle> cycles, ir::Builder& builder)
+      : Copier(*candidate.analyses, builder),
+        ranges_(analyses_.ranges),
+        shapes_(*candidate.shapes),
+        values_(analyses_, shapes_, *this, builder),
+        cycle_bits_(source_.insts.size()) {
+    ir::Values halved;
+    for (const NarrowCycle& cycle : cycles) {
+      if (cycle.drops_high_bits) halved.push_back(cycle.members[0]);
+    }
+    demanded_ = find_demanded_bits(source_, halved);
+    for (const NarrowCycle& cycle : cycles) {
+      for (ValueId member : cycle.members) {
+        const bool fits = !cycle.drops_high_bits || member == cycle.members[0] || needed_bits(member) <= cycle.phi.bits;
+        if (fits) cycle_bits_[member] = static_cast<std::uint8_t>(cycle.phi.bits);
+      }
+    }
+  }
+
+  /// The copy of a phi of the vector loop, not extended again.
+  ValueId carried(ValueId phi) { return cycle_bits_[phi] != 0 ? builder_[mapped(phi)].args[0] : mapped(phi); }
 
  private:
   int needed_bits(ValueId value) const { return std::min(bits_for(ranges_[value]), lane_bits(demanded_[value])); }
 
   int phi_bits(ValueId phi) const {
+    if (cycle_bits_[phi] != 0) return cycle_bits_[phi];
     const bool is_carried = source_[phi].block == analyses_.loops[Body::kLoop].header;
     const bool may_narrow = source_[phi].type.is_integer() && shapes_[phi].is_varying() && !is_carried;
     return may_narrow ? std::max(needed_bits(phi), std::min(source_[phi].type.bits(), 32)) : 0;
@@ -53,6 +56,7 @@ class Narrower : public opt::Copier {
   }
 
   ValueId translate(ValueId value) override {
+    if (values_.is(value, Op::Result)) return builder_.op(Op::Result, ir::kVoid, {carried(values_.arg(value, 0))});
     const ValueId narrow = shapes_[value].is_varying() ? rewrite(value) : kNone;
     return narrow != kNone ? narrow : Copier::translate(value);
   }
@@ -62,13 +66,15 @@ class Narrower : public opt::Copier {
     if (inst.op == Op::SToF || inst.op == Op::UToF) return to_float(value);
     if (ir::info(inst.op).signature == ir::Signature::IntCompare) return compare(value);
     if (!inst.type.is_integer()) return kNone;
+    if (const ValueId distance = inst.op == Op::Sub ? values_.distance(value) : kNone; distance != kNone)
+      return distance;
     if (keeps_low_bits(source_, inst)) return wrapping(value);
     switch (inst.op) {
       case Op::SMin:
       case Op::SMax:
       case Op::UMin:
       case Op::UMax: {
-        const ValueId saturated = values_.saturation(value);
+        const ValueId saturated = cycle_bits_[value] == 0 ? values_.saturation(value) : kNone;
         return saturated != kNone ? saturated : exact(value);
       }
       case Op::SDiv:
@@ -92,6 +98,7 @@ class Narrower : public opt::Copier {
     if (is_worth_converting) bits = std::min(bits, 32);
     if (inst.op == Op::Mul) bits = std::max(bits, 16);
     if (inst.op == Op::Shl) bits = std::max(bits, lane_bits(static_cast<int>(*values_.constant_arg(value)) + 1));
+    if (cycle_bits_[value] != 0) bits = cycle_bits_[value];
     if (bits >= inst.type.bits()) return inst.op == Op::Mul && bits == 64 ? product_of_halves(value) : kNone;
 
     for (int k = 0; k < inst.arg_count; ++k)
@@ -117,8 +124,9 @@ class Narrower : public opt::Copier {
     Interval operands = hull(ranges_[inst.args[0]], ranges_[last]);
     if (!inst.type.is_bool()) operands = hull(operands, ranges_[value]);
     const bool divides = ir::is_division(inst.op);
-    const int bits = std::max(
-        bits_for(operands), divides ? 16 : std::max(values_.arriving_bits(inst.args[0]), values_.arriving_bits(last)));
+    const int arriving = std::max(values_.arriving_bits(inst.args[0]), values_.arriving_bits(last));
+    const int bits =
+        cycle_bits_[value] != 0 ? cycle_bits_[value] : std::max(bits_for(operands), divides ? 16 : arriving);
     const bool is_signed_op = as_unsigned(inst.op) != inst.op || inst.op == Op::Eq || inst.op == Op::Ne;
     if (bits >= source_[last].type.bits() || (operands.low < 0 && !is_signed_op)) return kNone;
 
@@ -130,6 +138,8 @@ class Narrower : public opt::Copier {
   }
 
   ValueId compare(ValueId value) {
+    if (const ValueId direct = cycle_bits_[value] == 0 ? values_.comparison_of_terms(value) : kNone; direct != kNone)
+      return direct;
     if (const ValueId narrow = exact(value); narrow != kNone) return narrow;
     // A bounds check on a narrow index: no such index reaches 2^31, so the extent need not either.
     const ValueId index = values_.arg(value, 0);
@@ -151,7 +161,7 @@ class Narrower : public opt::Copier {
   ValueId shift_right(ValueId value) {
     const ValueId operand = values_.arg(value, 0);
     const Interval range = ranges_[operand];
-    const int count = static_cast<int>(*values_.constant_arg(value));
+    int count = static_cast<int>(*values_.constant_arg(value));
     const int type_bits = source_[value].type.bits();
     if (const ValueId product = needed_bits(value) <= 16 ? values_.rounded_product(value) : kNone; product != kNone) {
       return values_.extended(value, product);
@@ -163,6 +173,8 @@ class Narrower : public opt::Copier {
       }
     }
     const int whole = values_.is(value, Op::AShr) || range.low >= 0 ? bits_for(range) : type_bits;
+    // Past a number's own width, there are only copies of its sign.
+    if (values_.is(value, Op::AShr) && range.low < 0) count = std::min(count, whole - 1);
     const int bits = std::max(
         {std::min(whole, lane_bits(demanded_[value] + count)), values_.arriving_bits(operand), lane_bits(count + 1)});
     if (bits >= type_bits) return kNone;
@@ -174,6 +186,7 @@ class Narrower : public opt::Copier {
   const analysis::Shapes& shapes_;
   NarrowIdioms values_;
   ir::Table<ValueId, std::uint8_t> demanded_;
+  ir::Table<ValueId, std::uint8_t> cycle_bits_;  // Of the members of a `NarrowCycle`, and otherwise 0.
 };
 
 /// Narrowing starts from a conversion, or from a costly operation on wide lanes.
@@ -193,12 +206,22 @@ bool may_narrow(const ir::Function& function, const analysis::Shapes& shapes) {
 
 Obstacle narrow(Candidate& candidate) {
   Body& body = candidate.body;
-  if (!may_narrow(body.function, *candidate.shapes)) return {};
+  const std::vector<NarrowCycle> cycles = find_narrow_cycles(candidate);
+  if (cycles.empty() && !may_narrow(body.function, *candidate.shapes)) return {};
+  for (const NarrowCycle& cycle : cycles) {
+    body.narrow_phis.push_back(cycle.phi);
+    for (ValueId member : cycle.members) {
+      if (!cycle.drops_high_bits && body.function[member].type.is_integer())
+        body.ranges.push_back({member, cycle.phi.range});
+    }
+  }
+  if (!cycles.empty()) candidate.analyse_body();
+
   ir::Function narrowed = empty_like(body.function);
   ir::Builder builder(narrowed);
-  Narrower narrower(*candidate.analyses, *candidate.shapes, builder);
+  Narrower narrower(candidate, cycles, builder);
   narrower.copy_function();
-  for (ValueId& phi : body.phis) phi = narrower.mapped(phi);
+  for (ValueId& phi : body.phis) phi = narrower.carried(phi);
   std::erase_if(body.ranges, [&](const analysis::KnownRange& range) { return !narrower.was_copied(range.value); });
   for (analysis::KnownRange& range : body.ranges) range.value = narrower.mapped(range.value);
   ir::remove_dead_code(narrowed);

@@ -40,28 +40,71 @@ ValueId NarrowIdioms::high_product(ValueId product, int count) const {
 }
 
 ValueId NarrowIdioms::average(ValueId sum) const {
-  if (!is(sum, Op::Add) || constant_arg(sum) != 1 || !is(arg(sum, 0), Op::Add)) return kNone;
-  const ValueId pair = arg(sum, 0);
-  const Interval operands = hull(ranges[arg(pair, 0)], ranges[arg(pair, 1)]);
+  if (!is(sum, Op::Add)) return kNone;
+  const int side = is(arg(sum, 0), Op::Add) ? 0 : 1;
+  const ValueId inner = arg(sum, side);
+  if (!is(inner, Op::Add) || (constant_arg(sum) != 1 && constant_arg(inner) != 1)) return kNone;
+  const ValueId a = arg(inner, 0);
+  const ValueId b = constant_arg(sum) == 1 ? arg(inner, 1) : arg(sum, 1 - side);
+  const Interval operands = hull(ranges[a], ranges[b]);
   const int bits = bits_for(operands);
   if (operands.low < 0 || bits > 16 || bits >= source[sum].type.bits()) return kNone;
-  return builder.binary(Op::UAvg, low_bits(arg(pair, 0), bits), low_bits(arg(pair, 1), bits));
+  return builder.binary(Op::UAvg, low_bits(a, bits), low_bits(b, bits));
+}
+
+ValueId NarrowIdioms::distance_between(ValueId a, ValueId b, ir::Type type) const {
+  const Interval operands = hull(ranges[a], ranges[b]);
+  const int bits = std::max({bits_for(operands), arriving_bits(a), arriving_bits(b)});
+  if (bits >= type.bits()) return kNone;
+  const ValueId first = low_bits(a, bits);
+  const ValueId second = low_bits(b, bits);
+  const ValueId larger = builder.binary(operands.low < 0 ? Op::SMax : Op::UMax, first, second);
+  const ValueId smaller = builder.binary(operands.low < 0 ? Op::SMin : Op::UMin, first, second);
+  return builder.convert(Op::ZExt, type, builder.binary(Op::Sub, larger, smaller));
+}
+
+ValueId NarrowIdioms::distance(ValueId difference) const {
+  ValueId larger = arg(difference, 0);
+  ValueId smaller = arg(difference, 1);
+  const bool is_widened = is(larger, Op::ZExt) && is(smaller, Op::ZExt);
+  if (is_widened) {
+    larger = arg(larger, 0);
+    smaller = arg(smaller, 0);
+  }
+  const bool are_ends = is(larger, is_widened ? Op::UMax : Op::SMax) && is(smaller, is_widened ? Op::UMin : Op::SMin);
+  if (!are_ends || source[larger].args != source[smaller].args) return kNone;
+  if (!is_widened) return distance_between(arg(larger, 0), arg(larger, 1), source[difference].type);
+  const int bits = source[larger].type.bits();
+  const ValueId narrow = builder.binary(Op::Sub, truncated(larger, bits), truncated(smaller, bits));
+  return builder.convert(Op::ZExt, source[difference].type, narrow);
+}
+
+ValueId NarrowIdioms::comparison_of_terms(ValueId test) const {
+  const Op op = source[test].op;
+  const int side = constant_arg(test) ? 0 : 1;
+  const ValueId sum = arg(test, side);
+  const std::optional<std::int64_t> limit = source.constant(arg(test, 1 - side));
+  const bool is_offset = is(sum, Op::Add) && constant_arg(sum);
+  if (op == Op::ULt || op == Op::ULe || !limit || !(is_offset || (is(sum, Op::Sub) && limit == 0))) return kNone;
+  // Then the sum does not wrap.
+  const Interval terms = hull(hull(ranges[arg(sum, 0)], ranges[arg(sum, 1)]), {*limit, *limit});
+  if (bits_for(terms) >= source[sum].type.bits()) return kNone;
+
+  const std::int64_t moved = is_offset ? *limit - *constant_arg(sum) : 0;
+  const Interval operands = hull(ranges[arg(sum, 0)], is_offset ? Interval{moved, moved} : ranges[arg(sum, 1)]);
+  const int bits = std::max({bits_for(operands), arriving_bits(arg(sum, 0)), arriving_bits(arg(sum, 1))});
+  if (bits >= bits_for(ranges[sum])) return kNone;
+  std::array<ValueId, 2> sides{};
+  sides[side] = low_bits(arg(sum, 0), bits);
+  sides[1 - side] = is_offset ? builder.constant(ir::integer_type(bits), moved) : low_bits(arg(sum, 1), bits);
+  return builder.binary(operands.fits_signed(bits) ? op : as_unsigned(op), sides[0], sides[1]);
 }
 
 ValueId NarrowIdioms::magnitude(ValueId value) const {
   const ValueId operand = arg(value, 0);
   const ir::Type type = source[value].type;
-  if (is(operand, Op::Sub)) {
-    const Interval operands = hull(ranges[arg(operand, 0)], ranges[arg(operand, 1)]);
-    const int bits = std::max({bits_for(operands), arriving_bits(arg(operand, 0)), arriving_bits(arg(operand, 1))});
-    if (bits < type.bits()) {
-      const ValueId a = low_bits(arg(operand, 0), bits);
-      const ValueId b = low_bits(arg(operand, 1), bits);
-      const ValueId larger = builder.binary(operands.low < 0 ? Op::SMax : Op::UMax, a, b);
-      const ValueId smaller = builder.binary(operands.low < 0 ? Op::SMin : Op::UMin, a, b);
-      return builder.convert(Op::ZExt, type, builder.binary(Op::Sub, larger, smaller));
-    }
-  }
+  const ValueId apart = is(operand, Op::Sub) ? distance_between(arg(operand, 0), arg(operand, 1), type) : kNone;
+  if (apart != kNone) return apart;
   int bits = arriving_bits(operand);
   while (bits < type.bits() && !ranges[operand].fits_signed(bits)) bits *= 2;
   return bits < type.bits() ? builder.convert(Op::ZExt, type, builder.unary(Op::Abs, low_bits(operand, bits))) : kNone;

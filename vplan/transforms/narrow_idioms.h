@@ -20,12 +20,17 @@ class NarrowIdioms : public NarrowValues {
   /// Half of a + b + 1.
   ir::ValueId average(ir::ValueId sum) const;
 
-  /// These two give the copy of `value`. An `abs`, of a difference above all:
+  /// These give the copy of `value`. An `abs`, of a difference above all:
   ir::ValueId magnitude(ir::ValueId value) const;
+  /// max(a, b) - min(a, b).
+  ir::ValueId distance(ir::ValueId difference) const;
+  /// A test of `a - b` against 0, or of `a + 9` against a constant, as one of the narrower `a`.
+  ir::ValueId comparison_of_terms(ir::ValueId test) const;
   /// A clamp to exactly the range of 8- or 16-bit lanes.
   ir::ValueId saturation(ir::ValueId value) const;
 
  private:
+  ir::ValueId distance_between(ir::ValueId a, ir::ValueId b, ir::Type type) const;
   bool is_short_product(ir::ValueId value, bool is_signed) const;
   ir::ValueId saturating_sum(ir::ValueId sum, analysis::Interval lanes, int bits) const;
 };

@@ -16,6 +16,21 @@ inline int bits_for(analysis::Interval range) {
   return bits;
 }
 
+/// The same operation for operands of the other signedness, where they are known not to be negative.
+inline ir::Op as_unsigned(ir::Op op) {
+  using ir::Op;
+  switch (op) {
+    case Op::SMin: return Op::UMin;
+    case Op::SMax: return Op::UMax;
+    case Op::SLt: return Op::ULt;
+    case Op::SLe: return Op::ULe;
+    case Op::SDiv: return Op::UDiv;
+    case Op::SRem: return Op::URem;
+    case Op::AShr: return Op::LShr;
+    default: return op;
+  }
+}
+
 /// The values of a body while it is copied into narrower lanes.
 ///
 /// The copy of a narrowed value is a narrow one, extended to the old type. The builder cancels that against the next

@@ -1,6 +1,5 @@
 #include "vplan/transforms/selections.h"
 
-#include "ir/evaluate.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/updates.h"
 #include "vplan/transforms/zero_signs.h"
@@ -61,7 +60,7 @@ class SelectionMatcher {
       is_tie_open = false;
       members.push_back(companion);
     }
-    if (is_closed(members, reached) && (!leads || !first.challenge->lets_nan_win || may_leave_at_nan(phi)))
+    if (is_closed(members, reached) && (!leads || !first.challenge->lets_nan_win || may_leave_at_nan()))
       add_recipes(members);
   }
 
@@ -81,10 +80,7 @@ class SelectionMatcher {
   }
 
   /// Stores and calls must wait for an exit, which they may not be able to if anything depends on them.
-  bool may_leave_at_nan(ValueId leader) const {
-    const ir::Inst& initial = function_[function_[leader].args[0]];
-    const std::array constants{initial.imm, initial.imm};
-    if (initial.op == Op::Const && ir::evaluate(Op::FNe, ir::kBool, initial.type, constants) != 0) return false;
+  bool may_leave_at_nan() const {
     const auto calls = [](const Recipe& recipe) { return recipe.kind == RecipeKind::Call; };
     const auto follows_store = [&](const Dependence& dependence) {
       const Recipe& later = plan_[plan_.accesses[dependence.second].recipe];
@@ -94,16 +90,13 @@ class SelectionMatcher {
   }
 
   void leave_at_nan(const Challenge& challenge, RecipeId mask, Deriver& derive) {
-    const auto leave_if_nan = [&](ValueId value, RecipeId where) {
-      RecipeId leaves = derive.binary(Op::FNe, Candidate::recipe_for(value), Candidate::recipe_for(value));
-      if (where != RecipeId::none) leaves = derive.binary(Op::And, where, leaves);
-      derive.add({.kind = RecipeKind::Leave, .operands = {leaves}, .line = function_[next_of(challenge.leader)].line});
-    };
-    leave_if_nan(challenge.challenger, mask);
-    const ValueId initial = function_[challenge.leader].args[0];
-    if (!function_.constant(initial)) leave_if_nan(initial, RecipeId::none);
+    const RecipeId challenger = Candidate::recipe_for(challenge.challenger);
+    RecipeId leaves = derive.binary(Op::FNe, challenger, challenger);
+    if (mask != RecipeId::none) leaves = derive.binary(Op::And, mask, leaves);
+    derive.add({.kind = RecipeKind::Leave, .operands = {leaves}, .line = function_[next_of(challenge.leader)].line});
     plan_.has_exits = true;
-    body_.gives_up = true;
+    const int number = plan_[Candidate::recipe_for(challenge.leader)].phi;
+    body_.bad_starts.push_back({Op::FNe, number, number});
   }
 
   static RecipeId mask_of(const Update& update, Deriver& derive) {

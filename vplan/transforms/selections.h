@@ -15,7 +15,7 @@ namespace lanewise::vplan {
 ///     place = select(c & x < best, i, place)       the same, so a companion
 ///
 /// Under `!(x >= best)` or `min(x, best)` a NaN wins, and then so does whatever comes next, which lanes cannot do side
-/// by side. So they leave the loop to scalar code at the first NaN.
+/// by side. So they leave each NaN, and the iteration after it, to scalar code.
 void match_selections(Candidate& candidate, const analysis::Recurrences& recurrences, const Recipes& phis);
 
 }  // namespace lanewise::vplan

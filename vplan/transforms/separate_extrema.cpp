@@ -1,6 +1,5 @@
 #include "vplan/transforms/separate_extrema.h"
 
-#include "ir/evaluate.h"
 #include "vplan/transforms/updates.h"
 
 namespace lanewise::vplan {
@@ -31,7 +30,8 @@ class ExtremumSeparator {
         if (!are_opposite(first, second)) continue;
         bool is_separated = false;
         for (ValueId phi : phis_) is_separated |= drop_else(phi, first, second);
-        if (is_separated) leave_unless_in_order(first, second);
+        const bool is_low_first = first.contest.keeps_smaller;
+        if (is_separated) start_only_in_order(is_low_first ? first : second, is_low_first ? second : first);
         has_changed |= is_separated;
       }
     }
@@ -39,29 +39,10 @@ class ExtremumSeparator {
   }
 
  private:
-  ValueId initial(const Challenge& extremum) const { return function_[extremum.leader].args[0]; }
-
-  /// The comparison that holds if the maximum starts below the minimum.
-  ir::Inst crossing(const Challenge& first, const Challenge& second) const {
-    const Op beats = first.contest.beats;
-    ir::Inst test{.op = is_strict(beats) ? beats : with_other_tie(beats), .type = ir::kBool, .arg_count = 2};
-    test.args[first.contest.keeps_smaller ? 1 : 0] = initial(first);
-    test.args[first.contest.keeps_smaller ? 0 : 1] = initial(second);
-    return test;
-  }
-
-  std::optional<bool> outcome_of(const ir::Inst& test) const {
-    if (test.args[0] == test.args[1]) return false;
-    const ir::Inst& a = function_[test.args[0]];
-    const ir::Inst& b = function_[test.args[1]];
-    if (a.op != Op::Const || b.op != Op::Const) return std::nullopt;
-    return ir::evaluate(test.op, ir::kBool, a.type, std::array{a.imm, b.imm}) != 0;
-  }
-
   bool are_opposite(const Challenge& first, const Challenge& second) const {
     const Contest turned{.beats = first.contest.beats, .keeps_smaller = !first.contest.keeps_smaller};
     return first.challenger == second.challenger && !first.lets_nan_win && !second.lets_nan_win &&
-           extremum_of(turned) == extremum_of(second.contest) && outcome_of(crossing(first, second)) != true;
+           extremum_of(turned) == extremum_of(second.contest);
   }
 
   /// If `phi` changes only where the challenger beats `second`, drops its condition that it does not beat `first`.
@@ -95,13 +76,14 @@ class ExtremumSeparator {
     return true;
   }
 
-  void leave_unless_in_order(const Challenge& first, const Challenge& second) {
-    const ir::Inst test = crossing(first, second);
-    if (outcome_of(test)) return;
-    ir::Inst leave{.op = Op::Leave, .type = ir::kVoid, .line = function_[first.leader].line};
-    function_.set_args(leave, std::array{function_.append(ir::BlockId::entry, test)});
-    function_.insert_after(loop_.header, phis_of(function_, loop_.header).back(), leave);
-    body_.gives_up = true;
+  void start_only_in_order(const Challenge& low, const Challenge& high) {
+    if (function_[low.leader].args[0] == function_[high.leader].args[0]) return;
+    const auto number = [&](ValueId phi) {
+      return static_cast<int>(std::ranges::find(body_.phis, phi) - body_.phis.begin());
+    };
+    const Op beats = low.contest.beats;
+    body_.bad_starts.push_back(
+        {is_strict(beats) ? beats : with_other_tie(beats), number(high.leader), number(low.leader)});
   }
 
   Body& body_;

@@ -8,8 +8,8 @@ namespace lanewise::vplan {
 ///
 ///     if x < low { low = x } else if x > high { high = x }    =>    if x < low { low = x };  if x > high { high = x }
 ///
-/// That is right as long as `low <= high`. The two only move apart, so it is enough that they start so, and otherwise
-/// the loop is left to scalar code.
+/// That is right as long as `low <= high`. The two only move apart, so it is enough that they start so, and until
+/// they do, scalar code runs.
 ///
 /// Needs:   a body, which it edits in place.
 Obstacle separate_extrema(Candidate& candidate);

@@ -44,6 +44,8 @@ constexpr Kind kKinds[] = {
     {relaxed_row, 2},
     {best_position, 2},
     {both_extremes, 2},
+    {wide_state, 2},
+    {spelt_out_arithmetic, 3},
     {roundabout_value, 2},
     {branch, 8},
     {early_exit, 6},

@@ -47,6 +47,8 @@ void state_in_element(Draft& draft);
 void relaxed_row(Draft& draft);
 void best_position(Draft& draft);
 void both_extremes(Draft& draft);
+void wide_state(Draft& draft);
+void spelt_out_arithmetic(Draft& draft);
 void roundabout_value(Draft& draft);
 
 // control.cpp

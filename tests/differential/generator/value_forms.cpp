@@ -111,6 +111,46 @@ void both_extremes(Draft& draft) {
   draft.block("else if " + beats(draft, value, high, is_smaller), [&] { take(high); });
 }
 
+void wide_state(Draft& draft) {
+  const Type narrow = draft.one_of({"u8", "i8", "i16", "u16", "i32", "u32"});
+  const Text value = format("i64({})", {expression(draft, narrow, 0)});
+  if (draft.percent(60)) {
+    const Text extreme = carry(draft, "i64", "s");
+    draft.block("if " + beats(draft, value, extreme, draft.percent(50)), [&] {
+      draft.emit("{} = {}", {extreme, value});
+      if (draft.percent(40)) draft.emit("{} = {}", {carry(draft, "i64", "at"), loop_index(draft)});
+    });
+    if (draft.percent(20)) observe(draft, {extreme, "i64"});
+    return;
+  }
+  const Text total = draft.fresh("s");
+  Scope& scope = draft.before_loop(0, [&] { draft.emit("var {}: i64 = {}", {total, invariant(draft, "i64")}); });
+  const Type kept = draft.one_of({"u8", "i32", "u32"});
+  scope.live_outs.push_back({format(draft.percent(85) ? "{}({})" : "{}({} >> 3)", {kept, total}), kept});
+  draft.emit(draft.random.pick(
+                 {"{0} += {1}", "{0} = 31 * {0} + {1}", "if {2} { {0} ^= {1} << 30 }", "{0} = ({0} & 255) + {1}"}),
+             {total, value, condition(draft, 0)});
+  if (draft.percent(40)) observe(draft, {format("{}({})", {kept, total}), kept});
+  if (draft.percent(10)) observe(draft, {format("(({} & 7) + {})", {total, expression(draft, "i64", 0)}), "i64"});
+}
+
+void spelt_out_arithmetic(Draft& draft) {
+  const Type narrow = draft.integer_type();
+  const Type type = draft.percent(70) ? draft.one_of({"i32", "i64"}) : narrow;
+  const Text a = draft.fresh("v");
+  const Text b = draft.fresh("v");
+  for (const Text& name : {a, b}) draft.emit("let {} = {}({})", {name, type, expression(draft, narrow, 0)});
+  const char* pattern = draft.random.pick(
+      {"({0} {2} {1} ? {1} - {0} : {0} - {1})", "({0} - {1} {2} 0 ? {1} - {0} : {0} - {1})", "({0} {2} 0 ? -{0} : {0})",
+       "(max({0}, {1}) - min({0}, {1}))", "max({0}, -{0})", "({0} {2} {3} ? {4} : {0})", "({0} {2} {3} ? {0} : {4})",
+       "({0} {2} {3} ? u8({4}) : u8({0}))", "({0} * {5}({0} - {3} {2} {4}))", "({1} & -{5}({0} - {1} {2} 0))",
+       "({5}({0} {2} {3}) ^ {5}({1} {2} {4}))", "(({0} - {1}) >> 31)", "((1 + {0} + {1}) >> 1)"});
+  const int limit = draft.between(1, 126);
+  const Text result = format(pattern, {a, b, draft.one_of({"<", "<=", ">", ">="}), std::to_string(limit),
+                                       std::to_string(limit + draft.between(-1, 1)), type});
+  observe(draft, {format("{}({})", {type, result}), type});
+}
+
 void roundabout_value(Draft& draft) {
   const Type type = draft.number_type();
   const Text value = draft.fresh("v");
@@ -119,6 +159,9 @@ void roundabout_value(Draft& draft) {
   if (is_float(type) && !draft.is_fast && draft.percent(40)) {
     const Text exponent = draft.one_of({"2.0", "-1", "0.5", "1.5", "-0.5", "5.0", "6.0", "12", "-3", "7.5", "0"});
     result = format("pow({}, {})", {value, exponent});
+  } else if (is_float(type) && draft.percent(30)) {
+    result = format(draft.percent(50) ? "({0} {1} 0 ? -{0} : {0})" : "({0} {1} 0 ? {0} : -{0})",
+                    {value, draft.one_of({"<", "<=", ">", ">="})});
   } else if (draft.percent(70)) {
     result = format("({0} {1} {2} ? {2} : {0} {3} {4} ? {4} : {0})",
                     {value, draft.one_of({"<", "<=", ">", ">="}), literal(draft, type),
