@@ -9,6 +9,13 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
+#include "opt/loops/close_counters.h"
+#include "opt/loops/divide_counters.h"
+#include "opt/loops/normalize_counters.h"
+#include "opt/loops/reverse_loops.h"
+#include "opt/loops/split_at_borders.h"
+#include "opt/loops/split_at_flags.h"
+#include "opt/loops/split_at_wraps.h"
 #include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
@@ -19,6 +26,8 @@
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
 #include "opt/shaping_arguments.h"
+#include "vplan/bitmaps/find_bitmaps.h"
+#include "vplan/bitmaps/use_lane_words.h"
 #include "vplan/build/build_recipes.h"
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
@@ -34,6 +43,7 @@
 #include "vplan/transforms/classify_cycles.h"
 #include "vplan/transforms/classify_phis.h"
 #include "vplan/transforms/complete_skeleton.h"
+#include "vplan/transforms/constant_delays.h"
 #include "vplan/transforms/find_delay_lines.h"
 #include "vplan/transforms/find_readers.h"
 #include "vplan/transforms/form_gathers.h"
@@ -121,6 +131,13 @@ constexpr Pass kPasses[] = {
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
+    {"split_at_flags", on_kernel<opt::split_at_flags>},
+    {"normalize_counters", on_kernel<opt::normalize_counters>},
+    {"divide_counters", on_kernel<opt::divide_counters>},
+    {"reverse_loops", on_kernel<opt::reverse_loops>},
+    {"split_at_borders", on_kernel<opt::split_at_borders>},
+    {"split_at_wraps", on_kernel<opt::split_at_wraps>},
+    {"close_counters", on_kernel<opt::close_counters>},
     {"simplify_divisions", on_kernel<opt::simplify_divisions>},
     {"eliminate_loads", on_kernel<opt::eliminate_loads>},
     // After that, which shows subscripts that are read from memory to be equal or invariant.
@@ -133,6 +150,8 @@ constexpr Pass kPasses[] = {
     {"reshape_nests", reshape},
 
     {"predicate", predicate, Leaves::Body},
+    // Before narrowing, which would take the shifts apart.
+    {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"separate_extrema", separate_extrema, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
@@ -141,10 +160,12 @@ constexpr Pass kPasses[] = {
     // The phis that those two replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
+    {"form_strided_scans", form_strided_scans},
     {"order_recipes", order_recipes},
     {"classify_cycles", classify_cycles},
     {"form_replicate_regions", form_replicate_regions, Plan::Form::Ordered},
     {"redirect_masked_lanes", redirect_masked_lanes},
+    {"use_lane_words", use_lane_words},
     // After counters are known, and in order of how cheap they make an access.
     {"select_accesses", select_accesses},
     {"form_interleave_groups", form_interleave_groups},
@@ -161,6 +182,7 @@ constexpr Pass kPasses[] = {
     {"relieve_pressure", relieve_pressure},
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
+    {"delay_loads", delay_loads},
     {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 
