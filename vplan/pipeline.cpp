@@ -21,8 +21,10 @@
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
 #include "opt/scalar/prove_branches.h"
+#include "opt/scalar/reload_windows.h"
 #include "opt/scalar/remove_unread_stores.h"
 #include "opt/scalar/simplify_divisions.h"
+#include "opt/scalar/sink_fills.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
 #include "opt/shaping_arguments.h"
@@ -131,10 +133,13 @@ constexpr Pass kPasses[] = {
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
+    {"promote_state", on_kernel<opt::promote_state>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
     {"normalize_counters", on_kernel<opt::normalize_counters>},
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
+    // While loops still cover whole arrays.
+    {"sink_fills", on_kernel<opt::sink_fills>},
     {"split_at_borders", on_kernel<opt::split_at_borders>},
     {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"close_counters", on_kernel<opt::close_counters>},
@@ -144,6 +149,7 @@ constexpr Pass kPasses[] = {
     {"promote_elements", on_kernel<opt::promote_elements>},
     {"forward_stores", on_kernel<opt::forward_stores>},
     {"carry_keys", on_kernel<opt::carry_keys>},
+    {"reload_windows", on_kernel<opt::reload_windows>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},

@@ -3,6 +3,8 @@
 #include "analysis/aliasing.h"
 #include "opt/scalar/alike.h"
 #include "opt/scalar/early_loads.h"
+#include "opt/scalar/element_groups.h"
+#include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/stretch.h"
 
 namespace lanewise::opt {
@@ -19,63 +21,6 @@ constexpr ValueId kNone = ValueId::none;
 constexpr std::size_t kMostAccesses = 96;  // To the element's array, in one stretch.
 constexpr int kMostCarried = 16;           // Elements, through one loop.
 constexpr int kMostSteps = 50'000;         // Instructions looked at, in all.
-
-/// The accesses to one element, in program order.
-using Group = Values;
-
-/// A lone access gains nothing unless a loop repeats it, and nor does a load and then a store.
-bool may_gain(const analysis::Analyses& analyses, const Group& group) {
-  const ir::Function& function = analyses.function;
-  bool has_stored = false;
-  for (ValueId access : group) {
-    const ir::Inst& inst = function[access];
-    const LoopId loop = analyses.loops.innermost(inst.block);
-    if (loop != LoopId::none && (has_stored || analyses.evolution.is_invariant(inst.args[1], loop))) return true;
-    has_stored |= inst.op == Op::Store;
-  }
-  return false;
-}
-
-/// Of the arrays that loops write.
-std::vector<Group> find_groups(Kernel& kernel) {
-  const ir::Function& function = kernel.function();
-  const analysis::Analyses& analyses = kernel.analyses();
-  ir::SmallVector<ir::ArrayId, 16> written;
-  for (LoopId loop : analyses.loops.all().ids()) {
-    if (analyses.loops[loop].depth == 1) written.append(kernel.accesses().written_by(loop));
-  }
-  std::ranges::sort(written);
-
-  struct Key {
-    ValueId base;
-    std::uint64_t index;
-    std::size_t place;  // In program order.
-    ValueId access;
-    auto operator<=>(const Key&) const = default;
-  };
-  ir::SmallVector<Key, 32> keys;
-  for (BlockId block : function.order) {
-    if (function[block].terminator == ir::Terminator::Fail) continue;
-    for (ValueId value : function.insts_of(block)) {
-      const ir::Inst& inst = function[value];
-      if (!is_plain_access(inst) || !std::ranges::binary_search(written, kernel.accesses().storage_of(value))) continue;
-      keys.push_back({inst.args[0], hash_of_expression(function, inst.args[1]), keys.size(), value});
-    }
-  }
-  std::ranges::sort(keys);
-
-  std::vector<Group> groups;
-  for (std::size_t k = 0; k < keys.size();) {
-    const ir::Inst& first = function[keys[k].access];
-    const auto names_same_element = [&](const ir::Inst& other) {
-      return other.args[0] == first.args[0] && are_alike(function, other.args[1], first.args[1]);
-    };
-    Group group;
-    for (; k < keys.size() && names_same_element(function[keys[k].access]); ++k) group.push_back(keys[k].access);
-    if (may_gain(analyses, group)) groups.push_back(std::move(group));
-  }
-  return groups;
-}
 
 class Promoter {
  public:
@@ -105,7 +50,10 @@ class Promoter {
     }
   }
 
-  void finish() { editor_.finish(); }
+  void finish() {
+    for (ValueId store : sunk_) make_dead(editor_.function()[store]);
+    editor_.finish();
+  }
 
  private:
   /// At the end of a block.
@@ -152,6 +100,9 @@ class Promoter {
     const ir::Type type = is_store(group[0]) ? function_[first.args[2]].type : first.type;
     ValueId initial = loads_early ? emit_early_load(editor_, group[0], index, is_in_bounds) : editor_.constant(type, 0);
     if (stretch->start != kNone && !is_store(stretch->start)) initial = stretch->start;
+    const bool may_be_truth = is_carried && type == ir::kI8;
+    is_truth_ = may_be_truth && holds_truth(function_, group);
+    if (may_be_truth) steps_ += static_cast<int>(function_.insts.size());
     const State last = replace_loads(group, *stretch, initial);
     if (found.sinks_stores) sink_stores(group, *stretch, index, last);
     return true;
@@ -219,18 +170,26 @@ class Promoter {
     });
   }
 
+  /// A `bool` is carried as one, and not as its byte. It is converted after `place`, if that is not none.
+  ValueId from_memory(ValueId value, ValueId place) {
+    if (place != kNone) editor_.move_after(place);
+    return is_truth_ ? editor_.binary(Op::Ne, value, editor_.constant(ir::kI8, 0)) : value;
+  }
+  ValueId for_memory(ValueId value) { return is_truth_ ? editor_.op(Op::ZExt, ir::kI8, {value}) : value; }
+
   /// Builds SSA form for the element, and gives its state at the end of the stretch.
   State replace_loads(const Group& group, const Stretch& stretch, ValueId initial) {
     const ValueId yes = editor_.boolean(true);
-    State state{.value = initial, .is_stored = editor_.boolean(false)};
+    State state{.value = from_memory(initial, stretch.start), .is_stored = editor_.boolean(false)};
     const ValueId* access = group.begin();
     for (BlockId block : stretch.blocks) {
       if (block != stretch.blocks[0]) state = entering(block, group, yes);
       for (; access != group.end() && function_[*access].block == block; ++access) {
         if (is_store(*access)) {
-          state = {.value = function_[*access].args[2], .is_stored = yes};
-        } else if (*access != state.value) {
-          editor_.replace(*access, state.value);
+          state = {.value = from_memory(function_[*access].args[2], *access), .is_stored = yes};
+        } else if (*access != stretch.start) {
+          editor_.move_after(*access);
+          editor_.replace(*access, for_memory(state.value));
         }
       }
       states_[block] = state;
@@ -276,18 +235,17 @@ class Promoter {
 
   void sink_stores(const Group& group, const Stretch& stretch, ValueId index, const State& last) {
     ir::Inst store = function_[*std::ranges::find_if(group, [&](ValueId access) { return is_store(access); })];
-    store.args = {store.args[0], index, last.value, last.is_stored};
-    store.arg_count = 4;
-    drop_true_mask(function_, store);
     if (stretch.end != kNone) {
       editor_.move_after(stretch.end);
+      if (is_truth_) editor_.move_after(function_[stretch.end].next);  // Past its conversion.
     } else {
       editor_.move_to_start(stretch.blocks.back());
     }
+    store.args = {store.args[0], index, for_memory(last.value), last.is_stored};
+    store.arg_count = 4;
+    drop_true_mask(function_, store);
     editor_.emit(store);
-    for (ValueId access : group) {
-      if (is_store(access)) make_dead(editor_.function()[access]);
-    }
+    std::ranges::copy_if(group, std::back_inserter(sunk_), [&](ValueId access) { return is_store(access); });
   }
 
   struct OpenLoop {
@@ -303,6 +261,8 @@ class Promoter {
   ir::Table<BlockId, State> states_;
   ir::Table<LoopId, int> carried_;
   ir::SmallVector<OpenLoop> open_loops_;
+  Values sunk_;            // They stay until the end, since they show which loads are used as numbers.
+  bool is_truth_ = false;  // Of the element being promoted.
   int steps_ = 0;
 };
 
@@ -314,6 +274,29 @@ void promote_elements(Kernel& kernel) {
   Promoter promoter(kernel);
   for (const Group& group : groups) promoter.promote(group, LoopId::none);
   promoter.finish();
+}
+
+void promote_state(Kernel& kernel) {
+  const ir::Function& function = kernel.function();
+  const analysis::Analyses& analyses = kernel.analyses();
+  const auto is_state = [&](ValueId value, LoopId loop) {
+    const ir::Inst& load = function[value];
+    return load.op == Op::Load && analyses.loops.contains(loop, load.block) &&
+           analyses.evolution.is_invariant(load.args[1], loop) &&
+           kernel.accesses().writes(loop, kernel.accesses().storage_of(value));
+  };
+  for (BlockId block : function.order) {
+    const LoopId loop = analyses.loops.innermost(block);
+    if (loop == LoopId::none) continue;
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& test = function[value];
+      if (ir::info(test.op).signature != ir::Signature::IntCompare) continue;
+      if (!is_state(test.args[0], loop) && !is_state(test.args[1], loop)) continue;
+      eliminate_loads(kernel);
+      promote_elements(kernel);
+      return;
+    }
+  }
 }
 
 }  // namespace lanewise::opt

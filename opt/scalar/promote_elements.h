@@ -22,4 +22,8 @@ namespace lanewise::opt {
 /// Cost:    a sort of the accesses to written arrays, and one copy of the function if any element is promoted.
 void promote_elements(Kernel& kernel);
 
+/// The same, ahead of the passes that look for flags and counters among a loop's phis. It copies the function first,
+/// but only if some loop tests a fixed integer element of an array that it writes.
+void promote_state(Kernel& kernel);
+
 }  // namespace lanewise::opt

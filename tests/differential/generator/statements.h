@@ -54,6 +54,9 @@ void second_order(Draft& draft);
 void constant_delay(Draft& draft);
 // value_forms.cpp
 void state_in_element(Draft& draft);
+void flag_in_element(Draft& draft);
+void filled_first(Draft& draft);
+void sliding_window(Draft& draft);
 void relaxed_row(Draft& draft);
 void best_position(Draft& draft);
 void both_extremes(Draft& draft);

@@ -51,6 +51,51 @@ void state_in_element(Draft& draft) {
   if (draft.percent(30)) observe(draft, {place, type});
 }
 
+void flag_in_element(Draft& draft) {
+  const Type type = draft.percent(75) ? "bool" : "u8";
+  const Text place = array_of(draft, type, {{"2"}}, Use::Write) + "[1]";
+  if (draft.percent(50)) draft.before_loop(0, [&] { draft.emit("{} = {}(0)", {place, type}); });
+  const char* pattern = draft.random.pick({"{0} = {2}(bool({0}) || {1})", "if {1} { {0} = {2}(1) }",
+                                           "{0} = {2}(bool({0}) != {1})", "if !bool({0}) { {0} = {2}({1}) }"});
+  draft.emit(pattern, {place, condition(draft, 0), type});
+  if (draft.percent(25)) observe(draft, {place, type});
+}
+
+void filled_first(Draft& draft) {
+  const Type type = draft.any_type();
+  const std::vector<Loop> loops = draft.loops();
+  const bool is_matrix = loops.size() > 1 && draft.percent(60);
+  std::vector<Dimension> shape{{loops.back().extent}};
+  Text subscripts = loops.back().index;
+  if (is_matrix) {
+    shape.push_back({loops[loops.size() - 2].extent});
+    subscripts += ", " + loops[loops.size() - 2].index;
+  }
+  const Text array = array_of(draft, type, shape, Use::Write);
+  draft.before_loop(is_matrix || draft.percent(10) ? 1 : 0, [&] {
+    draft.emit("{} = {}", {array, invariant(draft, type)});
+  });
+  const Text place = format("{}[{}]", {array, subscripts});
+  draft.emit("if {} { {} = {} }", {condition(draft, 0), place, expression(draft, type)});
+  if (draft.percent(20)) observe(draft, {place, type});
+}
+
+void sliding_window(Draft& draft) {
+  const Type type = draft.number_type();
+  const Loop loop = draft.loops().back();
+  const Text row = array_of(draft, type, {{loop.extent, 1, 4}}, draft.percent(90) ? Use::Read : Use::Write);
+  const Text older = draft.fresh("older");
+  const Text newer = draft.fresh("newer");
+  const int first = loop.margin > 0 ? 1 : 0;
+  Scope& scope = draft.before_loop(0, [&] {
+    draft.emit("var {} = {}[{}]", {older, row, std::to_string(draft.percent(85) ? first : 2)});
+    draft.emit("var {} = {}[{}]", {newer, row, std::to_string(first + 1)});
+  });
+  if (draft.percent(25)) scope.live_outs.push_back({older, type});
+  observe(draft, {format("max({}, {})", {older, newer}), type});
+  draft.emit("{0}, {1} = {1}, {2}[{3} + 2]", {older, newer, row, loop.index});
+}
+
 void relaxed_row(Draft& draft) {
   const Type type = draft.number_type();
   const Loop loop = draft.loops().back();

@@ -60,6 +60,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
       {"a promoted element",
        [](const Compile& c) { return c.after("eliminate_loads") != c.after("promote_elements"); }},
+      {"a reloaded window", [](const Compile& c) { return c.after("carry_keys") != c.after("reload_windows"); }},
       {"a carried key", [](const Compile& c) { return c.after("forward_stores") != c.after("carry_keys"); }},
       {"separated extrema", [](const Compile& c) { return c.after("predicate") != c.after("separate_extrema"); }},
       {"a guarded store",
