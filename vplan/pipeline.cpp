@@ -53,6 +53,7 @@
 #include "vplan/transforms/form_replicate_regions.h"
 #include "vplan/transforms/guard_costly_stores.h"
 #include "vplan/transforms/match_idioms.h"
+#include "vplan/transforms/merge_loads.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
@@ -159,6 +160,7 @@ constexpr Pass kPasses[] = {
     // Before narrowing, which would take the shifts apart.
     {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"separate_extrema", separate_extrema, Leaves::Body},
+    {"merge_loads", merge_loads, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},

@@ -228,6 +228,7 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
   }
   if (rule.kind == ExprKind::Call) {
     const std::string_view name = rule.name == pow_rule().name ? function_for_power(args) : rule.name;
+    if (name == "**") return power(position, rank, arena_.list({args[0], literal(Type::I64, 2, args[1]->position)}));
     const Function* callee = module_.math_function(name, type, position);
     return callee != nullptr ? call(*callee, rank, position, args.last(callee->parameters.size())) : error();
   }
@@ -236,7 +237,8 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
   return expr;
 }
 
-/// The prelude's quickest function for `pow(args)`. It takes the last of them, or both.
+/// The prelude's quickest function for `pow(args)`, which takes the last of them or both; or `**` for a square, which a
+/// `fast` kernel may then fuse.
 [[gnu::noinline]] std::string_view Typer::function_for_power(Exprs args) {
   const auto value_of = [&](const Expr* operand) -> std::optional<double> {
     constexpr std::uint32_t kLargestConstant = 16;  // So that nested powers are not evaluated again and again.
@@ -245,6 +247,7 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
     return std::bit_cast<double>(apply(Op::Convert, Type::F64, operand->type, {&*bits, 1}));
   };
   if (const std::optional<double> exponent = value_of(args[1])) {
+    if (exponent == 2) return "**";
     const bool is_whole_or_half = std::trunc(2 * *exponent) == 2 * *exponent;
     return is_whole_or_half && std::abs(*exponent) <= kMaxConstantPower ? "pow_constant" : "pow";
   }

@@ -1,5 +1,6 @@
 #include "vplan/transforms/narrow.h"
 
+#include "vplan/transforms/body_copy.h"
 #include "vplan/transforms/demanded_bits.h"
 #include "vplan/transforms/narrow_idioms.h"
 #include "vplan/transforms/narrow_phis.h"
@@ -222,11 +223,7 @@ Obstacle narrow(Candidate& candidate) {
   Narrower narrower(candidate, cycles, builder);
   narrower.copy_function();
   for (ValueId& phi : body.phis) phi = narrower.carried(phi);
-  std::erase_if(body.ranges, [&](const analysis::KnownRange& range) { return !narrower.was_copied(range.value); });
-  for (analysis::KnownRange& range : body.ranges) range.value = narrower.mapped(range.value);
-  ir::remove_dead_code(narrowed);
-  body.function = std::move(narrowed);
-  candidate.analyse_body();
+  adopt_copy(candidate, narrower, std::move(narrowed));
   return {};
 }
 

@@ -58,6 +58,7 @@ constexpr Kind kKinds[] = {
     {both_extremes, 2},
     {wide_state, 2},
     {spelt_out_arithmetic, 3},
+    {lookup_in_each_arm, 2},
     {roundabout_value, 2},
     {branch, 8},
     {early_exit, 6},

@@ -62,6 +62,7 @@ void best_position(Draft& draft);
 void both_extremes(Draft& draft);
 void wide_state(Draft& draft);
 void spelt_out_arithmetic(Draft& draft);
+void lookup_in_each_arm(Draft& draft);
 void roundabout_value(Draft& draft);
 
 // control.cpp

@@ -196,6 +196,28 @@ void spelt_out_arithmetic(Draft& draft) {
   observe(draft, {format("{}({})", {type, result}), type});
 }
 
+void lookup_in_each_arm(Draft& draft) {
+  const Type type = draft.number_type();
+  const bool is_matrix = draft.percent(25);
+  const Text table =
+      array_of(draft, type, is_matrix ? std::vector<Dimension>{{"3"}, {"100"}} : std::vector<Dimension>{{"100"}},
+               draft.percent(90) ? Use::Read : Use::Write);
+  const Text key = draft.fresh("v");
+  const Text value = draft.fresh("v");
+  draft.emit("let {} = i32({} & {})", {key, expression(draft, "u8", 0), draft.may_fail ? "127" : "63"});
+  draft.emit("var {}: {} = 0", {value, type});
+  const auto arm = [&] {
+    const Text subscript = format(draft.random.pick({"{}", "{}", "99 - {}", "{} / 2", "{} + 1"}), {key});
+    const Text row = is_matrix ? draft.number(0, 2) + ", " : "";
+    draft.emit("{} {} {}[{}{}]", {value, draft.one_of({"=", "+=", "-="}), table, row, subscript});
+    if (draft.percent(15)) observe(draft, {value, type});
+  };
+  draft.block("if " + condition(draft, 0), arm);
+  if (draft.percent(40)) draft.block(draft.one_of({"else if ", "if "}) + condition(draft, 0), arm);
+  draft.block("else", arm);
+  observe(draft, {value, type});
+}
+
 void roundabout_value(Draft& draft) {
   const Type type = draft.number_type();
   const Text value = draft.fresh("v");

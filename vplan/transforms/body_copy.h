@@ -1,0 +1,18 @@
+#pragma once
+
+#include "opt/copier.h"
+#include "vplan/candidate.h"
+
+namespace lanewise::vplan {
+
+/// Makes `copy`, which `copier` has written, the candidate's body. Its `phis` must name values of the copy by now.
+inline void adopt_copy(Candidate& candidate, opt::Copier& copier, ir::Function&& copy) {
+  Body& body = candidate.body;
+  std::erase_if(body.ranges, [&](const analysis::KnownRange& range) { return !copier.was_copied(range.value); });
+  for (analysis::KnownRange& range : body.ranges) range.value = copier.mapped(range.value);
+  ir::remove_dead_code(copy);
+  body.function = std::move(copy);
+  candidate.analyse_body();
+}
+
+}  // namespace lanewise::vplan
