@@ -27,8 +27,10 @@
 #include "opt/scalar/forward_stores.h"
 #include "opt/scalar/promote_elements.h"
 #include "opt/scalar/prove_branches.h"
+#include "opt/scalar/reload_windows.h"
 #include "opt/scalar/remove_unread_stores.h"
 #include "opt/scalar/simplify_divisions.h"
+#include "opt/scalar/sink_fills.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
 #include "opt/shaping_arguments.h"
@@ -61,6 +63,7 @@
 #include "vplan/transforms/form_tables.h"
 #include "vplan/transforms/guard_costly_stores.h"
 #include "vplan/transforms/match_idioms.h"
+#include "vplan/transforms/merge_loads.h"
 #include "vplan/transforms/merge_narrow_gathers.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
@@ -144,6 +147,7 @@ constexpr Pass kPasses[] = {
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
+    {"promote_state", on_kernel<opt::promote_state>},
     {"normalize_counters", on_kernel<opt::normalize_counters>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
     {"separate_exits", on_kernel<opt::separate_exits>},
@@ -153,6 +157,8 @@ constexpr Pass kPasses[] = {
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
     {"count_upwards", on_kernel<opt::count_upwards>},
+    // While loops still cover whole arrays.
+    {"sink_fills", on_kernel<opt::sink_fills>},
     {"split_at_borders", on_kernel<opt::split_at_borders>},
     // After that, which frees the ends of windows from clamps.
     {"anchor_windows", on_kernel<opt::anchor_windows>},
@@ -163,6 +169,7 @@ constexpr Pass kPasses[] = {
     {"promote_elements", on_kernel<opt::promote_elements>},
     {"forward_stores", on_kernel<opt::forward_stores>},
     {"carry_keys", on_kernel<opt::carry_keys>},
+    {"reload_windows", on_kernel<opt::reload_windows>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
     // After repeated loads are gone from the arms of branches.
     {"reroll_terms", on_kernel<opt::reroll_terms>},
@@ -177,6 +184,7 @@ constexpr Pass kPasses[] = {
     // Before narrowing, which would take the shifts apart.
     {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"separate_extrema", separate_extrema, Leaves::Body},
+    {"merge_loads", merge_loads, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},

@@ -49,7 +49,10 @@ class SkeletonCompleter {
     const Version* epilogue = skeleton_.find(Role::Epilogue);
     if (main == nullptr || epilogue == nullptr || !epilogue->stops_anywhere() || epilogue->uf != 1) return;
     if (main->uses(RecipeKind::RestartIf)) skeleton_.iterations_after_restart = kStepsAfterRestart * skeleton_.lanes();
-    if (is_worth_aligning(*main)) add_head();
+    // Scalar code reruns the overlapping step that meets an exit, and under `fast` it may round otherwise. Where that
+    // step starts must not depend on an address.
+    const bool shows_steps = epilogue->overlaps && plan_.has_exits && source_.function.info->is_fast;
+    if (!shows_steps && is_worth_aligning(*main)) add_head();
     if (skeleton_.head && may_stream(skeleton_.head->access)) add_streaming(skeleton_.head->access);
   }
 
@@ -88,7 +91,8 @@ class SkeletonCompleter {
   }
 
   Remainder remainder() const {
-    if (any_recipe(may_run_again) || candidate_.body.gives_up) return Remainder::Once;
+    if (any_recipe(may_run_again)) return Remainder::Once;
+    if (!candidate_.body.bad_starts.empty()) return Remainder::Between;
     const auto may_wrap = [&](const check::Fits& check) {
       return source_.function[check.value].type.bits() == check.bits;
     };

@@ -72,9 +72,15 @@ void record_totals(Draft& draft);
 
 // value_forms.cpp
 void state_in_element(Draft& draft);
+void flag_in_element(Draft& draft);
+void filled_first(Draft& draft);
+void sliding_window(Draft& draft);
 void relaxed_row(Draft& draft);
 void best_position(Draft& draft);
 void both_extremes(Draft& draft);
+void wide_state(Draft& draft);
+void spelt_out_arithmetic(Draft& draft);
+void lookup_in_each_arm(Draft& draft);
 void roundabout_value(Draft& draft);
 
 // control.cpp
