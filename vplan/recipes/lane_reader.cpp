@@ -72,15 +72,27 @@ LaneReader::LaneReader(Step& step, RecipeId id) : step_(step) {
 }
 
 ValueId LaneReader::next() {
-  ir::Builder& builder = step_.out.builder;
+  const ir::Builder& builder = step_.out.builder;
   const ValueId value =
       root_ != RecipeId::none ? compute(root_) : unpack(builder.type_of(pieces_[0]).element(), RecipeId::none);
   ++lane_;
+  return extend(value);
+}
+
+ValueId LaneReader::extend(ValueId value) {
+  ir::Builder& builder = step_.out.builder;
   // The shift that brings the last lane of a word down has extended it too.
   if (const ir::Inst inst = builder[value]; inst.op == Op::Narrow && builder.type_of(inst.args[0]) == ir::kI64) {
     const ir::Inst& shift = builder[inst.args[0]];
     if (shift.op == Op::AShr && builder.function().constant(shift.args[1]) == kWordBits - inst.type.bits())
       return inst.args[0];
+  }
+  // A shift that cannot overflow is left for last, where an address can do it.
+  if (const ir::Inst shift = builder[value]; shift.op == Op::Shl && builder[shift.args[0]].op == Op::ZExt) {
+    const ValueId narrow = builder[shift.args[0]].args[0];
+    const std::int64_t count = builder.function().constant(shift.args[1]).value_or(-1);
+    if (count >= 0 && count < shift.type.bits() - builder.type_of(narrow).bits())
+      return builder.binary(Op::Shl, builder.resize(ir::kI64, narrow, false), count);
   }
   // Extending by zeros is often free.
   const bool may_be_negative = root_ == RecipeId::none || step_.plan[root_].range.low < 0;

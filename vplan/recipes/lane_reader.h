@@ -27,6 +27,7 @@ class LaneReader {
   ir::ValueId next();
 
  private:
+  ir::ValueId extend(ir::ValueId value);
   ir::ValueId compute(RecipeId id);
   ir::ValueId unpack(ir::Type element, RecipeId load);
   ir::ValueId extract_word();

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "vplan/recipes/by_lanes.h"
-#include "vplan/transforms/derive.h"
+#include "vplan/transforms/index_parts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -43,6 +43,7 @@ class WordMaker {
     }
     for (RecipeId id : recipes) {
       if (plan_[id].kind == RecipeKind::Widen) follow(id);
+      if (plan_[id].kind == RecipeKind::InterleavedStore) store_whole_words(id);
     }
     for (RecipeId id : recipes) {
       for (RecipeId& operand : plan_[id].operands) {
@@ -141,6 +142,30 @@ class WordMaker {
     }
     first.replacement = first.shift == 0 ? extracted(derive, first, recipe.element) : RecipeId::none;
     bits_[id] = first;
+  }
+
+  /// A record whose fields are the parts of one word, in order, is that word.
+  void store_whole_words(RecipeId id) {
+    const Recipe group = plan_[id];
+    const auto fields = std::span(group.operands).subspan(2);
+    const RecipeId word = bits_of(fields[0]).word;
+    const int bits = group.element.bits();
+    if (word == RecipeId::none || group.is_masked() || fields.size() != group.fields) return;
+    // Dependences count in elements of the array's own type.
+    const auto is_on_itself = [](const Dependence& dependence) { return dependence.first == dependence.second; };
+    if (plan_[word].element.bits() != bits * group.fields || !std::ranges::all_of(plan_.dependences, is_on_itself))
+      return;
+    for (int k = 0; k < group.fields; ++k) {
+      const Bits field = bits_of(fields[k]);
+      if (field.word != word || field.low != k * bits || field.count != bits || field.shift != 0) return;
+    }
+    const RecipeId address = add_address(plan_, id, group.index());
+    const RecipeId lane = Deriver(plan_, id).plus_lane(plan_.add_constant(ir::kI64, 0));
+    Recipe& store = plan_[id];
+    store.kind = RecipeKind::Store;
+    store.element = plan_[word].element;
+    store.fields = 1;
+    store.operands = {address, lane, word};
   }
 
   Plan& plan_;

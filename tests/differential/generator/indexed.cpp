@@ -77,6 +77,17 @@ void gathered_word(Draft& draft) {
   const Type whole = draft.one_of({"u32", "u32", "i32", "u64", "u16"});
   const int count = draft.between(2, 8);
   const Text array = array_of(draft, part, {with_room(draft, "m", count - 1)}, Use::Read);
+  if (draft.percent(25)) {
+    const Loop loop = draft.loops().back();
+    const int fields = std::min(count, 4);
+    const Text records = array_of(draft, part, {{loop.extent}, {std::to_string(fields)}}, Use::Write);
+    const int turn = draft.percent(20) ? 1 : 0;
+    for (int k = 0; k < fields; ++k) {
+      draft.emit("{}[{}, {}] = {}[{} + {}]",
+                 {records, loop.index, std::to_string(k), array, at, std::to_string((k + turn) % fields)});
+    }
+    return;
+  }
   const bool is_high_first = draft.percent(15);
   const Text op = draft.one_of({" | ", " | ", " + ", " ^ "});
   Text word;
