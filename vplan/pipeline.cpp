@@ -17,6 +17,7 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "opt/shaping_arguments.h"
 #include "vplan/bitmaps/find_bitmaps.h"
 #include "vplan/bitmaps/use_lane_words.h"
 #include "vplan/build/build_recipes.h"
@@ -83,6 +84,7 @@ void choose_loops(State& state) { state.choices.emplace(state.kernel, state.targ
 void execute_plans(State& state) {
   const analysis::Analyses& analyses = state.kernel.analyses();
   state.result.code = write_kernel(analyses, *state.choices);
+  state.result.shaping_slots = opt::find_shaping_arguments(state.kernel);
   state.result.grain = state.kernel.history.jammed_iterations;
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = (*state.choices)[loop];
