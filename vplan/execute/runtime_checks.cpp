@@ -51,7 +51,7 @@ class CheckWriter {
     const ValueId trips = builder_.binary(Op::Sub, now(check.bound), now(check.start));
     return all_or_none(builder_.binary(Op::SLe, builder_.resize(ir::kI64, trips, true), check.most));
   }
-  ValueId operator()(const check::WordInBounds& check) {
+  Allowance operator()(const check::WordInBounds& check) {
     const ValueId is_inside = builder_.binary(Op::ULt, now(check.subscript), now(check.extent));
     if (check.position == ValueId::none) return all_or_none(is_inside);
     const ValueId position = builder_.resize(ir::kI64, now(check.position), true);
@@ -61,7 +61,7 @@ class CheckWriter {
     const ValueId bits = builder_.binary(Op::Sub, builder_.binary(Op::Shl, words, check.shift), passed);
     const ValueId unwrapped = until_wrap(position, 1, function_[check.position].type, true);
     const ValueId holds = builder_.binary(Op::And, is_inside, builder_.binary(Op::SLe, builder_.i64(0), position));
-    return only_if(holds, builder_.binary(Op::UMin, bits, unwrapped));
+    return {builder_.binary(Op::UMin, bits, unwrapped), holds};
   }
 
  private:

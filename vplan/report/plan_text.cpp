@@ -21,6 +21,7 @@ bool shows_operation(RecipeKind kind) {
     case RecipeKind::Accumulate:
     case RecipeKind::AccumulateScalar:
     case RecipeKind::Scan:
+    case RecipeKind::StridedScan:
     case RecipeKind::Replicate:
     case RecipeKind::ReplicatedEffect: return true;
     default: return false;

@@ -4,7 +4,9 @@
 
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
+#include "differential/generator/loop_forms.h"
 #include "differential/generator/statements.h"
+#include "differential/spellings/spell.h"
 #include "differential/text.h"
 
 namespace lanewise::generator {
@@ -43,6 +45,15 @@ constexpr Kind kKinds[] = {
     {previous_value, 4},
     {scan, 4},
     {recurrence, 2},
+    {hash, 2},
+    {modular_sums, 1},
+    {second_order, 1},
+    {constant_delay, 2},
+    {state_in_element, 3},
+    {relaxed_row, 2},
+    {best_position, 2},
+    {both_extremes, 2},
+    {roundabout_value, 2},
     {branch, 8},
     {early_exit, 6},
     {skip_rest, 2},
@@ -50,6 +61,11 @@ constexpr Kind kKinds[] = {
     {counted_loop, 2},
     {divergent_loop, 6},
     {call, 2},
+    {flag, 3},
+    {border, 3},
+    {window, 2},
+    {ring, 3},
+    {spelt_loop, 1},
     {invariant_branch, 2},
     {parameter_stride, 1},
     {local, 4},
@@ -75,6 +91,7 @@ Statement choose_kind(Draft& draft) {
 
 Statement choose_loop(Draft& draft) {
   if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
+  if (draft.percent(12)) return draft.percent(65) ? spelt_loop : unrolled_loop;
   return draft.percent(14) ? matrix_nest : counted_loop;
 }
 
@@ -112,9 +129,16 @@ Text parameter_list(Draft& draft) {
   return join(parameters, ", ");
 }
 
+Program respelt_loop(std::uint64_t seed) {
+  const spellings::Algorithm algorithm = spellings::invent(seed);
+  const Text source = spell(algorithm, choose_style(algorithm, seed)).source;
+  return {source + (source.find("index:") == Text::npos ? "" : "# DATA: index=0..n\n")};
+}
+
 }  // namespace
 
 Program generate(std::uint64_t seed) {
+  if (differential::Random(seed, "respelling").percent(15)) return respelt_loop(seed);
   if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
   Draft draft(seed);
   choose_character(draft);

@@ -47,6 +47,18 @@ void previous_value(Draft& draft);
 void scan(Draft& draft);
 void recurrence(Draft& draft);
 
+// recurrences.cpp
+void hash(Draft& draft);
+void modular_sums(Draft& draft);
+void second_order(Draft& draft);
+void constant_delay(Draft& draft);
+// value_forms.cpp
+void state_in_element(Draft& draft);
+void relaxed_row(Draft& draft);
+void best_position(Draft& draft);
+void both_extremes(Draft& draft);
+void roundabout_value(Draft& draft);
+
 // control.cpp
 void branch(Draft& draft);
 void early_exit(Draft& draft);
