@@ -25,6 +25,7 @@
 #include "opt/scalar/simplify_divisions.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "opt/sets/tabulate_comparisons.h"
 #include "opt/shaping_arguments.h"
 #include "vplan/bitmaps/find_bitmaps.h"
 #include "vplan/bitmaps/use_lane_words.h"
@@ -34,6 +35,7 @@
 #include "vplan/cost/choose_skeleton.h"
 #include "vplan/execute/verify_support.h"
 #include "vplan/execute/write_kernel.h"
+#include "vplan/filters/merge_appends.h"
 #include "vplan/plan/verifier.h"
 #include "vplan/report/print_plan.h"
 #include "vplan/report/remarks.h"
@@ -145,6 +147,8 @@ constexpr Pass kPasses[] = {
     {"forward_stores", on_kernel<opt::forward_stores>},
     {"carry_keys", on_kernel<opt::carry_keys>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
+    // After `eliminate_loads`, which shows that the comparisons are of one value.
+    {"tabulate_comparisons", on_kernel<opt::tabulate_comparisons>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     {"reshape_nests", reshape},
@@ -157,7 +161,8 @@ constexpr Pass kPasses[] = {
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},
     {"split_sums", split_sums},
-    // The phis that those two replaced would look like cycles.
+    {"merge_appends", merge_appends},
+    // The phis that those three replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
     {"form_strided_scans", form_strided_scans},

@@ -71,6 +71,7 @@ class Legalizer {
       case RecipeKind::ReverseStore: return can_mask(recipe, Op::Store) ? recipe.kind : scalarized_store(id);
       case RecipeKind::Scatter: return can_mask(recipe, Op::Scatter) ? recipe.kind : scalarized_store(id);
       case RecipeKind::ScalarizedStore: return scalarized_store(id);
+      case RecipeKind::CompressStore: return compress(id);
       case RecipeKind::Gather: return gather(recipe);
       case RecipeKind::InterleavedLoad: return transposes_load(id) ? RecipeKind::TransposingLoad : recipe.kind;
       case RecipeKind::Field: return transposes_load(recipe.operands[0]) ? RecipeKind::Column : recipe.kind;
@@ -102,6 +103,14 @@ class Legalizer {
   RecipeKind scalarized_store(RecipeId id) {
     if (version_.is_masked || version_.lanes() > kLanesInWord) return RecipeKind::ScalarizedStore;
     return cheaper_of(id, RecipeKind::ScalarizedStore, RecipeKind::UnrolledStore);
+  }
+
+  RecipeKind compress(RecipeId id) {
+    const Type type = bill_.type_of(plan_[id]);
+    if (!target_.supports({Op::Compress, type}) || !target_.supports({Op::Store, type, {}, true})) {
+      return RecipeKind::OverlappedCompress;
+    }
+    return cheaper_of(id, RecipeKind::CompressStore, RecipeKind::OverlappedCompress);
   }
 
   RecipeKind lane_walk(RecipeId control) {

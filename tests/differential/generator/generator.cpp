@@ -32,6 +32,8 @@ constexpr Kind kKinds[] = {
     {read_bitmap, 3},
     {write_bitmap, 3},
     {walk_bits, 2},
+    {append, 4},
+    {compare_with_constants, 3},
     {walking_subscript, 2},
     {trailing_subscript, 1},
     {tested_subscript, 2},

@@ -30,6 +30,12 @@ void read_bitmap(Draft& draft);
 void write_bitmap(Draft& draft);
 void walk_bits(Draft& draft);
 
+// filters.cpp
+void append(Draft& draft);
+
+// sets.cpp
+void compare_with_constants(Draft& draft);
+
 // subscripts.cpp
 void walking_subscript(Draft& draft);
 void trailing_subscript(Draft& draft);
