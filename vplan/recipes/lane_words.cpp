@@ -86,7 +86,8 @@ void execute_active_bits(Step& step, RecipeId id) {
 }  // namespace
 const Behavior behaviors::kActiveBits{"u", price_active_bits, execute_active_bits};
 
-// AccumulateScalar (value): what all the lanes of a step bring to a sum, or to an `or`, as one scalar.
+// AccumulateScalar (value): what all the lanes of a step bring to a sum, or to an `or`, as one scalar. If it is
+// all that its phi gets, its own value is the phi's as the step begins.
 namespace {
 
 void price_accumulate_scalar(Bill& bill, const Recipe& /*recipe*/) {
@@ -96,6 +97,7 @@ void price_accumulate_scalar(Bill& bill, const Recipe& /*recipe*/) {
 
 void execute_accumulate_scalar(Step& step, RecipeId id) {
   const Recipe& recipe = step.plan[id];
+  step.set_scalar(id, step.out.binary(recipe.op, step.initial[recipe.phi], step.state(id)[0]));
   step.next_state(id)[0] = step.out.binary(recipe.op, step.state(id)[0], step.scalar(recipe.operands[0]));
 }
 

@@ -151,42 +151,4 @@ void execute_uniform_store(Step& step, RecipeId id) {
 const Behavior behaviors::kUniformLoad{"uu", price_uniform, execute_uniform_load};
 const Behavior behaviors::kUniformStore{"uuv", price_uniform, execute_uniform_store};
 
-// ExpandLoad and CompressStore: the lanes in the mask take neighbouring elements, one after another from the index.
-namespace {
-
-void price_compacted(Bill& bill, const Recipe& recipe) {
-  const Type type = bill.type_of(recipe);
-  const int pieces = bill.pieces_of(recipe);
-  bill.active(recipe.mask, type.lanes);
-  bill.latency = price_words(bill, type.lanes) + bill.emit({Op::LanesBelow, bill.mask_type(type.lanes)}, pieces);
-  bill.latency += bill.emit({recipe.op, type, {}, true}, pieces);
-  bill.latency += bill.emit({recipe.op == Op::Load ? Op::Expand : Op::Compress, type}, pieces);
-}
-
-void execute_compacted(Step& step, RecipeId id) {
-  Emitter& out = step.out;
-  const Recipe& recipe = step.plan[id];
-  const Type type = step.type_of(recipe);
-  const ValueId base = step.scalar(recipe.base());
-  ValueId index = step.scalar(recipe.index());
-  Values loaded;
-  for (int k = 0; k < step.pieces_of(recipe); ++k) {
-    const ValueId chosen = step.active(recipe.mask, type.lanes, k);
-    const ValueId count = population(out, std::array{chosen});
-    const ValueId first_lanes = out.op(Op::LanesBelow, type.with_element(ir::kBool), {count});
-    if (recipe.op == Op::Load) {
-      loaded.push_back(out.op(Op::Expand, type, {out.load(type, recipe.array, base, index, first_lanes), chosen}));
-    } else {
-      const ValueId packed = out.op(Op::Compress, type, {step.piece(recipe.stored(), type.lanes, k), chosen});
-      out.store(recipe.array, base, index, packed, first_lanes);
-    }
-    index = out.binary(Op::Add, index, count);
-  }
-  if (recipe.op == Op::Load) step.set_pieces(id, loaded);
-}
-
-}  // namespace
-const Behavior behaviors::kExpandLoad{"uu", price_compacted, execute_compacted};
-const Behavior behaviors::kCompressStore{"uuv", price_compacted, execute_compacted};
-
 }  // namespace lanewise::vplan

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "vplan/filters/merge_appends.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
 
@@ -75,8 +76,9 @@ class AccessSelector {
     const Recipe& access = plan_[id];
     const RecipeId counter = offset_of_counter(plan_, link.subscript);
     if (counter == RecipeId::none || plan_[counter].operands[0] != access.mask) return false;
-    const Operation moving{access.op == Op::Load ? Op::Expand : Op::Compress, full_vector(target_, access.element)};
-    return plan_.inner_loop_of(id) == RegionId::none && can_mask(target_, access) && target_.supports(moving);
+    if (plan_.inner_loop_of(id) != RegionId::none) return false;
+    if (access.op == Op::Store) return true;
+    return can_mask(target_, access) && target_.supports({Op::Expand, full_vector(target_, access.element)});
   }
 
   void compact(RecipeId id, const Link& link) {
@@ -87,6 +89,10 @@ class AccessSelector {
     const RecipeId index = derive.binary(Op::Add, link.outer, derive.with_counter_at(link.subscript, count));
     plan_[id].operands[1] = index;
     set_kind(id, RecipeKind::ExpandLoad, RecipeKind::CompressStore);
+    if (plan_[id].op == Op::Load) return;
+    const RecipeId written = distance_moved(candidate_, derive, plan_[counter].phi, count);
+    plan_[id].operands = {plan_[id].base(), index, written, plan_[id].stored()};
+    plan_[id].imm = 1;
   }
 
   bool is_small_table(const Recipe& access, const Link& link) const {
@@ -125,7 +131,7 @@ class AccessSelector {
     plan_[id].mask = RecipeId::none;
   }
 
-  const Candidate& candidate_;
+  Candidate& candidate_;
   Plan& plan_;
   const Target& target_;
 };
