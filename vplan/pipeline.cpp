@@ -16,6 +16,7 @@
 #include "opt/loops/split_at_borders.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
+#include "opt/nests/spread_bytes.h"
 #include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
@@ -89,6 +90,10 @@ void share_loops(State& state) {
     state.result.shared_loops = opt::threads::share_loops(state.kernel, *state.options.sharing);
 }
 
+void spread_bytes(State& state) {
+  if (state.target.vectorizes && state.options.force_lanes != 1) opt::spread_bytes(state.kernel);
+}
+
 void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
 
 void choose_loops(State& state) { state.choices.emplace(state.kernel, state.target, state.options); }
@@ -129,6 +134,8 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     {"sink_stores", on_kernel<opt::sink_stores>},
+    // Before its inner loop of eight would be unrolled.
+    {"spread_bytes", spread_bytes},
     {"unroll_in_full", on_kernel<opt::unroll_in_full>},
     {"prove_branches", on_kernel<opt::prove_branches>},
     // A loop whose `break` was proved away has an exact trip count only now.

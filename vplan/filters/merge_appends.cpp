@@ -41,7 +41,7 @@ class AppendMerger {
     const auto is_plain = [&](const Cursor& cursor) { return is_plain_filter(plan_, cursor); };
     if (gaps_.empty() && std::ranges::all_of(cursors_, is_plain)) return;
 
-    leave_ = plan_.append(plan_[RegionId::loop].exit, {.kind = RecipeKind::Leave, .op = Op::Leave});
+    leave_ = plan_.append(plan_[RegionId::loop].exit, {.kind = RecipeKind::Leave, .op = Op::Leave, .imm = kTestsRoom});
     plan_[leave_].line = plan_[streams_[0].append->stores[0]].line;
     for (const Cursor& cursor : cursors_) carry_as_scalar(cursor);
     for (const Gap& gap : gaps_) keep_open(gap);

@@ -5,6 +5,9 @@
 
 namespace lanewise::vplan {
 
+/// The `imm` of a `Leave`, and of its `TestExits`, that stands for no exit of the source.
+inline constexpr std::int64_t kTestsRoom = 1;
+
 /// Makes one compressing store of all the stores that append to an array at a cursor (see cursor.h). Each iteration
 /// offers the same *slots*, and keeps as many as the cursor moves:
 ///

@@ -1,5 +1,6 @@
 #include "vplan/report/plan_details.h"
 
+#include "vplan/filters/merge_appends.h"
 #include "vplan/report/plan_text.h"
 #include "vplan/report/words.h"
 
@@ -57,7 +58,10 @@ class DetailWriter {
     for (RecipeId id : plan_.recipes_in(RegionId::loop)) {
       const std::string line = std::to_string(plan_[id].line);
       if (plan_[id].op == Op::Require && !plan_.is_cold(id)) add("a check remains on line " + line);
-      if (plan_[id].kind == RecipeKind::TestExits) add("an early exit is tested on line " + line);
+      if (plan_[id].kind != RecipeKind::TestExits) continue;
+      add((plan_[id].imm == kTestsRoom ? "the room for a step's stores is tested on line "
+                                       : "an early exit is tested on line ") +
+          line);
     }
   }
 
@@ -99,8 +103,7 @@ class DetailWriter {
         return leader == RecipeId::none ? "find-last" : leader == carriers[0] ? "extremum" : "companion of an extremum";
       }
       case RecipeKind::AccumulateScalar:
-        if (recipe.op == Op::Or) return "the bits of a mask";
-        break;
+        return recipe.varies() ? op + " reduction (of the bits of masks)" : "the place where a filter stores";
       case RecipeKind::Accumulate: break;
       default: return std::string(name_of(recipe.kind));
     }

@@ -13,6 +13,7 @@ void place_tests_in(Plan& plan, BlockId block) {
     if (plan[id].kind == RecipeKind::Leave) {
       test.operands.push_back(plan[id].operands[0]);
       test.line = plan[id].line;
+      test.imm = plan[id].imm;
       plan.remove(id);
     } else if (!test.operands.empty() && must_wait_for_exits(plan[id])) {
       plan.place(plan.recipes.add(test), block, plan[id].previous);

@@ -60,6 +60,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"a filter that stores first", [](const Compile& c) { return c.says("last lane") && c.says("compress"); }},
       {"a filter of bytes", [](const Compile& c) { return c.says("compress by overlapping stores i8"); }},
       {"tabulated comparisons", [](const Compile& c) { return c.says("@constants"); }},
+      {"bytes spread into bits", [](const Compile& c) { return c.says("collapsed") && c.says("bitmap store"); }},
       {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
       {"a promoted element",
        [](const Compile& c) { return c.after("eliminate_loads") != c.after("promote_elements"); }},
