@@ -65,6 +65,31 @@ Text test_of(Draft& draft, const Bit& bit) {
   return format(pattern, {bit.word, bit.place, bit.type});
 }
 
+/// A nest of its own, which packs eight conditions into each byte.
+void build_bytes(Draft& draft) {
+  const Type type = draft.number_type();
+  const bool is_flat = draft.percent(50);
+  const Text extent = draft.may_fail && draft.percent(50) ? "m" : "n";
+  const Text source = is_flat ? array_of(draft, type, {{extent, 8, 3}}, Use::Read)
+                              : array_of(draft, type, {{extent}, {"8"}}, Use::Read);
+  const Text value = format(is_flat ? "{0}[8 * k + b + {1}]" : "{0}[k, b]", {source, draft.number(0, 3)});
+  const char* pattern = draft.random.pick({
+      "byte |= {1}({0}) << b",
+      "byte += {1}({0}) << (7 - b)",
+      "if {0} { byte |= 1 << b }",
+      "if {0} { byte |= 0x80 >> b }",
+      "byte = byte << 1 | {1}({0})",
+      "byte |= {1}({0}) << (b / 2)",
+      "if {0} { byte = byte << 1 | 1 }",
+      "if {0} && byte < 9 { byte |= 1 << b }",
+  });
+  const Type word = draft.one_of({"u8", "u8", "i32"});
+  const Text update = format(pattern, {format("({} > {})", {value, literal(draft, type)}), word});
+  const Text bitmap = array_of(draft, "u8", {{"n"}}, Use::Write);
+  draft.emit("for k in {}..n { var byte: {} = {}; for b in 0..8 { {} }; {}[k] = u8(byte) }",
+             {draft.number(0, 1), word, draft.percent(95) ? "0" : "2", update, bitmap});
+}
+
 void change_bit(Draft& draft, const Bit& bit) {
   const char* pattern = draft.random.pick({
       "{0} |= {2}({3}) << {1}",
@@ -99,6 +124,9 @@ void read_bitmap(Draft& draft) {
 }
 
 void write_bitmap(Draft& draft) {
+  if (draft.percent(20) && !draft.in_function && draft.channels == 0) {
+    draft.before_loop(static_cast<int>(draft.loops().size()), [&] { build_bytes(draft); });
+  }
   const Bit bit = choose_bit(draft, Use::Write);
   const auto change = [&] { change_bit(draft, bit); };
   if (draft.percent(50)) {
