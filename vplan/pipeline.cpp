@@ -22,6 +22,7 @@
 #include "opt/loops/split_at_borders.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
+#include "opt/nests/spread_bytes.h"
 #include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
@@ -33,6 +34,7 @@
 #include "opt/scalar/sink_fills.h"
 #include "opt/scalar/sink_stores.h"
 #include "opt/scalar/unroll_in_full.h"
+#include "opt/sets/tabulate_comparisons.h"
 #include "opt/shaping_arguments.h"
 #include "vplan/bitmaps/find_bitmaps.h"
 #include "vplan/bitmaps/use_lane_words.h"
@@ -42,6 +44,7 @@
 #include "vplan/cost/choose_skeleton.h"
 #include "vplan/execute/verify_support.h"
 #include "vplan/execute/write_kernel.h"
+#include "vplan/filters/merge_appends.h"
 #include "vplan/plan/verifier.h"
 #include "vplan/report/print_plan.h"
 #include "vplan/report/remarks.h"
@@ -101,6 +104,10 @@ void share_loops(State& state) {
     state.result.shared_loops = opt::threads::share_loops(state.kernel, *state.options.sharing);
 }
 
+void spread_bytes(State& state) {
+  if (state.target.vectorizes && state.options.force_lanes != 1) opt::spread_bytes(state.kernel);
+}
+
 void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
 
 void choose_loops(State& state) { state.choices.emplace(state.kernel, state.target, state.options); }
@@ -141,6 +148,8 @@ struct Pass {
 
 constexpr Pass kPasses[] = {
     {"sink_stores", on_kernel<opt::sink_stores>},
+    // Before its inner loop of eight would be unrolled.
+    {"spread_bytes", spread_bytes},
     // Before a short strip is unrolled.
     {"merge_strips", on_kernel<opt::merge_strips>},
     {"unroll_in_full", on_kernel<opt::unroll_in_full>},
@@ -171,6 +180,8 @@ constexpr Pass kPasses[] = {
     {"carry_keys", on_kernel<opt::carry_keys>},
     {"reload_windows", on_kernel<opt::reload_windows>},
     {"remove_unread_stores", on_kernel<opt::remove_unread_stores>},
+    // After `eliminate_loads`, which shows that the comparisons are of one value.
+    {"tabulate_comparisons", on_kernel<opt::tabulate_comparisons>},
     // After repeated loads are gone from the arms of branches.
     {"reroll_terms", on_kernel<opt::reroll_terms>},
     {"flatten_like_branches", on_kernel<flatten_like_branches>},
@@ -189,7 +200,8 @@ constexpr Pass kPasses[] = {
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},
     {"split_sums", split_sums},
-    // The phis that those two replaced would look like cycles.
+    {"merge_appends", merge_appends},
+    // The phis that those three replaced would look like cycles.
     {"remove_replaced_phis", remove_dead_recipes},
     {"add_runtime_checks", add_runtime_checks},
     {"form_strided_scans", form_strided_scans},

@@ -36,6 +36,11 @@ void gathered_word(Draft& draft);
 void periodic_subscript(Draft& draft);
 void short_search(Draft& draft);
 void table_row(Draft& draft);
+// filters.cpp
+void append(Draft& draft);
+
+// sets.cpp
+void compare_with_constants(Draft& draft);
 
 // subscripts.cpp
 void walking_subscript(Draft& draft);
