@@ -69,10 +69,14 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
 const Compiled& Kernel::sized_variant(const Compiled& general, VariantKey key, const std::uint64_t* frame) const {
   key.sizes = general.short_sizes.key_for(frame);
   if (key.sizes == 0) return general;
-  if (const Compiled* found = find_variant(key)) return *found;
-  if (variants_.counts().of_sizes >= kManyVariants) return general;
-  Phases unreported;
-  return add_variant(key, unreported, general.short_sizes.values_of(key.sizes));
+  const Compiled* sized = find_variant(key);
+  // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
+  if (sized == nullptr && (function.fast || variants_.counts().of_sizes < kManyVariants)) {
+    Phases unreported;
+    sized = &add_variant(key, unreported, general.short_sizes.values_of(key.sizes));
+  }
+  // It has no code if the process has forbidden executable memory meanwhile.
+  return sized != nullptr && sized->code.entry() != nullptr ? *sized : general;
 }
 
 bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >= kManyVariants; }

@@ -359,11 +359,7 @@ class Pricer {
   }
 
   Cost packing() const {
-    if (!is_avx512_) {
-      const Cost row = of(rows_.to_gp) + of(rows_.load);
-      if (bits_ >= 32) return row + of(rows_.permute, 2);
-      return row + of(rows_.shuffle) + when(bits_ == 16, of(rows_.shuffle) + alu(2));
-    }
+    if (!is_avx512_) return of(rows_.to_gp) + of(rows_.load) + of(rows_.permute, 2);
     const bool goes_through_words = bits_ < 32 && !target_.has(Feature::Vbmi2);
     return of(rows_.compress) + when(goes_through_words, move_lanes(type_.lanes * 4) + narrowing(32));
   }

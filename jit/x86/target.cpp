@@ -31,7 +31,7 @@ bool Target::supports(const vplan::Operation& operation) const {
     case Op::Gather: return has_wide_lanes;
     case Op::Scatter: return has_wide_lanes && is_avx512();
     case Op::Compress:
-    case Op::Expand: return has_wide_lanes || has(Feature::Vbmi2) || type.lanes <= (is_avx512() ? 16 : 8);
+    case Op::Expand: return has_wide_lanes || has(Feature::Vbmi2) || (is_avx512() && type.lanes <= 16);
     case Op::RoughRsqrt: return is_avx512() || type.bits() == 32;
     case Op::DotBytes: return has(Feature::Vnni) || has(Feature::AvxVnni);
     default: return true;

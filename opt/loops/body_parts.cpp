@@ -34,13 +34,18 @@ bool add_exits_and_stores(const analysis::Analyses& analyses, Repeats& parts) {
 /// Adds `term` for each of the values that `op` joins to make `value`.
 void add_leaves(const ir::Function& function, Op op, ValueId value, Repeats::Term term,
                 std::vector<Repeats::Term>& terms) {
-  const ir::Inst& inst = function[value];
-  if (inst.op == op && (!inst.type.is_float() || (inst.flags & ir::kFast) != 0) && terms.size() <= kMostTerms) {
-    for (ValueId operand : function.args(inst)) add_leaves(function, op, operand, term, terms);
-    return;
+  for (ir::Values pending{value}; !pending.empty();) {
+    const ValueId next = pending.back();
+    pending.pop_back();
+    const ir::Inst& inst = function[next];
+    const bool may_regroup = !inst.type.is_float() || (inst.flags & ir::kFast) != 0;
+    if (inst.op == op && may_regroup && terms.size() + pending.size() <= kMostTerms) {
+      pending.append(std::array{inst.args[1], inst.args[0]});
+    } else {
+      term.operands = {next};
+      terms.push_back(term);
+    }
   }
-  term.operands = {value};
-  terms.push_back(term);
 }
 
 /// Follows the reduction back from its next value, through folds and through `if`s that hold one fold each.

@@ -95,7 +95,9 @@ void divide_counters(Kernel& kernel) {
         if (auto division = as_division(analyses, loop, value)) change.divisions.push_back(std::move(*division));
       }
     }
-    if (!change.divisions.empty()) changes.push_back(std::move(change));
+    // Each takes a register through the loop.
+    constexpr std::size_t kMostQuotients = 16;
+    if (!change.divisions.empty() && change.divisions.size() <= kMostQuotients) changes.push_back(std::move(change));
   }
   if (!changes.empty()) kernel.replace(copy_with<Divider>(kernel, changes));
 }

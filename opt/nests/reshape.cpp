@@ -128,7 +128,19 @@ class Reshaper : public Copier {
       absorbed_ = LoopId::none;
       return Values{builder_.binary(Op::Add, counter[0], guard.step)};
     });
-    if (builder_.reachable()) copy_iteration(outer, initial, Test::Leave);
+    if (builder_.reachable()) copy_iteration(outer, {final_counter(outer, initial[0])}, Test::Leave);
+  }
+
+  /// The value with which a counted loop's counter leaves it, for the code after a `while` that reads it.
+  ValueId final_counter(LoopId loop, ValueId start) {
+    const analysis::Guard guard = *analyses_.evolution.guard(loop);
+    const ValueId low = guard.step > 0 ? start : bound_of(loop);
+    const ValueId high = guard.step > 0 ? bound_of(loop) : start;
+    const Op compare = guard.is_signed ? (guard.inclusive ? Op::SLe : Op::SLt) : (guard.inclusive ? Op::ULe : Op::ULt);
+    const ValueId distance = builder_.binary(Op::Add, builder_.binary(Op::Sub, high, low), guard.inclusive ? 0 : -1);
+    const ValueId trips = builder_.binary(Op::Add, builder_.binary(Op::UDiv, distance, std::abs(guard.step)), 1);
+    const ValueId last = builder_.binary(Op::Add, start, builder_.binary(Op::Mul, trips, guard.step));
+    return builder_.select(builder_.binary(compare, low, high), last, start);
   }
 
   /// The outer counter runs over all the elements.

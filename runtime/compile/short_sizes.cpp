@@ -10,6 +10,9 @@ namespace {
 constexpr int kBitsPerSize = 8;
 constexpr std::size_t kMostSizes = 8 * sizeof(ShortSizes::Key) / kBitsPerSize;
 
+/// A `fast` kernel never falls back on the general code, so this bounds its variants.
+constexpr std::size_t kMostSizesIfFast = 2;
+
 /// A loop of up to 16 iterations may be unrolled. A few whole vectors need no tail.
 bool is_short(std::uint64_t size) {
   constexpr std::uint64_t kLongestUnrolled = 16;
@@ -39,7 +42,7 @@ ShortSizes::ShortSizes(const dsl::Function& kernel, std::span<const int> slots) 
   const frontend::FrameLayout layout = frontend::lay_out_frame(kernel);
   // A value is read where its name is defined. The code then checks all else against it, as the general code would.
   const auto consider = [&](const dsl::Symbol* symbol, int slot) {
-    if (sizes_.size() == kMostSizes) return;
+    if (sizes_.size() == (kernel.fast ? kMostSizesIfFast : kMostSizes)) return;
     if (std::ranges::count(slots, slot) != 0 || is_axis_among(symbol, kernel, layout, slots)) {
       sizes_.push_back({symbol, slot});
     }

@@ -102,6 +102,15 @@ TEST_P(Chains, EarlyReturnsFromAKernel) {
   });
 }
 
+TEST_P(Chains, AnInvariantTermOfAnUnrolledSum) {
+  options.set("verify", "false");
+  const std::string source = "kernel k(x: i64[n], u: i64) -> i64 {\nlet s = 0" + numbered(" + (u ^ #)", 5000) +
+                             "\nvar t = 0\nfor i in 0..n - 1 step 2 { t += s; t += x[i] + x[i + 1] }\nreturn t }";
+  on_small_stack([&] {
+    EXPECT_EQ(kernel(source).typed<Integer(In, Integer)>()(Integers{1, 2, 3, 4}, 0), 4999 * 5000 + 10);
+  });
+}
+
 TEST_P(Chains, TermsAfterTheDecidingOneAreNotEvaluated) {
   const auto run =
       kernel("kernel k(x: i64[n]) -> bool { return false" + numbered(" || x[#] == 7", 50) + " }").typed<bool(In)>();

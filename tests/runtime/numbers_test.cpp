@@ -108,6 +108,22 @@ const char* const kFastBodies[] = {
     "y[i] = 1 / sqrt(abs(floor(x[i] * 50)))",
 };
 
+TEST_P(Numbers, AFastLoopOverBytesLeavesAlikeAtEveryAddress) {
+  const Kernel fast = kernel(R"(fast kernel k(x: f32[n], y: out f32[n]) -> f32 {
+    var stop: u8[n]
+    stop[n - 100] = 1
+    for i in 0..n {
+      if stop[i] != 0 { break }
+      y[i] = 1 / sqrt(x[i] + 2)
+    }
+    return 0
+  })");
+  const Floats x = noise(1000);
+  std::set<std::vector<std::uint32_t>> results;
+  for (std::int64_t offset = 0; offset < 16; ++offset) results.insert(bits_at(fast, x, offset, 15 - offset));
+  EXPECT_EQ(results.size(), 1);
+}
+
 TEST_P(Numbers, AFastKernelGivesOneResultAtEveryAddress) {
   for (const char* body : kFastBodies) {
     const Kernel fast = kernel(fast_loop(body));

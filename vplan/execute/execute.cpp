@@ -8,7 +8,6 @@
 #include "vplan/execute/runtime_checks.h"
 #include "vplan/execute/walk.h"
 #include "vplan/recipes/arithmetic.h"
-#include "vplan/recipes/buffered_compress.h"
 #include "vplan/recipes/partial_sums.h"
 #include "vplan/recipes/reduction.h"
 
@@ -302,9 +301,13 @@ void lay_out_state(Step& step) {
 Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const Values& initial,
                const std::function<ValueId(ValueId)>& live_in) {
   ir::Builder& builder = out.builder;
-  ir::Join done(builder);
-  const Limits limits = emit_runtime_checks(plan, source, out, initial, live_in, done);
-  if (!builder.reachable()) return done.start();
+  // All refusals meet first, so that the phis after the vector code have one input for them and not one for each.
+  ir::Join refused(builder);
+  const Limits limits = emit_runtime_checks(plan, source, out, initial, live_in, refused);
+  if (!builder.reachable()) {
+    refused.start();
+    return initial;
+  }
 
   Step step(plan, out, live_in);
   step.initial = initial;
@@ -312,13 +315,15 @@ Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const V
   execute_block(step, plan.preheader());
   lay_out_state(step);
   step.end(SkeletonWriter(step, limits).run());
-  empty_buffers(step);
   execute_block(step, plan[RegionId::top].exit);
 
   Values after;
   for (RecipeId live_out : plan.live_outs) after.push_back(step.scalar(live_out));
-  done.arrive_if(step.must_run_again, initial);
+  refused.arrive_if(step.must_run_again, {});
+  ir::Join done(builder);
   done.arrive(after);
+  refused.start();
+  done.arrive(initial);
   return done.start();
 }
 

@@ -218,7 +218,7 @@ Limits emit_runtime_checks(const Plan& plan, const SourceLoop& source, Emitter& 
   ir::Builder& builder = out.builder;
   const Skeleton& skeleton = plan.skeleton;
   const auto refuse_if = [&](ValueId condition) {
-    refused.arrive_if(condition, initial);
+    refused.arrive_if(condition, {});
     return !builder.reachable();
   };
   CheckWriter writer(source, out, initial, live_in);

@@ -15,7 +15,7 @@ struct Limits {
 };
 
 /// Evaluates the checks where the scalar loop's phis are `initial`. `live_in` gives the copy of an invariant.
-/// Goes to `refused`, with the initial values, if they allow fewer than the skeleton needs.
+/// Goes to `refused` if they allow fewer than the skeleton needs.
 Limits emit_runtime_checks(const Plan& plan, const SourceLoop& source, Emitter& out, const ir::Values& initial,
                            const std::function<ir::ValueId(ir::ValueId)>& live_in, ir::Join& refused);
 

@@ -1,7 +1,6 @@
 #include "vplan/transforms/select_accesses.h"
 
 #include "vplan/filters/merge_appends.h"
-#include "vplan/recipes/buffered_compress.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
 
@@ -84,11 +83,6 @@ class AccessSelector {
     plan_[id].operands[1] = index;
     set_kind(id, RecipeKind::ExpandLoad, RecipeKind::CompressStore);
     if (plan_[id].op == Op::Load) return;
-    if (const int lanes = lanes_for_buffer(candidate_, id); lanes > 0) {
-      plan_[id].kind = RecipeKind::BufferedCompress;
-      plan_[id].imm = lanes;
-      return;
-    }
     const RecipeId written = distance_moved(candidate_, derive, plan_[counter].phi, count);
     plan_[id].operands = {plan_[id].base(), index, written, plan_[id].stored()};
     plan_[id].imm = 1;

@@ -1,7 +1,6 @@
 #include "jit/x86/select/lanes.h"
 
 #include "jit/x86/select/conversions.h"
-#include "jit/x86/select/known_bits.h"
 #include "jit/x86/select/masks.h"
 #include "jit/x86/select/memory.h"
 #include "jit/x86/select/shuffles.h"
@@ -9,23 +8,21 @@
 namespace lanewise::jit {
 namespace {
 
-/// For each mask, a byte for each of eight lanes that says where it comes from. A bit stands for `Span` of them.
-template <int Span>
-constexpr auto packing_table(bool compresses) {
-  constexpr int kMasks = 1 << 8 / Span;
-  std::array<std::uint8_t, kMasks * 8> table{};
-  for (int mask = 0; mask < kMasks; ++mask) {
+/// For each mask of eight lanes, a byte for each lane that says where it comes from.
+constexpr std::array<std::uint8_t, 256 * 8> packing_table(bool compresses) {
+  std::array<std::uint8_t, 256 * 8> table{};
+  for (int mask = 0; mask < 256; ++mask) {
     std::uint8_t chosen = 0;
     for (std::uint8_t lane = 0; lane < 8; ++lane) {
-      if ((mask >> lane / Span & 1) == 0) continue;
+      if ((mask >> lane & 1) == 0) continue;
       table[mask * 8 + (compresses ? chosen : lane)] = compresses ? lane : chosen;
       ++chosen;
     }
   }
   return table;
 }
-constexpr std::array kPackingTables = {packing_table<1>(false), packing_table<1>(true)};
-constexpr std::array kLongPackingTables = {packing_table<2>(false), packing_table<2>(true)};
+constexpr auto kCompressTable = packing_table(true);
+constexpr auto kExpandTable = packing_table(false);
 
 Value to_vector(Builder& builder, Type element, Value scalar) {
   if (element.is_float()) return scalar;
@@ -174,30 +171,17 @@ Value lookup(Builder& builder, Type type, Value indices, Type table_type, std::s
   return TableReader(builder, words, indices).read(Opcode::Vpermd, tables, 8);
 }
 
-Value pack_lanes_by_bits(Builder& builder, Op op, Type type, Value vector, Value bits) {
-  if (significant_bits(builder, bits) > type.lanes) {
-    bits = Arithmetic(builder, ir::kI32).apply(Op::And, bits, (1 << type.lanes) - 1);
-  }
-  const std::size_t which = op == Op::Compress ? 1 : 0;
-  const std::int32_t table =
-      type.bits() == 64 ? builder.static_table(kLongPackingTables[which]) : builder.static_table(kPackingTables[which]);
-  const Address row{.base = builder.homed(Bank::General, 8, Home::DataAddress, table), .index = bits, .scale = 8};
-  if (type.bits() >= 32) {
+Value pack_lanes(Builder& builder, Op op, Type type, Value vector, Mask mask) {
+  const int width = vector_width(type);
+  if (!builder.is_avx512()) {
+    // A long lane is two short ones that are chosen together.
+    const Value lanes = with_lane_bytes(builder, mask, type.lane_bytes()).value;
+    const Value bits = builder.general(Inst(Opcode::Vmovmskps).a(lanes, width), 4);
+    const std::int32_t table = builder.static_table(op == Op::Compress ? kCompressTable : kExpandTable);
+    const Address row{.base = builder.homed(Bank::General, 8, Home::DataAddress, table), .index = bits, .scale = 8};
     const Value sources = builder.vector(Inst(Opcode::Vpmovzxbd).at(kA, row, 8), 32);
     return builder.vector(Inst(Opcode::Vpermd).a(sources, 32).b(vector, 32), 32);
   }
-  const Arithmetic bytes(builder, ir::kI8.with_lanes(16));
-  Value sources = load(builder, ir::kI8.with_lanes(8), row);
-  if (type.bits() == 16) {
-    const Value low_bytes = bytes.apply(Op::Add, sources, sources);
-    sources = bytes.as(ir::kI16).apply(Op::Or, bytes.inst(Opcode::Vpunpcklbw, low_bytes, low_bytes), 0x0100);
-  }
-  return bytes.inst(Opcode::Vpshufb, vector, sources);
-}
-
-Value pack_lanes(Builder& builder, Op op, Type type, Value vector, Mask mask) {
-  if (!builder.is_avx512()) return pack_lanes_by_bits(builder, op, type, vector, mask_bits(builder, mask));
-  const int width = vector_width(type);
   if (type.bits() < 32 && !builder.target().has(Feature::Vbmi2)) {
     const Type wide = type.with_element(ir::kI32);
     const Value packed = pack_lanes(builder, op, wide, extend_lanes(builder, wide, type, vector, false), mask);

@@ -16,7 +16,5 @@ Value insert(Builder& builder, Type type, Value vector, Value scalar, int lane);
 Value lookup(Builder& builder, Type type, Value indices, Type table_type, std::span<const Value> tables);
 /// `op` is `Compress` or `Expand`.
 Value pack_lanes(Builder& builder, Op op, Type type, Value vector, Mask mask);
-/// The same without AVX-512, given a bit for each lane.
-Value pack_lanes_by_bits(Builder& builder, Op op, Type type, Value vector, Value bits);
 
 }  // namespace lanewise::jit

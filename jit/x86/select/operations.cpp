@@ -114,11 +114,7 @@ Value OperationSelector::select_value(const ir::Inst& inst) {
     case Op::Shuffle: return select_shuffle(inst);
     case Op::Lookup: return select_lookup(inst);
     case Op::Compress:
-    case Op::Expand:
-      if (const ir::Inst& chosen = function_[args[1]]; chosen.op == Op::MaskFromBits && !builder_.is_avx512()) {
-        return pack_lanes_by_bits(builder_, inst.op, type, value(args[0]), value(chosen.args[0]));
-      }
-      return pack_lanes(builder_, inst.op, type, value(args[0]), mask(args[1]));
+    case Op::Expand: return pack_lanes(builder_, inst.op, type, value(args[0]), mask(args[1]));
     case Op::MaskBits: return mask_bits(builder_, mask(args[0]));
     case Op::RoughRsqrt: {
       const Opcode opcode = builder_.is_avx512() ? for_lanes(Opcode::Vrsqrt14ps, type) : Opcode::Vrsqrtps;

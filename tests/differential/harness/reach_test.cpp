@@ -54,7 +54,6 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"a strided scan", [](const Compile& c) { return c.says("strided scan"); }},
       {"a delayed load", [](const Compile& c) { return c.says("delayed load"); }},
       {"a flattened hammock", [](const Compile& c) { return c.says(" flattened"); }},
-      {"a buffered filter", [](const Compile& c) { return c.says("compress, buffered"); }},
       {"a regrouped run", [](const Compile& c) { return c.says(" regrouped"); }},
       {"an unrolled loop without checks", [](const Compile& c) { return c.says(", without "); }},
       {"a split scalar sum", [](const Compile& c) { return c.says("1 split"); }},
