@@ -171,6 +171,10 @@ class Simplifier {
   ValueId exclusive_or() {
     if (x_ == y_) return zero();
     if (right_is(0)) return x_;
+    for (int k = 0; k < 2; ++k) {
+      if (left_.op == Op::Xor && left_.args[k] == y_ && !type_.is_vector()) return left_.args[1 - k];
+      if (right_.op == Op::Xor && right_.args[k] == x_ && !type_.is_vector()) return right_.args[1 - k];
+    }
     return right_is(-1) ? b_.unary(Op::Not, x_) : merge_constants();
   }
 

@@ -28,8 +28,9 @@ class SelectSimplifier {
 
   ValueId run() {
     if (const ValueId bound = extremum(); bound != kNone || type_.is_vector()) return bound;
-    for (const auto rule : {&SelectSimplifier::truth_as_number, &SelectSimplifier::conditional_extremum,
-                            &SelectSimplifier::magnitude, &SelectSimplifier::bounded}) {
+    for (const auto rule :
+         {&SelectSimplifier::either_way, &SelectSimplifier::truth_as_number, &SelectSimplifier::conditional_extremum,
+          &SelectSimplifier::magnitude, &SelectSimplifier::bounded}) {
       if (const ValueId simpler = (this->*rule)(); simpler != kNone) return simpler;
     }
     return kNone;
@@ -75,6 +76,13 @@ class SelectSimplifier {
       if (op) return b_.select(test_.args[1 - side], b_.binary(*op, other_, chosen_), other_);
     }
     return kNone;
+  }
+
+  /// `x != last ? x : last` is `x`.
+  ValueId either_way() {
+    const bool compares_arms = std::ranges::is_permutation(std::span(test_.args).first(2), std::array{chosen_, other_});
+    if (!compares_arms) return kNone;
+    return test_.op == Op::Ne ? chosen_ : test_.op == Op::Eq ? other_ : kNone;
   }
 
   /// The condition under which an integer is what `extension` makes of true, if it is 0 otherwise; or none.

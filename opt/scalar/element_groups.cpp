@@ -61,6 +61,13 @@ std::vector<Group> find_groups(Kernel& kernel) {
   return groups;
 }
 
+bool is_ever_written(const ir::Function& function, ir::ArrayId array) {
+  const auto& arrays = function.info->arrays;
+  return std::ranges::any_of(function.insts, [&](const ir::Inst& inst) {
+    return ir::has(inst.op, ir::kWrites) && arrays[inst.array].storage == arrays[array].storage;
+  });
+}
+
 bool holds_truth(const ir::Function& function, const Group& group) {
   const auto is_load_or_sets_truth = [&](ValueId access) {
     const ir::Inst& inst = function[access];

@@ -2,6 +2,7 @@
 
 #include "opt/scalar/alike.h"
 #include "opt/scalar/editor.h"
+#include "opt/scalar/element_groups.h"
 
 namespace lanewise::opt {
 namespace {
@@ -61,7 +62,7 @@ class WindowReloader {
     if (is_conversion(late)) return starts_in_window(early.args[0], late.args[0], lag);
     if (late.op != Op::Load || !is_plain_access(late) || early.args[0] != late.args[0]) return false;
     guard_ = analyses_.evolution.guard(id_);
-    if (!guard_ || function_[guard_->counter].type != ir::kI64 || is_ever_written(late.array)) return false;
+    if (!guard_ || function_[guard_->counter].type != ir::kI64 || is_ever_written(function_, late.array)) return false;
 
     if (!is_of_counter(late.args[1], kDeepestIndex)) return false;
     ValueId ours = early.args[1];
@@ -86,13 +87,6 @@ class WindowReloader {
     if (!analyses_.evolution.is_invariant(value, id_)) return std::nullopt;
     value.add(analyses_.evolution.polynomial(guard_->start).add(Polynomial{guard_->step}, -lag), slope);
     return value.wrapped ? std::nullopt : std::optional(value);
-  }
-
-  bool is_ever_written(ir::ArrayId array) const {
-    const auto& arrays = function_.info->arrays;
-    return std::ranges::any_of(function_.insts, [&](const ir::Inst& inst) {
-      return ir::has(inst.op, ir::kWrites) && arrays[inst.array].storage == arrays[array].storage;
-    });
   }
 
   /// Computes `value` for an earlier value of the counter.

@@ -2,6 +2,7 @@
 
 #include "opt/scalar/alike.h"
 #include "opt/scalar/editor.h"
+#include "opt/scalar/element_groups.h"
 
 namespace lanewise::opt {
 namespace {
@@ -12,6 +13,7 @@ using ir::Op;
 using ir::ValueId;
 
 constexpr int kLongestWalk = 64;            // Blocks and loops, from a fill to its user.
+constexpr int kHeaviestCopy = 10;           // In the units of `ir::weight`.
 constexpr std::size_t kZeroesArgument = 3;  // Of the call that allocates scratch memory.
 
 /// Loops inside one another, in which an index names each element of its array exactly once.
@@ -127,16 +129,44 @@ class FillSinker {
     };
     if (!std::ranges::all_of(uses, is_to_own_element) || !analyses_.always_runs(body, sweep->innermost)) return false;
     if (std::ranges::find_first_of(uses, filled_) != uses.end()) return false;
+    const bool is_copy = value != ValueId::none && !is_invariant(value, loops_.innermost(function_[like].block));
+    const auto is_store = [&](ValueId use) { return function_[use].op == Op::Store; };
+    if (is_copy && (!has_one_link(first) || std::ranges::none_of(uses, is_store))) return false;
 
     filled_.push_back(uses[0]);
     editor_.move_to_start(body);
     ir::Inst store{.op = Op::Store, .array = first.array, .line = first.line, .spelling = first.spelling};
     const ValueId index = copy_of_chain(first.args[1]);
     const ir::Type type = first.op == Op::Load ? first.type : function_[first.args[2]].type;
-    const ValueId stored = value != ValueId::none ? value : editor_.constant(type, 0);
+    ValueId stored = value != ValueId::none ? value : editor_.constant(type, 0);
+    if (is_copy) stored = at_counter(value, counter_of(function_[like]), counter_of(first));
     editor_.function().set_args(store, std::array{first.args[0], index, stored});
     editor_.emit(store);
     return true;
+  }
+
+  bool has_one_link(const ir::Inst& access) const {
+    return function_[function_[access.args[1]].args[0]].op != Op::Subscript;
+  }
+  ValueId counter_of(const ir::Inst& access) const { return function_[access.args[1]].args[1]; }
+
+  /// Whether a later loop can compute `value` from its own counter, at little cost.
+  bool is_light_copy(ValueId value, ValueId counter, int& weight) {
+    if (value == counter || is_invariant(value, analyses_.evolution.carrier(counter))) return true;
+    const ir::Inst& inst = function_[value];
+    weight += std::max(ir::weight(inst.op), 1);
+    if (weight > kHeaviestCopy) return false;
+    const bool reads_input = inst.op == Op::Load && is_plain_access(inst) && !is_ever_written(function_, inst.array);
+    const auto is_light = [&](ValueId arg) { return is_light_copy(arg, counter, weight); };
+    return (reads_input || ir::has(inst.op, ir::kLanewise)) && std::ranges::all_of(function_.args(inst), is_light);
+  }
+
+  ValueId at_counter(ValueId value, ValueId old, ValueId counter) {
+    if (value == old) return counter;
+    if (is_invariant(value, analyses_.evolution.carrier(old))) return value;
+    ir::Inst inst = function_[value];
+    for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = at_counter(inst.args[k], old, counter);
+    return editor_.emit(inst);
   }
 
   ValueId copy_of_chain(ValueId chain) {
@@ -148,14 +178,19 @@ class FillSinker {
 
   bool sink_filling_store(ValueId access) {
     const ir::Inst store = function_[access];
-    if (!is_invariant(store.args[2], loops_.innermost(store.block)) || filled_.contains(access)) return false;
+    const LoopId loop = loops_.innermost(store.block);
+    if (loop == last_loop_ || filled_.contains(access)) return false;
     const std::optional<Sweep> sweep = sweep_of(access);
     if (!sweep || !analyses_.always_runs(store.block, sweep->innermost)) return false;
-    if (!is_invariant(store.args[2], sweep->outermost) || !is_invariant(store.args[0], sweep->outermost)) return false;
     const BlockId exit = after_header(sweep->outermost, /*stays=*/false);
-    return function_[exit].predecessors.size() == 1 &&
-           accesses_in(sweep->outermost, accesses_.storage_of(access)).size() == 1 &&
-           fill_in_next_user(exit, access, store.args[2]);
+    if (function_[exit].predecessors.size() != 1 || !is_invariant(store.args[0], sweep->outermost)) return false;
+    const ir::ArrayId storage = accesses_.storage_of(access);
+    if (next_user(exit, storage) == LoopId::none || accesses_in(sweep->outermost, storage).size() != 1) return false;
+
+    int weight = 0;
+    const bool can_wait = is_invariant(store.args[2], sweep->outermost) ||
+                          (has_one_link(store) && is_light_copy(store.args[2], counter_of(store), weight));
+    return can_wait && fill_in_next_user(exit, access, store.args[2]);
   }
 
   void sink_zeros_of_heap(ValueId access) {
@@ -173,6 +208,7 @@ class FillSinker {
   const ir::Function& function_;
   const LoopAccesses& accesses_;
   Editor editor_;
+  LoopId last_loop_ = static_cast<LoopId>(loops_.all().size() - 1);  // No other comes after it.
   ir::Values filled_;  // The first access of each loop that has been given a fill.
   ir::Values allocations_;
 };

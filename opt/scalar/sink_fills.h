@@ -11,6 +11,7 @@ namespace lanewise::opt {
 ///   for i in 0..n { if x[i] > 0 { y[i] = x[i] } }    =>     y[i] = 0;  if x[i] > 0 { y[i] = x[i] }
 ///                                                         }
 ///
+/// So it does with a copy of an input, such as `y = 2 * x`, if that loop goes on to change the elements.
 /// A scratch array starts filled with zeros, so one that is overwritten before it is read is no longer cleared.
 ///
 /// Leaves:  the filling loop, perhaps with nothing to do.

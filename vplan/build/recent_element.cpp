@@ -1,5 +1,7 @@
 #include "vplan/build/recent_element.h"
 
+#include "vplan/build/tautology.h"
+
 namespace lanewise::vplan {
 
 using ir::Op;
@@ -21,6 +23,7 @@ void RecentElement::absorb_earlier_store(ValueId& stored, ValueId& mask, ir::Bui
   if (store_ == ValueId::none) return;
   stored = builder.select(mask, stored, value_);
   mask = builder.binary(Op::Or, store_mask_, mask);
+  if (covers_all_values(builder.function(), mask)) mask = builder.boolean(true);
   builder.function()[store_].op = Op::Poison;  // No longer an effect, so it goes with the dead code.
 }
 

@@ -90,12 +90,31 @@ class Narrower : public opt::Copier {
     }
   }
 
+  /// A number made only of conditions and constants has no width of its own. It takes that of the values compared, or
+  /// of its users, since fewer bits would only have its masks packed and itself unpacked.
+  int bits_of_conditions(ValueId value) const {
+    const int wanted = lane_bits(demanded_[value]);
+    int bits = 0;
+    for (ValueId arg : source_.args(value)) {
+      if (values_.is(arg, Op::ZExt) || values_.is(arg, Op::SExt)) arg = values_.arg(arg, 0);
+      if (!shapes_[arg].is_varying()) continue;
+      if (!source_[arg].type.is_bool()) return 0;
+      while (source_[arg].type.is_bool() && ir::has(source_[arg].op, ir::kLanewise)) {
+        arg = values_.arg(arg, shapes_[values_.arg(arg, 0)].is_varying() || source_[arg].arg_count == 1 ? 0 : 1);
+      }
+      bits = std::max(bits, source_[arg].type.is_integer() ? values_.arriving_bits(arg) : source_[arg].type.bits());
+    }
+    // A sum in 64 bits is quickest from bytes.
+    return wanted < 64 && bits > 8 ? std::min(bits, wanted) : 0;
+  }
+
   ValueId wrapping(ValueId value) {
     ir::Inst inst = source_[value];
     const int first = inst.op == Op::Select ? 1 : 0;
     int bits = needed_bits(value);
     const bool is_worth_converting = inst.op == Op::Mul && inst.type == ir::kI64 && bits <= 32;
     for (int k = first; k < inst.arg_count; ++k) bits = std::max(bits, values_.arriving_bits(inst.args[k]));
+    bits = std::max(bits, bits_of_conditions(value));
     if (is_worth_converting) bits = std::min(bits, 32);
     if (inst.op == Op::Mul) bits = std::max(bits, 16);
     if (inst.op == Op::Shl) bits = std::max(bits, lane_bits(static_cast<int>(*values_.constant_arg(value)) + 1));

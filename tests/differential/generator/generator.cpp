@@ -59,6 +59,7 @@ constexpr Kind kKinds[] = {
     {wide_state, 2},
     {spelt_out_arithmetic, 3},
     {lookup_in_each_arm, 2},
+    {store_by_ranges, 1},
     {roundabout_value, 2},
     {branch, 8},
     {early_exit, 6},

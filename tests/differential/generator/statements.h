@@ -63,6 +63,7 @@ void both_extremes(Draft& draft);
 void wide_state(Draft& draft);
 void spelt_out_arithmetic(Draft& draft);
 void lookup_in_each_arm(Draft& draft);
+void store_by_ranges(Draft& draft);
 void roundabout_value(Draft& draft);
 
 // control.cpp

@@ -73,7 +73,8 @@ void filled_first(Draft& draft) {
   }
   const Text array = array_of(draft, type, shape, Use::Write);
   draft.before_loop(is_matrix || draft.percent(10) ? 1 : 0, [&] {
-    draft.emit("{} = {}", {array, invariant(draft, type)});
+    draft.emit("{} = {}",
+               {array, draft.percent(60) ? invariant(draft, type) : array_of(draft, type, shape, Use::Read)});
   });
   const Text place = format("{}[{}]", {array, subscripts});
   draft.emit("if {} { {} = {} }", {condition(draft, 0), place, expression(draft, type)});
@@ -216,6 +217,25 @@ void lookup_in_each_arm(Draft& draft) {
   if (draft.percent(40)) draft.block(draft.one_of({"else if ", "if "}) + condition(draft, 0), arm);
   draft.block("else", arm);
   observe(draft, {value, type});
+}
+
+void store_by_ranges(Draft& draft) {
+  const Type key = draft.integer_type();
+  const Type type = draft.any_type();
+  const Text value = draft.fresh("v");
+  const Text place = element(draft, type, Use::Write);
+  draft.emit("let {} = {}", {value, expression(draft, key, 0)});
+  const int low = draft.between(0, 3);
+  const auto near = [&](int limit) { return std::to_string(draft.percent(80) ? limit : limit + 1); };
+  for (const Text& test :
+       {format("{} < {}", {value, near(low)}), format("{0} >= {1} && {0} <= {2}", {value, near(low), near(low + 2)}),
+        format("{} > {}", {value, near(low + 2)})}) {
+    draft.emit("if {} { {} = {} }", {test, place, literal(draft, type)});
+  }
+  if (draft.percent(50)) return;
+  const Text last = carry(draft, key, "last");
+  draft.emit("if {1} {2} {0} { {0} = {1} }", {last, value, draft.one_of({"!=", "!=", "=="})});
+  observe(draft, {last, key});
 }
 
 void roundabout_value(Draft& draft) {
