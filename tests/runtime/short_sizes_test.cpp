@@ -43,6 +43,20 @@ TEST_P(ShortSizes, GiveEachLengthItsOwnResult) {
   }
 }
 
+TEST_P(ShortSizes, GiveEachDelayItsOwnResult) {
+  const auto accumulate = kernel(R"(kernel k(delay: i64, y: mut i64[n]) {
+    for i in delay..n { y[i] += y[i - delay] }
+  })")
+                              .typed<void(std::int64_t, Out)>();
+  for (const std::int64_t delay : {2, 1, 3, 16, 17, 2}) {
+    Integers y = counting(2000);
+    Integers expected = y;
+    for (std::int64_t i = delay; i < std::ssize(y); ++i) expected[i] += expected[i - delay];
+    accumulate(delay, y);
+    ASSERT_EQ(y, expected) << delay;
+  }
+}
+
 TEST_P(ShortSizes, StillCheckAParameterAgainstItsDimension) {
   const auto smooth = kernel(R"(kernel k(taps: i64, w: i64[taps], x: i64[m], y: out i64[n]) {
     for i in 0..n { for t in 0..taps { y[i] += w[t] * x[i + t] } }

@@ -18,9 +18,10 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 /// The plan for `y[i] = y[i + offset] + 1`, where the offset is a number or the parameter `k`.
+/// It subtracts what it loads, so that it is no scan.
 Plan shifted_copy(const std::string& offset) {
   return complete_plan(
-      lowered("kernel k(y: mut i32[n], m: i64, k: i64) { for i in 4..m { y[i] = y[i + " + offset + "] + 1 } }"));
+      lowered("kernel k(y: mut i32[n], m: i64, k: i64) { for i in 4..m { y[i] = 1 - y[i + " + offset + "] } }"));
 }
 
 TEST(AccessOrder, AStoreMayNotPassALoadOfItsOldValue) {

@@ -9,7 +9,7 @@
 
 #include <bit>
 
-#include "vplan/recipes/scan.h"
+#include "vplan/recipes/scan_parts.h"
 #include "vplan/recipes/shuffles.h"
 
 namespace lanewise::vplan {

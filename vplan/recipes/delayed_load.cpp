@@ -7,7 +7,7 @@
 
 #include "vplan/recipes/arithmetic.h"
 #include "vplan/recipes/reduction.h"
-#include "vplan/recipes/scan.h"
+#include "vplan/recipes/scan_parts.h"
 #include "vplan/recipes/shuffles.h"
 
 namespace lanewise::vplan {
