@@ -1,5 +1,7 @@
 #include "opt/loops/rewriter.h"
 
+#include "opt/scalar/prove_branches.h"
+
 #include "opt/threads/iterations.h"
 
 namespace lanewise::opt {
@@ -141,6 +143,14 @@ ValueId LoopRewriter::translate(ValueId value) {
 void LoopRewriter::note(LoopId loop, Rewrite rewrite) {
   const RewrittenLoop entry{source_[analyses_.loops[loop].header].source_loop, rewrite};
   if (entry.source_loop >= 0 && std::ranges::count(history_.rewritten, entry) == 0) history_.rewritten.push_back(entry);
+}
+
+void settle_branches(Kernel& kernel) {
+  prove_branches(kernel);
+  ir::Function copy = empty_like(kernel.function());
+  ir::Builder builder(copy);
+  Copier(kernel.analyses(), builder).copy_function();
+  kernel.replace(std::move(copy));
 }
 
 }  // namespace lanewise::opt

@@ -5,7 +5,6 @@
 
 #include "opt/copier.h"
 #include "opt/loops/exit_phis.h"
-#include "opt/scalar/prove_branches.h"
 
 /// What the passes share that give loops their canonical form: a counter that goes up by 1 to a fixed bound, exits in
 /// place of flags, and a body without special cases for a few of the iterations.
@@ -99,6 +98,9 @@ class RewriterOf : public LoopRewriter {
   ir::Table<LoopId, const Change*> changes_;
 };
 
+/// Proves what it can of the branches, and removes the blocks that they cut off, which the planner must not meet.
+void settle_branches(Kernel& kernel);
+
 /// Has `Pass`, a `RewriterOf<Change>`, make the changes that `find(kernel)` gives, and proves what it can of the new
 /// loops' branches. It may copy their loops several times, so none may lie in another. Says whether there were any.
 template <class Pass, class Find>
@@ -114,7 +116,7 @@ bool rewrite_loops(Kernel& kernel, Find find) {
     std::erase_if(changes, [&](const auto& change) { return !loops.contains(change.loop); });
   }
   kernel.replace(copy_with<Pass>(kernel, changes));
-  prove_branches(kernel);
+  settle_branches(kernel);
   return true;
 }
 

@@ -105,7 +105,7 @@ void separate_exits(Kernel& kernel) {
     if (exit != exits.end() && exit->block == block) function.order.push_back(separate(function, *exit++));
   }
   kernel.replace(copy_with<LoopRewriter>(kernel));
-  prove_branches(kernel);
+  settle_branches(kernel);
 }
 
 }  // namespace lanewise::opt

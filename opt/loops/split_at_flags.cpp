@@ -79,7 +79,7 @@ void split_at_flags(Kernel& kernel) {
     if (!rewrite_loops<FlagSplitter>(kernel, find_flags)) return;
     // A half that never goes round has left phis with one input, which hide constants.
     kernel.replace(copy_with<LoopRewriter>(kernel));
-    prove_branches(kernel);
+    settle_branches(kernel);
   }
 }
 

@@ -11,7 +11,7 @@ constexpr int kBitsPerSize = 8;
 constexpr std::size_t kMostSizes = 8 * sizeof(ShortSizes::Key) / kBitsPerSize;
 
 /// A `fast` kernel never falls back on the general code, so this bounds its variants.
-constexpr std::size_t kMostSizesIfFast = 2;
+constexpr std::size_t kMostFixedIfFast = 2;
 
 /// A loop of up to 16 iterations may be unrolled. A few whole vectors need no tail.
 bool is_short(std::uint64_t size) {
@@ -37,12 +37,13 @@ bool is_axis_among(const dsl::Symbol* symbol, const dsl::Function& kernel, const
 
 }  // namespace
 
-ShortSizes::ShortSizes(const dsl::Function& kernel, std::span<const int> slots) {
+ShortSizes::ShortSizes(const dsl::Function& kernel, std::span<const int> slots)
+    : most_fixed_(kernel.fast ? kMostFixedIfFast : kMostSizes) {
   if (slots.empty()) return;
   const frontend::FrameLayout layout = frontend::lay_out_frame(kernel);
   // A value is read where its name is defined. The code then checks all else against it, as the general code would.
   const auto consider = [&](const dsl::Symbol* symbol, int slot) {
-    if (sizes_.size() == (kernel.fast ? kMostSizesIfFast : kMostSizes)) return;
+    if (sizes_.size() == kMostSizes) return;
     if (std::ranges::count(slots, slot) != 0 || is_axis_among(symbol, kernel, layout, slots)) {
       sizes_.push_back({symbol, slot});
     }
@@ -66,9 +67,10 @@ ShortSizes::Key ShortSizes::key_for(const std::uint64_t* frame) const {
   constexpr std::uint64_t kFewestRows = 32;
   Key key = 0;
   std::uint64_t longest = 0;
-  for (std::size_t k = 0; k < sizes_.size(); ++k) {
+  for (std::size_t k = 0, fixed = 0; k < sizes_.size() && fixed < most_fixed_; ++k) {
     const std::uint64_t size = frame[sizes_[k].slot];
     if (!is_short(size)) continue;
+    ++fixed;
     key |= size << (k * kBitsPerSize);
     longest = std::max(longest, size);
   }

@@ -40,6 +40,7 @@ class ShortSizes {
 
   bool has_much_data(const std::uint64_t* frame, std::uint64_t fewest_elements) const;
 
+  std::size_t most_fixed_ = 0;  // In one variant.
   std::vector<Size> sizes_;
   std::vector<Shape> arrays_;
 };

@@ -85,7 +85,9 @@ class SkeletonChooser {
         search_(test_of_search(plan_)) {
     const bool is_inner = candidate.source.loop().parent != analysis::LoopId::none;
     // Masks need no scalar loop for the shortest calls. That saves more than one masked step costs.
-    may_overlap_ = (!plan_.may_mask_tail || (is_inner && !plan_.has_inner_loops)) && may_repeat_iterations(plan_);
+    const bool may_drop_masks = plan_.may_mask_tail && is_inner && !plan_.has_inner_loops;
+    may_overlap_ = (!plan_.may_mask_tail || may_drop_masks) && may_repeat_iterations(plan_);
+    may_leave_scalar_tail_ = may_drop_masks && !has_partial_sums_;
     const auto& count = candidate.source.analyses.trip_counts[candidate.source.id];
     if (count) most_trips_ = count->constant;
     if (most_trips_ && options_.force_lanes == 0) {
@@ -124,15 +126,24 @@ class SkeletonChooser {
     return version;
   }
 
-  /// Masked or overlapping, whichever is possible and quicker.
+  /// Masked, overlapping or with scalar code after it, whichever is possible and quicker.
   Version make_epilogue() {
     constexpr float kClearlyOverlap = 0.6F;
     Version usual = make_version(Role::Epilogue, 1, plan_.may_mask_tail);
-    if (!may_overlap_ || most_trips_.value_or(vf_) < vf_) return usual;
+    if (most_trips_.value_or(vf_) < vf_) return usual;
+    if (!may_overlap_) return may_leave_scalar_tail_ ? or_unmasked(usual) : usual;
     Version overlapping = usual.is_masked ? make_version(Role::Epilogue, 1, false) : usual;
     overlapping.overlaps = true;
     overlapping.cycles += kOverlapCycles;
     return !usual.is_masked || overlapping.cycles < kClearlyOverlap * usual.cycles ? overlapping : usual;
+  }
+
+  /// On average, scalar code runs half a part.
+  Version or_unmasked(const Version& masked) {
+    const float scalar_tail = 0.5F * static_cast<float>(vf_) * candidate_.scalar_cycles;
+    if (masked.cycles <= scalar_tail) return masked;
+    const Version unmasked = make_version(Role::Epilogue, 1, false);
+    return unmasked.cycles + scalar_tail < masked.cycles ? unmasked : masked;
   }
 
   int most_parts() const {
@@ -159,7 +170,7 @@ class SkeletonChooser {
   /// In order of their size.
   void try_tails(int uf) {
     const auto lanes = static_cast<float>(vf_ * uf);
-    const bool may_mask_steps = plan_.may_mask_tail && !has_partial_sums_;
+    const bool may_mask_steps = one_part_.is_masked && !has_partial_sums_;
     const bool is_short = uf == 1 && trips_ <= 2 * lanes && !has_distance_check_ && most_trips_ != vf_;
     const Version main = make_version(Role::Main, uf, false);
     main_code_size_ = main.code_size;
@@ -206,7 +217,7 @@ class SkeletonChooser {
   /// At a short distance, each step of one part waits for the stores before it. A delay line is worth a version if it
   /// is quicker even when half of its lanes are idle.
   std::optional<Version> delay_line_version(int uf) {
-    if (plan_.delay_lines.empty()) return std::nullopt;
+    if (plan_.delay_lines.empty() || !one_part_.is_masked) return std::nullopt;
     const Version delay_line = make_version(Role::DelayLine, uf, true);
     const float waiting = candidate_.target.pipeline.failed_forwarding + one_part_.cycles;
     const bool pays = delay_line.cycles < std::max(1.0F, 0.5F * static_cast<float>(uf)) * waiting;
@@ -255,6 +266,7 @@ class SkeletonChooser {
   bool has_partial_sums_;
   RecipeId search_;
   bool may_overlap_;
+  bool may_leave_scalar_tail_;
 
   /// Of the alternatives being tried.
   int vf_ = 0;

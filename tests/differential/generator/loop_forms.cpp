@@ -126,11 +126,15 @@ void window(Draft& draft) {
   const Text radius =
       draft.percent(40) ? draft.number(1, 2) : draft.bounded_parameter(draft.one_of({"i64", "i32"}), "-1", "5");
   const Text tap = draft.fresh("t");
+  const auto read = [&](const Text& index) {
+    const Text element = format("{}[{}]", {array, index});
+    return array.starts_with('y') ? kept_exact(draft, type, element) : element;  // One that is written may have grown.
+  };
   draft.emit("var {}: {} = 0", {total.name, type});
   if (draft.percent(25)) {
     const char* range = draft.random.pick({"max({0} - {1}, 0)..min({0} + {1} + 1, {2})", "max({0} - {1}, 0)..{0}"});
-    draft.emit("for {0} in {1} { {2} += {3}[{0}] }",
-               {tap, format(range, {loop.index, radius, loop.extent}), total.name, array});
+    draft.emit("for {} in {} { {} += {} }",
+               {tap, format(range, {loop.index, radius, loop.extent}), total.name, read(tap)});
     return observe(draft, total);
   }
   const bool is_absolute = draft.percent(30);
@@ -138,12 +142,12 @@ void window(Draft& draft) {
                             {loop.index, radius});
   const Text position =
       is_absolute ? tap : format(draft.random.pick({"{} + {}", "{} - {}", "{} + 2 * {} - 1"}), {loop.index, tap});
-  const char* body =
-      draft.random.pick({"{0} += {1}[{2}]", "{0} += {1}[{2}]", "if {3} >= 0 && {3} < {4} { {0} += {1}[{3}] }",
-                         "if {3} < 0 || {3} >= {4} { break }; {0} += {1}[{3}]"});
-  draft.emit(
-      "for {} in {} { {} }",
-      {tap, range, format(body, {total.name, array, confined(draft, position, loop.extent), position, loop.extent})});
+  const char* body = draft.random.pick({"{0} += {2}", "{0} += {2}", "if {3} >= 0 && {3} < {4} { {0} += {1} }",
+                                        "if {3} < 0 || {3} >= {4} { break }; {0} += {1}"});
+  draft.emit("for {} in {} { {} }",
+             {tap, range,
+              format(body, {total.name, read(position), read(confined(draft, position, loop.extent)), position,
+                            loop.extent})});
   observe(draft, total);
 }
 
