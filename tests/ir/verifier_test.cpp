@@ -147,7 +147,7 @@ TEST(Verifier, ChecksTheTypesOfEveryKindOfOperation) {
       {"result 1 #5", "result 1:i64x2 #5"},
       {"call 8, 1, 2, 3, 4, 5, 6", "call 8, 1, 2, 3, 4, 5, 6, 7"},
       {"%x = load i8x4 8, 0, true:boolx4", "%x = load i8x4 8, 0, true:boolx2"},
-      {"store 8, 0, 1:i8", "store 8, 0, true"},
+      {"store 8, 0, 1:i8x4", "store 8, 0, true:boolx4"},
       {"%x = gather i8x4 8, 0:i32x4", "%x = gather i8x4 8, 0:i16x4"},
       {"scatter 8, 0:i64x4, 1:f32x4", "scatter 8, 0, 1:f32x4"},
       {"store_fence", "store_fence 1"},

@@ -27,8 +27,12 @@ int recipes_for(const Chain& chain, int terms) {
 }
 
 TEST(Chains, ALadderTakesATestAndAnOrForEachTerm) {
-  const Chain ladder{"if ", "x[i] == @ || ", "x[i] == 0 { y[i] = 1 }"};
+  const Chain ladder{"if ", "f32(x[i]) == @ || ", "x[i] == 0 { y[i] = 1 }"};
   EXPECT_EQ(recipes_for(ladder, 500) - recipes_for(ladder, 50), 2 * 450);
+}
+
+TEST(Chains, ALadderOfIntegersBecomesASet) {
+  EXPECT_LT(recipes_for({"if ", "x[i] == @ || ", "x[i] == 0 { y[i] = 1 }"}, 500), 200);
 }
 
 TEST(Chains, OtherAlternativesTakeAFewRecipesEach) {

@@ -42,18 +42,21 @@ struct VfRange {
   int most;
 };
 
-/// The VFs worth trying lie between those that fill a register at the widest and at the narrowest width.
+/// The VFs worth trying lie between those that fill a register at the widest and at the narrowest width. Stored rows
+/// may be quickest as square tiles, which are narrower.
 VfRange useful_vfs(const Plan& plan) {
   int widest = 8;
   int narrowest = 64;
+  int shortest_row = plan.max_lanes;
   for (RecipeId id : plan.recipes_in(RegionId::loop)) {
     const Recipe& recipe = plan[id];
     const bool is_scalar = plan[plan.region_of(id)].kind == RegionKind::Replicate || recipe.kind == RecipeKind::Require;
     if (!recipe.varies() || is_scalar || recipe.timing == Timing::InColdCode) continue;
     widest = std::max<int>(widest, recipe.width);
     narrowest = std::min<int>(narrowest, recipe.width);
+    if (recipe.kind == RecipeKind::RowStore) shortest_row = std::min<int>(shortest_row, std::bit_ceil(recipe.fields));
   }
-  return {plan.register_bits / std::max(widest, narrowest), plan.register_bits / narrowest};
+  return {std::min(shortest_row, plan.register_bits / std::max(widest, narrowest)), plan.register_bits / narrowest};
 }
 
 /// A row or a scan's stride must fit a piece, and adding neighbouring lanes must leave a vector.

@@ -49,6 +49,7 @@ class StepPricer {
     Round round;
     add_chain(RegionId::loop, 1, round);
     add_store_forwarding(round);
+    if (spills_carried_values()) round.carried += target_.pipeline.forwarding;
     version_.cycles = cycles_of(RegionId::loop, round);
     version_.share_of_memory = (round.work.reads + round.work.writes) / round.work.cycles(target_);
   }
@@ -202,9 +203,17 @@ class StepPricer {
     }
   }
 
+  float registers_wanted() const { return pressure_.vectors * static_cast<float>(version_.uf) + pressure_.shared; }
+
+  /// Where they take half of the registers, one of them is likely to go, and each step then waits for it.
+  bool spills_carried_values() const {
+    const auto registers = static_cast<float>(target_.vector_registers);
+    return registers_wanted() > registers && 2 * pressure_.carried * static_cast<float>(version_.uf) >= registers;
+  }
+
   float spill_cycles(RegionId loop, const Round& round) const {
     const auto parts = static_cast<float>(version_.uf);
-    const float wanted = pressure_.vectors * parts + pressure_.shared;
+    const float wanted = registers_wanted();
     const float vectors = std::max(0.0F, wanted - static_cast<float>(target_.vector_registers));
     const float masks = std::max(0.0F, pressure_.masks * parts - static_cast<float>(target_.mask_registers));
     // What an inner loop spills is read and written again in each round.

@@ -4,8 +4,8 @@
 
 namespace lanewise::vplan {
 
-/// The instructions of an innermost loop, in order. They fall into *stretches*: blocks that follow one another with only
-/// checks in between, so that all of a stretch runs unless the call fails.
+/// The instructions of an innermost loop, in order. They fall into *stretches*: blocks that follow one another with
+/// only checks in between, so that all of a stretch runs unless the call fails.
 class StraightCode {
  public:
   StraightCode(const analysis::Analyses& analyses, analysis::LoopId loop);

@@ -5,8 +5,8 @@
 namespace lanewise::vplan {
 namespace {
 
-/// The accesses in the order in which they are done. A packed load is there twice, since unpacked code may still want its
-/// scalar.
+/// The accesses in the order in which they are done. A packed load is there twice, since unpacked code may still want
+/// its scalar.
 ir::Values final_order(const Packing& packing) {
   ir::Values order;
   for (ir::ValueId value : packing.code->accesses) {
@@ -34,8 +34,8 @@ void verify_access_order(const Packing& packing) {
       const bool is_swapped = packing.code->precedes(order[later], order[earlier]);
       const bool writes = ir::has(a.op, ir::kWrites) || ir::has(b.op, ir::kWrites);
       if (is_swapped && writes && may_alias(function, analysis::Element(a), analysis::Element(b))) {
-        throw ir::VerifyError("packing swaps two accesses that may alias, on lines " + std::to_string(b.line) + " and " +
-                              std::to_string(a.line));
+        throw ir::VerifyError("packing swaps two accesses that may alias, on lines " + std::to_string(b.line) +
+                              " and " + std::to_string(a.line));
       }
     }
   }

@@ -74,7 +74,6 @@ void like_recurrences(Draft& draft);
 void record_map(Draft& draft);
 void record_totals(Draft& draft);
 
-
 // value_forms.cpp
 void state_in_element(Draft& draft);
 void flag_in_element(Draft& draft);
