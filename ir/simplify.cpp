@@ -86,6 +86,7 @@ class Simplifier {
     if (right_.op == Op::Const) return b_.binary(Op::Add, x_, b_.binary(Op::Sub, zero(), y_));
     if (left_.op == Op::Add && left_.args[1] == y_) return left_.args[0];
     if (left_.op == Op::Add && left_.args[0] == y_) return left_.args[1];
+    if (right_.op == Op::Sub && right_.args[0] == x_) return right_.args[1];
     return kNone;
   }
 

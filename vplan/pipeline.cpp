@@ -158,6 +158,7 @@ constexpr Pass kPasses[] = {
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
     {"promote_state", on_kernel<opt::promote_state>},
     {"normalize_counters", on_kernel<opt::normalize_counters>},
+    {"count_what_is_done", on_kernel<opt::count_what_is_done>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
     {"separate_exits", on_kernel<opt::separate_exits>},
     // Those two may have freed more counters.

@@ -38,6 +38,26 @@ bool may_be_split(const analysis::Analyses& analyses, LoopId loop, ValueId count
   return false;
 }
 
+/// Whether the body reads the counter only as `total - counter`.
+bool is_only_subtracted(const analysis::Analyses& analyses, LoopId loop, ValueId counter) {
+  const ir::Function& function = analyses.function;
+  const ValueId test = function[analyses.loops[loop].header].condition;
+  const ValueId next = function[counter].args[1];
+  bool is_subtracted = false;
+  for (BlockId block : analyses.loops[loop].blocks) {
+    for (ValueId value : function.insts_of(block)) {
+      const auto is_counter = [&](ValueId operand) { return operand == counter || operand == next; };
+      if (value == test || is_counter(value) || std::ranges::none_of(function.args(value), is_counter)) continue;
+      if (function[value].op != ir::Op::Sub || !analyses.evolution.is_invariant(function[value].args[0], loop)) {
+        return false;
+      }
+      is_subtracted = true;
+    }
+  }
+  return is_subtracted;
+}
+
+template <bool (*gains)(const analysis::Analyses&, LoopId, ValueId)>
 std::vector<Descent> find_descents(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   std::vector<Descent> descents;
@@ -55,14 +75,15 @@ std::vector<Descent> find_descents(Kernel& kernel) {
     if (analyses.function[header].cold || !analyses.dominators.reachable(header) ||
         std::ranges::any_of(descents, lies_inside))
       continue;
-    if (size_of(analyses, loop) <= kLargestLoop && may_be_split(analyses, loop, guard->counter))
-      descents.push_back({loop});
+    if (size_of(analyses, loop) <= kLargestLoop && gains(analyses, loop, guard->counter)) descents.push_back({loop});
   }
   return descents;
 }
 
 }  // namespace
 
-void count_upwards(Kernel& kernel) { rewrite_loops<Recounter>(kernel, find_descents); }
+void count_upwards(Kernel& kernel) { rewrite_loops<Recounter>(kernel, find_descents<may_be_split>); }
+
+void count_what_is_done(Kernel& kernel) { rewrite_loops<Recounter>(kernel, find_descents<is_only_subtracted>); }
 
 }  // namespace lanewise::opt

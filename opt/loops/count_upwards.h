@@ -12,4 +12,9 @@ namespace lanewise::opt {
 /// Cost:    a walk of each loop that counts down; one copy of the function if any changes.
 void count_upwards(Kernel& kernel);
 
+/// The same for a loop that counts what is left only to tell how far it has come.
+///
+///   while left > 0 { y[n - left] = 0;  left -= 1 }    =>    for i in 0..n { y[i] = 0 }
+void count_what_is_done(Kernel& kernel);
+
 }  // namespace lanewise::opt

@@ -68,12 +68,14 @@ bool subtracts_counter(const analysis::Analyses& analyses, LoopId loop, ValueId 
   return false;
 }
 
-/// The stride of a subscript, but for where it is clamped or wraps; or 0.
+/// The stride of a subscript, but for where it is clamped or wraps; or 0. A quotient has that of its dividend.
 std::int64_t usual_stride(const analysis::Analyses& analyses, LoopId loop, ValueId subscript) {
   const ir::Inst& inst = analyses.function[subscript];
   if (analyses.evolution.is_invariant(subscript, loop)) return 0;
   if (const auto modulo = as_modulo(analyses.function, subscript))
     return constant_stride(analyses, modulo->dividend, loop).value_or(0);
+  const bool divides = inst.op == Op::SDiv || inst.op == Op::UDiv || inst.op == Op::AShr || inst.op == Op::LShr;
+  if (divides && analyses.function.constant(inst.args[1]) > 0) return usual_stride(analyses, loop, inst.args[0]);
   if (inst.op == Op::SMin || inst.op == Op::SMax) {
     const bool left_moves = analyses.evolution.is_invariant(inst.args[1], loop);
     if (left_moves || analyses.evolution.is_invariant(inst.args[0], loop))

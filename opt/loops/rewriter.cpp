@@ -48,6 +48,7 @@ void LoopRewriter::copy_counting_from_zero(LoopId loop, ir::Values initial) {
   const ValueId length = emit(analyses_.trip_counts[loop]->distance);
   initial[counter] = builder_.i64(0);
   const ir::Values phis = open_loop(loop, initial);
+  builder_.function()[phis[counter]].imm = -1;  // It no longer holds the variable of that name.
   ir::Values values = phis;
   values[counter] = builder_.binary(guard.step > 0 ? Op::Add : Op::Sub, mapped(guard.start), phis[counter]);
   replace_test(loop, builder_.binary(Op::SLt, phis[counter], length));

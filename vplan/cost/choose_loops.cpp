@@ -3,7 +3,6 @@
 #include "vplan/cost/choose_skeleton.h"
 #include "vplan/cost/model.h"
 #include "vplan/pipeline.h"
-#include "vplan/plan/repetition.h"
 #include "vplan/transforms/complete_skeleton.h"
 
 namespace lanewise::vplan {
@@ -135,10 +134,7 @@ void Choices::leave_few_iterations_scalar(LoopId loop, float scalar_cycles) {
   const auto break_even = static_cast<int>(kShareOfStepForOneLane * least_cycles(skeleton) / scalar_cycles);
   // Nothing tells when an exit will come. Waiting until the wait has cost as much as the vectors at most doubles the
   // time of the better choice.
-  if (is_entered_often && plan.has_exits) {
-    skeleton.scalar_iterations_first =
-        test_of_search(plan) == RecipeId::none ? std::min(break_even, kMostBeforeVectors) : 1;
-  }
+  if (is_entered_often && plan.has_exits) skeleton.scalar_iterations_first = std::min(break_even, kMostBeforeVectors);
   const bool may_be_short = is_entered_often && !(trips && trips->constant) && break_even >= kFewestWorthAScalarLoop;
   if ((plan.has_inner_loops || may_be_short) && break_even > skeleton.fewest_iterations && !skeleton.exact_iterations) {
     skeleton.fewest_iterations = break_even;
