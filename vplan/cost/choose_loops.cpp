@@ -3,6 +3,7 @@
 #include "vplan/cost/choose_skeleton.h"
 #include "vplan/cost/model.h"
 #include "vplan/pipeline.h"
+#include "vplan/plan/repetition.h"
 #include "vplan/transforms/complete_skeleton.h"
 
 namespace lanewise::vplan {
@@ -127,14 +128,19 @@ void Choices::leave_few_iterations_scalar(LoopId loop, float scalar_cycles) {
   constexpr float kShareOfStepForOneLane = 0.75F;
   constexpr int kFewestWorthAScalarLoop = 3;
   constexpr int kMostBeforeVectors = 8;
+  constexpr std::int64_t kStepsOfBriefSearch = 4;
   Plan& plan = choice_for(loop).candidate->plan;
   Skeleton& skeleton = plan.skeleton;
   const auto& trips = analyses_.trip_counts[loop];
   const bool is_entered_often = analyses_.loops[loop].parent != LoopId::none;
   const auto break_even = static_cast<int>(kShareOfStepForOneLane * least_cycles(skeleton) / scalar_cycles);
+  // A search of a few vectors at most costs less than the scalar loop's one misprediction.
+  const bool is_brief_search = trips && trips->constant && *trips->constant <= kStepsOfBriefSearch * skeleton.lanes() &&
+                               test_of_search(plan) != RecipeId::none;
   // Nothing tells when an exit will come. Waiting until the wait has cost as much as the vectors at most doubles the
   // time of the better choice.
-  if (is_entered_often && plan.has_exits) skeleton.scalar_iterations_first = std::min(break_even, kMostBeforeVectors);
+  if (is_entered_often && plan.has_exits && !is_brief_search)
+    skeleton.scalar_iterations_first = std::min(break_even, kMostBeforeVectors);
   const bool may_be_short = is_entered_often && !(trips && trips->constant) && break_even >= kFewestWorthAScalarLoop;
   if ((plan.has_inner_loops || may_be_short) && break_even > skeleton.fewest_iterations && !skeleton.exact_iterations) {
     skeleton.fewest_iterations = break_even;

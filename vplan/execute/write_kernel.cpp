@@ -70,18 +70,39 @@ class KernelWriter : public ScalarWriter {
     return found == flattened.end() ? nullptr : &*found;
   }
 
-  /// One scalar loop runs both the iterations before the vector code and those after it.
-  template <class RunVectors>
-  void run_scalars_first(const Skeleton& skeleton, LoopId loop, const ir::Values& initial, RunVectors run_vectors) {
+  /// One scalar loop runs both the iterations before the vector code and those after it:
+  ///
+  ///     loop:
+  ///       vector code, except in the first round
+  ///       scalar iterations: a few in the first round, and later one or all the rest
+  void run_scalars_first(const Skeleton& skeleton, LoopId loop, const ir::Values& initial,
+                         const RunVectors& run_vectors) {
+    constexpr std::int64_t kNoLimit = -1;
     const ir::Values phis = open_loop(loop, initial);
-    const ValueId countdown = builder_.loop_phi(builder_.i64(skeleton.scalar_iterations_first));
+    const ValueId is_first = builder_.loop_phi(builder_.boolean(true));
+    const ValueId iterations = builder_.loop_phi(builder_.i64(skeleton.scalar_iterations_first));
     ir::Join scalar(builder_);
-    const ir::Op is_not_yet = skeleton.remainder == Remainder::Between ? ir::Op::SLt : ir::Op::Ne;
-    scalar.arrive_if(builder_.binary(is_not_yet, builder_.i64(0), countdown), phis);
+    scalar.arrive_if(is_first, phis);
     scalar.arrive(run_vectors(phis));
-    const ir::Values next = copy_iteration(loop, scalar.start());
-    if (builder_.reachable()) builder_.set_next(countdown, builder_.binary(ir::Op::Add, countdown, -1));
+    const ir::Values next = run_scalars(loop, scalar.start(), iterations);
+    builder_.set_next(is_first, builder_.boolean(false));
+    builder_.set_next(iterations, builder_.i64(skeleton.remainder == Remainder::Between ? 1 : kNoLimit));
     close_loop(phis, next);
+  }
+
+  /// Goes on after so many iterations, at least one, unless the loop has ended by then.
+  ir::Values run_scalars(LoopId loop, const ir::Values& initial, ValueId iterations) {
+    const ir::Values phis = open_loop(loop, initial);
+    const ValueId countdown = builder_.loop_phi(iterations);
+    const ir::Values next = copy_iteration(loop, phis);
+    ir::Join paused(builder_);
+    if (builder_.reachable()) {
+      const ValueId left = builder_.binary(ir::Op::Add, countdown, -1);
+      builder_.set_next(countdown, left);
+      paused.arrive_if(builder_.binary(ir::Op::Eq, left, 0), next);
+    }
+    close_loop(phis, next);
+    return paused.start();
   }
 
   PackWriter* packs_around(ValueId value) {
