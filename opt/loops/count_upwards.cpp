@@ -7,7 +7,6 @@ namespace lanewise::opt {
 namespace {
 
 constexpr int kLargestLoop = 800;  // Instructions.
-constexpr std::int64_t kModerate = std::int64_t{1} << 56;
 
 struct Descent {
   LoopId loop;

@@ -11,7 +11,6 @@ using ir::Op;
 using ir::Values;
 
 constexpr int kLargestLoop = 1000;  // Instructions.
-constexpr std::int64_t kModerate = std::int64_t{1} << 56;
 
 /// Copies the first round, and passes through the others without their actions.
 class RoundRoller : public RewriterOf<Rounds> {

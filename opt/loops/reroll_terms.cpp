@@ -11,7 +11,6 @@ using ir::Op;
 using ir::Values;
 
 constexpr int kLargestLoop = 600;  // Instructions.
-constexpr std::int64_t kModerate = std::int64_t{1} << 56;
 
 class Reroller : public RewriterOf<Repeats> {
  public:

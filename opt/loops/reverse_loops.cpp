@@ -14,7 +14,6 @@ using ir::Values;
 constexpr int kLargestLoop = 800;  // Instructions.
 /// Accesses up to this far apart are shuffled as records.
 constexpr std::int64_t kWidestRecord = 8;
-constexpr std::int64_t kModerate = std::int64_t{1} << 60;
 
 struct Reversal {
   LoopId loop;

@@ -10,8 +10,10 @@
 /// place of flags, and a body without special cases for a few of the iterations.
 namespace lanewise::opt {
 
-/// Instructions that one pass may add to a kernel.
+/// Instructions that a pass which splits loops may add to a kernel, in one round.
 inline constexpr int kMostGrowth = 6000;
+/// Between bounds up to this size, a trip count and a few multiples of it cannot wrap.
+inline constexpr std::int64_t kModerate = std::int64_t{1} << 56;
 
 /// The instructions of a loop and of the loops in it.
 int size_of(const analysis::Analyses& analyses, LoopId loop);

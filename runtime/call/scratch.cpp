@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
+#include <utility>
 
 namespace lanewise::runtime {
 
 constexpr std::size_t kCacheLine = 64;
+constexpr std::int64_t kLargestSpare = 64 << 10;  // In bytes.
 
 bool ScratchBudget::take(std::int64_t bytes) {
   if (!limited_) return true;
@@ -21,29 +24,50 @@ void ScratchBudget::give_back(std::int64_t bytes) {
   if (limited_) left_ += bytes;
 }
 
-void* Scratch::allocate(std::int64_t bytes, bool zeroed) {
-  if (!budget_.take(bytes)) return nullptr;
+void Scratch::free_spare() { std::free(std::exchange(spare_, spare_->older)->allocation); }
+
+Scratch::Block* Scratch::reuse_spare(std::int64_t bytes, bool zeroed) {
+  if (spare_ == nullptr) return nullptr;
+  if (spare_->bytes != bytes) {
+    free_spare();  // So there are never more blocks than were held at once.
+    return nullptr;
+  }
+  if (zeroed) std::memset(static_cast<void*>(spare_ + 1), 0, static_cast<std::size_t>(bytes));
+  return std::exchange(spare_, spare_->older);
+}
+
+Scratch::Block* Scratch::allocate_block(std::int64_t bytes, bool zeroed) {
   std::size_t space = static_cast<std::size_t>(bytes) + kCacheLine;
   // Unlike clearing an aligned allocation, calloc leaves fresh pages untouched.
   void* allocation = zeroed ? std::calloc(1, sizeof(Block) + space) : std::malloc(sizeof(Block) + space);
-  if (allocation == nullptr) {
+  if (allocation == nullptr) return nullptr;
+  void* memory = static_cast<Block*>(allocation) + 1;
+  std::align(kCacheLine, static_cast<std::size_t>(bytes), memory, space);
+  return std::construct_at(static_cast<Block*>(memory) - 1, Block{allocation, bytes});
+}
+
+void* Scratch::allocate(std::int64_t bytes, bool zeroed) {
+  if (!budget_.take(bytes)) return nullptr;
+  Block* block = reuse_spare(bytes, zeroed);
+  if (block == nullptr) block = allocate_block(bytes, zeroed);
+  if (block == nullptr) {
     budget_.give_back(bytes);
     return nullptr;
   }
-  void* memory = static_cast<Block*>(allocation) + 1;
-  std::align(kCacheLine, static_cast<std::size_t>(bytes), memory, space);
-  Block* block = std::construct_at(static_cast<Block*>(memory) - 1, Block{allocation, bytes, newest_, nullptr});
+  block->older = newest_;
+  block->newer = nullptr;
   if (newest_ != nullptr) newest_->newer = block;
   newest_ = block;
-  return memory;
+  return block + 1;
 }
 
 void Scratch::release(void* memory) {
-  const Block block = *(static_cast<Block*>(memory) - 1);
+  Block& block = *(static_cast<Block*>(memory) - 1);
   if (block.older != nullptr) block.older->newer = block.newer;
   (block.newer != nullptr ? block.newer->older : newest_) = block.older;
   budget_.give_back(block.bytes);
-  std::free(block.allocation);
+  block.older = std::exchange(spare_, &block);
+  if (block.bytes > kLargestSpare) free_spare();
 }
 
 }  // namespace lanewise::runtime

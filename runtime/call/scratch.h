@@ -20,11 +20,14 @@ class ScratchBudget {
 };
 
 /// The blocks that one thread of a call holds. Those that a failed call leaves are freed with it.
+///
+/// A small block is kept when it is released, so that a scratch array in a loop is allocated only once.
 class Scratch {
  public:
   explicit Scratch(ScratchBudget& budget) : budget_(budget) {}
   ~Scratch() {
     while (newest_ != nullptr) release(newest_ + 1);
+    while (spare_ != nullptr) free_spare();
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
@@ -44,8 +47,14 @@ class Scratch {
     Block* newer;
   };
 
+  /// Both give null if they have no block of that size.
+  Block* reuse_spare(std::int64_t bytes, bool zeroed);
+  static Block* allocate_block(std::int64_t bytes, bool zeroed);
+  void free_spare();
+
   ScratchBudget& budget_;
   Block* newest_ = nullptr;
+  Block* spare_ = nullptr;  // The last that was released, which leads to the others by `older`.
 };
 
 }  // namespace lanewise::runtime

@@ -1,5 +1,6 @@
 #include "vplan/plan/repetition.h"
 
+#include "analysis/recurrences.h"
 #include "vplan/recipes/behavior.h"
 
 namespace lanewise::vplan {
@@ -12,12 +13,13 @@ bool has_state(const Recipe& recipe) {
   return behavior_of(recipe.kind).carried != nullptr && recipe.kind != RecipeKind::Induction;
 }
 
-bool is_idempotent(Op op) {
-  return op == Op::And || op == Op::Or || op == Op::SMin || op == Op::SMax || op == Op::UMin || op == Op::UMax;
+/// Floats are left out, since the order decides between zeros.
+bool ignores_repeats(const Recipe& recipe) {
+  return recipe.kind == RecipeKind::Reduction && !recipe.element.is_float() && analysis::is_idempotent(recipe.op);
 }
 
 bool may_repeat(const Recipe& recipe) {
-  if (has_state(recipe)) return recipe.kind == RecipeKind::Reduction && is_idempotent(recipe.op);
+  if (has_state(recipe)) return ignores_repeats(recipe);
   return recipe.op != Op::Call && recipe.kind != RecipeKind::AddPartial;
 }
 

@@ -147,7 +147,9 @@ Mask Arithmetic::compare_into_vector(Op op, Value x, Value y) const {
       if (right && *right != ir::signed_max(type_)) return compare_into_vector(Op::SLt, x, constant(*right + 1));
       return opposite(Op::SLt, y, x);
     case Op::ULe:
-      if (right && *right != -1 && constant_addend(x)) return compare_into_vector(Op::ULt, x, constant(*right + 1));
+      if (right && *right != -1 && *right != INT64_MAX && constant_addend(x)) {
+        return compare_into_vector(Op::ULt, x, constant(*right + 1));
+      }
       if (lacks_64()) return opposite(Op::ULt, y, x);
       return compare_into_vector(Op::Eq, apply(Op::UMin, x, y), x);
     default: {

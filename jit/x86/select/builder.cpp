@@ -133,10 +133,9 @@ std::int32_t Builder::static_table(std::span<const std::uint8_t> table) {
   return static_tables_.emplace_back(table.data(), add_data(table, 64)).second;
 }
 
-Address Builder::stack_buffer(int which) {
-  std::int32_t& offset = stack_buffers_[which];
-  if (offset < 0) offset = function_.reserve_stack(target_.vector_bytes, target_.vector_bytes);
-  return {.segment = Segment::Stack, .offset = offset};
+Address Builder::stack_buffer() {
+  if (stack_buffer_ < 0) stack_buffer_ = function_.reserve_stack(target_.vector_bytes, target_.vector_bytes);
+  return {.segment = Segment::Stack, .offset = stack_buffer_};
 }
 
 std::optional<std::int64_t> Builder::constant(Value value, Type type) const {

@@ -62,8 +62,8 @@ class Builder {
   std::int32_t add_data(std::span<const std::uint8_t> bytes, std::size_t alignment);
   /// The offset in the data of a table in static storage, which is copied once.
   std::int32_t static_table(std::span<const std::uint8_t> table);
-  /// One of two places on the stack for taking a vector apart.
-  Address stack_buffer(int which);
+  /// A place on the stack for taking a vector apart.
+  Address stack_buffer();
 
   /// The canonical value of every lane of `type`, if that is one constant.
   std::optional<std::int64_t> constant(Value value, Type type) const;
@@ -93,7 +93,7 @@ class Builder {
   std::size_t homed_count_ = 0;
   std::vector<Value> vector_constants_;
   std::vector<std::pair<const std::uint8_t*, std::int32_t>> static_tables_;
-  std::array<std::int32_t, 2> stack_buffers_{-1, -1};
+  std::int32_t stack_buffer_ = -1;
 };
 
 }  // namespace lanewise::jit

@@ -96,7 +96,7 @@ Value extract(Builder& builder, Type type, Value vector, Value lane) {
   const Type element = type.element();
   const auto known = builder.constant(lane, ir::kI64);
   if (!known) {
-    Address buffer = builder.stack_buffer(0);
+    Address buffer = builder.stack_buffer();
     store(builder, type, buffer, vector);
     buffer.index = Arithmetic(builder, ir::kI32).apply(Op::And, lane, type.lanes - 1);
     buffer.scale = element.bytes();
