@@ -90,7 +90,9 @@ class SkeletonChooser {
     // Masks need no scalar loop for the shortest calls. That saves more than one masked step costs.
     const bool may_drop_masks = plan_.may_mask_tail && is_inner && !plan_.has_inner_loops;
     may_overlap_ = (!plan_.may_mask_tail || may_drop_masks) && may_repeat_iterations(plan_);
-    may_leave_scalar_tail_ = may_drop_masks && !has_partial_sums_;
+    // A long loop's masked steps also align it, which is worth more than they cost.
+    const bool may_be_aligned = trips_ >= kShortLoop && std::ranges::none_of(plan_.checks, bounds_step);
+    may_leave_scalar_tail_ = may_drop_masks && !has_partial_sums_ && !may_be_aligned;
     const auto& count = candidate.source.analyses.trip_counts[candidate.source.id];
     if (count) most_trips_ = count->constant;
     if (most_trips_ && options_.force_lanes == 0) {
