@@ -62,6 +62,7 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
   RecipeId limit = kNone;
   RecipeId resets = kNone;
   for (std::size_t k = 1; k < cycle.size(); ++k) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): deriving a recipe may move the others
     const Recipe link = plan[cycle[k]];
     const bool is_last_operand = link.operands.back() == cycle[k - 1];
     const RecipeId other = link.operands[link.operands.size() - (is_last_operand ? 2 : 1)];
