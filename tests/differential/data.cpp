@@ -83,7 +83,10 @@ std::uint64_t DataStream::edge() {
 }
 
 std::uint64_t DataStream::draw() {
-  if (range_) return from_integer(random_.between(range_->first, std::max(range_->first, range_->end - 1)));
+  if (range_) {
+    const std::int64_t last = range_->end > range_->first ? range_->end - 1 : range_->first;
+    return from_integer(random_.between(range_->first, last));
+  }
   // Any byte but 0 is true.
   if (type_ == LW_BOOL) return random_.percent(50) ? 0 : random_.pick({1, 1, 1, 2, 0x80, 0xFF});
   const std::int64_t sign = is_signed(type_) || is_float(type_) ? -1 : 0;
@@ -103,8 +106,8 @@ void DataStream::write_next(std::byte* element) {
   std::uint64_t bits = usual_;
   if (order_ == Order::Ramp) {
     bits = from_integer(ramp_);
-    ramp_ += slope_ * random_.between(0, 2);
-    if (range_ && ramp_ >= range_->end) ramp_ = range_->first;
+    const bool wraps = __builtin_add_overflow(ramp_, slope_ * random_.between(0, 2), &ramp_);
+    if (range_ && (wraps || ramp_ >= range_->end)) ramp_ = range_->first;
   } else if (order_ == Order::Independent || random_.percent(order_ == Order::Runs ? 10 : 3)) {
     bits = draw();
     if (order_ == Order::Runs) usual_ = bits;

@@ -52,7 +52,7 @@ Trial::Argument Trial::describe(const lw_parameter& parameter, const Settings& r
   }
   if (parameter.rank == 0 && settings_.contains(argument.name)) {
     const std::int64_t value = evaluate_size(argument.name, settings_);
-    argument.range = {value, value + 1};
+    argument.range = {value, value};  // An empty range gives its start, which may be the largest integer.
   } else if (const auto range = ranges.find(argument.name); range != ranges.end()) {
     const std::size_t dots = range->second.find("..");
     if (dots == std::string::npos) throw std::invalid_argument("expected first..end, not " + range->second);
