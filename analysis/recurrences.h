@@ -17,6 +17,9 @@ struct Reduction {
   ir::Op op;         // Joins the result so far, on the left, with that of the next group.
   ir::Values folds;  // The links that fold a term in; the others only choose.
   bool needs_fast;   // Regrouping would change a rounding that the program fixes.
+
+  /// Whether its terms may also change places. Of floats that tie, the first is the extremum.
+  bool is_order_free() const { return !needs_fast && op != ir::Op::FMin && op != ir::Op::FMax; }
 };
 
 struct Scan {

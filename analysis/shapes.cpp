@@ -73,7 +73,7 @@ void Shapes::scan(Assume assume) {
     subscripts.pop_back();
     if (!in_loop(value) || std::exchange(facts(value).is_subscript, true)) continue;
     const ir::Inst& inst = function_[value];
-    if (inst.op == Op::SExt || inst.op == Op::ZExt) assumed_.push_back(value);
+    if (ir::is_extension(inst.op)) assumed_.push_back(value);
     if (inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul || inst.op == Op::Shl) {
       subscripts.append(function_.args(inst));
     }

@@ -69,6 +69,13 @@ Table<ValueId, std::uint8_t> find_live_values(const Function& function) {
 
 }  // namespace
 
+bool are_opposite(const Function& function, ValueId a, ValueId b) {
+  const Inst& first = function[a];
+  const Inst& second = function[b];
+  if ((first.op == Op::Not && first.args[0] == b) || (second.op == Op::Not && second.args[0] == a)) return true;
+  return are_opposite(first.op, first.args, second.op, second.args);
+}
+
 void remove_dead_code(Function& function) {
   const auto live = find_live_values(function);
   for (BlockId id : function.order) {

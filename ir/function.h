@@ -125,6 +125,9 @@ inline bool fails_at_once(const Function& function, BlockId block) {
   return function[block].terminator == Terminator::Fail && function[block].predecessors.size() == 1;
 }
 
+/// Whether one condition holds exactly when the other does not.
+bool are_opposite(const Function& function, ValueId a, ValueId b);
+
 /// An empty function for a pass to fill, with the tables that the source's constants refer to.
 inline Function empty_like(const Function& source) { return {.info = source.info, .data = source.data}; }
 

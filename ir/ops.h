@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace lanewise::ir {
@@ -53,6 +54,32 @@ constexpr bool has(Op op, unsigned trait) { return (info(op).traits & trait) == 
 constexpr bool is_division(Op op) { return op == Op::SDiv || op == Op::UDiv || op == Op::SRem || op == Op::URem; }
 constexpr bool is_comparison(Op op) {
   return info(op).signature == Signature::IntCompare || info(op).signature == Signature::FloatCompare;
+}
+
+constexpr bool is_extension(Op op) { return op == Op::SExt || op == Op::ZExt; }
+constexpr bool is_resizing(Op op) { return is_extension(op) || op == Op::Narrow; }
+
+/// The comparison that, with the operands swapped, holds exactly when `op` does not. A NaN leaves float orders none.
+constexpr std::optional<Op> opposite(Op op) {
+  switch (op) {
+    case Op::Eq: return Op::Ne;
+    case Op::Ne: return Op::Eq;
+    case Op::SLt: return Op::SLe;
+    case Op::SLe: return Op::SLt;
+    case Op::ULt: return Op::ULe;
+    case Op::ULe: return Op::ULt;
+    case Op::FEq: return Op::FNe;
+    case Op::FNe: return Op::FEq;
+    default: return std::nullopt;
+  }
+}
+
+/// Whether `first(a, b)` holds exactly when `second(c, d)` does not, given the operands of each.
+template <class Operands>
+constexpr bool are_opposite(Op first, const Operands& of_first, Op second, const Operands& of_second) {
+  if (opposite(first) != second) return false;
+  const bool are_swapped = of_first[0] == of_second[1] && of_first[1] == of_second[0];
+  return are_swapped || (has(first, kCommutes) && of_first[0] == of_second[0] && of_first[1] == of_second[1]);
 }
 
 /// The work of an operation, roughly and on any CPU, counted in additions. It serves choices that must not depend on

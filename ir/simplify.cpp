@@ -121,28 +121,7 @@ class Simplifier {
     return b_.binary(Op::And, x_, static_cast<std::int64_t>(divisor - 1));
   }
 
-  bool are_opposite(ValueId a, ValueId b) const {
-    const Inst& first = b_[a];
-    const Inst& second = b_[b];
-    if ((first.op == Op::Not && first.args[0] == b) || (second.op == Op::Not && second.args[0] == a)) return true;
-    if (info(first.op).signature != Signature::IntCompare || opposite(first.op) != second.op) return false;
-    const bool swapped = first.args[0] == second.args[1] && first.args[1] == second.args[0];
-    return has(first.op, kCommutes) ? first.args == second.args : swapped;
-  }
-
-  /// The comparison that, with the operands swapped, holds exactly when `op` does not.
-  static Op opposite(Op op) {
-    switch (op) {
-      case Op::Eq: return Op::Ne;
-      case Op::Ne: return Op::Eq;
-      case Op::SLt: return Op::SLe;
-      case Op::SLe: return Op::SLt;
-      case Op::ULt: return Op::ULe;
-      case Op::ULe: return Op::ULt;
-      case Op::FEq: return Op::FNe;
-      default: return Op::FEq;
-    }
-  }
+  bool are_opposite(ValueId a, ValueId b) const { return ir::are_opposite(b_.function(), a, b); }
 
   ValueId and_or() {
     const bool is_and = inst_.op == Op::And;
@@ -181,9 +160,8 @@ class Simplifier {
 
   ValueId negate() {
     if (left_.op == Op::Not) return left_.args[0];
-    const bool has_opposite =
-        info(left_.op).signature == Signature::IntCompare || left_.op == Op::FEq || left_.op == Op::FNe;
-    return has_opposite ? b_.binary(opposite(left_.op), left_.args[1], left_.args[0]) : kNone;
+    const std::optional<Op> negated = opposite(left_.op);
+    return negated ? b_.binary(*negated, left_.args[1], left_.args[0]) : kNone;
   }
 
   ValueId shift() {
@@ -225,7 +203,7 @@ class Simplifier {
     if (op == Op::ULe && left_.op == Op::Const && left_.imm == 0) return b_.constant(type_, 1);
     if ((op != Op::Eq && op != Op::Ne) || !against_zero) return kNone;
 
-    if ((left_.op == Op::ZExt || left_.op == Op::SExt) && b_.type_of(left_.args[0]).is_bool()) {
+    if (is_extension(left_.op) && b_.type_of(left_.args[0]).is_bool()) {
       return op == Op::Ne ? left_.args[0] : b_.unary(Op::Not, left_.args[0]);
     }
     if (has_constant(left_, Op::SRem)) {
@@ -267,7 +245,7 @@ class Simplifier {
   }
 
   ValueId convert() {
-    const bool of_extension = left_.op == Op::SExt || left_.op == Op::ZExt;
+    const bool of_extension = is_extension(left_.op);
     const ValueId inner = left_.args[0];
     switch (inst_.op) {
       case Op::Narrow:

@@ -7,12 +7,11 @@ namespace {
 
 constexpr ValueId kNone = ValueId::none;
 
-bool is_extension(const Inst& inst) { return inst.op == Op::SExt || inst.op == Op::ZExt; }
 bool is_signed_order(Op op) { return op == Op::SLt || op == Op::SLe; }
 bool is_integer_order(Op op) { return is_signed_order(op) || op == Op::ULt || op == Op::ULe; }
 
 bool extends_bool(const Builder& builder, const Inst& inst) {
-  return is_extension(inst) && builder.type_of(inst.args[0]).is_bool();
+  return is_extension(inst.op) && builder.type_of(inst.args[0]).is_bool();
 }
 
 /// A select of numbers. Its members are copies, since emitting moves the table.
@@ -123,7 +122,7 @@ class SelectSimplifier {
     if (!is_difference(chosen_, high, low) || !is_difference(other_, low, high)) return kNone;
 
     if (is_signed && (is_zero(low) || is_zero(high))) return b_.unary(Op::Abs, is_zero(low) ? high : low);
-    const bool cannot_wrap = is_extension(b_[low]) && b_[low].op == b_[high].op;
+    const bool cannot_wrap = is_extension(b_[low].op) && b_[low].op == b_[high].op;
     if (is_signed && cannot_wrap) return b_.unary(Op::Abs, chosen_);
     if (type_ == kI64) return kNone;
     return b_.binary(Op::Sub, b_.binary(is_signed ? Op::SMax : Op::UMax, low, high),

@@ -14,7 +14,7 @@ int magnitude(const ir::Function& function, ValueId value, int depth = 5) {
   const ir::Inst& inst = function[value];
   if (inst.op == Op::Const) return std::bit_width(static_cast<std::uint64_t>(inst.imm < 0 ? ~inst.imm : inst.imm)) + 1;
   if (inst.op == Op::Argument && (inst.flags & ir::kExtent) != 0) return std::bit_width<std::uint64_t>(ir::kMaxExtent);
-  if (inst.op == Op::SExt || inst.op == Op::ZExt) return function[inst.args[0]].type.bits();
+  if (ir::is_extension(inst.op)) return function[inst.args[0]].type.bits();
   if (depth == 0) return kAnyMagnitude;
 
   const auto operand = [&](int k) { return magnitude(function, inst.args[k], depth - 1); };

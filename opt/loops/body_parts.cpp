@@ -53,8 +53,7 @@ bool add_terms(const analysis::Analyses& analyses, const analysis::Recurrences& 
                Repeats& parts) {
   const ir::Function& function = analyses.function;
   const std::optional<analysis::Reduction> reduction = recurrences.reduction(phi);
-  // Of floats that tie, the first is the extremum.
-  if (!reduction || reduction->needs_fast || reduction->op == Op::FMin || reduction->op == Op::FMax) return false;
+  if (!reduction || !reduction->is_order_free()) return false;
   const ir::Values links = recurrences.reach(phi);
   const auto is_link = [&](ValueId value) { return links.contains(value); };
   const auto link_before = [&](ValueId fold) {

@@ -70,7 +70,7 @@ std::optional<ExitTest> find_unusual_exit_test(const analysis::Analyses& analyse
   const std::int64_t outer_offset = strip_offset(function, test.counter);
   std::int64_t inner_offset = outer_offset;
   std::int64_t offset = outer_offset;
-  if (const ir::Inst& inst = function[test.counter]; inst.op == Op::SExt || inst.op == Op::ZExt) {
+  if (const ir::Inst& inst = function[test.counter]; ir::is_extension(inst.op)) {
     if (is_unsigned || inst.type != ir::kI64) return std::nullopt;
     test.is_signed = inst.op == Op::SExt;
     test.counter = inst.args[0];

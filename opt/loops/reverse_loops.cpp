@@ -116,8 +116,7 @@ bool is_order_free(const analysis::Analyses& analyses, LoopId loop) {
   for (ValueId phi : phis_of(analyses.function, analyses.loops[loop].header)) {
     if (analyses.evolution.induction(phi)) continue;
     const std::optional<analysis::Reduction> reduction = recurrences.reduction(phi);
-    // Of floats that tie, the first is the extremum.
-    if (!reduction || reduction->needs_fast || reduction->op == Op::FMin || reduction->op == Op::FMax) return false;
+    if (!reduction || !reduction->is_order_free()) return false;
   }
   const analysis::Shapes shapes(analyses, loop);
   const auto dependences = analysis::find_dependences(analyses, loop, shapes);

@@ -61,7 +61,7 @@ class RunFinder {
       piece.kind = Kind::Choice;
     } else if (ir::has(inst.op, ir::kLanewise)) {
       piece.operands = ir::Values(function_.args(inst));
-      piece.kind = inst.op == Op::SExt || inst.op == Op::ZExt ? Kind::Extension : Kind::Linear;
+      piece.kind = ir::is_extension(inst.op) ? Kind::Extension : Kind::Linear;
       if (ir::is_comparison(inst.op)) piece.kind = Kind::Test;
     } else {
       return false;

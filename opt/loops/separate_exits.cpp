@@ -24,7 +24,7 @@ bool tests_counter(const analysis::Analyses& analyses, LoopId loop, ValueId term
   const bool left_moves = analyses.evolution.is_invariant(test.args[1], loop);
   if (!left_moves && !analyses.evolution.is_invariant(test.args[0], loop)) return false;
   ValueId moving = test.args[left_moves ? 0 : 1];
-  if (function[moving].op == Op::SExt || function[moving].op == Op::ZExt) moving = function[moving].args[0];
+  if (ir::is_extension(function[moving].op)) moving = function[moving].args[0];
   return constant_stride(analyses, moving, loop).value_or(0) != 0;
 }
 

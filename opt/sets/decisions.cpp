@@ -15,7 +15,6 @@ constexpr ValueId kNone = ValueId::none;
 constexpr std::size_t kMostNodes = 800;
 constexpr std::size_t kMostBlocks = 128;
 
-bool is_extension(const ir::Inst& inst) { return inst.op == Op::SExt || inst.op == Op::ZExt; }
 bool compares_integers(const ir::Inst& inst) { return ir::info(inst.op).signature == ir::Signature::IntCompare; }
 
 }  // namespace
@@ -37,7 +36,7 @@ ValueId Keys::key_of(const ir::Inst& inst) const {
     if (is_left_constant == function_.constant(inst.args[1]).has_value()) return kNone;
     const ValueId compared = inst.args[is_left_constant ? 1 : 0];
     const ir::Inst& source = function_[compared];
-    return is_extension(source) && function_[source.args[0]].type.is_integer() ? source.args[0] : compared;
+    return ir::is_extension(source.op) && function_[source.args[0]].type.is_integer() ? source.args[0] : compared;
   }
   const bool is_logic = inst.type.is_bool() && (inst.op == Op::And || inst.op == Op::Or || inst.op == Op::Not);
   if (!is_logic && inst.op != Op::Select) return kNone;
@@ -146,7 +145,7 @@ class DecisionFinder {
     const ir::Block& block = function_[id];
     if (loops_.innermost(id) != loop_ || loops_[loop_].header == id || loops_[loop_].latch == id) return false;
     for (ValueId value : function_.insts_of(id)) {
-      const bool extends_key = is_extension(function_[value]) && function_[value].args[0] == key_;
+      const bool extends_key = ir::is_extension(function_[value].op) && function_[value].args[0] == key_;
       if (keys_.of(value) != key_ && !extends_key) return false;
     }
     if (block.terminator == ir::Terminator::Branch) return keys_.of(block.condition) == key_;

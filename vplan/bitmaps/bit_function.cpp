@@ -16,8 +16,7 @@ constexpr std::size_t kMostNodes = 32;
 
 /// Whether each bit of the result depends only on the same bit of the operands, as far as they have it.
 bool is_bitwise(Op op) {
-  return op == Op::And || op == Op::Or || op == Op::Xor || op == Op::Not || op == Op::Select || op == Op::Narrow ||
-         op == Op::ZExt || op == Op::SExt;
+  return op == Op::And || op == Op::Or || op == Op::Xor || op == Op::Not || op == Op::Select || ir::is_resizing(op);
 }
 
 /// A value of the body, down to the word, the position, constants and inputs of one bit.
@@ -116,7 +115,7 @@ class Expression {
   ValueId without_resizing(ValueId value) const {
     for (;; value = function_[value].args[0]) {
       const ir::Inst& inst = function_[value];
-      const bool resizes = inst.op == Op::Narrow || inst.op == Op::SExt || inst.op == Op::ZExt;
+      const bool resizes = ir::is_resizing(inst.op);
       if (!resizes || function_[inst.args[0]].type.is_bool()) return value;
     }
   }

@@ -36,7 +36,7 @@ std::optional<WordSubscript> as_word_subscript(const analysis::Analyses& analyse
     offsets.push_back(sum.args[fixed]);
     subscript = sum.args[1 - fixed];
   }
-  if (function[subscript].op == Op::SExt || function[subscript].op == Op::ZExt) subscript = function[subscript].args[0];
+  if (ir::is_extension(function[subscript].op)) subscript = function[subscript].args[0];
 
   const std::int64_t shift = right_shift_of(function, function[subscript]);
   if (shift < kShiftOfBytes || shift > kShiftOfLongestWords) return std::nullopt;

@@ -18,17 +18,14 @@ bool is_logic(const Recipe& recipe) {
 
 bool are_opposite(const Plan& plan, const Recipe& a, const Recipe& b) {
   if (!ir::is_comparison(a.op) || !is_operation(a, a.op) || !is_operation(b, b.op)) return false;
-  const auto are = [&](Op x, Op y) { return (a.op == x && b.op == y) || (a.op == y && b.op == x); };
-  if (are(Op::Eq, Op::Ne) || are(Op::FEq, Op::FNe)) return a.operands == b.operands;
-  const bool are_crossed = are(Op::SLt, Op::SLe) || are(Op::ULt, Op::ULe);
-  if (are_crossed) return a.operands[0] == b.operands[1] && a.operands[1] == b.operands[0];
+  if (ir::are_opposite(a.op, a.operands, b.op, b.operands)) return true;
   // x < k and k - 1 < x
   const auto adjoin = [&](const Recipe& below, const Recipe& above) {
     const auto high = plan.constant(below.operands[1]);
     const auto low = plan.constant(above.operands[0]);
     return below.operands[0] == above.operands[1] && high && low && *low < *high && *low + 1 == *high && *high != 0;
   };
-  return (are(Op::SLt, Op::SLt) || are(Op::ULt, Op::ULt)) && (adjoin(a, b) || adjoin(b, a));
+  return a.op == b.op && (a.op == Op::SLt || a.op == Op::ULt) && (adjoin(a, b) || adjoin(b, a));
 }
 
 }  // namespace

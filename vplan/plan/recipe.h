@@ -22,6 +22,7 @@ inline constexpr unsigned kIsPhi = 2;              // Its last operand is its ne
 inline constexpr unsigned kReads = 4;              // Reads its `array`.
 inline constexpr unsigned kEffect = 8;             // Never dropped.
 inline constexpr unsigned kWrites = 16 | kEffect;  // Cannot be undone, so a step that has run it cannot restart.
+inline constexpr unsigned kWholeSteps = 32;        // No short step may come before the last.
 
 struct KindInfo {
   std::string_view text;

@@ -20,10 +20,8 @@ struct Way {
   int operations = 0;
 };
 
-bool is_resizing(Op op) { return op == Op::SExt || op == Op::ZExt || op == Op::Narrow; }
-
 bool is_free(const Plan& plan, const Recipe& recipe) {
-  return is_resizing(recipe.op) || (recipe.op == Op::Subscript && plan.constant(recipe.operands[2]) == 1);
+  return ir::is_resizing(recipe.op) || (recipe.op == Op::Subscript && plan.constant(recipe.operands[2]) == 1);
 }
 
 bool is_one_instruction(Op op) {
@@ -42,7 +40,7 @@ std::optional<Way> short_way_to(const Plan& plan, RecipeId id) {
     if (recipe.kind == RecipeKind::LaneOffsets) return way;
     if (!recipe.varies() || (recipe.kind == RecipeKind::Load && recipe.is_repeatable && !recipe.is_masked()))
       return way;
-    if (recipe.kind != RecipeKind::Widen || !(is_resizing(recipe.op) || is_one_instruction(recipe.op))) break;
+    if (recipe.kind != RecipeKind::Widen || !(ir::is_resizing(recipe.op) || is_one_instruction(recipe.op))) break;
     Recipes differing = recipe.operands;
     differing.erase_if([&](RecipeId operand) { return plan[operand].shape.is_uniform(); });
     if (differing.size() != 1) break;

@@ -133,9 +133,9 @@ class SkeletonCompleter {
   }
 
   /// Whether a value keeps its bits however long the head is, which depends on an address. A rounding reduction does if
-  /// its accumulators can be rotated. A scan groups its terms by vector, so never, and a delay needs whole steps.
+  /// its accumulators can be rotated. A scan groups its terms by vector, so never.
   bool survives_a_head(const Recipe& recipe) const {
-    if (recipe.kind == RecipeKind::DelayedLoad || recipe.kind == RecipeKind::StridedScan) return false;
+    if (has(recipe.kind, kWholeSteps)) return false;
     if (!is_regrouped(recipe)) return true;
     const bool is_one_piece = recipe.fields == 1 && recipe.width * skeleton_.vf <= plan_.register_bits;
     return recipe.kind == RecipeKind::Reduction && is_one_piece &&
@@ -148,8 +148,6 @@ class SkeletonCompleter {
     // Steps that a check cuts short do not stay aligned.
     if (!is_long || plan_.has_inner_loops || std::ranges::any_of(plan_.checks, bounds_step)) return false;
     if (!covers_partial_sums(plan_, skeleton_.lanes())) return false;
-    // After a head, the steps would start in the middle of a byte.
-    if (any_recipe([](const Recipe& recipe) { return recipe.kind == RecipeKind::BitStore; })) return false;
     return !any_recipe([&](const Recipe& recipe) { return !survives_a_head(recipe); }) &&
            main.share_of_memory > kLeastShareOfMemory;
   }

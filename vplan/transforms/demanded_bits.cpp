@@ -17,7 +17,7 @@ int demand_on_operands(const ir::Function& function, const ir::Inst& inst, int d
     return std::min(demanded, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(*constant))));
   }
   if ((inst.op == Op::LShr || inst.op == Op::AShr) && constant) return demanded + static_cast<int>(*constant);
-  const bool resizes = inst.op == Op::Narrow || inst.op == Op::SExt || inst.op == Op::ZExt;
+  const bool resizes = ir::is_resizing(inst.op);
   return inst.type.is_integer() && (resizes || keeps_low_bits(function, inst)) ? demanded : kAllBits;
 }
 

@@ -5,6 +5,7 @@
 #include "vplan/recipes/linear_scan.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/transforms/derive.h"
+#include "vplan/transforms/index_parts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 using ir::Op;
 
 constexpr RecipeId kNone = RecipeId::none;
-
-bool is_extension(const Recipe& recipe) { return is_operation(recipe, Op::ZExt) || is_operation(recipe, Op::SExt); }
 
 /// How many low bits `x & mask` keeps whole.
 int bits_kept(const Plan& plan, const Recipe& masking) {
@@ -43,7 +42,7 @@ class LinearCycle {
     for (RecipeId phi : phis_) results_.push_back(plan_[phi].operands[0]);
     // A lone integer may keep only its low bits, for which only the low bits of the links matter.
     if (phis_.size() == 1) {
-      while (is_extension(plan_[results_[0]])) results_[0] = plan_[results_[0]].operands[0];
+      while (is_extension(plan_, plan_[results_[0]])) results_[0] = plan_[results_[0]].operands[0];
       is_masked_ = keeps_low_bits_only(plan_, plan_[results_[0]]);
     }
     type_ = plan_[results_[0]].element;

@@ -19,18 +19,6 @@ struct Merger {
   Values waiting;  // Those that come before the last, and what depends on them, in order.
 };
 
-bool are_opposite(const ir::Function& function, ValueId a, ValueId b) {
-  const ir::Inst& first = function[a];
-  const ir::Inst& second = function[b];
-  if ((first.op == Op::Not && first.args[0] == b) || (second.op == Op::Not && second.args[0] == a)) return true;
-  const auto are = [&](Op one, Op other) {
-    return (first.op == one && second.op == other) || (first.op == other && second.op == one);
-  };
-  if (are(Op::Eq, Op::Ne) || are(Op::FEq, Op::FNe)) return first.args == second.args;
-  const bool is_swapped = first.args[0] == second.args[1] && first.args[1] == second.args[0];
-  return is_swapped && (are(Op::SLt, Op::SLe) || are(Op::ULt, Op::ULe));
-}
-
 bool share_no_lane(const ir::Function& function, ValueId a, ValueId b, int depth = kDeepestMask) {
   if (are_opposite(function, a, b)) return true;
   if (function[a].op != Op::And) std::swap(a, b);

@@ -214,8 +214,7 @@ bool may_narrow(const ir::Function& function, const analysis::Shapes& shapes) {
   for (ir::BlockId block : function.order) {
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
-      const bool is_start = inst.op == Op::SExt || inst.op == Op::ZExt || inst.op == Op::Narrow ||
-                            ir::is_division(inst.op) || inst.op == Op::Mul;
+      const bool is_start = ir::is_resizing(inst.op) || ir::is_division(inst.op) || inst.op == Op::Mul;
       if (is_start && shapes[value].is_varying() && !function[block].cold) return true;
     }
   }

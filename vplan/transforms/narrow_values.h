@@ -52,7 +52,7 @@ class NarrowValues {
   int arriving_bits(ir::ValueId value) const {
     if (!shapes[value].is_varying() || source[value].type.is_bool()) return 8;
     const ir::Inst& copy = builder[copier_.mapped(value)];
-    if (copy.op != ir::Op::SExt && copy.op != ir::Op::ZExt) return copy.type.bits();
+    if (!ir::is_extension(copy.op)) return copy.type.bits();
     return lane_bits(builder.type_of(copy.args[0]).bits());
   }
   ir::ValueId truncated(ir::ValueId value, int bits) const {

@@ -26,7 +26,7 @@ class AddendMatcher {
     const Addend plain{Op::Add, value};
     if (recipe.kind != RecipeKind::Widen) return plain;
     if (recipe.op == Op::Mul && type_ == ir::kI32) return product(recipe).value_or(plain);
-    if (recipe.op != Op::ZExt && recipe.op != Op::SExt) return plain;
+    if (!ir::is_extension(recipe.op)) return plain;
 
     const RecipeId operand = recipe.operands[0];
     const Recipe& narrow = plan_[operand];
