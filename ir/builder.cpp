@@ -8,7 +8,7 @@
 namespace lanewise::ir {
 namespace {
 
-constexpr std::size_t kFirstNumberingSize = 256;
+constexpr std::size_t kFirstNumberingSize = 1024;
 
 std::size_t hash(const Inst& inst) {
   // The products are independent, so that they run side by side.
@@ -44,7 +44,7 @@ std::int64_t intern(Function& function, std::span<const std::uint8_t> bytes) {
 }  // namespace
 
 Builder::Builder(Function& function) : function_(function), numbering_(kFirstNumberingSize, ValueId::none) {
-  function.insts.reserve(128);
+  function.insts.reserve(256);
   function.blocks.reserve(16);
   function.order.reserve(16);
   dominance_.reserve(16);
@@ -72,7 +72,7 @@ ValueId Builder::vector_constant(Type type, std::span<const std::int64_t> lanes)
 
 ValueId Builder::poison(Type type) { return number({.op = Op::Poison, .type = type}); }
 
-ValueId Builder::emit(Inst inst) {
+ValueId Builder::emit_in_place(Inst& inst) {
   if (has(inst.op, kFloating)) return number({.op = inst.op, .type = inst.type, .imm = inst.imm});
   if (!reachable()) return poison(inst.type);
   inst.line = line_;
@@ -85,11 +85,14 @@ ValueId Builder::emit(Inst inst) {
 }
 
 ValueId Builder::op(Op op, Type type, std::initializer_list<ValueId> args, std::int64_t imm) {
-  return emit(make(function_, op, type, args, imm));
+  Inst inst = make(function_, op, type, args, imm);
+  return emit_in_place(inst);
 }
 
 ValueId Builder::binary(Op op, ValueId a, ValueId b) {
-  return this->op(op, is_comparison(op) ? type_of(a).with_element(kBool) : type_of(a), {a, b});
+  const Type type = is_comparison(op) ? type_of(a).with_element(kBool) : type_of(a);
+  Inst inst{.op = op, .type = type, .arg_count = 2, .args = {a, b, ValueId::none, ValueId::none}};
+  return emit_in_place(inst);
 }
 
 ValueId Builder::convert(Op op, Type element, ValueId a) {
@@ -130,7 +133,7 @@ ValueId Builder::argument(Type type, int slot, std::uint8_t flags) {
 ValueId Builder::access(Op op, Type type, ArrayId array, std::initializer_list<ValueId> args) {
   Inst inst = make(function_, op, type, args);
   inst.array = array;
-  return emit(inst);
+  return emit_in_place(inst);
 }
 
 ValueId Builder::emit_before_loop(Inst inst, int depth) {
@@ -155,7 +158,7 @@ ValueId Builder::number(const Inst& inst) {
   // An equal value on another path gives up its slot: code is built path by path, so it will not be wanted again.
   const ValueId value = floating ? function_.insts.add(inst) : function_.append(placement(inst), inst);
   numbering_[slot] = value;
-  if (found == ValueId::none && ++numbered_ * 2 > numbering_.size()) grow_numbering();
+  if (found == ValueId::none && ++numbered_ * 4 > numbering_.size()) grow_numbering();
   return value;
 }
 

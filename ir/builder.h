@@ -37,7 +37,7 @@ class Builder {
   ValueId poison(Type type);
 
   /// Emits any operation but a phi. Operands, `imm`, `flags` and `array` are the caller's to set.
-  ValueId emit(Inst inst);
+  ValueId emit(Inst inst) { return emit_in_place(inst); }
   ValueId op(Op op, Type type, std::initializer_list<ValueId> args, std::int64_t imm = 0);
   ValueId unary(Op op, ValueId a) { return this->op(op, type_of(a), {a}); }
   /// Arithmetic or a comparison.
@@ -106,6 +106,8 @@ class Builder {
     bool value = false;
   };
 
+  /// A copy of an instruction that was just written field by field would wait for those stores.
+  ValueId emit_in_place(Inst& inst);
   ValueId number(const Inst& inst);
   void grow_numbering();
   ValueId append_phi(const Inst& phi);

@@ -66,9 +66,11 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
   return add_variant(key, unreported);
 }
 
-const Compiled& Kernel::sized_variant(const Compiled& general, VariantKey key, const std::uint64_t* frame) const {
-  key.sizes = general.short_sizes.key_for(frame);
-  if (key.sizes == 0) return general;
+const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey& general_key,
+                                      const std::uint64_t* frame) const {
+  const ShortSizes::Key sizes = general.short_sizes.key_for(frame);
+  if (sizes == 0) return general;
+  const VariantKey key{general_key.arrays, general_key.interruptible, sizes};
   const Compiled* sized = find_variant(key);
   // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
   if (sized == nullptr && (function.fast || variants_.counts().of_sizes < kManyVariants)) {

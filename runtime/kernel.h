@@ -33,8 +33,9 @@ class Kernel {
   const Compiled* find_variant(const VariantKey& key) const { return variants_.find(key); }
   /// Compiles on first use.
   const Compiled& variant(const VariantKey& key) const;
-  /// The variant of `general`, whose key is `key`, for the short sizes in a call's frame. Compiles on first use.
-  const Compiled& sized_variant(const Compiled& general, VariantKey key, const std::uint64_t* frame) const;
+  /// The variant of `general` for the short sizes in a call's frame. Compiles on first use.
+  const Compiled& sized_variant(const Compiled& general, const VariantKey& general_key,
+                                const std::uint64_t* frame) const;
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 

@@ -33,9 +33,8 @@ auto interpret(const Kernel& kernel, std::span<const lw_value> args, const StopF
 }
 
 const Compiled& choose_variant(const Kernel& kernel, VariantKey key, const std::uint64_t* frame) {
-  if (kernel.find_variant(key) != nullptr || key.arrays.empty() || !kernel.has_many_variants()) {
-    return kernel.sized_variant(kernel.variant(key), key, frame);
-  }
+  if (const Compiled* found = kernel.find_variant(key)) return kernel.sized_variant(*found, key, frame);
+  if (key.arrays.empty() || !kernel.has_many_variants()) return kernel.sized_variant(kernel.variant(key), key, frame);
   const ArrayVariants general = most_general(kernel);
   key.arrays = general;
   return kernel.variant(key);

@@ -27,15 +27,17 @@ opt::Reshaping cheapest_alternative(opt::Kernel& kernel, const opt::Proposal& pr
   const Options trial_options{.verify = options.verify};
   std::vector<opt::PricedReshaping>& priced = kernel.history.priced;
   float lowest = std::numeric_limits<float>::infinity();
+  const auto is_dear = [&](const opt::PricedReshaping& each) { return each.cycles > kTolerance * lowest; };
+  const std::size_t first = priced.size();
   for (const opt::Reshaping& alternative : proposal.alternatives) {
     opt::Kernel trial(opt::reshaped_nest(kernel, proposal.nest, {proposal.loop, alternative}));
     if (options.verify) trial.verify();
     priced.push_back({source_loop, alternative, Choices(trial, target, trial_options).cycles()});
     lowest = std::min(lowest, priced.back().cycles);
+    // Where copies lose, more copies lose more.
+    if (is_dear(priced.back())) break;
   }
-  const auto own = std::span(priced).last(proposal.alternatives.size());
-  const auto is_dear = [&](const opt::PricedReshaping& each) { return each.cycles > kTolerance * lowest; };
-  opt::PricedReshaping& chosen = *std::ranges::find_if_not(own, is_dear);
+  opt::PricedReshaping& chosen = *std::ranges::find_if_not(std::span(priced).subspan(first), is_dear);
   chosen.is_chosen = true;
   return chosen.reshaping;
 }
