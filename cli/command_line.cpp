@@ -119,6 +119,7 @@ class Parser {
 
     CLI::App* explain = add_command("explain", "Say how each loop was vectorized, or why not", explain_command);
     add_file_and_kernel(explain);
+    add_constants(explain);
     const auto set_html = [this](const std::string& path) { invocation_.html = path; };
     explain->add_option_function<std::string>("--html", set_html, "Write source, SSA, plan and assembly as one page")
         ->type_name("[PATH]")
@@ -129,6 +130,7 @@ class Parser {
 
     CLI::App* compile = add_command("compile", "Print a stage of the compiler's work", compile_command);
     add_file_and_kernel(compile);
+    add_constants(compile);
     CLI::Option_group* what = compile->add_option_group("What to print");
     what->add_option("--emit", invocation_.stage, "A stage")
         ->check(CLI::IsMember({"ssa", "analysis", "vplan", "dot", "asm"}));
@@ -154,6 +156,12 @@ class Parser {
   void add_file_and_kernel(CLI::App* command) {
     add_file(command);
     command->add_option("-k,--kernel", invocation_.kernel, "The kernel, where the file has several")->type_name("NAME");
+  }
+
+  void add_constants(CLI::App* command) {
+    command->add_option("--specialize", invocation_.constants, "Make a dimension or a scalar parameter a constant")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
   }
 
   void add_values(CLI::App* command, const std::string& example) {

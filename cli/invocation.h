@@ -17,6 +17,7 @@ struct Invocation {
   std::string kernel;
   std::vector<std::string> assignments;  // name=VALUE
   std::vector<std::string> outputs;      // name=PATH, or for `eval` a PATH
+  std::vector<std::string> constants;    // name=VALUE, to specialise for
   std::string stage;
   std::optional<std::string> html;  // Empty for standard output.
   TableOptions tables;

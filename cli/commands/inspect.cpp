@@ -1,6 +1,7 @@
 // The commands that only print: check, compile and explain.
 #include <filesystem>
 
+#include "cli/commands/call.h"
 #include "cli/commands/program.h"
 #include "cli/io/error.h"
 #include "cli/io/output_file.h"
@@ -10,7 +11,24 @@
 namespace lanewise::cli {
 namespace {
 
-std::vector<Explanation> explain(const Program& program) {
+Kernel specialized(const Kernel& kernel, const Invocation& invocation) {
+  if (invocation.constants.empty()) return kernel;
+  Inputs inputs(invocation);
+  std::vector<Binding> bindings;
+  for (const auto& [name, text] : split_assignments(invocation.constants, "--specialize NAME=VALUE")) {
+    lw_type type = LW_I64;  // That of a dimension.
+    for (const lw_parameter& parameter : kernel.parameters()) {
+      if (parameter.name == name) type = static_cast<lw_type>(parameter.type);
+    }
+    const Array value = inputs.read(name, text, type, 0).array;
+    if (value.rank() != 0)
+      throw Failure("--specialize takes a scalar for " + quote(name) + ", not " + value.describe());
+    with_type(type, [&, &name = name](auto zero) { bindings.emplace_back(name, value.at<decltype(zero)>(0)); });
+  }
+  return kernel.specialize(bindings);
+}
+
+std::vector<Explanation> explain(const Program& program, const Invocation& invocation) {
   const std::vector<Kernel> all = program.module().kernels();
   const std::vector<Kernel> selected = program.selected_kernels();
   std::vector<Explanation> explanations;
@@ -19,7 +37,8 @@ std::vector<Explanation> explain(const Program& program) {
     const auto next = std::ranges::find_if(all, [&](const Kernel& other) { return other.signature().line > line; });
     const std::uint32_t first_line = selected.size() == all.size() ? 1 : line;
     const std::uint32_t last_line = next == all.end() ? UINT32_MAX : next->signature().line - 1;
-    explanations.push_back({kernel, kernel.explain(), first_line, last_line});
+    const Kernel explained = specialized(kernel, invocation);
+    explanations.push_back({explained, explained.explain(), first_line, last_line});
   }
   return explanations;
 }
@@ -39,12 +58,13 @@ void write_page(const std::string& page, const std::string& path, const std::str
 void check_command(const Invocation& invocation) { const Program checked(invocation); }
 
 void compile_command(const Invocation& invocation) {
-  for (const Kernel& kernel : Program(invocation).selected_kernels()) print(kernel.emit(invocation.stage).text);
+  for (const Kernel& kernel : Program(invocation).selected_kernels())
+    print(specialized(kernel, invocation).emit(invocation.stage).text);
 }
 
 void explain_command(const Invocation& invocation) {
   const Program program(invocation);
-  const std::vector<Explanation> explanations = explain(program);
+  const std::vector<Explanation> explanations = explain(program, invocation);
   const std::string title = program.name() + " for " + std::string(program.module().target());
   if (invocation.json) {
     print_explanations_as_json(explanations);

@@ -57,6 +57,16 @@ def test_verifying_changes_no_code(lanewise, example, target):
     assert lanewise(*words).stdout == lanewise(*words, "--verify", "true").stdout
 
 
+def test_explain_and_compile_show_specialised_code(lanewise):
+    Path("rows.lw").write_text(
+        "kernel k(y: mut f32[n, m], a: f32) { for i in 0..n { for j in 0..m { y[i, j] *= a } } }"
+    )
+    assert "unrolled in full" not in lanewise("explain", "rows.lw").stdout
+    assert "unrolled in full" in lanewise("explain", "rows.lw", "--specialize", "m=3").stdout
+    assert "2.5" in lanewise("compile", "rows.lw", "--emit", "ssa", "--specialize", "a=2.5").stdout
+    assert "`width`" in lanewise.error("explain", "rows.lw", "--specialize", "width=3")
+
+
 def test_explain_as_json(lanewise):
     statement, loop = lanewise.json("explain", "-", "--target", "avx2", input=TWO_LOOPS)["loops"]
     assert [statement[key] for key in ("kernel", "line", "vectorized", "lanes")] == ["k", 2, True, 8]
