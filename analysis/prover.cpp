@@ -1,6 +1,7 @@
 #include "analysis/prover.h"
 
 #include "analysis/growth.h"
+#include "analysis/quotients.h"
 
 namespace lanewise::analysis {
 
@@ -14,15 +15,6 @@ constexpr int kNoFact = -1;
 constexpr int kDeepestProof = 5;
 constexpr int kMostSteps = 48;
 constexpr int kMostFactsTried = 32;
-
-/// The constant by which an instruction divides, or 0.
-std::int64_t divisor_of(const ir::Function& function, const ir::Inst& inst) {
-  constexpr std::int64_t kLargestShift = 32;
-  if (inst.op == Op::SDiv || inst.op == Op::UDiv) return function.constant(inst.args[1]).value_or(0);
-  if (inst.op != Op::AShr && inst.op != Op::LShr) return 0;
-  const std::int64_t count = function.constant(inst.args[1]).value_or(0);
-  return count > 0 && count <= kLargestShift ? std::int64_t{1} << count : 0;
-}
 
 }  // namespace
 
@@ -118,6 +110,11 @@ bool Prover::search(const Polynomial& goal, int list, int depth, int& budget) co
       Polynomial rest = goal;
       return search(rest.add(fact, -(term.coefficient / coefficient)), list, depth - 1, budget);
     };
+    // For an integer, goal >= 0 says the same as scale * goal + scale - 1 >= 0.
+    const auto follows_when_scaled = [&](const Polynomial& fact, std::int64_t scale) {
+      if (term.coefficient != 1 && term.coefficient != -1) return false;
+      return search(Polynomial{scale - 1}.add(goal, scale).add(fact, -1), list, depth - 1, budget);
+    };
     int tried = 0;
     for (int at = list; at != kNoFact && tried++ < kMostFactsTried; at = facts_[at].previous) {
       if (follows_from(facts_[at].polynomial)) return true;
@@ -126,11 +123,12 @@ bool Prover::search(const Polynomial& goal, int list, int depth, int& budget) co
     const ValueId atom = term.factors[0];
     const ir::Inst& inst = analyses_.function[atom];
     if (inst.type != ir::kI64) continue;
-    // A quotient of what is not negative is rounded down, by less than 1.
-    if (const std::int64_t divisor = divisor_of(analyses_.function, inst);
-        divisor > 1 && analyses_.ranges[inst.args[0]].low >= 0) {
-      Polynomial remainder = exact(inst.args[0]).add(Polynomial::atom(atom), -divisor);
-      if (follows_from(remainder) || follows_from(Polynomial{divisor - 1} - remainder)) return true;
+    // A shift, or a quotient of what is not negative, is rounded down, by less than 1.
+    if (const std::int64_t divisor = constant_divisor(analyses_.function, inst);
+        divisor > 1 && (inst.op == Op::AShr || analyses_.ranges[inst.args[0]].low >= 0)) {
+      const Polynomial remainder = exact(inst.args[0]).add(Polynomial::atom(atom), -divisor);
+      const Polynomial fact = term.coefficient < 0 ? remainder : Polynomial{divisor - 1} - remainder;
+      if (term.coefficient % divisor == 0 ? follows_from(fact) : follows_when_scaled(fact, divisor)) return true;
     }
     if (inst.op != Op::SMin && inst.op != Op::SMax) continue;
     for (ValueId operand : {inst.args[0], inst.args[1]}) {

@@ -28,6 +28,14 @@ std::optional<Op> folding(const ir::Inst& inst, std::size_t side) {
   }
 }
 
+/// Setting a flag is an `or`, and clearing it an `and`.
+std::optional<Op> folding_by_assignment(const ir::Function& function, const ir::Values& assigned) {
+  const std::optional<std::int64_t> constant = function.constant(assigned[0]);
+  const bool agree = std::ranges::count(assigned, assigned[0]) == std::ssize(assigned);
+  if (!constant || !agree || !function[assigned[0]].type.is_bool()) return std::nullopt;
+  return *constant != 0 ? Op::Or : Op::And;
+}
+
 /// Which operand is a link, if exactly one is.
 template <class IsLink>
 std::optional<std::size_t> linked_side(std::span<const ValueId> args, IsLink is_link) {
@@ -92,13 +100,17 @@ std::optional<Reduction> Recurrences::reduction(ValueId phi) const {
     const ir::Inst& inst = function_[link];
     const std::span<const ValueId> args = function_.args(inst);
     if (link == phi) continue;
+    std::optional<Op> op;
     if (inst.op == Op::Phi || inst.op == Op::Select) {
       const bool is_choice = inst.op == Op::Phi ? inst.block != header_ : !is_link(args[0]);
-      if (!is_choice || !std::ranges::all_of(args.subspan(inst.op == Op::Phi ? 0 : 1), is_version)) return std::nullopt;
-      continue;
+      if (!is_choice) return std::nullopt;
+      ir::Values others{args.subspan(inst.op == Op::Phi ? 0 : 1)};
+      others.erase_if(is_version);
+      if (others.empty()) continue;
+      op = folding_by_assignment(function_, others);
+    } else if (const std::optional<std::size_t> side = linked_side(args, is_link)) {
+      op = folding(inst, *side);
     }
-    const std::optional<std::size_t> side = linked_side(args, is_link);
-    const std::optional<Op> op = side ? folding(inst, *side) : std::nullopt;
     if (!op || (!reduction.folds.empty() && *op != reduction.op)) return std::nullopt;
     reduction.op = *op;
     reduction.folds.push_back(link);

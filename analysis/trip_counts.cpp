@@ -1,6 +1,7 @@
 #include "analysis/trip_counts.h"
 
 #include "analysis/analyses.h"
+#include "analysis/quotients.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 
@@ -45,6 +46,19 @@ std::optional<float> remainder_distance(const Analyses& analyses, LoopId loop) {
   if (count->constant)
     overshoot = static_cast<float>(*count->constant) * stride - static_cast<float>(count->distance.constant);
   return std::max(0.0F, static_cast<float>(*gap) * (guard.step > 0 ? 1.0F : -1.0F) - overshoot);
+}
+
+/// Whether a pass has made it of some iterations of the loop around it, in the hope that they are many.
+bool is_stretch_of_parent(const Analyses& analyses, LoopId loop) {
+  const std::int32_t own = analyses.function[analyses.loops[loop].header].source_loop;
+  return own >= 0 && analyses.function[analyses.loops[analyses.loops[loop].parent].header].source_loop == own;
+}
+
+/// For a loop over what is left after whole groups, as in `n / 4 * 4..n`: the mean distance.
+std::optional<float> distance_past_groups(const Analyses& analyses, const Polynomial& distance) {
+  const auto [rest, group] = without_rounding(analyses.function, distance);
+  if (group > 0 || !rest.terms.empty()) return std::nullopt;
+  return std::max(0.0F, static_cast<float>(rest.constant) + static_cast<float>(-group - 1) / 2);
 }
 
 }  // namespace
@@ -110,14 +124,18 @@ void TripCounts::verify() const {
 float expected_trips(const Analyses& analyses, LoopId loop) {
   constexpr float kOutermost = 1024;
   constexpr float kInner = 96;
+  constexpr float kStretch = 256;
   constexpr float kDataDependent = 16;
   // A loop over large blocks is written for inputs that have many of them.
   constexpr std::int64_t kLargestStride = 8;
   const bool is_outermost = analyses.loops[loop].parent == LoopId::none;
   const std::optional<TripCount>& count = analyses.trip_counts[loop];
-  if (!count || !count->exact) return is_outermost ? kOutermost : kDataDependent;
+  if (!count || !count->exact)
+    return is_outermost ? kOutermost : is_stretch_of_parent(analyses, loop) ? kStretch : kDataDependent;
   if (count->constant) return static_cast<float>(*count->constant);
-  if (const auto distance = remainder_distance(analyses, loop)) return *distance / static_cast<float>(count->stride);
+  std::optional<float> left = remainder_distance(analyses, loop);
+  if (!left) left = distance_past_groups(analyses, count->distance);
+  if (left) return *left / static_cast<float>(count->stride);
 
   constexpr std::int64_t kLongestBorder = 16;
   if (const auto range = analyses.ranges.of(count->distance); range && range->high <= kLongestBorder) {

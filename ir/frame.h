@@ -14,4 +14,8 @@ inline constexpr int kStopFlag = 1;       // The address of a 32-bit flag; read 
 inline constexpr int kFailureValues = 2;  // Three slots that `fail` fills.
 inline constexpr int kFirstFree = 5;
 
+/// A `fail` that stands for several sites has this one, and gives the true one as its value number `kSiteAmongValues`.
+inline constexpr std::uint32_t kVaryingSite = (1U << 30) - 1;
+inline constexpr int kSiteAmongValues = 2;
+
 }  // namespace lanewise::ir::frame

@@ -87,6 +87,11 @@ class Simplifier {
     if (left_.op == Op::Add && left_.args[1] == y_) return left_.args[0];
     if (left_.op == Op::Add && left_.args[0] == y_) return left_.args[1];
     if (right_.op == Op::Sub && right_.args[0] == x_) return right_.args[1];
+    if (has_constant(right_, Op::Add)) {
+      if (right_.args[0] == x_) return b_.binary(Op::Sub, zero(), right_.args[1]);
+      if (has_constant(left_, Op::Add) && left_.args[0] == right_.args[0])
+        return b_.binary(Op::Sub, left_.args[1], right_.args[1]);
+    }
     return kNone;
   }
 

@@ -32,7 +32,8 @@ inline void make_dead(ir::Inst& store) {
   store = {.op = ir::Op::Poison, .type = ir::kBool, .block = store.block, .next = store.next};
 }
 
-/// How much `index` grows in each iteration of `loop`, if that is a constant.
+/// How much `index` grows in each iteration of `loop`, if that is a constant. The counters of inner loops are taken to
+/// stand still, though they may end elsewhere each time.
 std::optional<std::int64_t> constant_stride(const analysis::Analyses& analyses, ir::ValueId index,
                                             analysis::LoopId loop);
 

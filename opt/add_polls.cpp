@@ -23,6 +23,9 @@ struct Poll {
   ir::SourceLoop place;
   bool needs_fence = false;  // The loop makes streaming stores, and a stop skips the fence after it.
   std::optional<analysis::Guard> strip_guard;
+  std::optional<LastTest> strip_test;
+
+  bool has_strips() const { return strip_guard || strip_test; }
 };
 
 /// What one iteration of a loop does, with its inner loops.
@@ -69,6 +72,18 @@ bool is_worth_strips(const analysis::Analyses& analyses, LoopId id, const Iterat
   return !follows_vectors && expected_trips(analyses, id) >= kFewestTrips;
 }
 
+/// The same for a vector loop, which lies in no other loop of the source.
+std::optional<LastTest> test_if_worth_strips(const analysis::Analyses& analyses, LoopId id,
+                                             const Iteration& iteration) {
+  const analysis::Loops& loops = analyses.loops;
+  if (!loops[id].children.empty() || iteration.calls || iteration.work > kMostWorkToStripMine) return std::nullopt;
+  for (LoopId outer = loops[id].parent; outer != LoopId::none; outer = loops[outer].parent) {
+    if (analyses.function[loops[outer].header].source_loop != analyses.function[loops[id].header].source_loop)
+      return std::nullopt;
+  }
+  return find_last_test(analyses, id);
+}
+
 std::vector<Poll> choose_polls(const analysis::Analyses& analyses) {
   const ir::Function& function = analyses.function;
   const auto& loops = analyses.loops.all();
@@ -100,8 +115,10 @@ std::vector<Poll> choose_polls(const analysis::Analyses& analyses) {
       polls.push_back({id, place_of(analyses, id), iteration.streams});
       if (is_worth_strips(analyses, id, iteration)) {
         polls.back().strip_guard = analyses.evolution.guard(id);
-        work *= kStripLength;
+      } else {
+        polls.back().strip_test = test_if_worth_strips(analyses, id, iteration);
       }
+      if (polls.back().has_strips()) work *= kStripLength;
     }
     if (loop.parent == LoopId::none) continue;
     iterations[loop.parent].work += work;
@@ -125,11 +142,10 @@ class PollWriter {
     const analysis::Loop& loop = loops_[poll.loop];
     const std::array targets = function_[loop.header].targets;
     const auto stays = [&](BlockId target) { return target != loop.header && loops_.contains(poll.loop, target); };
-    if (poll.strip_guard && positions_[targets[1]] > positions_[loop.latch]) {
-      const Strips strips = strip_mine(function_, loop.header, *poll.strip_guard, kStripLength);
-      added_[positions_[loop.header]].before = strips.top;
-      added_[positions_[loop.latch]].after.push_back(strips.between);
-      poll_on_edge(poll, strips.between, strips.top, loop.latch);
+    if (poll.strip_guard && comes_after(targets[1], loop.latch)) {
+      poll_between(poll, strip_mine(function_, loop.header, *poll.strip_guard, kStripLength));
+    } else if (const auto& test = poll.strip_test; test && comes_after(function_[test->block].targets[0], loop.latch)) {
+      poll_between(poll, strip_mine(function_, loop.header, *test, kStripLength * test->step));
     } else if (function_[loop.header].terminator == ir::Terminator::Branch && stays(targets[0]) != stays(targets[1]) &&
                loop.latch != loop.header) {
       // The latch keeps its jump, in whose place the back end repeats the header's test.
@@ -154,6 +170,17 @@ class PollWriter {
     BlockId before = BlockId::none;
     ir::SmallVector<BlockId> after;
   };
+
+  bool comes_after(BlockId block, BlockId other) const {
+    return positions_.contains(block) && positions_[block] > positions_[other];
+  }
+
+  void poll_between(const Poll& poll, Strips strips) {
+    const analysis::Loop& loop = loops_[poll.loop];
+    added_[positions_[loop.header]].before = strips.top;
+    added_[positions_[loop.latch]].after.push_back(strips.between);
+    poll_on_edge(poll, strips.between, strips.top, loop.latch);
+  }
 
   /// The new blocks follow the old block `anchor`.
   void poll_on_edge(const Poll& poll, BlockId from, BlockId to, BlockId anchor) {
@@ -206,8 +233,7 @@ void add_polls(ir::Function& function, std::int64_t site) {
   PollWriter writer(function, analyses.loops, site);
   for (const Poll& poll : polls) writer.add(poll);
   writer.finish();
-  const auto has_strips = [](const Poll& poll) { return poll.strip_guard.has_value(); };
-  if (std::ranges::any_of(polls, has_strips)) ir::remove_dead_code(function);
+  if (std::ranges::any_of(polls, &Poll::has_strips)) ir::remove_dead_code(function);
 }
 
 }  // namespace lanewise::opt

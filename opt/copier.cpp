@@ -123,6 +123,20 @@ void Copier::close_loop(const Values& phis, const Values& next) {
   builder_.end_loop();
 }
 
+Values Copier::run_iterations(LoopId loop, const Values& initial, ValueId iterations, Test test) {
+  const Values phis = open_loop(loop, initial);
+  const ValueId countdown = builder_.loop_phi(iterations);
+  const Values next = copy_iteration(loop, phis, test);
+  ir::Join paused(builder_);
+  if (builder_.reachable()) {
+    const ValueId left = builder_.binary(Op::Add, countdown, -1);
+    builder_.set_next(countdown, left);
+    paused.arrive_if(builder_.binary(Op::Eq, left, 0), next);
+  }
+  close_loop(phis, next);
+  return paused.start();
+}
+
 Values Copier::meet(BlockId block) {
   const Pending pending = std::exchange(pending_[block], {});
   if (pending.target == BlockId::none) return {};

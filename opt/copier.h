@@ -61,6 +61,9 @@ class Copier {
   ir::Values copy_iteration(LoopId loop, const ir::Values& values, Test test = Test::Copy);
   void close_loop(const ir::Values& phis, const ir::Values& next);
 
+  /// Emits a loop that goes on after so many iterations, at least one, unless it has ended by then.
+  ir::Values run_iterations(LoopId loop, const ir::Values& initial, ValueId iterations, Test test);
+
   /// Tail duplication. An iteration that takes one of these edges, which lead to blocks directly in the loop, is not
   /// copied further by `copy_iteration`. None of them may lead to another.
   void set_aside(std::span<const Edge> edges);

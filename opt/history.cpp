@@ -24,6 +24,7 @@ std::string describe(Rewrite rewrite) {
     case Rewrite::SplitAtFlag: return "split where its flag changes";
     case Rewrite::SplitAtBorders: return "split at tests of its counter";
     case Rewrite::SplitAtWraps: return "split where a subscript wraps around";
+    case Rewrite::SplitAtEvents: return "split, so that vectors skip to the next iteration in which more happens";
     case Rewrite::Reversed: return "reversed, so that it walks up through memory";
     case Rewrite::Rerolled: break;
   }

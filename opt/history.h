@@ -36,7 +36,7 @@ struct PricedReshaping {
 };
 
 /// A change that gave a loop its canonical form.
-enum class Rewrite : std::uint8_t { SplitAtFlag, SplitAtBorders, SplitAtWraps, Reversed, Rerolled };
+enum class Rewrite : std::uint8_t { SplitAtFlag, SplitAtBorders, SplitAtWraps, SplitAtEvents, Reversed, Rerolled };
 
 struct RewrittenLoop {
   std::int32_t source_loop;

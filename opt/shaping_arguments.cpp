@@ -44,12 +44,21 @@ class Finder {
   /// Of the products and quotients in a subscript.
   void add_scales(ValueId value, LoopId loop, int depth) {
     const ir::Inst& inst = function_[value];
+    if (analyses_.evolution.carrier(value) == loop) add_step(value, loop);
     if (depth == 0 || !ir::has(inst.op, ir::kPure) || analyses_.evolution.is_invariant(value, loop)) return;
     const bool scales = inst.op == Op::Mul || ir::is_division(inst.op);
     for (ValueId operand : function_.args(inst)) {
       if (scales && analyses_.evolution.is_invariant(operand, loop)) add_arguments(operand, depth);
       add_scales(operand, loop, depth - 1);
     }
+  }
+
+  /// A cursor's step scales the subscript as a factor would.
+  void add_step(ValueId phi, LoopId loop) {
+    const ir::Inst& next = function_[function_[phi].args[1]];
+    if (next.op != Op::Add || next.type != ir::kI64 || (next.args[0] != phi && next.args[1] != phi)) return;
+    const ValueId step = next.args[next.args[0] == phi ? 1 : 0];
+    if (analyses_.evolution.is_invariant(step, loop)) add_arguments(step, kDeepest);
   }
 
   /// Of the loads that `value` comes from, where they trail the store, as in `line[i] += line[i - delay]`.

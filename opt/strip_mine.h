@@ -23,4 +23,17 @@ struct Strips {
 /// Leaves:  the header's old test, perhaps as dead code.
 Strips strip_mine(ir::Function& function, ir::BlockId header, const analysis::Guard& guard, std::int64_t length);
 
+/// The same for a loop that ends with the test `next == stop` of its counter, as a vector loop does.
+///
+///                                         top:      first = phi(start, next);  end = min(stop, first + length)
+///   last:  next == stop ? exit : latch    last:     next >= end ? between : latch
+///                                  =>     between:  next == stop ? exit : top
+struct LastTest {
+  ir::BlockId block;
+  ir::ValueId counter;
+  std::int64_t step;
+};
+std::optional<LastTest> find_last_test(const analysis::Analyses& analyses, analysis::LoopId loop);
+Strips strip_mine(ir::Function& function, ir::BlockId header, const LastTest& test, std::int64_t length);
+
 }  // namespace lanewise::opt

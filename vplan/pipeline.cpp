@@ -13,6 +13,7 @@
 #include "opt/loops/close_counters.h"
 #include "opt/loops/count_upwards.h"
 #include "opt/loops/divide_counters.h"
+#include "opt/loops/hoist_bounds.h"
 #include "opt/loops/merge_strips.h"
 #include "opt/loops/normalize_counters.h"
 #include "opt/loops/reroll_rounds.h"
@@ -20,6 +21,7 @@
 #include "opt/loops/reverse_loops.h"
 #include "opt/loops/separate_exits.h"
 #include "opt/loops/split_at_borders.h"
+#include "opt/loops/split_at_events.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
 #include "opt/nests/spread_bytes.h"
@@ -71,6 +73,7 @@
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
+#include "vplan/transforms/pack_words.h"
 #include "vplan/transforms/place_exit_tests.h"
 #include "vplan/transforms/redirect_masked_lanes.h"
 #include "vplan/transforms/relieve_pressure.h"
@@ -111,6 +114,12 @@ void spread_bytes(State& state) {
 void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
 
 void choose_loops(State& state) { state.choices.emplace(state.kernel, state.target, state.options); }
+
+void split_at_events(State& state) {
+  if (!state.target.vectorizes || state.options.force_lanes == 1) return;
+  const auto stays_scalar = [&](analysis::LoopId loop) { return state.choices->stays_scalar(loop); };
+  if (opt::split_at_events(state.kernel, stays_scalar)) choose_loops(state);
+}
 
 void execute_plans(State& state) {
   const analysis::Analyses& analyses = state.kernel.analyses();
@@ -157,13 +166,18 @@ constexpr Pass kPasses[] = {
     // A loop whose `break` was proved away has an exact trip count only now.
     {"unroll_proved_loops", on_kernel<opt::unroll_in_full>},
     {"promote_state", on_kernel<opt::promote_state>},
+    {"hoist_bounds", on_kernel<opt::hoist_bounds>},
     {"normalize_counters", on_kernel<opt::normalize_counters>},
     {"count_what_is_done", on_kernel<opt::count_what_is_done>},
+    // Before a flag's first round is peeled, which would make the rounds differ.
+    {"reroll_rounds", on_kernel<opt::reroll_rounds>},
     {"split_at_flags", on_kernel<opt::split_at_flags>},
     {"separate_exits", on_kernel<opt::separate_exits>},
     // Those two may have freed more counters.
     {"normalize_freed_counters", on_kernel<opt::normalize_counters>},
-    {"reroll_rounds", on_kernel<opt::reroll_rounds>},
+    {"reroll_freed_rounds", on_kernel<opt::reroll_rounds>},
+    // Those may have constant trip counts only now.
+    {"unroll_freed_loops", on_kernel<opt::unroll_in_full>},
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
     {"count_upwards", on_kernel<opt::count_upwards>},
@@ -188,7 +202,8 @@ constexpr Pass kPasses[] = {
     {"flatten_like_branches", on_kernel<flatten_like_branches>},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
-    // After that, since threads cannot share a loop over runs.
+    // After that, since threads can share neither a search nor a loop over runs.
+    {"stop_at_answers", on_kernel<opt::stop_at_answers>},
     {"split_at_wraps", on_kernel<opt::split_at_wraps>},
     {"reshape_nests", reshape},
 
@@ -221,6 +236,8 @@ constexpr Pass kPasses[] = {
     {"pack_records", pack_records},
     {"match_idioms", match_idioms},
     {"merge_narrow_gathers", merge_narrow_gathers},
+    {"unpack_fields", unpack_fields},
+    {"pack_words", pack_words},
     {"add_quick_tests", add_quick_tests},
     {"guard_costly_stores", guard_costly_stores},
     // After all that adds recipes which depend on the active lanes.
@@ -236,6 +253,8 @@ constexpr Pass kPasses[] = {
     {"complete_skeleton", complete_skeleton},
 
     {"choose_loops", choose_loops, Leaves::Choices},
+    // Only the choices tell which loops stay scalar. If it splits any, it chooses again.
+    {"split_at_events", split_at_events, Leaves::Choices},
     {"execute", execute_plans, Leaves::VectorCode},
     // Last, so that stoppable code has the same plan.
     {"add_polls", add_polls, Leaves::VectorCode},
@@ -312,8 +331,15 @@ PlannedKernel plan_kernel(ir::Function ssa, const Target& target, const Options&
 
 std::vector<Remark> explain(ir::Function ssa, const Target& target, const Options& options) {
   State state(std::move(ssa), target, options);
-  run(state, "choose_loops");
-  return make_remarks(state.kernel.analyses(), *state.choices, state.kernel.history, target);
+  const Pass& reached = run(state, "choose_loops");
+  // A loop that is split only afterwards must still say why it stays scalar.
+  std::vector<Remark> remarks = make_remarks(state.kernel.analyses(), *state.choices, state.kernel.history, target);
+  const std::size_t known = state.kernel.history.rewritten.size();
+  run(state, "split_at_events", &reached + 1);
+  for (const auto& [source, rewrite] : std::span(state.kernel.history.rewritten).subspan(known)) {
+    remarks[source].details.push_back(opt::describe(rewrite));
+  }
+  return remarks;
 }
 
 std::vector<std::string_view> pass_names() {
@@ -333,12 +359,12 @@ std::string print_after(std::string_view name, ir::Function ssa, const Target& t
 }
 
 std::string print_plans(ir::Function ssa, const Target& target, const Options& options) {
-  return print_after("choose_loops", std::move(ssa), target, options);
+  return print_after("split_at_events", std::move(ssa), target, options);
 }
 
 std::string print_dot(ir::Function ssa, const Target& target, const Options& options) {
   State state(std::move(ssa), target, options);
-  run(state, "choose_loops");
+  run(state, "split_at_events");
   return print_dot(state.kernel.analyses(), *state.choices);
 }
 

@@ -57,7 +57,9 @@ bool add_terms(const analysis::Analyses& analyses, const analysis::Recurrences& 
   const ir::Values links = recurrences.reach(phi);
   const auto is_link = [&](ValueId value) { return links.contains(value); };
   const auto link_before = [&](ValueId fold) {
-    return reduction->folds.contains(fold) ? *std::ranges::find_if(function.args(fold), is_link) : ValueId::none;
+    const bool is_assignment = function[fold].op == Op::Phi || function[fold].op == Op::Select;
+    return reduction->folds.contains(fold) && !is_assignment ? *std::ranges::find_if(function.args(fold), is_link)
+                                                             : ValueId::none;
   };
   for (ValueId link = function[phi].args[1]; link != phi;) {
     Repeats::Term term{phi, link};

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analysis/quotients.h"
 #include "opt/loops/modulo.h"
 #include "opt/loops/partial_iteration.h"
 #include "opt/loops/rewriter.h"
@@ -32,7 +33,7 @@ class BorderFinder {
         function_(analyses.function),
         guard_(*analyses.evolution.guard(loop)),
         start_(analyses.evolution.polynomial(guard_.start)),
-        bound_(analyses.evolution.polynomial(guard_.bound)),
+        bound_(analysis::without_rounding(function_, analyses.evolution.polynomial(guard_.bound)).polynomial),
         solver_(analyses, loop),
         iteration_(analyses, loop),
         borders_{.loop = loop} {}
@@ -207,7 +208,7 @@ class BorderFinder {
   const ir::Function& function_;
   analysis::Guard guard_;
   Polynomial start_;
-  Polynomial bound_;
+  Polynomial bound_;  // Roughly.
   WindowSolver solver_;
   PartialIteration iteration_;
   Borders borders_;

@@ -77,7 +77,8 @@ std::vector<Closing> find_closings(Kernel& kernel) {
     if (!trips || !trips->exact || !analyses.dominators.reachable(analyses.loops[loop].header)) continue;
     if (!closings.empty() && analyses.loops.contains(loop, analyses.loops[closings.back().loop].header)) continue;
     const bool does_nothing = is_idle(analyses, loop);
-    if ((does_nothing || passes_cursor_on(analyses, loop)) && upward_guard(analyses, loop)) {
+    const bool is_wide = analyses.function[analyses.evolution.guard(loop)->counter].type == ir::kI64;
+    if (does_nothing ? is_wide : passes_cursor_on(analyses, loop) && upward_guard(analyses, loop)) {
       closings.push_back({loop, does_nothing});
     }
   }

@@ -1,5 +1,7 @@
 #include "opt/loops/exit_tests.h"
 
+#include "opt/loops/wide_uses.h"
+
 namespace lanewise::opt {
 namespace {
 
@@ -8,35 +10,10 @@ using analysis::LoopId;
 using ir::Op;
 using ir::ValueId;
 
-constexpr std::int64_t kLargestConstant = 1 << 20;  // Of a step or an offset.
+constexpr std::int64_t kLargestStep = 1 << 20;
 constexpr std::int64_t kLargestWide = std::int64_t{1} << 60;
 
-bool is_small(std::optional<std::int64_t> value) {
-  return value && -kLargestConstant <= *value && *value <= kLargestConstant;
-}
-
-/// Moves `value` to the operand of an addition of a small constant, and gives that constant, or 0.
-std::int64_t strip_offset(const ir::Function& function, ValueId& value) {
-  const ir::Inst& inst = function[value];
-  if (inst.op != Op::Add || !is_small(function.constant(inst.args[1]))) return 0;
-  value = inst.args[0];
-  return function[inst.args[1]].imm;
-}
-
-void find_extensions(const analysis::Analyses& analyses, ExitTest& test) {
-  const ir::Function& function = analyses.function;
-  const ir::BlockId header = analyses.loops[test.loop].header;
-  for (ir::BlockId block : analyses.loops[test.loop].blocks) {
-    for (ValueId value : function.insts_of(block)) {
-      if (function[value].op != (test.is_signed ? Op::SExt : Op::ZExt) || function[value].type != ir::kI64) continue;
-      ValueId operand = function[value].args[0];
-      const std::int64_t offset = strip_offset(function, operand);
-      // An unsigned `k - 1` often wraps in an iteration that does not use it.
-      const bool is_safe = test.is_signed || offset >= 0 || (offset == test.step && block != header);
-      if (operand == test.counter && is_safe) test.extensions.push_back({value, offset});
-    }
-  }
-}
+bool is_small(std::optional<std::int64_t> value) { return value && -kLargestStep <= *value && *value <= kLargestStep; }
 
 /// Narrows the starts and bounds to those at which the counter never wraps, nor does with any of `offsets` added.
 void rule_out_wrapping(ExitTest& test, ir::Type type, Interval offsets) {
@@ -93,18 +70,17 @@ std::optional<ExitTest> find_unusual_exit_test(const analysis::Analyses& analyse
   if (is_inclusive) test.offset += test.step > 0 ? 1 : -1;
 
   Interval offsets = analysis::hull({0, 0}, {inner_offset, inner_offset});
-  if (type != ir::kI64) find_extensions(analyses, test);
-  // An equality does not say whether its operands have a sign.
-  if (type != ir::kI64 && test.extensions.empty() && is_equality && function[test.bound].type == type) {
-    test.is_signed = false;
-    find_extensions(analyses, test);
-  }
-  // A narrow counter that is no subscript is better left narrow.
-  if (type != ir::kI64 && test.extensions.empty()) return std::nullopt;
-  for (const auto [value, added] : test.extensions) {
-    // Past the header's test, the counter's next value is as safe as the counter.
-    const bool is_next = added == test.step && function[value].block != analyses.loops[loop].header;
-    if (!is_next) offsets = hull(offsets, {added, added});
+  if (type != ir::kI64) {
+    WideUses uses = find_wide_uses(analyses, test.counter, test.step, test.is_signed);
+    // An equality does not say whether its operands have a sign.
+    if (!uses.has_extension && is_equality && function[test.bound].type == type) {
+      test.is_signed = false;
+      uses = find_wide_uses(analyses, test.counter, test.step, test.is_signed);
+    }
+    // A narrow counter that is no subscript is better left narrow.
+    if (!uses.has_extension) return std::nullopt;
+    test.wide_uses = uses.values;
+    offsets = hull(offsets, uses.offsets);
   }
   test.bounds = {is_unsigned ? 0 : -kLargestWide, kLargestWide};
   rule_out_wrapping(test, type, offsets);

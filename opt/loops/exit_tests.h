@@ -10,19 +10,13 @@ namespace lanewise::opt {
 ///   i + 4 <= n      i < n - 3      if neither sum overflows
 ///   i64(k) < n      i < n          where i is k as an `I64`, if n is at most the greatest k
 struct ExitTest {
-  /// An extension to `I64` of the counter plus `offset`.
-  struct Extension {
-    ir::ValueId value;
-    std::int64_t offset;
-  };
-
   analysis::LoopId loop;
   ir::ValueId counter;
   std::int64_t step;
   bool is_signed;  // How the counter is extended, and a bound that is as narrow.
   ir::ValueId bound;
-  std::int64_t offset;  // Of the end from the bound.
-  ir::SmallVector<Extension> extensions;
+  std::int64_t offset;   // Of the end from the bound.
+  ir::Values wide_uses;  // Of a narrow counter: see wide_uses.h.
 
   // What it takes.
   analysis::Interval starts;

@@ -9,7 +9,8 @@ namespace {
 using analysis::Interval;
 using ir::Op;
 
-constexpr int kLargestLoop = 400;  // Instructions.
+constexpr int kLargestLoop = 400;                 // Instructions.
+constexpr std::int64_t kFewestTripsToStop = 256;  // A shorter loop is over before a mispredicted exit would be.
 constexpr int kDeepestCondition = 4;
 constexpr int kWidestMerge = 3;
 constexpr std::size_t kMostMerges = 32;
@@ -120,11 +121,10 @@ class FlagFinder {
     return {analyses_.ranges[function_[value].args[0]].low, known.high};
   }
 
-  /// Says whether some test tells the first value of an integer from all that are assigned to it.
+  /// Says whether some test has one outcome for all that is assigned to an integer.
   bool find_decided_tests() {
     Interval later = range_of(assigned_[0]);
     for (ValueId value : assigned_) later = hull(later, range_of(value));
-    if (later.low <= first_ && first_ <= later.high) return false;
     bool tells_apart = false;
     for (BlockId block : loop_.blocks) {
       for (ValueId value : function_.insts_of(block)) {
@@ -134,7 +134,8 @@ class FlagFinder {
         tells_apart |= outcome != outcome_within(value, {first_, first_});
       }
     }
-    return tells_apart;
+    flag_.starts_raised = !tells_apart;
+    return !flag_.tests.empty();
   }
 
   std::optional<bool> outcome_within(ValueId test, Interval flag) const {
@@ -212,6 +213,43 @@ class FlagFinder {
   ir::Values assigned_;
 };
 
+/// Whether a flag only skips the reading of its own next value, as in `found = found || x[i] < 0`. That is a reduction
+/// as it stands, which a loop with other work had better keep than be split.
+bool only_skips_own_update(Kernel& kernel, ValueId phi) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  const ir::Function& function = analyses.function;
+  const LoopId loop = analyses.evolution.carrier(phi);
+  const ir::Inst& next = function[function[phi].args[1]];
+  if (next.op != Op::Phi || phis_of(function, next.block).size() != 1) return false;
+  const BlockId fork = analyses.dominators.parent(next.block);
+  if (function[fork].condition != phi) return false;
+  for (BlockId id : analyses.loops[loop].blocks) {
+    if (id != fork && function[id].terminator == ir::Terminator::Branch && function[id].condition == phi) return false;
+    const bool is_skipped =
+        id != fork && analyses.dominators.dominates(fork, id) && !analyses.dominators.dominates(next.block, id);
+    const auto stays = [&](BlockId target) { return analyses.loops.innermost(target) == loop; };
+    if (is_skipped && !std::ranges::all_of(ir::live_successors(function, id), stays)) return false;
+    for (ValueId value : function.insts_of(id)) {
+      const ir::Inst& inst = function[value];
+      if (inst.op != Op::Phi && std::ranges::count(function.args(inst), phi) != 0) return false;
+      if (!is_skipped || inst.op == Op::Phi || ir::has(inst.op, ir::kPure)) continue;
+      if (inst.op != Op::Load || !constant_stride(analyses, inst.args[1], loop)) return false;
+    }
+  }
+  return true;
+}
+
+/// Its phis other than inductions.
+ir::Values variables_of(const analysis::Analyses& analyses, LoopId loop) {
+  ir::Values phis = phis_of(analyses.function, analyses.loops[loop].header);
+  phis.erase_if([&](ValueId phi) { return analyses.evolution.induction(phi).has_value(); });
+  return phis;
+}
+
+bool has_other_work(Kernel& kernel, LoopId loop) {
+  return !kernel.accesses().written_by(loop).empty() || variables_of(kernel.analyses(), loop).size() > 1;
+}
+
 /// The phis on which a branch or a select in their own loop depends.
 ir::Values steering_phis(const analysis::Analyses& analyses) {
   const ir::Function& function = analyses.function;
@@ -239,7 +277,10 @@ ir::Values steering_phis(const analysis::Analyses& analyses) {
 std::vector<Flag> find_flags(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   ir::Values phis = steering_phis(analyses);
-  std::ranges::stable_sort(phis, {}, [&](ValueId phi) { return analyses.evolution.carrier(phi); });
+  // An integer comes first, since it is mostly raised in the first iteration, and no other flag's start is then known.
+  std::ranges::stable_sort(phis, {}, [&](ValueId phi) {
+    return std::pair(analyses.evolution.carrier(phi), analyses.function[phi].type.is_bool());
+  });
   std::vector<Flag> flags;
   int growth = 0;
   for (ValueId phi : phis) {
@@ -250,10 +291,31 @@ std::vector<Flag> find_flags(Kernel& kernel) {
     if (std::ranges::any_of(flags, holds_loop)) continue;
     const int size = size_of(analyses, loop);
     if (size > kLargestLoop || growth + 2 * size > kMostGrowth) continue;
+    if (only_skips_own_update(kernel, phi) && has_other_work(kernel, loop)) continue;
     if (std::optional<Flag> flag = FlagFinder(analyses, phi).run()) {
       flags.push_back(std::move(*flag));
       growth += 2 * size;
     }
+  }
+  return flags;
+}
+
+std::vector<Flag> find_answers(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  const ir::Function& function = analyses.function;
+  std::vector<Flag> flags;
+  for (LoopId id : analyses.loops.all().ids()) {
+    const analysis::Loop& loop = analyses.loops[id];
+    if (loop.parent != LoopId::none || !loop.children.empty() || function[loop.header].cold) continue;
+    const auto is_flag = [&](ValueId phi) {
+      return function[phi].type.is_bool() && function.constant(function[phi].args[0]);
+    };
+    const ir::Values phis = phis_of(function, loop.header);
+    const ValueId* answer = std::ranges::find_if(phis, is_flag);
+    if (answer == phis.end() || has_other_work(kernel, id) || size_of(analyses, id) > kLargestLoop) continue;
+    const auto& trips = analyses.trip_counts[id];
+    if (!trips || !trips->exact || trips->constant.value_or(kFewestTripsToStop) < kFewestTripsToStop) continue;
+    if (std::optional<Flag> flag = FlagFinder(analyses, *answer).run()) flags.push_back(std::move(*flag));
   }
   return flags;
 }

@@ -18,9 +18,13 @@ struct Flag {
   ValueId phi;
   ir::SmallVector<Test> tests;    // That raising it decides. A `bool` is its own test.
   ir::SmallVector<Edge> raising;  // An iteration that takes one of these ends with it raised. None leads to another.
+  bool starts_raised = false;
 };
 
 /// At most one on each path through a nest, in the outermost loop that has one.
 std::vector<Flag> find_flags(Kernel& kernel);
+
+/// The `bool` variables that are all that an outermost loop computes, whether or not they steer it.
+std::vector<Flag> find_answers(Kernel& kernel);
 
 }  // namespace lanewise::opt

@@ -20,6 +20,7 @@ struct Strips {
   std::int64_t scale = 0;
   Polynomial first;               // The merged counter's first value.
   std::optional<Polynomial> end;  // At which the last strip is cut short.
+  bool reaches_end = false;       // There are enough strips to get there.
   Values positions;               // What the body reads of the two counters. Each follows from the merged one.
 };
 
@@ -72,7 +73,11 @@ class StripFinder {
     if (cut == ValueId::none) return true;
     strips_.end = analyses_.evolution.polynomial(cut);
     if (!is_exact(*strips_.end)) return false;
-    return is_invariant(strips_.end->add(counter, strips_.scale)) && is_exact(*strips_.end);
+    if (!is_invariant(strips_.end->add(counter, strips_.scale)) || !is_exact(*strips_.end)) return false;
+    const Polynomial distance = analyses_.evolution.polynomial(outer_.bound) - Polynomial::atom(outer_.start);
+    const Polynomial spare = Polynomial(strips_.first).add(distance, length / outer_.step) - *strips_.end;
+    strips_.reaches_end = !spare.wrapped && spare.as_constant() >= 0;
+    return true;
   }
 
   /// Whether the outer loop does nothing of its own, and each exit from the inner one's body leaves both.
@@ -160,7 +165,7 @@ class StripMerger : public RewriterOf<Strips> {
     const ValueId count = emit_trips(strips.loop);
     const ValueId first = emit(strips.first);
     ValueId end = builder_.binary(Op::Add, first, builder_.binary(Op::Mul, count, strips.length));
-    if (strips.end) end = builder_.binary(Op::SMin, end, emit(*strips.end));
+    if (strips.end) end = strips.reaches_end ? emit(*strips.end) : builder_.binary(Op::SMin, end, emit(*strips.end));
 
     // The two counters are needed only by what follows an exit.
     const auto outer_counter = [&](ValueId strip) {

@@ -11,7 +11,13 @@ std::optional<std::int64_t> position_stride(const analysis::Analyses& analyses, 
   const ir::Inst& inst = analyses.function[value];
   if (!inst.type.is_integer() || inst.op == Op::Subscript) return std::nullopt;
   const std::optional<std::int64_t> stride = constant_stride(analyses, value, loop);
-  return stride && -kLargestStride <= *stride && *stride <= kLargestStride ? stride : std::nullopt;
+  if (!stride || *stride < -kLargestStride || *stride > kLargestStride) return std::nullopt;
+  if (analyses.loops[loop].children.empty()) return stride;
+  const auto is_of_inner_loop = [&](const analysis::Term& term) {
+    return analyses.evolution.carrier(term.factors[0]) != loop &&
+           !analyses.evolution.is_invariant(analysis::Polynomial{0, {term}}, loop);
+  };
+  return std::ranges::any_of(analyses.evolution.polynomial(value).terms, is_of_inner_loop) ? std::nullopt : stride;
 }
 
 std::int64_t common_stride(const analysis::Analyses& analyses, LoopId loop) {

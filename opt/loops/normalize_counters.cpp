@@ -2,6 +2,7 @@
 
 #include "opt/loops/exit_tests.h"
 #include "opt/loops/rewriter.h"
+#include "opt/loops/wide_uses.h"
 
 namespace lanewise::opt {
 namespace {
@@ -18,6 +19,17 @@ struct Nest {
   std::vector<ExitTest> tests;
   std::vector<ExitTest> unproved;  // Some of those.
 };
+
+/// Later passes know clamps and tests with a sign, which makes no difference to operands that were extended with zeros.
+Op with_sign(Op op) {
+  switch (op) {
+    case Op::UMin: return Op::SMin;
+    case Op::UMax: return Op::SMax;
+    case Op::ULt: return Op::SLt;
+    case Op::ULe: return Op::SLe;
+    default: return op;
+  }
+}
 
 class Normalizer : public RewriterOf<Nest> {
  public:
@@ -66,13 +78,43 @@ class Normalizer : public RewriterOf<Nest> {
 
     replace_test(loop,
                  test->step > 0 ? builder_.binary(Op::SLt, counter, end) : builder_.binary(Op::SLt, end, counter));
-    for (const auto [value, offset] : test->extensions) replace(value, builder_.binary(Op::Add, counter, offset));
+    open_counters_.push_back({&*test, counter});
     Values next = copy_iteration(loop, values);
+    open_counters_.pop_back();
     if (builder_.reachable()) next[index] = builder_.binary(Op::Add, counter, test->step);
     close_loop(phis, next);
   }
 
+  struct WideCounter {
+    const ExitTest* test;
+    ValueId value;
+  };
+
+  ValueId translate(ValueId value) override {
+    const auto is_used = [&](const WideCounter& counter) { return counter.test->wide_uses.contains(value); };
+    const WideCounter* counter = std::ranges::find_if(open_counters_, is_used);
+    if (counter == open_counters_.end()) return RewriterOf::translate(value);
+    const ir::Inst& inst = source_[value];
+    if (ir::is_extension(inst.op)) return from_wide_counter(*counter, inst.args[0]);
+    const ValueId wide = from_wide_counter(*counter, value);
+    return inst.type.is_bool() ? wide : builder_.convert(Op::Narrow, inst.type, wide);
+  }
+
+  ValueId from_wide_counter(const WideCounter& counter, ValueId value) {
+    const ExitTest& test = *counter.test;
+    if (analyses_.evolution.is_invariant(value, test.loop)) return widened(test, mapped(value));
+    ValueId operand = value;
+    if (const std::int64_t offset = strip_offset(source_, operand); operand == test.counter)
+      return builder_.binary(Op::Add, counter.value, offset);
+    const ir::Inst& inst = source_[value];
+    const ValueId left = from_wide_counter(counter, inst.args[inst.arg_count - 2]);
+    const ValueId right = from_wide_counter(counter, inst.args[inst.arg_count - 1]);
+    return inst.op == Op::Select ? builder_.select(mapped(inst.args[0]), left, right)
+                                 : builder_.binary(with_sign(inst.op), left, right);
+  }
+
   std::span<const ExitTest> tests_;
+  ir::SmallVector<WideCounter> open_counters_;
 };
 
 bool is_proved(Kernel& kernel, const ExitTest& test) {

@@ -11,7 +11,7 @@ namespace lanewise::opt {
 ///     total += x[i + 1];  y[i + 1] = total              }
 ///   }
 ///
-/// Keeps:   every action and their order. A check fails at the place of the round that it stands for.
+/// Keeps:   every action and their order. A check fails, and an exit leaves, as in the round that it stands for.
 /// Cost:    a look at each loop's first subscripts; one copy of the function if any loop is rolled up.
 void reroll_rounds(Kernel& kernel);
 

@@ -27,18 +27,18 @@ class Reroller : public RewriterOf<Repeats> {
     for (std::size_t k = 0; k < phis.size(); ++k) set_copy(phis[k], initial[k]);
 
     const std::size_t counter = phi_index(guard.counter);
-    const ValueId trips = emit_trips(loop);
+    const ValueId groups = emit_groups(loop);
     Values first = initial;
     first[counter] = builder_.i64(0);
     ir::Join met_exit(builder_);
     repeats_ = &repeats;
-    const Values last = count_up(loop, first, builder_.binary(Op::Mul, trips, repeats.copies), [&](Values values) {
+    const Values last = count_up(loop, first, builder_.binary(Op::Mul, groups, repeats.copies), [&](Values values) {
       element_ = values[counter];
       emit_element(values, met_exit);
       values[counter] = builder_.binary(Op::Add, element_, 1);
       return values;
     });
-    leave(loop, with_inductions_after(loop, initial, trips, last));
+    leave(loop, with_inductions_after(loop, initial, builder_.binary(Op::SMax, groups, 0), last));
 
     const Values element = met_exit.start();
     if (!builder_.reachable()) return;

@@ -5,7 +5,7 @@
 namespace lanewise::opt {
 
 /// Rolls up a search or a reduction that was unrolled by hand (repeats.h), so that its accesses are contiguous.
-/// Unlike `reroll_rounds` it regroups terms, and allows exits, but few other actions.
+/// Unlike `reroll_rounds` it regroups terms, but allows few other actions.
 ///
 ///   for i in 0..m step 2 { a += x[i];  b += x[i + 1] }    =>    for k in 0..2 * trips { a += x[k] }
 ///   return a + b                                                return a + b

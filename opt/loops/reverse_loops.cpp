@@ -4,6 +4,7 @@
 #include "analysis/recurrences.h"
 #include "opt/loops/modulo.h"
 #include "opt/loops/rewriter.h"
+#include "opt/scalar/promote_elements.h"
 
 namespace lanewise::opt {
 namespace {
@@ -124,7 +125,7 @@ bool is_order_free(const analysis::Analyses& analyses, LoopId loop) {
          std::ranges::all_of(*dependences, &analysis::Dependence::within_iteration);
 }
 
-bool should_reverse(Kernel& kernel, LoopId id) {
+bool would_gain(Kernel& kernel, LoopId id) {
   const analysis::Analyses& analyses = kernel.analyses();
   const analysis::Loop& loop = analyses.loops[id];
   const std::optional<analysis::TripCount>& trips = analyses.trip_counts[id];
@@ -133,8 +134,14 @@ bool should_reverse(Kernel& kernel, LoopId id) {
   if (guard.inclusive || !guard.is_signed || analyses.function[guard.counter].type != ir::kI64) return false;
   if (!has_falling_induction(analyses, id) && !subtracts_counter(analyses, id, guard.counter)) return false;
   return analyses.dominators.reachable(loop.header) && size_of(analyses, id) <= kLargestLoop &&
-         walks_down(kernel, id) && sole_exit(analyses, id) && has_plain_body(analyses, id) &&
-         is_order_free(analyses, id);
+         walks_down(kernel, id) && sole_exit(analyses, id) && has_plain_body(analyses, id);
+}
+
+bool stores_fixed_element(Kernel& kernel, LoopId loop) {
+  return std::ranges::any_of(kernel.accesses().of(loop), [&](ValueId access) {
+    const ir::Inst& inst = kernel.function()[access];
+    return inst.op == Op::Store && kernel.analyses().evolution.is_invariant(inst.args[1], loop);
+  });
 }
 
 std::vector<Reversal> find_reversals(Kernel& kernel) {
@@ -144,13 +151,21 @@ std::vector<Reversal> find_reversals(Kernel& kernel) {
   for (std::size_t k = loops.all().size(); k-- > 0;) {
     const auto loop = static_cast<LoopId>(k);
     if (!reversals.empty() && loops.contains(loop, loops[reversals.back().loop].header)) continue;
-    if (should_reverse(kernel, loop)) reversals.push_back({loop});
+    if (would_gain(kernel, loop) && is_order_free(kernel.analyses(), loop)) reversals.push_back({loop});
   }
   return reversals;
 }
 
 }  // namespace
 
-void reverse_loops(Kernel& kernel) { rewrite_loops<Reverser>(kernel, find_reversals); }
+void reverse_loops(Kernel& kernel) {
+  // State in an element is a dependence, but in a variable it may be a reduction.
+  for (LoopId loop : kernel.analyses().loops.all().ids()) {
+    if (!would_gain(kernel, loop) || !stores_fixed_element(kernel, loop)) continue;
+    promote_elements_early(kernel);
+    break;
+  }
+  rewrite_loops<Reverser>(kernel, find_reversals);
+}
 
 }  // namespace lanewise::opt

@@ -1,7 +1,8 @@
 #include "opt/loops/rewriter.h"
 
-#include "opt/scalar/prove_branches.h"
+#include <bit>
 
+#include "opt/scalar/prove_branches.h"
 #include "opt/threads/iterations.h"
 
 namespace lanewise::opt {
@@ -106,7 +107,16 @@ ValueId LoopRewriter::emit(const analysis::Polynomial& polynomial, ir::Type type
 ValueId LoopRewriter::emit_trips(LoopId loop) {
   const analysis::Guard guard = *analyses_.evolution.guard(loop);
   const bool is_plain = guard.step == 1 && source_.constant(guard.start) == 0 && analyses_.ranges[guard.bound].low >= 0;
-  return is_plain ? mapped(guard.bound) : threads::emit_trip_count(builder_, *this, guard);
+  return is_plain && !guard.inclusive ? mapped(guard.bound) : threads::emit_trip_count(builder_, *this, guard);
+}
+
+ValueId LoopRewriter::emit_groups(LoopId loop) {
+  const analysis::TripCount& count = *analyses_.trip_counts[loop];
+  if (count.stride > kModerate) return emit_trips(loop);
+  const ValueId padded = emit(analysis::Polynomial(count.distance).add(count.stride - 1));
+  const auto stride = static_cast<std::uint64_t>(count.stride);
+  return std::has_single_bit(stride) ? builder_.binary(Op::AShr, padded, std::countr_zero(stride))
+                                     : builder_.binary(Op::SDiv, padded, count.stride);
 }
 
 ValueId LoopRewriter::is_within(ValueId value, analysis::Interval interval) {

@@ -32,11 +32,16 @@ class LoopRewriter : public Copier {
   /// `body` takes their values in an iteration, and gives the next ones.
   template <class Body>
   ir::Values count_up(LoopId loop, const ir::Values& initial, ValueId end, Body body) {
+    return repeat_while_below(loop, initial, counter_index(loop), end, body);
+  }
+  /// The same for the phi at `index`.
+  template <class Body>
+  ir::Values repeat_while_below(LoopId loop, const ir::Values& initial, std::size_t index, ValueId end, Body body) {
     if (!builder_.reachable()) return initial;
     const ir::Values phis = open_loop(loop, initial);
     const BlockId inside = builder_.new_block();
     const BlockId exit = builder_.new_block();
-    builder_.branch(builder_.binary(ir::Op::SLt, phis[counter_index(loop)], end), inside, exit);
+    builder_.branch(builder_.binary(ir::Op::SLt, phis[index], end), inside, exit);
     close_loop(phis, builder_.start(inside) ? body(phis) : ir::Values{});
     builder_.start(exit);
     return phis;
@@ -54,6 +59,9 @@ class LoopRewriter : public Copier {
   ValueId emit(const analysis::Polynomial& polynomial, ir::Type type = ir::kI64);
   /// How often a loop with a guard runs.
   ValueId emit_trips(LoopId loop);
+  /// The same for an `upward_guard` with moderate ends, as a quotient, from which the prover can tell where the counter
+  /// stops. It may be negative in place of 0.
+  ValueId emit_groups(LoopId loop);
   ValueId is_within(ValueId value, analysis::Interval interval);
   /// `values` of the loop's phis, but with each induction as it is so many iterations after it was `initial`.
   ir::Values with_inductions_after(LoopId loop, const ir::Values& initial, ValueId iterations, ir::Values values);
@@ -111,8 +119,8 @@ bool rewrite_loops(Kernel& kernel, Find find) {
   if (changes.empty()) return false;
   ir::SmallVector<LoopId> loops;
   for (const auto& change : changes) loops.push_back(change.loop);
-  if (add_exit_phis(kernel, loops) && changes.size() > 1) {
-    // A change may name a value of an earlier loop, for which it must now name a phi.
+  if (add_exit_phis(kernel, loops)) {
+    // A change may depend on those phis, or name a value of an earlier loop, for which it must now name a phi.
     kernel.changed_values();
     changes = find(kernel);
     std::erase_if(changes, [&](const auto& change) { return !loops.contains(change.loop); });

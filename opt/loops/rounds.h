@@ -27,15 +27,24 @@ struct Rounds {
     ValueId after_first;  // Its value after the first round.
   };
 
+  /// How one round leaves the loop, at a `break` or a `return`.
+  struct Exit {
+    std::size_t action;
+    BlockId target;
+    /// For each phi there: an invariant, a position, or the value of the first round that its input is moved from.
+    ir::Values inputs;
+  };
+
   std::size_t round_size() const { return actions.size() / static_cast<std::size_t>(copies); }
 
   LoopId loop;
   int copies;
-  std::vector<Action> actions;  // Of all the rounds. Only failed checks leave the loop.
+  std::vector<Action> actions;  // Of all the rounds, and of the loops in them.
   ir::SmallVector<Variable> variables;
+  std::vector<Exit> exits;
 };
 
-/// The loop must be innermost.
+/// The exits are complete only once the loop has its exit phis (exit_phis.h).
 std::optional<Rounds> find_rounds(const analysis::Analyses& analyses, LoopId loop);
 
 }  // namespace lanewise::opt

@@ -1,5 +1,6 @@
 #include "opt/loops/split_at_flags.h"
 
+#include "opt/loops/close_counters.h"
 #include "opt/loops/flags.h"
 #include "opt/loops/rewriter.h"
 
@@ -18,8 +19,8 @@ class FlagSplitter : public RewriterOf<Flag> {
 
  private:
   void rewrite(const Flag& flag, Values initial) override {
-    note(flag.loop, Rewrite::SplitAtFlag);
-    const Values raised = copy_until_raised(flag, initial);
+    if (!flag.starts_raised) note(flag.loop, Rewrite::SplitAtFlag);
+    const Values raised = flag.starts_raised ? initial : copy_until_raised(flag, initial);
     if (!builder_.reachable()) return;
     decided_ = flag.tests;
     Copier::copy_loop(flag.loop, raised);
@@ -72,15 +73,25 @@ class FlagSplitter : public RewriterOf<Flag> {
   std::span<const Flag::Test> decided_;
 };
 
+/// Says whether there were any.
+bool split_at(Kernel& kernel, std::vector<Flag> (*find)(Kernel&)) {
+  if (!rewrite_loops<FlagSplitter>(kernel, find)) return false;
+  // A half that never goes round has left phis with one input, which hide constants.
+  kernel.replace(copy_with<LoopRewriter>(kernel));
+  settle_branches(kernel);
+  return true;
+}
+
 }  // namespace
 
 void split_at_flags(Kernel& kernel) {
   for (int round = 0; round < kMostRounds; ++round) {
-    if (!rewrite_loops<FlagSplitter>(kernel, find_flags)) return;
-    // A half that never goes round has left phis with one input, which hide constants.
-    kernel.replace(copy_with<LoopRewriter>(kernel));
-    settle_branches(kernel);
+    if (!split_at(kernel, find_flags)) return;
   }
+}
+
+void stop_at_answers(Kernel& kernel) {
+  if (split_at(kernel, find_answers)) close_counters(kernel);
 }
 
 }  // namespace lanewise::opt

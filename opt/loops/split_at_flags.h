@@ -19,4 +19,9 @@ namespace lanewise::opt {
 /// Cost:    one walk; two copies of the function for each round that finds a flag.
 void split_at_flags(Kernel& kernel);
 
+/// The same for a flag that is all that its loop computes. The second half is left with its checks, if it has any.
+///
+///   for i in 0..n { if x[i] < 0 { found = true } }    =>    for i in 0..n { if x[i] < 0 { found = true;  break } }
+void stop_at_answers(Kernel& kernel);
+
 }  // namespace lanewise::opt

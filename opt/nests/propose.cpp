@@ -33,8 +33,7 @@ class Proposer {
         !is_counted(id))
       return {};
     const ir::Values values = values_of(id);
-    if (loop.children.size() == 1 && loops_[loop.children[0]].children.empty() && is_counted(loop.children[0]) &&
-        can_collapse(analyses_, id, values)) {
+    if (loop.children.size() == 1 && is_counted(loop.children[0]) && can_collapse(analyses_, id, values)) {
       return only(id, {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
     }
     if (values.size() > kLargestCopied) return {};

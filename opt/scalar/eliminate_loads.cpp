@@ -19,6 +19,8 @@ class LoadEliminator : public Copier {
     ir::Inst inst = with_mapped_args(value);
     if (inst.op == Op::Load || inst.op == Op::Store) drop_true_mask(builder_.function(), inst);
     if (inst.op == Op::Load) return load(value, inst);
+    if (const auto outcome = inst.op == Op::Select ? builder_.outcome(inst.args[0]) : std::nullopt)
+      return inst.args[*outcome ? 1 : 2];
     if (ir::has(inst.op, ir::kWrites)) known_.overwrite(inst);
     const ValueId copy = builder_.emit(inst);
     if (is_plain_access(inst)) known_.remember(inst, inst.args[2], builder_.current());

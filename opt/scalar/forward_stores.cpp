@@ -35,7 +35,7 @@ class Forwarder {
   bool run() {
     bool has_reloaded = false;
     for (LoopId loop : analyses_.loops.all().ids()) {
-      if (!analyses_.loops[loop].children.empty() || accesses_.of(loop).size() > kMostAccesses) continue;
+      if (accesses_.of(loop).size() > kMostAccesses) continue;
       for (ValueId access : accesses_.of(loop)) {
         const std::optional<Forwarding> forwarding = find_forwarding(access, loop);
         if (!forwarding) continue;
@@ -58,6 +58,7 @@ class Forwarder {
     const ir::Inst& read = function_[load];
     const ir::ArrayId storage = accesses_.storage_of(load);
     if (read.op != Op::Load || !is_plain_access(read) || !accesses_.writes(loop, storage)) return std::nullopt;
+    if (analyses_.loops.innermost(read.block) != loop) return std::nullopt;
     if (!analyses_.evolution.is_invariant(read.args[0], loop)) return std::nullopt;
 
     ir::SmallVector<std::int64_t> lags;
@@ -113,7 +114,8 @@ class Forwarder {
 
   bool is_of_inductions(ValueId value, LoopId loop, int depth) const {
     if (analyses_.evolution.is_invariant(value, loop)) return true;
-    if (const auto induction = analyses_.evolution.induction(value)) return induction->step.terms.empty();
+    if (const auto induction = analyses_.evolution.induction(value))
+      return analyses_.evolution.carrier(value) == loop && induction->step.terms.empty();
     const auto holds = [&](ValueId arg) { return is_of_inductions(arg, loop, depth - 1); };
     return depth > 0 && ir::has(function_[value].op, ir::kPure) && std::ranges::all_of(function_.args(value), holds);
   }

@@ -12,9 +12,9 @@ namespace lanewise::opt {
 ///
 /// Where the element is stored only sometimes, or several times, the queue takes what it holds as the iteration ends.
 ///
-/// Needs:   an innermost loop whose stores to that array lie at constant distances from the load, and an access to the
+/// Needs:   a loop whose stores to that array lie at constant distances from the load, and an access to the
 ///          stored element in every iteration.
-/// Cost:    a look at each innermost loop's accesses, and a copy or two of the function if any load is replaced.
+/// Cost:    a look at each loop's accesses, and a copy or two of the function if any load is replaced.
 void forward_stores(Kernel& kernel);
 
 }  // namespace lanewise::opt

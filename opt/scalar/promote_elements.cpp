@@ -286,6 +286,11 @@ void promote_elements(Kernel& kernel) {
   promoter.finish();
 }
 
+void promote_elements_early(Kernel& kernel) {
+  eliminate_loads(kernel);
+  promote_elements(kernel);
+}
+
 void promote_state(Kernel& kernel) {
   const ir::Function& function = kernel.function();
   const analysis::Analyses& analyses = kernel.analyses();
@@ -302,8 +307,7 @@ void promote_state(Kernel& kernel) {
       const ir::Inst& test = function[value];
       if (ir::info(test.op).signature != ir::Signature::IntCompare) continue;
       if (!is_state(test.args[0], loop) && !is_state(test.args[1], loop)) continue;
-      eliminate_loads(kernel);
-      promote_elements(kernel);
+      promote_elements_early(kernel);
       return;
     }
   }

@@ -17,13 +17,16 @@ namespace lanewise::opt {
 ///
 /// It tries the `Stretch` around all the accesses to an element, and failing that, those around each inner loop's.
 ///
-/// Needs:   no other access in that stretch that may touch the element.
+/// Needs:   no other access in that stretch that may touch the element; a function without dead blocks.
 /// Keeps:   an element that is never stored untouched, and one that is out of bounds unread.
 /// Cost:    a sort of the accesses to written arrays, and one copy of the function if any element is promoted.
 void promote_elements(Kernel& kernel);
 
-/// The same, ahead of the passes that look for flags and counters among a loop's phis. It copies the function first,
-/// but only if some loop tests a fixed integer element of an array that it writes.
+/// The same for any function, which it copies first.
+void promote_elements_early(Kernel& kernel);
+
+/// Does that ahead of the passes that look for flags and counters among a loop's phis, if some loop tests a fixed
+/// integer element of an array that it writes.
 void promote_state(Kernel& kernel);
 
 }  // namespace lanewise::opt

@@ -10,9 +10,14 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-/// Only ranges will do here: a later pass may move the division out from under a branch.
-void make_unsigned(ir::Inst& division, const analysis::Ranges& ranges) {
-  if (ranges[division.args[0]].low < 0 || ranges[division.args[1]].low < 0) return;
+void make_unsigned(ir::Inst& division, Kernel& kernel) {
+  const analysis::Ranges& ranges = kernel.analyses().ranges;
+  if ((division.op != Op::SDiv && division.op != Op::SRem) || ranges[division.args[1]].low < 0) return;
+  if (ranges[division.args[0]].low < 0) {
+    // The result's range gets wider, which only a shift or a mask makes up for.
+    const auto divisor = static_cast<std::uint64_t>(kernel.function().constant(division.args[1]).value_or(0));
+    if (!std::has_single_bit(divisor) || !kernel.prover().not_negative(division.args[0], division.block)) return;
+  }
   if (division.op == Op::SDiv) division.op = Op::UDiv;
   if (division.op == Op::SRem) division.op = Op::URem;
 }
@@ -67,7 +72,7 @@ void simplify_divisions(Kernel& kernel) {
     for (ValueId value : function.insts_of(block)) {
       ir::Inst& inst = function[value];
       if (ir::is_division(inst.op)) {
-        make_unsigned(inst, kernel.analyses().ranges);
+        make_unsigned(inst, kernel);
         const int shift = exact_log2(inst, kernel.analyses());
         if (shift > 0 || wraps_at_most_once(inst, kernel.prover())) rewrites.push_back({value, previous, shift});
       }

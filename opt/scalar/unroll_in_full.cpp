@@ -46,7 +46,8 @@ bool leaves_parent_dense(const analysis::Analyses& analyses, const LoopAccesses&
   return std::ranges::all_of(accesses.of(loop), [&](ValueId access) {
     const ir::Inst& inst = analyses.function[access];
     if (!is_plain_access(inst)) return false;
-    if (constant_stride(analyses, inst.args[1], loop) != 1) return true;
+    const auto own_stride = constant_stride(analyses, inst.args[1], loop);
+    if (own_stride != 1 && own_stride != -1) return true;
     const auto stride = constant_stride(analyses, inst.args[1], parent);
     // A short row that the data chooses is one load for each of the parent's lanes, which saves a sum across lanes.
     if (!stride) return widest == kWidestRecord && count <= kWidestRecord;

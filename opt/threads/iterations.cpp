@@ -60,9 +60,11 @@ ValueId emit_trip_count(ir::Builder& builder, Copier& copier, const analysis::Gu
   const auto widened = [&](ValueId end) { return builder.resize(ir::kI64, copier.mapped(end), guard.is_signed); };
   const ValueId low = widened(guard.step > 0 ? guard.start : guard.bound);
   const ValueId high = widened(guard.step > 0 ? guard.bound : guard.start);
-  const ValueId last_offset = builder.binary(Op::Sub, builder.binary(Op::Sub, high, low), 1);
+  const ValueId last_offset = builder.binary(Op::Sub, builder.binary(Op::Sub, high, low), guard.inclusive ? 0 : 1);
   const ValueId count = builder.binary(Op::Add, builder.binary(Op::UDiv, last_offset, std::abs(guard.step)), 1);
-  const ValueId runs = builder.binary(guard.is_signed ? Op::SLt : Op::ULt, low, high);
+  const Op is_below = guard.is_signed ? Op::SLt : Op::ULt;
+  const Op is_at_most = guard.is_signed ? Op::SLe : Op::ULe;
+  const ValueId runs = builder.binary(guard.inclusive ? is_at_most : is_below, low, high);
   return builder.select(runs, count, builder.i64(0));
 }
 

@@ -77,7 +77,8 @@ void report(const Kernel& kernel, const Compiled& compiled, std::uint32_t status
             StopReason stop) {
   dsl::FailureValues values;
   std::copy_n(frame + ir::frame::kFailureValues, values.size(), values.begin());
-  dsl::FailureSite site = compiled.failures[status - 1];
+  const bool varies = status - 1 == ir::frame::kVaryingSite;
+  dsl::FailureSite site = compiled.failures[varies ? values[ir::frame::kSiteAmongValues] : status - 1];
   // All polls share one site, and report where their loop is.
   if (site.kind == dsl::FailureKind::Stopped && values[0] != 0) {
     site.position = {static_cast<std::uint32_t>(values[0]), static_cast<std::uint32_t>(values[1])};

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "analysis/quotients.h"
+
 namespace lanewise::vplan {
 
 using ir::Op;
@@ -11,14 +13,11 @@ namespace {
 
 constexpr int kShiftOfBytes = 3;
 constexpr int kShiftOfLongestWords = 6;
+constexpr int kLongestShift = 12;
 
 /// By how many bits an instruction shifts a value that is not negative to the right; 0 if it does something else.
-std::int64_t right_shift_of(const ir::Function& function, const ir::Inst& inst) {
-  const bool shifts = inst.op == Op::LShr || inst.op == Op::AShr;
-  if (!shifts && inst.op != Op::SDiv && inst.op != Op::UDiv) return 0;
-  const std::int64_t amount = function.constant(inst.args[1]).value_or(0);
-  if (shifts) return amount;
-  const auto divisor = static_cast<std::uint64_t>(amount);
+int right_shift_of(const ir::Function& function, const ir::Inst& inst) {
+  const auto divisor = static_cast<std::uint64_t>(analysis::constant_divisor(function, inst));
   return std::has_single_bit(divisor) ? std::countr_zero(divisor) : 0;
 }
 
@@ -38,11 +37,14 @@ std::optional<WordSubscript> as_word_subscript(const analysis::Analyses& analyse
   }
   if (ir::is_extension(function[subscript].op)) subscript = function[subscript].args[0];
 
-  const std::int64_t shift = right_shift_of(function, function[subscript]);
-  if (shift < kShiftOfBytes || shift > kShiftOfLongestWords) return std::nullopt;
+  const int shift = right_shift_of(function, function[subscript]);
+  if (shift == 0 || shift > kLongestShift) return std::nullopt;
   const ValueId position = function[subscript].args[0];
   if (!shapes[position].affine || shapes[position].stride != 1) return std::nullopt;
-  return WordSubscript{position, static_cast<int>(shift), offsets};
+  // Other quotients, such as the parent in a heap, often start below 0.
+  const bool may_be_bitmap = shift >= kShiftOfBytes && shift <= kShiftOfLongestWords;
+  if (!may_be_bitmap && analyses.ranges[position].low < 0) return std::nullopt;
+  return WordSubscript{position, shift, offsets};
 }
 
 bool check_bitmap_in_advance(const SourceLoop& source, ValueId condition, RuntimeChecks& checks) {

@@ -3,7 +3,8 @@
 #include "vplan/plan/runtime_check.h"
 #include "vplan/source_loop.h"
 
-/// The subscript of the word that holds a bit of a bitmap, where each iteration goes on to the next bit:
+/// The subscript of the word that holds a bit of a bitmap, where each iteration goes on to the next bit, or
+/// likewise of the scale or the chroma that a block of elements shares:
 ///
 ///     pixels[y * pitch + (left + x) / 8]      position  left + x
 ///                                             shift     3

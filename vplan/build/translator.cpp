@@ -12,6 +12,7 @@ namespace {
 constexpr ValueId kNone = ValueId::none;
 constexpr std::int64_t kLargestPrivateBytes = 1024;
 constexpr std::int64_t kSmallStride = 16;
+constexpr int kDeepestIndex = 4;
 
 }  // namespace
 
@@ -110,11 +111,28 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   const bool is_masked = builder_.function().constant(mask) != 1;
   inst.args[mask_slot] = is_masked ? mask : kNone;
   inst.arg_count = mask_slot + (is_masked ? 1 : 0);
+  const bool is_steady = inst.op == Op::Load && speculable && !source_.shapes.writes(inst.array);
+  if (const ValueId earlier = is_steady ? earlier_load_like(inst) : kNone; earlier != kNone) {
+    copies_[value] = earlier;
+    return;
+  }
   inst.imm = std::ssize(body_.accesses);
   body_.accesses.push_back({value, speculable});
   const ValueId copy = builder_.emit(inst);
+  if (is_steady) steady_loads_.push_back(copy);
   copies_[value] = may_forward ? recent.note_load(copy, mask, builder_) : copy;
   if (inst.op == Op::Store) recent.note_store(copy, mask, builder_);
+}
+
+/// Two arms, or two tests, may read one element, neither only after the other.
+ValueId Translator::earlier_load_like(const ir::Inst& load) const {
+  constexpr std::size_t kMostCompared = 16;
+  for (ValueId earlier : std::span(steady_loads_).last(std::min(steady_loads_.size(), kMostCompared))) {
+    const ir::Inst& other = builder_[earlier];
+    if (other.args == load.args && other.type == load.type && builder_.dominates(other.block, builder_.current()))
+      return earlier;
+  }
+  return kNone;
 }
 
 /// Whether all lanes name one element, which is in bounds in every iteration of a loop that they leave together.
@@ -128,9 +146,17 @@ bool Translator::is_safe_in_inner_loop(ValueId access) const {
   return source_.kernel.prover().in_bounds(index, block);
 }
 
+/// Whether it has its true value in every lane, whatever the masks.
+bool Translator::ignores_masks(ValueId value, int depth) const {
+  if (source_.shapes[value].affine) return true;
+  const auto ignores = [&](ValueId operand) { return ignores_masks(operand, depth - 1); };
+  return depth > 0 && ir::has(function_[value].op, ir::kLanewise) &&
+         std::ranges::all_of(function_.args(value), ignores);
+}
+
 bool Translator::is_speculable(ValueId index) const {
   const analysis::Analyses& analyses = source_.analyses;
-  if (!source_.shapes[index].affine || function_[index].op != Op::Subscript) return false;
+  if (function_[index].op != Op::Subscript || !ignores_masks(index, kDeepestIndex)) return false;
   // What the header's test establishes holds in every lane, if that test is made in advance.
   ir::BlockId start = analyses.loops[source_.id].header;
   const ir::Block& header = function_[start];
@@ -146,7 +172,10 @@ bool Translator::is_speculable(ValueId index) const {
       return !check.is_exit && check.outcome && test.op == Op::ULt && test.args[0] == link.args[1] &&
              test.args[1] == link.args[3];
     };
-    if (!body_.checks.any_of<check::Holds>(checks_link) &&
+    const auto checks_word = [&](const check::WordInBounds& check) {
+      return check.subscript == link.args[1] && check.extent == link.args[3];
+    };
+    if (!body_.checks.any_of<check::Holds>(checks_link) && !body_.checks.any_of<check::WordInBounds>(checks_word) &&
         !source_.kernel.prover().in_bounds(link.args[1], link.args[3], start)) {
       return false;
     }

@@ -26,7 +26,9 @@ class Translator {
 
  private:
   void access(ir::ValueId value, ir::Inst inst, ir::ValueId mask, bool is_nested);
+  ir::ValueId earlier_load_like(const ir::Inst& load) const;
   bool is_safe_in_inner_loop(ir::ValueId access) const;
+  bool ignores_masks(ir::ValueId value, int depth) const;
   bool is_speculable(ir::ValueId index) const;
   bool excludes_idle_lanes(ir::ValueId mask) const;
   ir::ValueId conversion(ir::ValueId value, ir::Inst inst);
@@ -37,6 +39,7 @@ class Translator {
   ir::Builder& builder_;
   ir::Table<ir::ValueId, ir::ValueId> copies_;
   ir::Table<ir::ArrayId, RecentElement> recent_;  // By storage.
+  ir::Values steady_loads_;                       // Without a mask, of arrays that the loop only reads.
 };
 
 }  // namespace lanewise::vplan

@@ -45,7 +45,8 @@ bool is_ideal(const Choice& choice) {
 float cycles_to_beat(const Plan& plan, const ScalarCycles& scalar) {
   constexpr float kMargin = 0.95F;
   constexpr float kMarginWithReplication = 0.8F;
-  if (!has_replicate_region(plan)) return kMargin * scalar.expected;
+  const bool moves_lanes = has_replicate_region(plan) || (plan.has_inner_loops && plan.skeleton.lanes() <= 2);
+  if (!moves_lanes) return kMargin * scalar.expected;
   return std::min(kMarginWithReplication * scalar.expected, scalar.foreseen);
 }
 
@@ -90,6 +91,14 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
       choice_for(loop).scalar.unrolling = {};  // A sum must round alike in the lanes and after them.
     }
   }
+}
+
+bool Choices::stays_scalar(LoopId loop) const {
+  if (is_cold(loop) || !(*this)[loop].packs.empty()) return false;
+  for (; loop != LoopId::none; loop = analyses_.loops[loop].parent) {
+    if ((*this)[loop].is_vectorized) return false;
+  }
+  return true;
 }
 
 float Choices::choose(LoopId loop, std::span<const float> cycles) {

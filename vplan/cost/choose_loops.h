@@ -35,6 +35,8 @@ class Choices {
   Choices& operator=(const Choices&) = delete;
 
   const Choice& operator[](analysis::LoopId loop) const { return choices_[ir::index_of(loop)]; }
+  /// Whether a loop that is not cold runs in no vectors, its own or those of a loop around it.
+  bool stays_scalar(analysis::LoopId loop) const;
   /// Of all the outermost loops.
   float cycles() const { return cycles_; }
   const LoweringRules& rules() const { return prices_.rules; }

@@ -4,6 +4,7 @@
 
 #include "vplan/cost/model.h"
 #include "vplan/plan/repetition.h"
+#include "vplan/recipes/interleave.h"
 #include "vplan/transforms/legalize.h"
 
 namespace lanewise::vplan {
@@ -62,10 +63,12 @@ VfRange useful_vfs(const Plan& plan) {
 /// A row or a scan's stride must fit a piece, and adding neighbouring lanes must leave a vector.
 int least_legal_vf(const Plan& plan) {
   constexpr int kFewestLanesToPair = 16;
-  int least = plan.patterns.empty() ? 2 : IndexPattern::kFewestLanes;
+  int least = 2;
+  for (const IndexPattern& pattern : plan.patterns) least = std::max(least, pattern.fewest_lanes);
   for (const Recipe& recipe : plan.recipes) {
     if (recipe.block == BlockId::none) continue;
-    const bool holds_record = recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore;
+    const bool holds_record =
+        recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore || masks_whole_records(recipe);
     if (holds_record) least = std::max<int>(least, recipe.fields);
     if (recipe.kind == RecipeKind::StridedScan)
       least = std::max(least, static_cast<int>(std::bit_ceil(static_cast<unsigned>(recipe.imm))));
@@ -136,7 +139,9 @@ class SkeletonChooser {
     constexpr float kClearlyOverlap = 0.6F;
     Version usual = make_version(Role::Epilogue, 1, plan_.may_mask_tail);
     if (most_trips_.value_or(vf_) < vf_) return usual;
-    if (!may_overlap_) return may_leave_scalar_tail_ ? or_unmasked(usual) : usual;
+    // An overlapping step is of no use to a loop that is shorter.
+    const bool is_often_short = usual.is_masked && !most_trips_ && trips_ < 2 * static_cast<float>(vf_);
+    if (!may_overlap_ || is_often_short) return may_leave_scalar_tail_ ? or_unmasked(usual) : usual;
     Version overlapping = usual.is_masked ? make_version(Role::Epilogue, 1, false) : usual;
     overlapping.overlaps = true;
     overlapping.cycles += kOverlapCycles;
@@ -241,9 +246,13 @@ class SkeletonChooser {
     cycles += scalar_iterations * candidate_.scalar_cycles;
     if (has_distance_check_)
       cycles += kShareOfShortDistances * main_steps * candidate_.target.pipeline.failed_forwarding;
-    candidate_.alternatives.push_back({vf_, uf, variety_of(tail), cycles});
-    if (best_ && cycles > kClearlyQuicker * best_->cycles) return;
+    const float usual_cycles = cycles * main.usual_share;
+    candidate_.alternatives.push_back({vf_, uf, variety_of(tail), usual_cycles});
+    // A wider VF often takes less code.
+    const bool is_smaller = best_ && vf_ > best_->vf && main.code_size <= best_->versions.front().code_size;
+    if (best_ && usual_cycles > (is_smaller ? 1 : kClearlyQuicker) * best_usual_cycles_) return;
 
+    best_usual_cycles_ = usual_cycles;
     candidate_.best_alternative = candidate_.alternatives.size() - 1;
     best_ = {.vf = vf_, .uf = uf, .setup_cycles = setup, .cycles = cycles};
     if (delay_line) best_->versions.push_back(*delay_line);
@@ -281,6 +290,7 @@ class SkeletonChooser {
   float main_code_size_ = 0;  // At the last UF.
 
   std::optional<Skeleton> best_;
+  float best_usual_cycles_ = 0;
 };
 
 }  // namespace

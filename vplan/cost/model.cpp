@@ -29,6 +29,8 @@ struct Round {
   float branches = 1;
   float carried = 0;
   float inner_cycles = 0;  // Of all their rounds.
+  Work unguarded;          // What is left of `work` when no lane needs a guard.
+  int guards = 0;          // Those that test lanes, and are not cold.
 };
 
 class StepPricer {
@@ -51,6 +53,7 @@ class StepPricer {
     add_store_forwarding(round);
     if (spills_carried_values()) round.carried += target_.pipeline.forwarding;
     version_.cycles = cycles_of(RegionId::loop, round);
+    if (round.guards > 0 && !plan_.has_inner_loops) version_.usual_share = usual_cycles(round) / version_.cycles;
     version_.share_of_memory = (round.work.reads + round.work.writes) / round.work.cycles(target_);
   }
 
@@ -88,7 +91,11 @@ class StepPricer {
     } else if (region.kind == RegionKind::Guard) {
       // Its test runs whenever the code around it does.
       round.branches += share;
-      add_chain(id, plan_[id].is_cold ? kColdShare : share * share_of_guard(id), round);
+      const Work unguarded = round.unguarded;
+      add_chain(id, plan_[id].is_cold ? kColdShare : share * kConditionalShare, round);
+      if (plan_[id].is_cold || plan_[plan_[plan_.control_of(id)].operands[0]].kind != RecipeKind::AnyLane) return;
+      round.unguarded = unguarded;
+      ++round.guards;
     } else {
       Round inner;
       add_chain(id, 1, inner);
@@ -101,14 +108,19 @@ class StepPricer {
     }
   }
 
-  /// The more lanes a step has, the likelier it is that one of them needs a guard's work.
-  float share_of_guard(RegionId guard) const {
-    constexpr float kUsualLanes = 8;
-    constexpr float kShareForEachDoubling = 0.1F;
-    const Recipe& condition = plan_[plan_[plan_.control_of(guard)].operands[0]];
-    const float doublings =
-        condition.kind == RecipeKind::AnyLane ? std::log2(static_cast<float>(version_.lanes()) / kUsualLanes) : 0;
-    return std::min(1.0F, kConditionalShare + kShareForEachDoubling * doublings);
+  /// The more lanes a step has, the likelier it is that one of them needs a guard's work, but the fewer tests they
+  /// share. Nothing tells how many will, so this is the geometric mean for a few of them, for some and for many.
+  float usual_cycles(const Round& round) const {
+    constexpr std::array kDensities{0.002F, 0.05F, 0.5F};
+    const float idle = round.unguarded.cycles(target_) + kBranchCycles * round.branches;
+    const float guarded = std::max(0.0F, version_.cycles - idle) / kConditionalShare;
+    float product = 1;
+    for (const float density : kDensities) {
+      const float skipped = std::pow(1 - density, static_cast<float>(version_.lanes()));
+      const float misses = static_cast<float>(round.guards) * std::min(skipped, 1 - skipped);
+      product *= idle + (1 - skipped) * guarded + misses * target_.pipeline.misprediction;
+    }
+    return std::cbrt(product);
   }
 
   bool starts_chain(RecipeId id) const {
@@ -126,6 +138,7 @@ class StepPricer {
     make_operands_ready(recipe, behavior.operands);
 
     round.work.add(bill_.work, share);
+    round.unguarded.add(bill_.work, share);
     round.branches += share * bill_.branches;
     if (plan_.is_cold(id) && !plan_[loop_].is_cold) return;
     version_.code_size += bill_.code_size;

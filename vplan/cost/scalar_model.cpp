@@ -45,6 +45,7 @@ class ScalarPricer {
       if (carried_ > busy()) regroup();
       unroll();
     }
+    carried_ /= chains_in_flight();
     const float foreseen = cycles();
     const float mispredicting = std::max(0.0F, branches_on_data_) * kMispredictionRate * misprediction();
     plan_.cycles = {std::sqrt(foreseen * (foreseen + mispredicting)), foreseen};
@@ -84,6 +85,10 @@ class ScalarPricer {
     const bool stores = inst.op == Op::Store || inst.op == Op::AddPartial;
     const ir::Type operand = inst.arg_count > 0 ? function_[function_.args(inst)[0]].type : ir::Type{};
     const Op op = inst.op == Op::AddPartial ? Op::FAdd : inst.op;
+    // Conditions that are combined must first leave the flags.
+    constexpr float kCyclesFromFlags = 2;
+    if (inst.type.is_bool() && (op == Op::And || op == Op::Or))
+      return kCyclesFromFlags + add_operation({op, ir::kI32}, 3 * share);
     return add_operation(operation_of(op, stores ? function_[inst.args[2]].type : inst.type, operand), share);
   }
 
@@ -239,6 +244,19 @@ class ScalarPricer {
   }
 
   // Chains.
+
+  /// The CPU starts on the next run of a short inner loop while this one's chain is under way, if it starts afresh.
+  float chains_in_flight() const {
+    const LoopId parent = analyses_.loops[loop_].parent;
+    const auto& trips = analyses_.trip_counts[loop_];
+    if (parent == LoopId::none || !trips || !trips->exact || trips->constant.value_or(0) == 0) return 1;
+    const auto starts_afresh = [&](ValueId phi) {
+      return analyses_.evolution.is_invariant(function_[phi].args[0], parent);
+    };
+    if (!std::ranges::all_of(phis_, starts_afresh)) return 1;
+    const float instructions = std::max(1.0F, work_.instructions) * static_cast<float>(*trips->constant);
+    return 1 + prices_.target.pipeline.scheduler_entries / instructions;
+  }
 
   /// Shortens the longest cycle.
   void regroup() {

@@ -299,14 +299,14 @@ void lay_out_state(Step& step) {
 }  // namespace
 
 Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const Values& initial,
-               const std::function<ValueId(ValueId)>& live_in) {
+               const std::function<ValueId(ValueId)>& live_in, const std::function<Values()>& if_refused) {
   ir::Builder& builder = out.builder;
   // All refusals meet first, so that the phis after the vector code have one input for them and not one for each.
   ir::Join refused(builder);
   const Limits limits = emit_runtime_checks(plan, source, out, initial, live_in, refused);
   if (!builder.reachable()) {
     refused.start();
-    return initial;
+    return if_refused();
   }
 
   Step step(plan, out, live_in);
@@ -323,7 +323,7 @@ Values execute(const Plan& plan, const SourceLoop& source, Emitter& out, const V
   ir::Join done(builder);
   done.arrive(after);
   refused.start();
-  done.arrive(initial);
+  done.arrive(if_refused());
   return done.start();
 }
 

@@ -33,7 +33,7 @@ class KernelWriter : public ScalarWriter {
     }
     const auto run_vectors = [&](const ir::Values& from) {
       return enter_vectors(choice.candidate->body, builder_, from, [&](const ir::Values& entering) {
-        return execute(choice.plan(), *choice.source, out_, entering, copy_of_);
+        return execute(choice.plan(), *choice.source, out_, entering, copy_of_, [&] { return entering; });
       });
     };
     if (choice.plan().skeleton.scalar_iterations_first > 0) {
@@ -42,6 +42,14 @@ class KernelWriter : public ScalarWriter {
     }
     switch (choice.plan().skeleton.remainder) {
       case Remainder::None: copy_iteration(loop, run_vectors(initial), Test::Leave); break;
+      case Remainder::Instead: {
+        const auto run_scalar = [&] {
+          return run_cold_scalars(loop, initial, *choice.plan().skeleton.exact_iterations);
+        };
+        const ir::Values last = execute(choice.plan(), *choice.source, out_, initial, copy_of_, run_scalar);
+        if (builder_.reachable()) copy_iteration(loop, last, Test::Leave);
+        break;
+      }
       case Remainder::Once: Copier::copy_loop(loop, run_vectors(initial)); break;
       case Remainder::Between: {
         const ir::Values phis = open_loop(loop, initial);
@@ -84,25 +92,18 @@ class KernelWriter : public ScalarWriter {
     ir::Join scalar(builder_);
     scalar.arrive_if(is_first, phis);
     scalar.arrive(run_vectors(phis));
-    const ir::Values next = run_scalars(loop, scalar.start(), iterations);
+    const ir::Values next = run_iterations(loop, scalar.start(), iterations, Test::Copy);
     builder_.set_next(is_first, builder_.boolean(false));
     builder_.set_next(iterations, builder_.i64(skeleton.remainder == Remainder::Between ? 1 : kNoLimit));
     close_loop(phis, next);
   }
 
-  /// Goes on after so many iterations, at least one, unless the loop has ended by then.
-  ir::Values run_scalars(LoopId loop, const ir::Values& initial, ValueId iterations) {
-    const ir::Values phis = open_loop(loop, initial);
-    const ValueId countdown = builder_.loop_phi(iterations);
-    const ir::Values next = copy_iteration(loop, phis);
-    ir::Join paused(builder_);
-    if (builder_.reachable()) {
-      const ValueId left = builder_.binary(ir::Op::Add, countdown, -1);
-      builder_.set_next(countdown, left);
-      paused.arrive_if(builder_.binary(ir::Op::Eq, left, 0), next);
-    }
-    close_loop(phis, next);
-    return paused.start();
+  ir::Values run_cold_scalars(LoopId loop, const ir::Values& initial, std::int64_t iterations) {
+    if (!builder_.reachable()) return initial;
+    const ir::BlockId cold = builder_.new_block(/*cold=*/true);
+    builder_.jump(cold);
+    builder_.start(cold);
+    return run_iterations(loop, initial, builder_.i64(iterations), Test::Stay);
   }
 
   PackWriter* packs_around(ValueId value) {

@@ -88,13 +88,14 @@ struct DelayLine {
   RecipeId store;
 };
 
-/// How far each lane's index lies from the first's. It holds for a step of at least `kFewestLanes`, in whose first lane
+/// How far each lane's index lies from the first's. It holds for a step of at least `fewest_lanes`, in whose first lane
 /// an induction is a multiple of `period` or of the step's length.
 struct IndexPattern {
   static constexpr int kFewestLanes = 4;
   std::int32_t phi;  // The induction, among the scalar loop's phis.
   int period;
-  std::vector<int> offsets;
+  int fewest_lanes = kFewestLanes;
+  std::vector<int> offsets = {};
 };
 
 /// A replicate region reads its masks as one integer.
@@ -144,6 +145,13 @@ class Plan {
   /// The `Merge` recipes that follow a region.
   Recipes merges_after(RegionId region) const;
 
+  /// Whether a recipe may rule out masked steps. A scalar tail is too slow with inner loops, and some checks cut steps
+  /// short.
+  bool may_run_whole_steps() const { return !has_inner_loops && std::ranges::none_of(checks, bounds_step); }
+  /// Whether no access depends on any but itself.
+  bool accesses_are_independent() const {
+    return std::ranges::all_of(dependences, [](const Dependence& each) { return each.first == each.second; });
+  }
   /// Lets no step have more lanes than this.
   void limit_lanes(std::int64_t most);
 

@@ -60,6 +60,7 @@ struct Version {
 
   /// What the cost model found for one step.
   float cycles = 0;
+  float usual_share = 1;      // Of those cycles, allowing for data that seldom needs its guards.
   float code_size = 0;        // In instructions.
   float share_of_memory = 0;  // Of its work, in loads and stores.
   /// Kept under `verify`, for the executor to compare with what it emits.
@@ -78,6 +79,7 @@ struct Version {
 /// How the scalar loop goes on after the vector code.
 enum class Remainder : std::uint8_t {
   None,     // It has only its exit to take.
+  Instead,  // The vector code runs all of a constant number of iterations, or else cold scalar code does.
   Once,     // It runs whatever is left: the iteration that leaves or fails, or all that a check refused.
   Between,  // It runs one iteration and tries the vector code again, since a check may hold for only a stretch.
 };

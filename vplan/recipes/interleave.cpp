@@ -147,7 +147,24 @@ int values_in_vector(const Recipe& group, int lanes, int vector) {
   return count;
 }
 
+/// The records of a run, as many in a vector as a register holds.
+Type vector_of_records(const Geometry& geometry, const Recipe& group) {
+  const int bits = group.element.bits() * group.fields;
+  return ir::integer_type(bits).with_lanes(std::min(geometry.lanes_of(group), geometry.lanes_at(bits)));
+}
+
+void price_masked_records(Bill& bill, const Recipe& group) {
+  const Type records = vector_of_records(bill, group);
+  const int vectors = bill.lanes / records.lanes;
+  const int joins = bill.pieces_of(group) - vectors;
+  bill.active(group.mask, records.lanes);
+  bill.latency =
+      bill.emit({Op::Shuffle, bill.type_of(group)}, bill.pieces_of(group) * shuffles_to_permute(group.fields) + joins);
+  bill.emit({Op::Store, records, {}, true}, vectors);
+}
+
 void price_interleaved_store(Bill& bill, const Recipe& group) {
+  if (masks_whole_records(group)) return price_masked_records(bill, group);
   const Type type = bill.type_of(group);
   const Type mask = bill.mask_type(type.lanes);
   const int runs = bill.lanes / type.lanes;
@@ -197,20 +214,49 @@ void store_vector(Step& step, const Recipe& group, int vector, ValueId value, Va
   step.out.store(group.array, step.scalar(group.base()), index, value, mask);
 }
 
+ValueId interleaved(Step& step, const Recipe& group, const Values& values, int vector) {
+  const int lanes = step.lanes_of(group);
+  Places from;
+  for (int element = vector * lanes; element < (vector + 1) * lanes; ++element) {
+    const int value = value_for(group, element);
+    from.push_back(value < 0 ? -1 : value * lanes + element / group.fields);
+  }
+  return permute(step.out, values, from);
+}
+
+void store_masked_records(Step& step, const Recipe& group, int run) {
+  Emitter& out = step.out;
+  const Values values = stored_values(step, group, run);
+  Values vectors;
+  for (int vector = 0; vector < group.fields; ++vector) vectors.push_back(interleaved(step, group, values, vector));
+  const Type records = vector_of_records(step, group);
+  while (std::ssize(vectors) * records.lanes > step.lanes_of(group)) {
+    for (std::size_t k = 0; k < vectors.size() / 2; ++k) vectors[k] = out.join(vectors[2 * k], vectors[2 * k + 1]);
+    vectors.resize(vectors.size() / 2);
+  }
+  const ValueId address = out.address(step.scalar(group.base()), step.scalar(group.index()), group.element.bytes());
+  int piece = run * static_cast<int>(vectors.size());
+  for (ValueId vector : vectors) {
+    const ValueId mask = step.active(group.mask, records.lanes, piece);
+    out.store(group.array, address, out.i64(std::int64_t{piece} * records.lanes),
+              out.builder.op(Op::Bitcast, records, {vector}), mask);
+    ++piece;
+  }
+}
+
 void execute_interleaved_store(Step& step, RecipeId id) {
   const Recipe& group = step.plan[id];
   const int lanes = step.lanes_of(id);
   for (int run = 0; run * lanes < step.lanes; ++run) {
+    if (masks_whole_records(group)) {
+      store_masked_records(step, group, run);
+      continue;
+    }
     const Values values = stored_values(step, group, run);
     for (int vector = 0; vector < group.fields; ++vector) {
       if (values_in_vector(group, lanes, vector) == 0) continue;
-      Places from;
-      for (int element = vector * lanes; element < (vector + 1) * lanes; ++element) {
-        const int value = value_for(group, element);
-        from.push_back(value < 0 ? -1 : value * lanes + element / group.fields);
-      }
       const ValueId mask = mask_of_vector(step, group, run, vector);
-      store_vector(step, group, run * group.fields + vector, permute(step.out, values, from), mask);
+      store_vector(step, group, run * group.fields + vector, interleaved(step, group, values, vector), mask);
     }
   }
 }

@@ -12,19 +12,26 @@ using ir::ValueId;
 
 NearbyElements::NearbyElements(ir::Type element, std::span<const int> offsets)
     : type_(element.with_lanes(static_cast<int>(offsets.size()))), lowest_(std::ranges::min(offsets)) {
-  const int span = std::ranges::max(offsets) + 1 - lowest_;
+  int span = 0;
+  for (int offset : offsets) span = offset == kZero ? span : std::max(span, offset + 1 - lowest_);
   loaded_ =
       element.with_lanes(std::min<int>(type_.lanes, static_cast<int>(std::bit_floor(static_cast<unsigned>(span)))));
   second_ = lowest_ + span - loaded_.lanes;
   for (int offset : offsets) {
-    const bool is_in_first = offset < lowest_ + loaded_.lanes;
+    if (offset == kZero) {
+      pattern_.push_back(ir::kZeroLane);
+      continue;
+    }
+    // Where either load would do, each half of the vector keeps to its own, which many targets shuffle more quickly.
+    const bool prefers_second = second_ != lowest_ && offset >= second_ && 2 * pattern_.size() >= offsets.size();
+    const bool is_in_first = offset < lowest_ + loaded_.lanes && !prefers_second;
     pattern_.push_back(static_cast<std::uint8_t>(is_in_first ? offset - lowest_ : loaded_.lanes + offset - second_));
   }
 }
 
 bool NearbyElements::needs_shuffle() const {
   for (int lane = 0; lane < type_.lanes; ++lane) {
-    if (pattern_[lane] != lane) return loaded_.is_vector();
+    if (pattern_[lane] != lane || lane >= loaded_.lanes) return loaded_.is_vector();
   }
   return false;
 }
@@ -47,10 +54,20 @@ ValueId NearbyElements::load(Emitter& out, ir::ArrayId array, ValueId base, Valu
 }
 
 // ShuffledLoad (base, the first lane's index): the other lanes' indices follow `Plan::patterns[imm]`. No lane is idle.
+// With a `scale`, the array's elements have so many bytes, and each lane reads several as one word.
 namespace {
 
 std::span<const int> offsets_in_piece(const Plan& plan, const Recipe& recipe, int lanes, int index) {
   return std::span(plan.patterns[recipe.imm].offsets).subspan(static_cast<std::size_t>(index) * lanes, lanes);
+}
+
+NearbyElements elements_of_piece(const Plan& plan, const Recipe& recipe, int lanes, int index) {
+  if (recipe.scale == 0) return {recipe.element, offsets_in_piece(plan, recipe, lanes, index)};
+  ir::SmallVector<int, 64> offsets;
+  for (int first : offsets_in_piece(plan, recipe, lanes, index)) {
+    for (int k = 0; k < recipe.element.bytes() / recipe.scale; ++k) offsets.push_back(first + k);
+  }
+  return {ir::integer_type(8 * recipe.scale), offsets};
 }
 
 bool repeats_piece_before(const Plan& plan, const Recipe& recipe, int lanes, int index) {
@@ -62,7 +79,7 @@ void price_shuffled_load(Bill& bill, const Recipe& recipe) {
   const int lanes = bill.lanes_of(recipe);
   for (int k = 0; k < bill.pieces_of(recipe); ++k) {
     if (repeats_piece_before(bill.plan, recipe, lanes, k)) continue;
-    bill.latency = NearbyElements(recipe.element, offsets_in_piece(bill.plan, recipe, lanes, k)).price(bill);
+    bill.latency = elements_of_piece(bill.plan, recipe, lanes, k).price(bill);
   }
 }
 
@@ -75,8 +92,9 @@ void execute_shuffled_load(Step& step, RecipeId id) {
       pieces.push_back(pieces.back());
       continue;
     }
-    const NearbyElements elements(recipe.element, offsets_in_piece(step.plan, recipe, lanes, k));
-    pieces.push_back(elements.load(step.out, recipe.array, step.scalar(recipe.base()), step.scalar(recipe.index())));
+    const ValueId loaded = elements_of_piece(step.plan, recipe, lanes, k)
+                               .load(step.out, recipe.array, step.scalar(recipe.base()), step.scalar(recipe.index()));
+    pieces.push_back(step.out.builder.op(Op::Bitcast, step.type_of(recipe), {loaded}));
   }
   step.set_pieces(id, pieces);
 }

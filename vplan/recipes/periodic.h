@@ -11,6 +11,8 @@ namespace lanewise::vplan {
 ///     offsets 0 1 1 2 2 3 3 4      [0 1 2 3] [1 2 3 4]  ->  [0 1 1 2 2 3 3 4]
 class NearbyElements {
  public:
+  static constexpr int kZero = INT32_MAX;  // In place of an offset, for a lane that is cleared.
+
   NearbyElements(ir::Type element, std::span<const int> offsets);
 
   /// Gives its latency.

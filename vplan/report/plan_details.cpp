@@ -120,6 +120,8 @@ class DetailWriter {
     const std::string fields = std::to_string(plan_[id].fields);
     switch (const RecipeKind kind = version_.kind_of(id, plan_[id]); kind) {
       case RecipeKind::Load:
+      case RecipeKind::PartialLoad:
+      case RecipeKind::PartialStore:
       case RecipeKind::Store: return "";
       case RecipeKind::ReverseLoad:
       case RecipeKind::ReverseStore: return "reversed";

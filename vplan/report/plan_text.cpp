@@ -159,7 +159,8 @@ std::string PlanText::line_of(const Version& version) const {
 
 std::string PlanText::skeleton() const {
   if (shown_ == nullptr) return "";
-  constexpr std::string_view kRemainders[] = {"none", "what is left", "one iteration, then vectors again"};
+  constexpr std::string_view kRemainders[] = {"none", "only if a check fails", "what is left",
+                                              "one iteration, then vectors again"};
   const Skeleton& skeleton = plan_.skeleton;
   std::string text = "set-up: " + cycles_text(skeleton.setup_cycles) + " cycles\n";
   if (skeleton.scalar_iterations_first > 0) {

@@ -39,6 +39,14 @@ bool follows_counters(const Analyses& analyses, LoopId loop, ValueId value, int 
   return depth > 0 && ir::has(inst.op, ir::kPure) && std::ranges::all_of(analyses.function.args(inst), follows);
 }
 
+/// Whether `best` is a variable of the loop that may take the value `candidate`.
+bool may_take(const Analyses& analyses, LoopId loop, ValueId best, ValueId candidate) {
+  if (analyses.evolution.carrier(best) != loop) return false;
+  const ir::Inst& next = analyses.function[analyses.function[best].args[1]];
+  const auto inputs = analyses.function.args(next);
+  return next.op == Op::Phi && std::ranges::count(inputs, best) != 0 && std::ranges::count(inputs, candidate) != 0;
+}
+
 }  // namespace
 
 bool branches_within(const Analyses& analyses, LoopId loop, BlockId block) {
@@ -72,18 +80,25 @@ std::optional<Hammock> find_hammock(const Analyses& analyses, LoopId loop, std::
   return std::nullopt;
 }
 
-float chance_of_erratic(const Analyses& analyses, LoopId loop, ValueId condition) {
+float chance_of_erratic(const Analyses& analyses, LoopId loop, ValueId condition, int depth) {
+  constexpr float kOfRecord = 0.1F;     // A record is broken ever more rarely, or else in a run.
   constexpr float kOfEquality = 0.2F;   // Two numbers mostly differ.
   constexpr float kOfThreshold = 0.4F;  // It may lie anywhere in the data's range.
   constexpr float kOfEvenOdds = 0.75F;  // Some bits, or the order of two like values.
   constexpr int kDepth = 4;
   if (follows_counters(analyses, loop, condition, kDepth)) return 0;
   const ir::Inst& test = analyses.function[condition];
+  if (depth > 0 && (test.op == Op::And || test.op == Op::Or)) {
+    return std::max(chance_of_erratic(analyses, loop, test.args[0], depth - 1),
+                    chance_of_erratic(analyses, loop, test.args[1], depth - 1));
+  }
   if (!ir::is_comparison(test.op)) return kOfThreshold;
   if (ir::has(test.op, ir::kCommutes)) {
     const Op left = analyses.function[test.args[0]].op;
     return left == Op::And || left == Op::SRem || left == Op::URem ? kOfEvenOdds : kOfEquality;
   }
+  if (may_take(analyses, loop, test.args[0], test.args[1]) || may_take(analyses, loop, test.args[1], test.args[0]))
+    return kOfRecord;
   const auto is_fixed = [&](ValueId arg) { return follows_counters(analyses, loop, arg, 0); };
   return std::ranges::any_of(analyses.function.args(test), is_fixed) ? kOfThreshold : kOfEvenOdds;
 }

@@ -29,7 +29,8 @@ bool branches_within(const analysis::Analyses& analyses, analysis::LoopId loop, 
 std::optional<Hammock> find_hammock(const analysis::Analyses& analyses, analysis::LoopId loop, std::size_t position);
 
 /// The chance that a branch on `condition` goes now this way and now that, guessed from its form. It is 0 if only
-/// counters decide it.
-float chance_of_erratic(const analysis::Analyses& analyses, analysis::LoopId loop, ir::ValueId condition);
+/// counters decide it. It looks through `depth` levels of `and` and `or`.
+float chance_of_erratic(const analysis::Analyses& analyses, analysis::LoopId loop, ir::ValueId condition,
+                        int depth = 2);
 
 }  // namespace lanewise::vplan

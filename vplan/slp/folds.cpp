@@ -16,6 +16,21 @@ bool may_regroup(const ir::Inst& inst) {
   return ir::has(inst.op, ir::kAssociates) && inst.op != Op::Mul && !inst.type.is_bool();
 }
 
+bool is_only_compared_with_zero(const StraightCode& code, ValueId root) {
+  const ir::Function& function = code.function;
+  // This walks the whole function, since a use may follow the loop.
+  constexpr std::size_t kLargestFunction = 4000;
+  if (function.insts.size() > kLargestFunction) return false;
+  for (ir::BlockId block : function.order) {
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& user = function[value];
+      if (std::ranges::count(function.args(user), root) == 0) continue;
+      if ((user.op != Op::Eq && user.op != Op::Ne) || function.constant(user.args[1]) != 0) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Fold> find_folds(const StraightCode& code) {
@@ -44,6 +59,7 @@ std::vector<Fold> find_folds(const StraightCode& code) {
     }
     if (fold.terms.size() < kFewestTerms || fold.terms.size() > kMostTerms) continue;
     std::ranges::sort(fold.terms, {}, [&](ValueId term) { return std::pair(code.position_of(term), term); });
+    fold.is_only_tested = function[root].op == Op::Or && is_only_compared_with_zero(code, root);
     folds.push_back(std::move(fold));
   }
   return folds;

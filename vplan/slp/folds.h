@@ -13,6 +13,7 @@ struct Fold {
   ir::ValueId root;
   ir::Values terms;                 // In order, and without the lanes of `packs`.
   ir::SmallVector<int> packs = {};  // The longest first.
+  bool is_only_tested = false;      // It is an `or`, of which all that matters is whether it is 0.
 };
 
 /// They have no packs yet.

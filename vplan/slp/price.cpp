@@ -139,7 +139,7 @@ class PackPricer {
       const Type type = root.type.with_lanes(lanes_of(pack));
       across.inputs.push_back(add_pack(index));
       const bool is_first = std::exchange(lanes, type.lanes) != type.lanes;
-      const int rounds = is_first ? std::countr_zero(type.lanes) : 0;
+      const int rounds = !is_first ? 0 : fold.is_only_tested ? 1 : std::countr_zero(type.lanes);
       const int shuffles = rounds + (distinct_lanes(pack) < lanes ? 1 : 0);
       const float round =
           add_work({root.op, type}, fold.root, rounds + 1) + add_work({Op::Shuffle, type}, fold.root, shuffles);

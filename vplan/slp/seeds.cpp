@@ -43,16 +43,19 @@ std::vector<Values> like_phis_of(const analysis::Analyses& analyses, analysis::L
 }
 
 bool may_have_seeds(const analysis::Analyses& analyses, analysis::LoopId loop) {
+  constexpr int kFewestToFold = 4;
   int stores = 0;
   int phis = 0;
+  int loads = 0;
   for (ir::BlockId block : analyses.loops[loop].blocks) {
     for (ValueId value : analyses.function.insts_of(block)) {
       const Op op = analyses.function[value].op;
       stores += op == Op::Store ? 1 : 0;
+      loads += op == Op::Load ? 1 : 0;
       phis += op == Op::Phi && block == analyses.loops[loop].header ? 1 : 0;
     }
   }
-  return stores > 1 || phis > 2;
+  return stores > 1 || phis > 2 || loads > kFewestToFold;
 }
 
 std::vector<Values> find_seeds(const StraightCode& code) {

@@ -102,7 +102,13 @@ ValueId PackWriter::total_of(const Fold& fold) {
     const ValueId vector = vector_of(fold.packs[k]);
     vectors = combine(vectors, out_.shuffle(vector, vector, once_each));
     if (k + 1 < fold.packs.size() && packs_[fold.packs[k + 1]].lanes.size() == pack.lanes.size()) continue;
-    total = combine(total, out_.reduce(root.op, std::exchange(vectors, ValueId::none)));
+    const ValueId lanes = std::exchange(vectors, ValueId::none);
+    if (fold.is_only_tested) {
+      const ValueId is_set = out_.op(Op::Any, ir::kBool, {out_.binary(Op::Ne, lanes, 0)});
+      total = combine(total, out_.convert(Op::ZExt, root.type, is_set));
+    } else {
+      total = combine(total, out_.reduce(root.op, lanes));
+    }
   }
   for (ValueId term : fold.terms) total = combine(total, mapped_(term));
   return total;

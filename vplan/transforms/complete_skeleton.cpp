@@ -3,6 +3,7 @@
 #include <bit>
 #include <tuple>
 
+#include "opt/copier.h"
 #include "vplan/cost/model.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/recipes/selection.h"
@@ -129,6 +130,9 @@ class SkeletonCompleter {
     std::erase_if(skeleton_.versions, [](const Version& version) { return version.role != Role::Main; });
     skeleton_.exact_iterations = most_trips_;
     skeleton_.fewest_iterations = static_cast<int>(most_trips_.value_or(0));
+    const bool starts_as_it_is = candidate_.body.narrow_phis.empty() && most_trips_ > 0;
+    if (skeleton_.remainder == Remainder::Once && starts_as_it_is && opt::sole_exit(source_.analyses, source_.id))
+      skeleton_.remainder = Remainder::Instead;
     if (most_trips_ == skeleton_.lanes()) skeleton_.versions[0].role = Role::Once;
   }
 
@@ -195,9 +199,7 @@ class SkeletonCompleter {
     const bool is_whole = store.kind == RecipeKind::Store && !store.is_masked() &&
                           store.width == store.element.bits() && store.width * skeleton_.vf >= plan_.register_bits;
     const auto is_dense_store = [&](RecipeId other) { return is_steady(other) && plan_[other].op == Op::Store; };
-    const auto is_on_itself = [](const Dependence& dependence) { return dependence.first == dependence.second; };
-    return is_whole && std::ranges::count_if(recipes_, is_dense_store) == 1 &&
-           std::ranges::all_of(plan_.dependences, is_on_itself);
+    return is_whole && std::ranges::count_if(recipes_, is_dense_store) == 1 && plan_.accesses_are_independent();
   }
 
   void add_streaming(RecipeId store) {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "analysis/aliasing.h"
+#include "vplan/recipes/interleave.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
 
@@ -144,6 +145,7 @@ class Grouper {
     const Recipe& first = recipe_of(group.members[0].access);
     const bool is_whole = std::ssize(group.members) == group.stride && !first.is_masked();
     if (first.op == Op::Load || is_whole) return can_mask(target_, first) || !plan_.may_mask_tail;
+    if (std::ssize(group.members) == group.stride && masks_whole_records(first.element, group.stride)) return true;
     if (!can_mask(target_, first)) return false;
 
     const ir::Type type = full_vector(target_, first.element);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "vplan/recipes/reduction.h"
 #include "vplan/transforms/index_parts.h"
 
 namespace lanewise::vplan {
@@ -39,17 +40,18 @@ Form times(Form a, std::int64_t factor) {
 /// An index as a function of one induction.
 class PeriodicIndex {
  public:
-  PeriodicIndex(Plan& plan, RecipeId index) : plan_(plan), index_(index) {}
+  PeriodicIndex(Candidate& candidate, RecipeId index)
+      : source_(candidate.source), plan_(candidate.plan), index_(index) {}
 
   std::optional<IndexPattern> pattern() {
     const auto most_lanes = static_cast<int>(std::bit_floor(static_cast<unsigned>(plan_.max_lanes)));
     int period = most_lanes;
     if (most_lanes < IndexPattern::kFewestLanes || !has_form(period, most_lanes)) return std::nullopt;
     while (period > 1 && has_form(period / 2, most_lanes)) period /= 2;
-    for (int lanes = IndexPattern::kFewestLanes; lanes < period; lanes *= 2) {
-      if (!has_form(lanes, lanes)) return std::nullopt;
-    }
     IndexPattern pattern{plan_[induction_].phi, period};
+    for (int lanes = IndexPattern::kFewestLanes; lanes < period; lanes *= 2) {
+      if (!has_form(lanes, lanes)) pattern.fewest_lanes = 2 * lanes;
+    }
     const std::int64_t first = constant_in_lane(index_, 0);
     for (int lane = 0; lane < most_lanes; ++lane)
       pattern.offsets.push_back(static_cast<int>(constant_in_lane(index_, lane) - first));
@@ -75,13 +77,24 @@ class PeriodicIndex {
     return form_of(index_, kDeepest).has_value();
   }
 
+  /// Whether an induction is sure to reach a multiple of any period.
+  bool meets_multiples(const Recipe& induction) const {
+    constexpr std::int64_t kLongestStride = 64;
+    const std::int64_t stride = induction.shape.stride.value_or(0);
+    if (induction.phi < 0 || stride < 1 || stride > kLongestStride) return false;
+    const auto start = source_.function.constant(source_.function[source_.phis()[induction.phi]].args[0]);
+    return stride % 2 == 1 || (start && *start % (stride & -stride) == 0);
+  }
+
   std::optional<Form> form_of(RecipeId id, int depth) {
     const Recipe& recipe = plan_[id];
     if (const auto constant = plan_.constant(id); is_small(constant)) return Form{kAllZeros, *constant, *constant};
     if (recipe.shape.is_uniform()) return Form{0};
     if (recipe.kind == RecipeKind::Induction) {
       if (induction_ == RecipeId::none) induction_ = id;
-      return id == induction_ && recipe.phi >= 0 && recipe.shape.stride == 1 ? std::optional(start_) : std::nullopt;
+      return id == induction_ && meets_multiples(recipe)
+                 ? std::optional(Form{start_.zeros, 0, start_.high * *recipe.shape.stride})
+                 : std::nullopt;
     }
     if (depth == 0 || !is_operation(recipe, recipe.op) || !recipe.element.is_integer()) return std::nullopt;
     const auto form = form_of_operation(recipe, depth - 1);
@@ -147,7 +160,7 @@ class PeriodicIndex {
   std::int64_t constant_in_lane(RecipeId id, int lane) const {
     const Recipe& recipe = plan_[id];
     if (recipe.shape.is_uniform()) return is_small(plan_.constant(id)) ? *plan_.constant(id) : 0;
-    if (id == induction_) return lane;
+    if (id == induction_) return lane * *recipe.shape.stride;
     const std::int64_t a = constant_in_lane(recipe.operands[0], lane);
     if (recipe.operands.size() == 1) return a;
     const std::int64_t b = constant_in_lane(recipe.operands[1], lane);
@@ -165,48 +178,78 @@ class PeriodicIndex {
     }
   }
 
+  const SourceLoop& source_;
   Plan& plan_;
   RecipeId index_;
   RecipeId induction_ = RecipeId::none;
   Form start_{};
 };
 
-/// Whether a piece of any length finds its elements in two loads.
-bool lie_close(std::span<const int> offsets) {
+/// Whether a piece of any length finds its elements in two loads, if each lane reads `count` of them.
+bool lie_close(std::span<const int> offsets, int count) {
   for (std::size_t lanes = IndexPattern::kFewestLanes; lanes <= kLongestPiece; lanes *= 2) {
     for (std::size_t first = 0; first + lanes <= offsets.size(); first += lanes) {
       const auto [least, greatest] = std::ranges::minmax(offsets.subspan(first, lanes));
-      if (greatest - least >= 2 * static_cast<int>(lanes)) return false;
+      if (greatest - least + count > 2 * static_cast<int>(lanes) * count) return false;
     }
   }
   return true;
 }
 
-void form_periodic_load(Plan& plan, RecipeId id) {
-  PeriodicIndex index(plan, plan[id].index());
+bool starts_at_multiple(const Candidate& candidate, const IndexPattern& pattern) {
+  const ir::Function& function = candidate.source.function;
+  const auto start = function.constant(function[candidate.source.phis()[pattern.phi]].args[0]);
+  return start && *start % pattern.period == 0;
+}
+
+/// Each lane reads `count` elements, from `offset` past its index. Says whether the load is now shuffled.
+bool form_periodic_load(Candidate& candidate, RecipeId id, int most_lanes_needed, int count, std::int64_t offset) {
+  Plan& plan = candidate.plan;
+  PeriodicIndex index(candidate, plan[id].index());
   std::optional<IndexPattern> pattern = index.pattern();
+  if (!pattern || pattern->fewest_lanes > most_lanes_needed || !lie_close(pattern->offsets, count)) return false;
+  // Scalar code cannot hand back to vector code that may have to run again, so it must not be needed to reach a
+  // multiple.
+  if (std::ranges::any_of(plan.recipes, may_run_again) && !starts_at_multiple(candidate, *pattern)) return false;
   // Two inductions might never be at a multiple together.
-  if (!pattern || !lie_close(pattern->offsets) || (!plan.patterns.empty() && plan.patterns[0].phi != pattern->phi))
-    return;
+  if (!plan.patterns.empty() && plan.patterns[0].phi != pattern->phi) return false;
   Deriver derive(plan, id);
-  const RecipeId first = index.in_first_lane(derive, plan[id].index());
+  RecipeId first = derive.resized(index.in_first_lane(derive, plan[id].index()), ir::kI64, true);
+  if (offset != 0) first = derive.offset(first, offset);
   plan[id].kind = RecipeKind::ShuffledLoad;
   plan[id].operands[1] = first;
   plan[id].imm = std::ssize(plan.patterns);
   plan.patterns.push_back(std::move(*pattern));
   plan.may_mask_tail = false;
+  return true;
 }
 
 }  // namespace
 
 Obstacle form_periodic_loads(Candidate& candidate) {
   Plan& plan = candidate.plan;
-  // A scalar tail would be too slow for the first, and the second cuts steps short.
-  if (plan.has_inner_loops || std::ranges::any_of(plan.checks, bounds_step)) return {};
+  if (!plan.may_run_whole_steps()) return {};
   for (RecipeId id : plan.recipes.ids()) {
     const Recipe& load = plan[id];
     if (load.kind != RecipeKind::Read || load.block == BlockId::none || load.is_masked()) continue;
-    if (plan[load.index()].varies() && !is_private(plan, load)) form_periodic_load(plan, id);
+    if (plan[load.index()].varies() && !is_private(plan, load))
+      form_periodic_load(candidate, id, IndexPattern::kFewestLanes, 1, 0);
+  }
+  return {};
+}
+
+Obstacle unpack_fields(Candidate& candidate) {
+  constexpr int kMostLanesNeeded = 32;
+  Plan& plan = candidate.plan;
+  if (!plan.may_run_whole_steps()) return {};
+  for (RecipeId id : plan.recipes.ids()) {
+    const Recipe& gather = plan[id];
+    if (gather.kind != RecipeKind::Gather || gather.block == BlockId::none || gather.is_masked()) continue;
+    const int scale = gather.scale;
+    if (gather.element.bytes() % scale != 0 || gather.imm % scale != 0) continue;
+    const int count = gather.element.bytes() / scale;
+    if (form_periodic_load(candidate, id, kMostLanesNeeded, count, gather.imm / scale) && count == 1)
+      plan[id].scale = 0;
   }
   return {};
 }

@@ -15,4 +15,10 @@ namespace lanewise::vplan {
 /// Leaves:  `Plan::patterns`, for which all steps must be whole. The skeleton sees to where they start.
 Obstacle form_periodic_loads(Candidate& candidate);
 
+/// The same for the gathers that are left, once neighbouring bytes are one word. So packed fields of a constant width
+/// are unpacked by shuffles:
+///
+///     the 4 bytes from packed[11 * i >> 3]      0 1 2 4 5 6 8 9
+Obstacle unpack_fields(Candidate& candidate);
+
 }  // namespace lanewise::vplan

@@ -6,6 +6,7 @@
 #include "vplan/recipes/behavior.h"
 #include "vplan/recipes/by_lanes.h"
 #include "vplan/recipes/division.h"
+#include "vplan/transforms/subscripts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -66,9 +67,9 @@ class Legalizer {
   RecipeKind kind_for(RecipeId id) {
     const Recipe& recipe = plan_[id];
     switch (recipe.kind) {
-      case RecipeKind::Load:
+      case RecipeKind::Load: return can_mask(recipe, Op::Load) ? recipe.kind : unmaskable_load(recipe);
       case RecipeKind::ReverseLoad: return can_mask(recipe, Op::Load) ? recipe.kind : RecipeKind::ScalarizedLoad;
-      case RecipeKind::Store:
+      case RecipeKind::Store: return can_mask(recipe, Op::Store) ? recipe.kind : unmaskable_store(id);
       case RecipeKind::ReverseStore: return can_mask(recipe, Op::Store) ? recipe.kind : scalarized_store(id);
       case RecipeKind::Scatter: return scatter(id);
       case RecipeKind::ScalarizedStore: return scalarized_store(id);
@@ -99,6 +100,19 @@ class Legalizer {
 
   RecipeKind cheaper_of(RecipeId id, RecipeKind usual, RecipeKind other) {
     return cycles_as(id, other) < cycles_as(id, usual) ? other : usual;
+  }
+
+  /// Lanes that are read one by one had better be loaded so.
+  RecipeKind unmaskable_load(const Recipe& load) const {
+    return is_in_flat_array(plan_, load) && load.is_read_as_vectors ? RecipeKind::PartialLoad
+                                                                    : RecipeKind::ScalarizedLoad;
+  }
+
+  RecipeKind unmaskable_store(RecipeId id) {
+    const int lanes = version_.lanes();
+    const bool fits_register =
+        std::has_single_bit(static_cast<unsigned>(lanes)) && lanes * plan_[id].element.bits() <= plan_.register_bits;
+    return fits_register && !plan_[id].is_masked() ? RecipeKind::PartialStore : scalarized_store(id);
   }
 
   RecipeKind scalarized_store(RecipeId id) {

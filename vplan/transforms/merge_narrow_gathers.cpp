@@ -152,9 +152,7 @@ class WordMaker {
     const int bits = group.element.bits();
     if (word == RecipeId::none || group.is_masked() || fields.size() != group.fields) return;
     // Dependences count in elements of the array's own type.
-    const auto is_on_itself = [](const Dependence& dependence) { return dependence.first == dependence.second; };
-    if (plan_[word].element.bits() != bits * group.fields || !std::ranges::all_of(plan_.dependences, is_on_itself))
-      return;
+    if (plan_[word].element.bits() != bits * group.fields || !plan_.accesses_are_independent()) return;
     for (int k = 0; k < group.fields; ++k) {
       const Bits field = bits_of(fields[k]);
       if (field.word != word || field.low != k * bits || field.count != bits || field.shift != 0) return;

@@ -69,6 +69,7 @@ class Narrower : public opt::Copier {
     if (!inst.type.is_integer()) return kNone;
     if (const ValueId distance = inst.op == Op::Sub ? values_.distance(value) : kNone; distance != kNone)
       return distance;
+    if (const ValueId half = inst.op == Op::Narrow ? values_.half_of_product(value) : kNone; half != kNone) return half;
     if (keeps_low_bits(source_, inst)) return wrapping(value);
     switch (inst.op) {
       case Op::SMin:
@@ -162,12 +163,16 @@ class Narrower : public opt::Copier {
       return direct;
     if (const ValueId narrow = exact(value); narrow != kNone) return narrow;
     // A bounds check on a narrow index: no such index reaches 2^31, so the extent need not either.
-    const ValueId index = values_.arg(value, 0);
-    const ValueId extent = values_.arg(value, 1);
-    if (!values_.is(value, Op::ULt) || source_[index].type != ir::kI64 || !shapes_[extent].is_uniform()) return kNone;
+    const bool is_negated = values_.is(value, Op::ULe);
+    const ValueId index = values_.arg(value, is_negated ? 1 : 0);
+    const ValueId extent = values_.arg(value, is_negated ? 0 : 1);
+    if (!is_negated && !values_.is(value, Op::ULt)) return kNone;
+    if (source_[index].type != ir::kI64 || !shapes_[extent].is_uniform()) return kNone;
     if (!ranges_[index].fits_signed(32) || values_.arriving_bits(index) > 32 || ranges_[extent].low < 0) return kNone;
     const ValueId bound = builder_.binary(Op::UMin, mapped(extent), std::int64_t{1} << 31);
-    return builder_.binary(Op::ULt, values_.low_bits(index, 32), builder_.convert(Op::Narrow, ir::kI32, bound));
+    const ValueId is_inside =
+        builder_.binary(Op::ULt, values_.low_bits(index, 32), builder_.convert(Op::Narrow, ir::kI32, bound));
+    return is_negated ? builder_.unary(Op::Not, is_inside) : is_inside;
   }
 
   ValueId to_float(ValueId value) {

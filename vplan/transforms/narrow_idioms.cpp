@@ -31,6 +31,22 @@ ValueId NarrowIdioms::rounded_product(ValueId value) const {
   return builder.binary(Op::MulRound15, truncated(arg(product, 0), 16), truncated(arg(product, 1), 16));
 }
 
+bool NarrowIdioms::is_product_of_words(ValueId value) const {
+  if (!is(value, Op::Mul) || source[value].type != ir::kI64) return false;
+  const bool arrive_narrow = arriving_bits(arg(value, 0)) <= 32 && arriving_bits(arg(value, 1)) <= 32;
+  return arrive_narrow && hull(ranges[arg(value, 0)], ranges[arg(value, 1)]).fits_unsigned(32);
+}
+
+ValueId NarrowIdioms::half_of_product(ValueId narrowing) const {
+  ValueId product = arg(narrowing, 0);
+  const bool is_high = (is(product, Op::LShr) || is(product, Op::AShr)) && constant_arg(product) == 32;
+  if (is_high) product = arg(product, 0);
+  if (!shapes[product].is_varying() || !is_product_of_words(product)) return kNone;
+  const ValueId half =
+      builder.binary(is_high ? Op::UMulHi : Op::Mul, low_bits(arg(product, 0), 32), low_bits(arg(product, 1), 32));
+  return builder.convert(Op::Narrow, source[narrowing].type, half);
+}
+
 ValueId NarrowIdioms::high_product(ValueId product, int count) const {
   const bool is_signed = ranges[product].low < 0;
   if (count < 16 || count > 31 || !is_short_product(product, is_signed)) return kNone;

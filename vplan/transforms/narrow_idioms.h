@@ -24,6 +24,8 @@ class NarrowIdioms : public NarrowValues {
   ir::ValueId magnitude(ir::ValueId value) const;
   /// max(a, b) - min(a, b).
   ir::ValueId distance(ir::ValueId difference) const;
+  /// The low or the high half of the 64-bit product of two `u32`.
+  ir::ValueId half_of_product(ir::ValueId narrowing) const;
   /// A test of `a - b` against 0, or of `a + 9` against a constant, as one of the narrower `a`.
   ir::ValueId comparison_of_terms(ir::ValueId test) const;
   /// A clamp to exactly the range of 8- or 16-bit lanes.
@@ -32,6 +34,7 @@ class NarrowIdioms : public NarrowValues {
  private:
   ir::ValueId distance_between(ir::ValueId a, ir::ValueId b, ir::Type type) const;
   bool is_short_product(ir::ValueId value, bool is_signed) const;
+  bool is_product_of_words(ir::ValueId value) const;
   ir::ValueId saturating_sum(ir::ValueId sum, analysis::Interval lanes, int bits) const;
 };
 

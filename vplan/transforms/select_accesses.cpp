@@ -1,5 +1,6 @@
 #include "vplan/transforms/select_accesses.h"
 
+#include "analysis/aliasing.h"
 #include "vplan/filters/merge_appends.h"
 #include "vplan/transforms/derive.h"
 #include "vplan/transforms/subscripts.h"
@@ -42,7 +43,22 @@ class AccessSelector {
   /// A masked tail in which such an access ran lane by lane would be no quicker than the scalar loop, unless it shared
   /// the work of inner loops.
   void note_dense(RecipeId id) {
-    if (!can_mask(target_, plan_[id]) && !plan_.has_inner_loops) plan_.may_mask_tail = false;
+    if (!can_mask(target_, plan_[id]) && !plan_.has_inner_loops && !suits_partial_access(plan_[id]))
+      plan_.may_mask_tail = false;
+  }
+
+  /// Those of recipes/partial.cpp take much code, which pays where the tail is much of the work. A load gains nothing
+  /// if the loop ends where its array does.
+  bool suits_partial_access(const Recipe& access) const {
+    const SourceLoop& source = candidate_.source;
+    const auto guard = source.analyses.evolution.guard(source.id);
+    if (!guard || source.loop().parent == analysis::LoopId::none || std::ranges::any_of(plan_.checks, bounds_step))
+      return false;
+    if (access.kind == RecipeKind::Store) return !access.is_masked();
+    if (access.kind != RecipeKind::Load || !is_in_flat_array(plan_, access)) return false;
+    const Recipe& extent = plan_[Link(plan_[access.index()]).extent];
+    if (extent.kind != RecipeKind::LiveIn) return !source.function.constant(guard->bound);
+    return !analysis::constant_difference(source.function, plan_.live_ins[extent.imm], guard->bound);
   }
 
   void select_dense(RecipeId id, RecipeKind load, RecipeKind store) {

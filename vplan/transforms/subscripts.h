@@ -32,6 +32,14 @@ inline bool has_short_stride(const Plan& plan, const Recipe& access) {
   return stride > 1 && stride <= kLongestRecord && (access.op == ir::Op::Store || !access.is_masked());
 }
 
+/// Whether an access is to an array of one dimension, whose extent then tells what else may be read.
+inline bool is_in_flat_array(const Plan& plan, const Recipe& access) {
+  const Recipe& index = plan[access.index()];
+  if (index.kind != RecipeKind::Scalar || index.op != ir::Op::Subscript) return false;
+  const Link link(index);
+  return plan.constant(link.outer) == 0 && plan.constant(link.stride) == 1 && plan[link.extent].shape.is_uniform();
+}
+
 inline ir::Type full_vector(const Target& target, ir::Type element) {
   return element.with_lanes(target.vector_bytes / element.bytes());
 }

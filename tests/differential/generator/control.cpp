@@ -118,14 +118,16 @@ void branch(Draft& draft) {
 }
 
 void early_exit(Draft& draft) {
+  const Loop loop = draft.loops().back();
+  const auto leave = [&] {
+    if (draft.percent(draft.loops().size() == 1 ? 55 : 88)) return draft.emit("break");
+    return_results(draft);
+  };
   draft.block("if " + rare_condition(draft), [&] {
     if (draft.percent(25)) store(draft);
     if (draft.percent(30)) last_value(draft);
-    if (draft.percent(draft.loops().size() == 1 ? 55 : 88)) {
-      draft.emit("break");
-    } else {
-      return_results(draft);
-    }
+    if (draft.percent(88)) return leave();
+    draft.block(format("if {} < {}", {loop.index, loop.extent}), leave);  // Only a proof shows that it always leaves.
   });
 }
 
@@ -183,6 +185,26 @@ void divergent_loop(Draft& draft) {
     draft.emit("{} = {} + {}", {state.name, kept_exact(draft, state.type, state.name), expression(draft, state.type)});
   });
   observe(draft, draft.percent(50) ? state : Variable{format("i32({})", {steps}), "i32"});
+}
+
+void idle_loop(Draft& draft) {
+  const Loop loop = draft.loops().back();
+  const Variable counter{draft.fresh("c"), draft.one_of({"i64", "i64", "i64", "i32"})};
+  const Variable total{draft.fresh("total"), "i64"};
+  const Text end = format("({}({}) & 7)", {counter.type, expression(draft, draft.integer_type(), 0)});
+  const char* pattern = draft.random.pick({
+      "var {0} = {1}; while {0} >= 0 { {0} -= {3}; {2} += 3 }",
+      "var {0} = {1}; while {0} > 0 { {0} -= {3}; {2} += 3 }",
+      "var {0} = {4}(0); while {0} <= {1} { {0} += {3}; {2} += 3 }",
+      "var {0} = {4}(0); while {0} * {0} < {1} { {0} += {3}; {2} += 3 }",
+  });
+  const Text bound = draft.fresh("bound");
+  draft.emit("let {} = {}; var {} = 0", {bound, end, total.name});
+  draft.emit(pattern, {counter.name, bound, total.name, draft.number(1, 2), counter.type});
+  if (draft.percent(50)) return observe(draft, total);
+  // Where the counter ended is no induction of the loop around.
+  const Text array = array_of(draft, draft.integer_type(), {{loop.extent, 1, 20}}, Use::Write);
+  draft.emit("{0}[{1} + {2} + 3] = {0}[{1} + {2} + 2] + 1", {array, loop.index, counter.name});
 }
 
 void call(Draft& draft) {

@@ -30,6 +30,11 @@ constexpr Kind kKinds[] = {
     {periodic_subscript, 3},
     {short_search, 1},
     {table_row, 1},
+    {word_from_record, 2},
+    {record_from_word, 2},
+    {packed_field, 2},
+    {halves_of_product, 1},
+    {rare_event, 3},
     {compress, 4},
     {expand, 2},
     {channel_group, 4},
@@ -54,6 +59,7 @@ constexpr Kind kKinds[] = {
     {recurrence, 2},
     {serial_choice, 2},
     {serial_chain, 1},
+    {serial_probe, 1},
     {hash, 2},
     {modular_sums, 1},
     {second_order, 1},
@@ -80,6 +86,7 @@ constexpr Kind kKinds[] = {
     {assertion, 2},
     {counted_loop, 2},
     {divergent_loop, 6},
+    {idle_loop, 2},
     {call, 2},
     {flag, 3},
     {border, 3},
@@ -111,6 +118,7 @@ Statement choose_kind(Draft& draft) {
 
 Statement choose_loop(Draft& draft) {
   if (draft.percent(3)) return draft.percent(65) ? row_statistics : echoes;
+  if (draft.percent(6)) return draft.random.pick({decoder_loop, answer_loop, ragged_rows});
   if (draft.percent(12))
     return draft.random.pick({spelt_loop, spelt_loop, unrolled_loop, repeated_body, strip_mined_loop});
   return draft.percent(14) ? matrix_nest : counted_loop;

@@ -116,8 +116,12 @@ void periodic_subscript(Draft& draft) {
     subscript = format(pattern, {format("i64({})", {loop.index}), period, std::to_string(shift)});
   const Type type = draft.any_type();
   const Dimension length = draft.may_fail && draft.percent(40) ? Dimension{"m"} : Dimension{loop.extent, 2, 8};
-  if (draft.percent(80))
-    return observe_read(draft, type, format("{}[{}]", {array_of(draft, type, {length}, Use::Read), subscript}));
+  if (draft.percent(80)) {
+    const Text read = format("{}[{}]", {array_of(draft, type, {length}, Use::Read), subscript});
+    if (draft.percent(75)) return observe_read(draft, type, read);
+    draft.block("if " + condition(draft, 0), [&] { observe_read(draft, type, read); });
+    return;
+  }
   observe_read(
       draft, type,
       format("{}[{}, {}]", {array_of(draft, type, {length, {"2"}}, Use::Read), subscript, draft.number(0, 1)}));

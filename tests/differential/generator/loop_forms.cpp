@@ -54,6 +54,17 @@ Text counter_test(Draft& draft, const Loop& loop) {
   return format("({} {} {})", {moving, draft.one_of({"==", "==", "!=", "<", "<=", ">", ">="}), fixed});
 }
 
+/// Computes in the counter's own type, which may wrap.
+void use_narrow_counter(Draft& draft, const Variable& counter, const Text& extent) {
+  const char* subscript = draft.random.pick({"{0} / 8", "({0} + 1) >> 1", "{0} & 7", "{0} % 4", "min({0} + 2, {1})",
+                                             "{0} == 0 ? {0} : {0} - 1", "max({0}, 1) - 1", "{0} ^ 1"});
+  const Text end = format("{}({})", {counter.type, extent});
+  const auto use = [&] { touch(draft, {extent, 1, 20}, format(subscript, {counter.name, end})); };
+  if (draft.percent(60)) return use();
+  const char* test = draft.random.pick({"{0} + 1 == {1}", "{0} != 0", "{0} - 1 < {1} - 2", "{0} + {2} > {1}"});
+  draft.block("if " + format(test, {counter.name, end, format("{}({})", {counter.type, amount(draft)})}), use);
+}
+
 /// One of the statements of an unrolled body, with `@` for the element's position.
 Text repeatable_statement(Draft& draft, bool may_leave) {
   const Type type = draft.number_type();
@@ -65,7 +76,9 @@ Text repeatable_statement(Draft& draft, bool may_leave) {
                             {read(), read(), invariant(draft, type)});
   if (may_leave && draft.percent(40)) {
     const Text place = declare(draft, "i64", "-1");
-    return format("if {} == {} { {} = @; break }", {value, invariant(draft, type), place});
+    const char* pattern = draft.random.pick({"if {} == {} { {} = @; break }", "if {} == {} { {} = @; break }",
+                                             "if {} == {} { if @ < n + 4 { {} = @; break } }"});
+    return format(pattern, {value, invariant(draft, type), place});
   }
   if (draft.percent(50)) return format("{} += {}", {carry(draft, type, "s"), value});
   const Text store =
@@ -208,6 +221,7 @@ void spelt_loop(Draft& draft) {
           draft.random.pick({"{0} / {1}", "({0} + 1) / {1}", "{0} >> 1", "{0} % {1}", "abs(({0} - 5) / {1})"});
       touch(draft, {extent, 1, 20}, format(part, {loop.index, step}));
     }
+    if (counter.type != "i64" && draft.percent(50)) use_narrow_counter(draft, counter, extent);
     const Text advance = descends ? "" : format("{} += {}", {counter.name, step});
     if (done.empty()) return draft.emit("{}", {advance});
     draft.emit(draft.random.pick({"if {1} { {0} = true } else { {2} }", "{0} = {1}; {2}"}),

@@ -52,4 +52,18 @@ void serial_chain(Draft& draft) {
   draft.emit("{} = {}", {state, run_around(draft, type, format("rotl({}, 1)", {state}))});
 }
 
+void serial_probe(Draft& draft) {
+  const Type type = draft.one_of({"u32", "i32", "u64"});
+  const int length = draft.random.pick({4, 6, 8, 8, 9});
+  const Text state = carry(draft, "i64", "state");
+  const Text table = array_of(draft, type, {{"4"}, {std::to_string(length)}}, Use::Read);
+  const Text wanted = draft.fresh("wanted");
+  const Variable missing{draft.fresh("missing"), type};
+  draft.emit("let {} = {}; var {}: {} = 0", {wanted, expression(draft, type, 0), missing.name, type});
+  draft.emit("for word in 0..{0} { {1} |= ~{2}[{3} & 3, word] & {4} & 2 }",
+             {std::to_string(length), missing.name, table, state, wanted});
+  draft.emit("{0} = {0} * 3 + i64({1} {2} 0)", {state, missing.name, draft.one_of({"==", "!=", ">"})});
+  if (draft.percent(20)) observe(draft, missing);
+}
+
 }  // namespace lanewise::generator

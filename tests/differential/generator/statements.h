@@ -36,6 +36,22 @@ void gathered_word(Draft& draft);
 void periodic_subscript(Draft& draft);
 void short_search(Draft& draft);
 void table_row(Draft& draft);
+
+// packed.cpp
+void word_from_record(Draft& draft);
+void record_from_word(Draft& draft);
+void packed_field(Draft& draft);
+void halves_of_product(Draft& draft);
+
+// events.cpp
+void rare_event(Draft& draft);
+/// These two stand only outside loops.
+void decoder_loop(Draft& draft);
+void answer_loop(Draft& draft);
+
+// ragged.cpp. It stands only outside loops.
+void ragged_rows(Draft& draft);
+
 // filters.cpp
 void append(Draft& draft);
 
@@ -62,6 +78,8 @@ void recurrence(Draft& draft);
 // serial.cpp
 void serial_choice(Draft& draft);
 void serial_chain(Draft& draft);
+void serial_probe(Draft& draft);
+
 // recurrences.cpp
 void hash(Draft& draft);
 void modular_sums(Draft& draft);
@@ -96,6 +114,7 @@ void assertion(Draft& draft);
 /// Also starts a nest.
 void counted_loop(Draft& draft);
 void divergent_loop(Draft& draft);
+void idle_loop(Draft& draft);
 void call(Draft& draft);
 
 // nests.cpp

@@ -2,10 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
 #include "differential/fuzz/case.h"
+#include "ir/frame.h"
+#include "vplan/pipeline.h"
 
 namespace lanewise::differential {
 namespace {
@@ -23,10 +26,18 @@ struct Compile {
     return false;
   }
   std::string after(const std::string& pass) const { return kernel.emit("after:" + pass).text; }
+  bool is_changed_by(const std::string& pass) const {
+    const std::vector<std::string_view> passes = vplan::pass_names();
+    return after(pass) != after(std::string(std::ranges::find(passes, pass)[-1]));
+  }
 
   Kernel kernel;
   std::string plans = kernel.emit("vplan").text;
 };
+
+std::function<bool(const Compile&)> changes(const char* pass) {
+  return [pass](const Compile& compile) { return compile.is_changed_by(pass); };
+}
 
 Kernel kernel_of(const fuzz::Case& test, Settings settings) {
   settings["emulate"] = settings.at("target");  // So that this CPU plays no part.
@@ -48,9 +59,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"blended fields", [](const Compile& c) { return c.says("blend fields"); }},
       {"a reduction of records", [](const Compile& c) { return c.says("total of a field"); }},
       {"packed branches",
-       [](const Compile& c) {
-         return c.says("packed select") && c.after("remove_unread_stores") != c.after("flatten_like_branches");
-       }},
+       [](const Compile& c) { return c.says("packed select") && c.is_changed_by("flatten_like_branches"); }},
       {"a strided scan", [](const Compile& c) { return c.says("strided scan"); }},
       {"a delayed load", [](const Compile& c) { return c.says("delayed load"); }},
       {"a flattened hammock", [](const Compile& c) { return c.says(" flattened"); }},
@@ -58,8 +67,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"an unrolled loop without checks", [](const Compile& c) { return c.says(", without "); }},
       {"a split scalar sum", [](const Compile& c) { return c.says("1 split"); }},
       {"a bundle of gathers", [](const Compile& c) { return c.repeats("gather by loads"); }},
-      {"a gather of words",
-       [](const Compile& c) { return c.after("match_idioms") != c.after("merge_narrow_gathers"); }},
+      {"a gather of words", changes("merge_narrow_gathers")},
       {"a periodic load from any start", [](const Compile& c) { return c.says("check: multiple of"); }},
       {"a table in a row", [](const Compile& c) { return c.says("table in registers") && c.says("= address"); }},
       {"two delay lines", [](const Compile& c) { return c.repeats("is forwarded load"); }},
@@ -68,8 +76,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
        [](const Compile& c) { return c.repeats("bitmap load") && c.says("scalar and i64"); }},
       {"a stored bitmap", [](const Compile& c) { return c.says("bitmap store"); }},
       {"a word made of a mask", [](const Compile& c) { return c.says("accumulate scalar or"); }},
-      {"a count of what is left",
-       [](const Compile& c) { return c.after("normalize_counters") != c.after("count_what_is_done"); }},
+      {"a count of what is left", changes("count_what_is_done")},
       {"an overlapping step", [](const Compile& c) { return c.says(", overlapping, "); }},
       {"a search that finds its lane", [](const Compile& c) { return c.says("is find exit"); }},
       {"scalar iterations first", [](const Compile& c) { return c.says("scalar iterations first"); }},
@@ -78,29 +85,34 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"a ring", [](const Compile& c) { return c.says("split where a subscript wraps"); }},
       {"a reversed loop", [](const Compile& c) { return c.says("reversed, so that"); }},
       {"a rerolled loop", [](const Compile& c) { return c.says("rolled up, since"); }},
-      {"merged strips", [](const Compile& c) { return c.after("sink_stores") != c.after("merge_strips"); }},
-      {"an anchored window", [](const Compile& c) { return c.after("split_at_borders") != c.after("anchor_windows"); }},
-      {"a divided counter", [](const Compile& c) { return c.after("reroll_rounds") != c.after("divide_counters"); }},
-      {"a divided counter",
-       [](const Compile& c) { return c.after("normalize_counters") != c.after("divide_counters"); }},
+      {"merged strips", changes("merge_strips")},
+      {"an anchored window", changes("anchor_windows")},
+      {"a divided counter", changes("divide_counters")},
+      {"a hoisted bound", changes("hoist_bounds")},
+      {"a loop that stops at its answer", changes("stop_at_answers")},
+      {"a search for events", [](const Compile& c) { return c.says("skip to the next iteration"); }},
+      {"a check of several rounds",
+       [](const Compile& c) {
+         return c.after("reroll_rounds").find(std::to_string(ir::frame::kVaryingSite)) != std::string::npos;
+       }},
+      {"a load of part of a vector", [](const Compile& c) { return c.says("load of whole vectors"); }},
+      {"a store of part of a vector", [](const Compile& c) { return c.says("store of two runs"); }},
+      {"a word from a record", [](const Compile& c) { return c.says("load of packed words"); }},
+      {"a record from a word", [](const Compile& c) { return c.says("store of packed words"); }},
+      {"unpacked fields", changes("unpack_fields")},
+      {"the high half of a product", [](const Compile& c) { return c.says("umul_hi i32"); }},
       {"a filter that stores first", [](const Compile& c) { return c.says("last lane") && c.says("compress"); }},
       {"a filter of bytes", [](const Compile& c) { return c.says("compress by overlapping stores i8"); }},
       {"tabulated comparisons", [](const Compile& c) { return c.says("@constants"); }},
       {"bytes spread into bits", [](const Compile& c) { return c.says("collapsed") && c.says("bitmap store"); }},
-      {"relieved pressure", [](const Compile& c) { return c.after("find_readers") != c.after("relieve_pressure"); }},
-      {"a promoted element",
-       [](const Compile& c) { return c.after("eliminate_loads") != c.after("promote_elements"); }},
-      {"a reloaded window", [](const Compile& c) { return c.after("carry_keys") != c.after("reload_windows"); }},
-      {"a carried key", [](const Compile& c) { return c.after("forward_stores") != c.after("carry_keys"); }},
-      {"separated extrema", [](const Compile& c) { return c.after("predicate") != c.after("separate_extrema"); }},
-      {"relieved pressure",
-       [](const Compile& c) { return c.after("shrink_counter_divisions") != c.after("relieve_pressure"); }},
-      {"separated extrema", [](const Compile& c) { return c.after("find_bitmaps") != c.after("separate_extrema"); }},
-      {"merged loads", [](const Compile& c) { return c.after("separate_extrema") != c.after("merge_loads"); }},
-      {"a guarded store",
-       [](const Compile& c) { return c.after("add_quick_tests") != c.after("guard_costly_stores"); }},
-      {"redirected lanes",
-       [](const Compile& c) { return c.after("form_replicate_regions") != c.after("redirect_masked_lanes"); }},
+      {"relieved pressure", changes("relieve_pressure")},
+      {"a promoted element", changes("promote_elements")},
+      {"a reloaded window", changes("reload_windows")},
+      {"a carried key", changes("carry_keys")},
+      {"separated extrema", changes("separate_extrema")},
+      {"merged loads", changes("merge_loads")},
+      {"a guarded store", changes("guard_costly_stores")},
+      {"redirected lanes", changes("redirect_masked_lanes")},
   };
   for (std::uint64_t seed = 0; seed < kMostSeeds && !unreached.empty(); ++seed) {
     const fuzz::Case test = fuzz::make_case(seed, {});
