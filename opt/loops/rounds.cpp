@@ -200,8 +200,8 @@ class RoundMatcher : public MoveMatcher {
   bool find_first_update(Rounds::Variable& variable) {
     for (BlockId block : std::span(analyses_.loops[loop_].blocks).subspan(1)) {
       for (ValueId value : function_.insts_of(block)) {
-        const auto operands = function_.args(value);
-        if (std::ranges::count(operands, variable.phi) == 0) continue;
+        const bool reads_it = std::ranges::count(function_.args(value), variable.phi) != 0;
+        if (!reads_it || function_[value].type != function_[variable.phi].type) continue;
         variable.after_first = value;
         return is_moved(value, value, 0);
       }
