@@ -8,7 +8,6 @@ namespace {
 using analysis::Interval;
 using analysis::LoopId;
 using ir::Op;
-using ir::ValueId;
 
 constexpr std::int64_t kLargestStep = 1 << 20;
 constexpr std::int64_t kLargestWide = std::int64_t{1} << 60;

@@ -215,9 +215,9 @@ class RoundMatcher : public MoveMatcher {
   std::vector<Rounds::Exit> exits_;
 };
 
-/// Such a block is in the loop only by a branch that has been proved since, so what leads to it is an exit in disguise.
-bool always_leaves(const analysis::Analyses& analyses, LoopId loop, BlockId block) {
-  const auto stays = [&](BlockId target) { return analyses.loops.contains(loop, target); };
+/// Such a block is in its loop only by a branch that has been proved since, so what leads to it is an exit in disguise.
+bool always_leaves(const analysis::Analyses& analyses, BlockId block) {
+  const auto stays = [&](BlockId target) { return analyses.loops.contains(analyses.loops.innermost(block), target); };
   return analyses.dominators.reachable(block) &&
          std::ranges::none_of(ir::live_successors(analyses.function, block), stays);
 }
@@ -232,7 +232,7 @@ std::optional<Rounds> find_rounds(const analysis::Analyses& analyses, LoopId loo
     if (analyses.function[value].op != Op::Phi && !ir::has(analyses.function[value].op, ir::kPure)) return std::nullopt;
   }
   for (BlockId block : analyses.loops[loop].blocks) {
-    if (always_leaves(analyses, loop, block)) return std::nullopt;
+    if (always_leaves(analyses, block)) return std::nullopt;
   }
   const Flow flow(analyses, loop);
   for (std::int64_t copies = std::min(stride, kMostCopies); copies > 1 && !flow.actions.empty(); --copies) {

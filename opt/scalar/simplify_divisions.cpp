@@ -10,16 +10,18 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-void make_unsigned(ir::Inst& division, Kernel& kernel) {
+/// Says whether that changes its value where its block does not run, and so its range.
+bool make_unsigned(ir::Inst& division, Kernel& kernel) {
   const analysis::Ranges& ranges = kernel.analyses().ranges;
-  if ((division.op != Op::SDiv && division.op != Op::SRem) || ranges[division.args[1]].low < 0) return;
-  if (ranges[division.args[0]].low < 0) {
-    // The result's range gets wider, which only a shift or a mask makes up for.
+  if ((division.op != Op::SDiv && division.op != Op::SRem) || ranges[division.args[1]].low < 0) return false;
+  const bool needs_proof = ranges[division.args[0]].low < 0;
+  if (needs_proof) {
+    // Only a shift or a mask makes up for the wider range.
     const auto divisor = static_cast<std::uint64_t>(kernel.function().constant(division.args[1]).value_or(0));
-    if (!std::has_single_bit(divisor) || !kernel.prover().not_negative(division.args[0], division.block)) return;
+    if (!std::has_single_bit(divisor) || !kernel.prover().not_negative(division.args[0], division.block)) return false;
   }
-  if (division.op == Op::SDiv) division.op = Op::UDiv;
-  if (division.op == Op::SRem) division.op = Op::URem;
+  division.op = division.op == Op::SDiv ? Op::UDiv : Op::URem;
+  return needs_proof;
 }
 
 bool wraps_at_most_once(const ir::Inst& division, const analysis::Prover& prover) {
@@ -66,13 +68,14 @@ void simplify_divisions(Kernel& kernel) {
   };
   // All are found before any is rewritten, since a proof may need to see an earlier division as it was.
   ir::SmallVector<Rewrite> rewrites;
+  bool has_new_ranges = false;
   ir::Function& function = kernel.edit();
   for (ir::BlockId block : function.order) {
     ValueId previous = ValueId::none;
     for (ValueId value : function.insts_of(block)) {
       ir::Inst& inst = function[value];
       if (ir::is_division(inst.op)) {
-        make_unsigned(inst, kernel);
+        has_new_ranges |= make_unsigned(inst, kernel);
         const int shift = exact_log2(inst, kernel.analyses());
         if (shift > 0 || wraps_at_most_once(inst, kernel.prover())) rewrites.push_back({value, previous, shift});
       }
@@ -87,7 +90,7 @@ void simplify_divisions(Kernel& kernel) {
       rewrite_as_select(function, rewrite.division, rewrite.previous);
     }
   }
-  if (!rewrites.empty()) kernel.changed_values();
+  if (has_new_ranges || !rewrites.empty()) kernel.changed_values();
 }
 
 }  // namespace lanewise::opt

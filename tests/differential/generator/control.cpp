@@ -196,11 +196,13 @@ void idle_loop(Draft& draft) {
       "var {0} = {1}; while {0} >= 0 { {0} -= {3}; {2} += 3 }",
       "var {0} = {1}; while {0} > 0 { {0} -= {3}; {2} += 3 }",
       "var {0} = {4}(0); while {0} <= {1} { {0} += {3}; {2} += 3 }",
+      "var {0} = {4}(0); while true { if {1} <= {0} { if {5} { break } }; {0} += {3}; {2} += 3 }",
       "var {0} = {4}(0); while {0} * {0} < {1} { {0} += {3}; {2} += 3 }",
   });
   const Text bound = draft.fresh("bound");
   draft.emit("let {} = {}; var {} = 0", {bound, end, total.name});
-  draft.emit(pattern, {counter.name, bound, total.name, draft.number(1, 2), counter.type});
+  draft.emit(pattern, {counter.name, bound, total.name, draft.number(1, 2), counter.type,
+                       format("{} < {}", {loop.index, loop.extent})});
   if (draft.percent(50)) return observe(draft, total);
   // Where the counter ended is no induction of the loop around.
   const Text array = array_of(draft, draft.integer_type(), {{loop.extent, 1, 20}}, Use::Write);
