@@ -231,13 +231,14 @@ Type accumulator_type(const Geometry& geometry, const Recipe& recipe) {
 }
 
 void price_accumulate(Bill& bill, const Recipe& recipe) {
-  const int lanes = bill.lanes_of(recipe);
-  const int pieces = bill.pieces_of(recipe);
   if (recipe.op == Op::Popcount) {
-    bill.active(recipe.operands[0], lanes);
-    price_words(bill, lanes);
+    const RecipeId mask = recipe.operands[0];
+    bill.active(mask, bill.lanes_of(mask));
+    price_words(bill, bill.lanes_of(mask));
     return;
   }
+  const int lanes = bill.lanes_of(recipe);
+  const int pieces = bill.pieces_of(recipe);
   const Type total = accumulator_type(bill, recipe);
   if (bill.active(RecipeId::none, lanes))
     bill.emit({Op::Select, bill.plan[recipe.operands[0]].element.with_lanes(lanes)}, pieces);

@@ -109,12 +109,11 @@ void packed_field(Draft& draft) {
 }
 
 void halves_of_product(Draft& draft) {
-  const auto factor = [&] {
-    const Type type = draft.one_of({"u32", "u32", "u32", "u32", "u16", "i32"});
-    return draft.percent(25) ? invariant(draft, type) : expression(draft, type, 0);
-  };
+  const auto factor_type = [&] { return draft.one_of({"u32", "u32", "u32", "u32", "u16", "i32"}); };
+  const Text left = element(draft, factor_type(), Use::Read);
+  const Text right = expression(draft, factor_type(), 0);
   const Text product = draft.fresh("product");
-  draft.emit("let {0} = {1}({2}) * {1}({3})", {product, draft.one_of({"u64", "u64", "i64"}), factor(), factor()});
+  draft.emit("let {0} = {1}({2}) * {1}({3})", {product, draft.one_of({"u64", "u64", "i64"}), left, right});
   do {
     const Type type = draft.one_of({"u32", "u32", "i32", "u16"});
     observe(draft, {format("{}({} >> {})", {type, product, draft.one_of({"32", "32", "32", "0", "0", "31"})}), type});
