@@ -1,6 +1,7 @@
 #include "vplan/transforms/pack_words.h"
 
 #include "vplan/recipes/packed.h"
+#include "vplan/transforms/index_parts.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -80,11 +81,7 @@ class WordPacker {
   /// The new recipe moves whole steps of bytes, from the address of the first record.
   void make_packed(RecipeId id, RecipeKind kind, RecipeId group, const ByteMap& map) {
     const Recipe records = plan_[group];
-    const RecipeId address = plan_.insert_before(id, {.kind = RecipeKind::Address,
-                                                      .element = ir::kI64,
-                                                      .operands = {records.base(), records.index()},
-                                                      .shape = kUniform,
-                                                      .imm = records.element.bytes()});
+    const RecipeId address = add_address(plan_, group, records.index());
     const RecipeId zero = plan_.add_constant(ir::kI64, 0);
     Recipe& packed = plan_[id];
     packed.kind = kind;
