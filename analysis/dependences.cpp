@@ -139,13 +139,17 @@ std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses
   if (accesses.size() * accesses.size() / 2 > kMostPairs) return std::nullopt;
 
   const PairTest test(analyses, loop, shapes);
+  const bool is_independent = function[analyses.loops[loop].header].hints.is_independent;
   std::vector<Dependence> dependences;
   for (std::size_t j = 0; j < accesses.size(); ++j) {
     for (std::size_t k = 0; k <= j; ++k) {
       const Access& first = accesses[k];
       const Access& second = accesses[j];
       if (!first.writes && !second.writes) continue;
-      if (const auto dependence = test.run(first.value, second.value)) dependences.push_back(*dependence);
+      std::optional<Dependence> dependence = test.run(first.value, second.value);
+      if (!dependence) continue;
+      if (is_independent && dependence->kind != Kind::Distance) *dependence = {first.value, second.value, Kind::Distance};
+      dependences.push_back(*dependence);
     }
   }
   return dependences;

@@ -11,6 +11,10 @@ std::int64_t Polynomial::coefficient_of(const Term::Factors& factors) const {
   return 0;
 }
 
+bool Polynomial::mentions(ir::ValueId atom) const {
+  return std::ranges::any_of(terms, [&](const Term& term) { return std::ranges::count(term.factors, atom) != 0; });
+}
+
 Polynomial& Polynomial::add(const Polynomial& other, std::int64_t scale) {
   const auto accumulate = [&](std::int64_t& total, std::int64_t value) {
     wrapped |= __builtin_mul_overflow(value, scale, &value);
@@ -47,6 +51,20 @@ std::optional<Polynomial> multiply(const Polynomial& a, const Polynomial& b) {
     }
   }
   return product;
+}
+
+std::optional<Polynomial> substitute(const Polynomial& polynomial, ir::ValueId atom, const Polynomial& value) {
+  Polynomial result{polynomial.constant, {}, polynomial.wrapped};
+  for (const Term& term : polynomial.terms) {
+    std::optional<Polynomial> product = Polynomial{term.coefficient};
+    for (ir::ValueId factor : term.factors) {
+      if (factor == ir::ValueId::none) break;
+      product = multiply(*product, factor == atom ? value : Polynomial::atom(factor));
+      if (!product) return std::nullopt;
+    }
+    result.add(*product);
+  }
+  return result;
 }
 
 }  // namespace lanewise::analysis

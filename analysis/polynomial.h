@@ -35,6 +35,8 @@ struct Polynomial {
     return coefficient_of({atom, ir::ValueId::none, ir::ValueId::none});
   }
 
+  bool mentions(ir::ValueId atom) const;
+
   /// Adds `scale` times `other`.
   Polynomial& add(const Polynomial& other, std::int64_t scale = 1);
   Polynomial& add(std::int64_t value) { return add(Polynomial{value}); }
@@ -47,5 +49,7 @@ inline Polynomial operator-(Polynomial a, const Polynomial& b) {
 
 /// Nothing if the product would be too large to be of use.
 std::optional<Polynomial> multiply(const Polynomial& a, const Polynomial& b);
+/// With `value` in the place of `atom`. Likewise nothing if that would be too large.
+std::optional<Polynomial> substitute(const Polynomial& polynomial, ir::ValueId atom, const Polynomial& value);
 
 }  // namespace lanewise::analysis

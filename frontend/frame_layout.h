@@ -23,7 +23,8 @@ inline constexpr int kFmodF64 = kAllocate + 3;  // C's `fmod`
 inline constexpr int kPass = kAllocate + 4;     // These three serve the planner's loops that threads share.
 inline constexpr int kShare = kAllocate + 5;
 inline constexpr int kTake = kAllocate + 6;
-inline constexpr int kEnd = kAllocate + 7;
+inline constexpr int kWorkspace = kAllocate + 7;  // For the planner's tiles.
+inline constexpr int kEnd = kAllocate + 8;
 
 }  // namespace helper
 

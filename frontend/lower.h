@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <stdexcept>
 #include <vector>
@@ -10,9 +11,13 @@
 
 namespace lanewise::frontend {
 
+/// An array's axes, from the one with the largest stride to the one with the smallest.
+using AxisOrder = std::array<std::uint8_t, 8>;
+inline constexpr AxisOrder kRowMajor{0, 1, 2, 3, 4, 5, 6, 7};
+
 enum class Layout : std::uint8_t {
-  Dense,       // Row-major, without gaps.
-  UnitStride,  // The last stride is 1; the others are read from the frame.
+  Dense,       // Without gaps.
+  UnitStride,  // The smallest stride is 1; the others are read from the frame.
   Strided,     // Every stride is read from the frame.
 };
 
@@ -25,6 +30,7 @@ struct ArrayVariant {
   std::uint16_t group = kAlone;
   /// Set on all of a group, unless they are identical in address, element type, shape and strides.
   bool overlaps = false;
+  AxisOrder order = kRowMajor;
 
   bool operator==(const ArrayVariant&) const = default;
 };
@@ -37,7 +43,7 @@ struct KnownValue {
   bool operator==(const KnownValue&) const = default;
 };
 
-/// The assumptions under which a kernel is compiled. The default is dense arrays that do not overlap.
+/// The assumptions under which a kernel is compiled. The default is dense, row-major arrays that do not overlap.
 struct Variant {
   std::vector<ArrayVariant> arrays;  // Empty, or one for each parameter (ignored for scalars).
   std::vector<KnownValue> known;

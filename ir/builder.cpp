@@ -344,9 +344,10 @@ void Builder::check(ValueId condition, std::int64_t site, std::span<const ValueI
   start(passed);
 }
 
-void Builder::begin_loop(std::int32_t source_loop) {
+void Builder::begin_loop(std::int32_t source_loop, LoopHints hints) {
   const BlockId header = new_block();
   function_[header].source_loop = source_loop;
+  function_[header].hints = hints;
   loops_.push_back({current_, header});
   jump(header);
   start(header);

@@ -75,7 +75,7 @@ class Builder {
   void check(ValueId condition, std::int64_t site, std::span<const ValueId> values);
 
   /// Jumps to a new header and starts it. Its phis are made by `loop_phi`.
-  void begin_loop(std::int32_t source_loop = -1);
+  void begin_loop(std::int32_t source_loop = -1, LoopHints hints = {});
   ValueId loop_phi(ValueId initial, std::int64_t name = -1);
   /// The value for the next iteration, which is the phi itself until this is called.
   void set_next(ValueId phi, ValueId next);

@@ -45,6 +45,14 @@ static_assert(sizeof(Inst) == 48);
 
 enum class Terminator : std::uint8_t { None, Jump, Branch, Return, Fail };
 
+/// What the pass that tiled a nest has settled about one of its loops.
+struct LoopHints {
+  bool is_independent = false;  // No iteration touches an element that another writes.
+  bool is_arranged = false;     // It must not be reshaped.
+  std::uint8_t lanes = 0;       // Its VF. 1 keeps it scalar, and 0 leaves the choice to the planner.
+  std::uint8_t parts = 0;       // Likewise its UF.
+};
+
 struct Block {
   ValueId first = ValueId::none;  // Phis come first.
   ValueId last = ValueId::none;
@@ -56,6 +64,7 @@ struct Block {
   std::array<BlockId, 2> targets{BlockId::none, BlockId::none};
   SmallVector<BlockId, 2> predecessors;
   std::int32_t source_loop = -1;  // On a loop's header: an index into `KernelInfo::loops`, or -1.
+  LoopHints hints;                // On a loop's header.
 
   std::span<const BlockId> successors() const {
     return {targets.data(), terminator == Terminator::Branch ? 2U : terminator == Terminator::Jump ? 1U : 0U};

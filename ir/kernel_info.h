@@ -29,9 +29,8 @@ struct SourceLoop {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
   bool is_array_statement = false;
-  /// Of an array statement with no loop of its own: the first statement whose loop computes its elements.
+  /// Of a `let` with no loop of its own: the first statement whose loop computes its elements.
   std::int32_t fused_into = -1;
-  bool is_stored = true;  // False for a `let` that needs no array, since its readers compute its elements.
 };
 
 /// What the instructions of a kernel refer to, and no pass changes.

@@ -82,6 +82,14 @@ void Copier::copy_blocks(std::span<const BlockId> blocks, LoopId level) {
   }
 }
 
+void Copier::copy_run(std::span<const BlockId> blocks, LoopId level, BlockId end) {
+  Values lone_inputs;
+  for (ValueId phi : phis_of(source_, blocks[0])) lone_inputs.push_back(mapped(source_[phi].args[0]));
+  copy_block(blocks[0], lone_inputs);
+  copy_blocks(blocks.subspan(1), level);
+  meet(end);
+}
+
 void Copier::copy_loop(LoopId loop, Values initial) {
   const Values phis = open_loop(loop, initial);
   close_loop(phis, copy_iteration(loop, phis));
@@ -89,7 +97,7 @@ void Copier::copy_loop(LoopId loop, Values initial) {
 
 Values Copier::open_loop(LoopId loop, const Values& initial) {
   const BlockId header = analyses_.loops[loop].header;
-  builder_.begin_loop(source_[header].source_loop);
+  builder_.begin_loop(source_[header].source_loop, source_[header].hints);
   Values phis;
   for (ValueId phi : phis_of(source_, header)) {
     const ValueId first = initial[phis.size()];

@@ -55,6 +55,9 @@ class Copier {
   virtual void copy_branch(BlockId block);
   void copy_instructions(BlockId block, const ir::Values& phi_values);
 
+  /// Copies blocks of `level`, which are entered by one edge to the first and left only for `end`. Goes on before that.
+  void copy_run(std::span<const BlockId> blocks, LoopId level, BlockId end);
+
   /// The steps of `copy_loop`. `open_loop` gives the new phis, followed by those of `variables_`.
   ir::Values open_loop(LoopId loop, const ir::Values& initial);
   /// Copies one iteration in which the header's phis are `values`, and gives their next values if it goes round.

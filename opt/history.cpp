@@ -7,7 +7,6 @@ namespace lanewise::opt {
 std::string describe(const Reshaping& reshaping) {
   const std::string copies = std::to_string(reshaping.copies);
   switch (reshaping.kind) {
-    case Reshaping::Kind::Interchange: return "interchanged with the loop inside it";
     case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
     case Reshaping::Kind::Jam: return "unrolled and jammed by " + copies;
     case Reshaping::Kind::Unroll: return "unrolled by " + copies;
@@ -38,6 +37,13 @@ std::string print(const History& history, const ir::KernelInfo& info) {
     if (history.unrolled[k] >= 0) text += loop + "unrolled in full\n";
     for (const auto& [source_loop, rewrite] : history.rewritten) {
       if (source_loop == static_cast<std::int32_t>(k)) text += loop + describe(rewrite) + "\n";
+    }
+    for (const auto& [source_loop, host] : history.fused) {
+      if (source_loop != static_cast<std::int32_t>(k)) continue;
+      text += loop + "fused with the loop on line " + std::to_string(info.loops[host].line) + "\n";
+    }
+    for (const NestNote& note : history.notes) {
+      if (note.source_loop == static_cast<std::int32_t>(k)) text += loop + note.text + "\n";
     }
     std::string prices;
     for (const PricedReshaping& priced : history.priced) {

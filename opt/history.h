@@ -12,7 +12,6 @@ namespace lanewise::opt {
 struct Reshaping {
   enum class Kind : std::uint8_t {
     None,
-    Interchange,  // With its one child.
     Collapse,     // With its one child, into one loop over all the rows that they cover.
     Jam,          // `copies` iterations go through its inner loops together.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
@@ -45,12 +44,27 @@ struct RewrittenLoop {
   bool operator==(const RewrittenLoop&) const = default;
 };
 
+/// What was done to a nest, in the user's names.
+struct NestNote {
+  std::int32_t source_loop;
+  std::string text;
+
+  bool operator==(const NestNote&) const = default;
+};
+
+struct FusedLoop {
+  std::int32_t source_loop;
+  std::int32_t host;  // The source loop that now runs its iterations too.
+};
+
 /// What the passes did to the user's loops. The first two lists have an entry for each of `KernelInfo::loops`.
 struct History {
   std::vector<int> unrolled;  // The trip count of a loop that was unrolled in full, and otherwise -1.
   std::vector<Reshaping> reshaped;
   std::vector<PricedReshaping> priced;
   std::vector<RewrittenLoop> rewritten;
+  std::vector<NestNote> notes;
+  std::vector<FusedLoop> fused;
   int jammed_iterations = 1;  // The most iterations of an outermost loop that now run as one.
 };
 

@@ -81,6 +81,19 @@ const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey&
   return sized != nullptr && sized->code.entry() != nullptr ? *sized : general;
 }
 
+bool Kernel::overwrites(std::size_t index) const {
+  constexpr std::size_t kKnown = 63;
+  std::uint64_t bits = overwritten_.load(std::memory_order_relaxed);
+  if (bits == 0) {
+    bits = std::uint64_t{1} << kKnown;
+    for (const std::size_t parameter : overwritten_parameters(unit, function, {.known = known})) {
+      if (parameter < kKnown) bits |= std::uint64_t{1} << parameter;
+    }
+    overwritten_.store(bits, std::memory_order_relaxed);
+  }
+  return index < kKnown && (bits >> index & 1) != 0;
+}
+
 bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >= kManyVariants; }
 
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,

@@ -39,6 +39,9 @@ class Kernel {
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
+  /// Whether a call that succeeds writes all of a parameter before it reads it. Works that out on first use.
+  bool overwrites(std::size_t index) const;
+
   /// Machine code for dense arrays that do not overlap, if it exists and a call needs no deadline. Otherwise null.
   const Compiled* direct(bool interruptible) const { return direct_[interruptible].load(std::memory_order_acquire); }
 
@@ -57,6 +60,8 @@ class Kernel {
 
   mutable Variants variants_;
   mutable std::atomic<const Compiled*> direct_[2] = {};
+  /// A bit for each of the first parameters, and the highest once they are known.
+  mutable std::atomic<std::uint64_t> overwritten_ = 0;
 };
 
 /// The values of `kernel` that are known once `bindings` are added. Throws `Error`.

@@ -111,6 +111,7 @@ constexpr Setter kSetters[] = {
     {"force-lanes", [](Options& o, const Setting& s) { o.planning.force_lanes = s.lanes(); }},
     {"force-unroll", [](Options& o, const Setting& s) { o.planning.force_unroll = s.up_to(8); }},
     {"force-depth", [](Options& o, const Setting& s) { o.planning.force_depth = s.up_to(255); }},
+    {"force-tiles", [](Options& o, const Setting& s) { o.planning.force_tiles = s.up_to(64); }},
     {"force-split", [](Options& o, const Setting& s) { o.force_split = s.flag(); }},
 };
 

@@ -24,7 +24,9 @@
 #include "opt/loops/split_at_events.h"
 #include "opt/loops/split_at_flags.h"
 #include "opt/loops/split_at_wraps.h"
+#include "opt/nests/order_nests.h"
 #include "opt/nests/spread_bytes.h"
+#include "opt/nests/tile_nests.h"
 #include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
@@ -44,6 +46,7 @@
 #include "vplan/build/predicate.h"
 #include "vplan/cost/choose_nests.h"
 #include "vplan/cost/choose_skeleton.h"
+#include "vplan/cost/tile_model.h"
 #include "vplan/execute/verify_support.h"
 #include "vplan/execute/write_kernel.h"
 #include "vplan/filters/merge_appends.h"
@@ -109,6 +112,12 @@ void share_loops(State& state) {
 
 void spread_bytes(State& state) {
   if (state.target.vectorizes && state.options.force_lanes != 1) opt::spread_bytes(state.kernel);
+}
+
+void tile_nests(State& state) {
+  if (!state.options.workspace || !state.target.vectorizes || state.options.force_lanes == 1) return;
+  const TileModel model(state.target, state.options.force_tiles);
+  state.result.uses_workspace = opt::tile_nests(state.kernel, model, *state.options.workspace);
 }
 
 void reshape(State& state) { reshape_nests(state.kernel, state.target, state.options); }
@@ -181,6 +190,10 @@ constexpr Pass kPasses[] = {
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
     {"count_upwards", on_kernel<opt::count_upwards>},
+    // So that a cursor which runs through a nest follows from its counters.
+    {"close_cursors", on_kernel<opt::close_counters>},
+    // Before all that works on innermost loops.
+    {"order_nests", on_kernel<opt::order_nests>},
     // While loops still cover whole arrays.
     {"sink_fills", on_kernel<opt::sink_fills>},
     {"split_at_borders", on_kernel<opt::split_at_borders>},
@@ -200,6 +213,8 @@ constexpr Pass kPasses[] = {
     // After repeated loads are gone from the arms of branches.
     {"reroll_terms", on_kernel<opt::reroll_terms>},
     {"flatten_like_branches", on_kernel<flatten_like_branches>},
+    // After all that could undo its work, and before sharing, so that threads take tiles.
+    {"tile_nests", tile_nests},
     // After all that moves accesses, and before reshaping, since a chunk is reshaped on its own.
     {"share_loops", share_loops},
     // After that, since threads can share neither a search nor a loop over runs.
@@ -326,6 +341,12 @@ Obstacle plan_loop(Candidate& candidate) {
 PlannedKernel plan_kernel(ir::Function ssa, const Target& target, const Options& options) {
   State state(std::move(ssa), target, options);
   run(state, std::span(kPasses).back().name);
+  return std::move(state.result);
+}
+
+PlannedKernel plan_chunk(ir::Function ssa, const Target& target, const Options& options) {
+  State state(std::move(ssa), target, options);
+  run(state, std::span(kPasses).back().name, std::ranges::find(kPasses, "share_loops", &Pass::name));
   return std::move(state.result);
 }
 

@@ -15,11 +15,15 @@ struct PlannedKernel {
   ir::Function code;
   std::vector<opt::threads::SharedLoop> shared_loops;
   ir::SmallVector<int> shaping_slots;  // As `opt::find_shaping_arguments` gives them.
+  bool uses_workspace = false;
   int grain = 1;  // The iterations of an outermost loop that run together. A chunk should be a multiple of it.
 };
 
 /// Takes the frontend's SSA through all the passes in the table of pipeline.cpp.
 PlannedKernel plan_kernel(ir::Function ssa, const Target& target, const Options& options);
+
+/// The same for an outlined loop, which has been through those before `share_loops`.
+PlannedKernel plan_chunk(ir::Function ssa, const Target& target, const Options& options);
 
 /// Takes one loop through those of the passes that plan a loop, up to the first that meets an obstacle.
 Obstacle plan_loop(Candidate& candidate);

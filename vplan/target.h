@@ -47,6 +47,8 @@ class Target {
   int vector_registers = 0;
   int mask_registers = 0;        // 0 where masks take vector registers.
   std::int64_t cache_bytes = 0;  // Of the last level, past which stores should stream.
+  std::int64_t l1_bytes = 32 << 10;
+  std::int64_t l2_bytes = 512 << 10;
   Pipeline pipeline;
 };
 

@@ -23,10 +23,10 @@ ArrayId Memory::add(std::string_view name, dsl::Position position, Buffer buffer
   return array;
 }
 
-Shape Memory::dense_strides(const Shape& extents) {
+Shape Memory::dense_strides(const Shape& extents, const AxisOrder& order) {
   Shape strides(extents.size(), emit_.i64(1));
-  for (std::size_t axis = extents.size() - 1; axis > 0; --axis) {
-    strides[axis - 1] = emit_.binary(Op::Mul, strides[axis], extents[axis]);
+  for (std::size_t k = extents.size() - 1; k > 0; --k) {
+    strides[order[k - 1]] = emit_.binary(Op::Mul, strides[order[k]], extents[order[k]]);
   }
   return strides;
 }
@@ -39,10 +39,11 @@ ValueId Memory::element_count(const Shape& shape) {
 
 ArrayId Memory::add_parameter(const dsl::Symbol& symbol, int slot, const Shape& extents, const ArrayVariant& variant,
                               ArrayId shares_with) {
-  Buffer buffer{symbol.type, emit_.argument(ir::kI64, slot), extents, dense_strides(extents)};
+  Buffer buffer{symbol.type, emit_.argument(ir::kI64, slot), extents, dense_strides(extents, variant.order)};
   buffer.is_dense = variant.layout == Layout::Dense;
+  buffer.order = variant.order;
   const int given_strides = buffer.is_dense ? 0 : symbol.rank - (variant.layout == Layout::UnitStride ? 1 : 0);
-  for (int axis = 0; axis < given_strides; ++axis) {
+  for (const int axis : std::span(variant.order).first(given_strides)) {
     buffer.strides[axis] = emit_.argument(ir::kI64, slot + 1 + symbol.rank + axis);
   }
 
@@ -136,7 +137,7 @@ void Memory::release(std::size_t mark) {
 Address Memory::address(ArrayId array, std::span<const ValueId> subscripts) {
   const Buffer& buffer = (*this)[array];
   ValueId index = emit_.i64(0);
-  for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
+  for (const std::size_t axis : std::span(buffer.order).first(subscripts.size())) {
     index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], buffer.strides[axis], buffer.extents[axis]});
   }
   return {array, index};

@@ -17,6 +17,7 @@ struct Buffer {
   Shape extents;
   Shape strides;  // In elements.
   bool is_dense = true;
+  AxisOrder order = kRowMajor;
 };
 
 /// One element of a buffer.
@@ -55,7 +56,7 @@ class Memory {
 
   /// One subscript for each dimension.
   Address address(ArrayId array, std::span<const ValueId> subscripts);
-  /// Element `index` of a dense buffer, counted in row-major order.
+  /// Element `index` of a dense buffer, counted as they lie in memory.
   Address flat_address(ArrayId array, ValueId index);
   ValueId element_count(const Shape& shape);
 
@@ -65,7 +66,7 @@ class Memory {
  private:
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
   void spell(ValueId access, const Address& address);
-  Shape dense_strides(const Shape& extents);
+  Shape dense_strides(const Shape& extents, const AxisOrder& order = kRowMajor);
   std::optional<std::int64_t> bytes_on_stack(dsl::Type type, const Shape& extents) const;
   ValueId allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site);
   void clear(ArrayId array, dsl::Position position);

@@ -12,6 +12,17 @@ View whole_view(Emitter& emit, const Memory& memory, ArrayId array) {
   return view;
 }
 
+AxisOrder order_in_memory(const Memory& memory, const View& view) {
+  AxisOrder order = kRowMajor;
+  std::size_t next = 0;
+  for (const std::size_t axis : std::span(memory[view.array].order).first(view.axes.size())) {
+    if (!view.axes[axis].moves()) continue;
+    const auto own_axis = std::ranges::count_if(std::span(view.axes).first(axis), &View::Axis::moves);
+    order[next++] = static_cast<std::uint8_t>(own_axis);
+  }
+  return order;
+}
+
 ValueId subscript_along(Emitter& emit, View::Axis axis, ValueId index) {
   if (emit.known(axis.step) == -1) return emit.binary(Op::Sub, axis.start, index);
   const ValueId offset = emit.known(axis.step) == 1 ? index : emit.binary(Op::Mul, index, axis.step);

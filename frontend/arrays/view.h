@@ -24,6 +24,9 @@ struct View {
 
 View whole_view(Emitter& emit, const Memory& memory, ArrayId array);
 
+/// Of the view's own axes.
+AxisOrder order_in_memory(const Memory& memory, const View& view);
+
 /// The buffer's subscript for `index` along a moving axis.
 ValueId subscript_along(Emitter& emit, View::Axis axis, ValueId index);
 

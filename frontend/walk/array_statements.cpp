@@ -25,9 +25,9 @@ using Kind = ArrayValue::Kind;
 }
 
 [[gnu::noinline]] void write(Context& context, const View& target, const Shape& shape, const ArrayValue& value,
-                             bool backwards = false) {
+                             Sweep::Order order = Sweep::Order::AsInMemory) {
   Sweep sweep(context, value);
-  sweep.open(shape, &target, backwards);
+  sweep.open(shape, order, &target);
   const ValueId element = sweep.element();
   context.memory.store(sweep.address_in(target), element);
   sweep.close();
@@ -39,19 +39,6 @@ const ArrayValue& copy_of(Context& context, const ArrayValue& value, const Shape
       context.arrays.whole(context.memory.allocate(value.type, shape, /*zeroed=*/false, name, where));
   write(context, copy.view, shape, value);
   return copy;
-}
-
-/// Whether an assignment touches each array only at the element that it is writing.
-[[gnu::noinline]] bool can_wait(Context& context, const PendingWrite& write) {
-  constexpr std::size_t kMostInOneLoop = 16;
-  const auto is_plain = [&](const ArrayValue* part) {
-    if (part->kind != Kind::Stored) return part->kind == Kind::Mapped || part->kind == Kind::Broadcast;
-    return part->view.is_whole && !context.emit.info().arrays[part->view.array].overlaps &&
-           part->shape() == write.place->shape();
-  };
-  return context.active->pending.size() < kMostInOneLoop && is_elementwise(*write.statement) &&
-         !context.facts.array_usage(context.active->function).writes_within_expressions && is_plain(write.place) &&
-         std::ranges::all_of(parts_of(*write.value), is_plain);
 }
 
 /// Whether the loops that read a named array had better compute its elements themselves, and would get the same.
@@ -93,43 +80,15 @@ void assign_array(Context& context, const Stmt& stmt) {
 
   Shape shape = place.shape();
   unify_shapes(emit, shape, value.shape(), stmt.position);
-  const PendingWrite pending{&stmt, &place, &value};
-  const bool waits = can_wait(context, pending);
-  if (!context.active->pending.empty() && (!waits || context.active->pending[0].place->shape() != place.shape()))
-    write_pending(context);
-  if (waits) {
-    context.active->pending.push_back(pending);
-    return;
-  }
-
   const SafeOrders orders = orders_for(emit, place.view, value);
-  if (orders.forwards || orders.backwards) {
-    write(context, place.view, shape, value, /*backwards=*/!orders.forwards);
+  if (orders.forwards && orders.backwards) {
+    write(context, place.view, shape, value);
+  } else if (orders.forwards || orders.backwards) {
+    write(context, place.view, shape, value, orders.forwards ? Sweep::Order::RowMajor : Sweep::Order::Backwards);
   } else {
     write(context, place.view, shape, copy_of(context, value, shape));
   }
   context.memory.release(held);
-}
-
-[[gnu::noinline]] void write_pending(Context& context) {
-  const std::vector<PendingWrite> writes = std::exchange(context.active->pending, {});
-  if (!context.emit.reachable()) return;
-  const Stmt* current = context.active->statement;
-  const auto is_flat = [&](const PendingWrite& write) {
-    return Sweep::can_flatten(context.memory, *write.value, &write.place->view);
-  };
-
-  context.enter(*writes[0].statement);
-  Sweep sweep(context, *writes[0].value);
-  sweep.open_as(writes[0].place->shape(), std::ranges::all_of(writes, is_flat));
-  for (const PendingWrite& write : writes) {
-    context.enter(*write.statement);
-    if (&write != writes.data()) sweep.go_on_with(*write.value);
-    const ValueId element = sweep.element();
-    context.memory.store(sweep.address_in(write.place->view), element);
-  }
-  sweep.close();
-  context.enter(*current);
 }
 
 void name_array(Context& context, const Stmt& stmt) {
@@ -138,10 +97,8 @@ void name_array(Context& context, const Stmt& stmt) {
   const bool is_put_off = value.kind != Kind::Stored && can_put_off(context, symbol, value);
   if (is_put_off) {
     const std::int32_t source_loop = context.emit.source_loop(stmt.position, true);
-    context.emit.info().loops[source_loop].is_stored = false;
     context.put_off.emplace(&value, source_loop);
   }
-  if (!is_put_off && value.kind != Kind::Stored && !context.active->pending.empty()) write_pending(context);
   if (value.kind == Kind::Stored) {
     context.slot(symbol).array = &context.arrays.renamed(value, symbol.name);
   } else {

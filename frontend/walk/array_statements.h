@@ -5,9 +5,7 @@
 /// Assigning and naming arrays: where an expression is stored, and where it stays fused.
 namespace lanewise::frontend {
 
-/// An element-wise assignment waits, in `Activation::pending`, for its neighbours to share its loop.
 void assign_array(Context& context, const Stmt& stmt);
-void write_pending(Context& context);
 
 /// A `let`, which is stored only if its readers should not compute its elements themselves.
 void name_array(Context& context, const Stmt& stmt);

@@ -31,13 +31,6 @@ struct Binding {
 };
 using Bindings = ir::SmallVector<Binding, 3>;
 
-/// An assignment that waits for the next ones to join its loop.
-struct PendingWrite {
-  const Stmt* statement;
-  const ArrayValue* place;
-  const ArrayValue* value;
-};
-
 struct Context;
 struct OpenLoop;
 
@@ -57,7 +50,6 @@ struct Activation {
   Values results;
   const Stmt* statement;  // The user's statement that is being lowered.
   OpenLoop* loop = nullptr;
-  std::vector<PendingWrite> pending;
 };
 
 struct Context {

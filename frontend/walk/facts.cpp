@@ -24,15 +24,6 @@ void collect_assigned(std::span<const dsl::Block> blocks, ir::SmallVector<const 
   }
 }
 
-bool is_elementwise(const Expr& expr) {
-  constexpr std::uint32_t kLargest = 256;
-  const auto takes_array = [](const dsl::Parameter& parameter) { return parameter.symbol->rank != 0; };
-  const bool maps = expr.kind == ExprKind::Operation ||
-                    (expr.kind == ExprKind::Call && std::ranges::none_of(expr.callee->parameters, takes_array));
-  if (!maps) return expr.kind == ExprKind::Literal || expr.kind == ExprKind::Variable || expr.kind == ExprKind::Current;
-  return expr.size <= kLargest && std::ranges::all_of(expr.args, [](const Expr* arg) { return is_elementwise(*arg); });
-}
-
 class UsageWalk {
  public:
   UsageWalk(const dsl::Function& function, ArrayUsage& usage) : usage_(usage) {
@@ -40,21 +31,19 @@ class UsageWalk {
   }
 
   void walk(dsl::Block block) {
-    const Stmt* run = nullptr;  // The first of the statements that will share a loop.
     for (const Stmt& stmt : block) {
-      run = !frontend::is_elementwise(stmt) ? nullptr : run != nullptr ? run : &stmt;
       const bool is_loop = stmt.kind == StmtKind::While || stmt.kind == StmtKind::For;
       loop_depth_ += is_loop ? 1 : 0;
-      walk(stmt, run != nullptr ? run : &stmt);
+      walk(stmt);
       loop_depth_ -= is_loop ? 1 : 0;
     }
   }
 
  private:
-  void walk(const Stmt& stmt, const void* pass) {
+  void walk(const Stmt& stmt) {
     const bool names_view = stmt.kind == StmtKind::Let && stmt.values[0]->is_view();
     for (const Expr* place : stmt.places) walk(*place, nullptr);
-    for (const Expr* value : stmt.values) walk(*value, value->rank != 0 && !names_view ? pass : nullptr);
+    for (const Expr* value : stmt.values) walk(*value, value->rank != 0 && !names_view ? &stmt : nullptr);
     for (const Expr* place : stmt.places) {
       if (place->rank != 0 || place->kind == ExprKind::Index) write(*place);
     }
@@ -136,12 +125,6 @@ Terms terms_of(const Expr& logical) {
   Terms terms;
   dsl::for_each_operand(logical, [&](const Expr& term) { terms.push_back(&term); });
   return terms;
-}
-
-bool is_elementwise(const Stmt& stmt) {
-  const bool assigns_whole = stmt.kind == StmtKind::Assign && stmt.places.size() == 1 &&
-                             stmt.places[0]->kind == ExprKind::Variable && stmt.places[0]->rank != 0;
-  return (assigns_whole || stmt.kind == StmtKind::Let) && stmt.values.size() == 1 && is_elementwise(*stmt.values[0]);
 }
 
 bool reads_current(const Expr& value) {

@@ -17,9 +17,6 @@ using Terms = ir::SmallVector<const dsl::Expr*, 4>;
 /// The operands of a chain of `&&` or of `||`, from left to right.
 Terms terms_of(const dsl::Expr& logical);
 
-/// Whether a statement reads arrays only whole and element by element, so that it can share a loop with others.
-bool is_elementwise(const dsl::Stmt& stmt);
-
 /// Whether `value` is that of a `place op= e`.
 bool reads_current(const dsl::Expr& value);
 

@@ -21,7 +21,7 @@ std::string_view name_of(Reduction reduction) {
 [[gnu::noinline]] ValueId length(Context& context, const ArrayValue& value) {
   if (value.may_fail) {
     Sweep sweep(context, value);
-    sweep.open(value.shape());
+    sweep.open(value.shape(), Sweep::Order::AsInMemory);
     sweep.element();
     sweep.close();
   }
@@ -32,7 +32,7 @@ std::string_view name_of(Reduction reduction) {
   Emitter& emit = context.emit;
   const bool is_all = expr.reduction == Reduction::All;
   Sweep sweep(context, value, {{emit.constant(type_in_registers(expr.type), is_all ? 1 : 0), name_of(expr.reduction)}});
-  sweep.open(value.shape());
+  sweep.open(value.shape(), Sweep::Order::AsInMemory);
   const ValueId element = sweep.element();
   ValueId& total = sweep.accumulator(0);
   total = expr.reduction == Reduction::Sum ? emit_add(emit, total, element)
@@ -55,7 +55,7 @@ bool is_tiny(Context& context, const ArrayValue& value) {
   const bool is_any = expr.reduction == Reduction::Any;
   Merge end(emit);
   Sweep sweep(context, value);
-  sweep.open(value.shape());
+  sweep.open(value.shape(), Sweep::Order::AsInMemory);
   const ValueId element = sweep.element();
   const ir::BlockId undecided = emit.new_block();
   const ir::BlockId decided = end.block();
@@ -88,6 +88,24 @@ bool is_tiny(Context& context, const ArrayValue& value) {
   return result.empty() ? index : result[0];
 }
 
+/// Zeros of either sign tie, and the first by rows is the extreme. This finds it, if `best` is a zero.
+[[gnu::noinline]] ValueId first_zero_or(Context& context, ValueId best, const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  const ValueId zero = emit.constant(emit.type_of(best), 0);
+  ir::Join found(emit);
+  found.arrive_if(emit.binary(Op::FNe, best, zero), std::array{best});
+  if (emit.reachable()) {
+    Sweep sweep(context, value);
+    sweep.open(value.shape(), Sweep::Order::RowMajor);
+    const ValueId element = sweep.element();
+    found.arrive_if(emit.binary(Op::FEq, element, zero), std::array{element});
+    sweep.close();
+    found.arrive(std::array{best});
+  }
+  const Values result = found.start();
+  return result.empty() ? best : result[0];
+}
+
 /// The fold passes over NaNs and only notes that it met one, which keeps it a plain minimum or maximum.
 [[gnu::noinline]] ValueId find_extreme(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
@@ -108,7 +126,7 @@ bool is_tiny(Context& context, const ArrayValue& value) {
 
   const std::string_view name = name_of(expr.reduction);
   Sweep sweep(context, value, {{worst, name}, {zero, name}, {emit.boolean(false), name}});
-  sweep.open(value.shape());
+  sweep.open(value.shape(), Sweep::Order::AsInMemory);
   const ValueId element = sweep.element();
   ValueId& best = sweep.accumulator(0);
   ValueId& where = sweep.accumulator(1);
@@ -122,7 +140,8 @@ bool is_tiny(Context& context, const ArrayValue& value) {
   const bool wants_index = expr.reduction == Reduction::ArgMin || expr.reduction == Reduction::ArgMax;
   if (!type.is_float()) return wants_index ? where : best;
   if (wants_index) return first_nan_or(context, where, has_nan, value);
-  return emit.select(has_nan, emit.float_constant(type, NAN), best);
+  const ValueId extreme = emit.select(has_nan, emit.float_constant(type, NAN), best);
+  return sweep.order_in_memory() == kRowMajor ? extreme : first_zero_or(context, extreme, value);
 }
 
 }  // namespace

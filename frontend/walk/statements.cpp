@@ -94,13 +94,10 @@ void lower_statement(Context& context, const Stmt& stmt) {
 
 void lower_block(Context& context, dsl::Block block) {
   const std::size_t held = context.memory.held();
-  const std::vector<PendingWrite>& pending = context.active->pending;
   for (const Stmt& stmt : block) {
     if (!context.emit.reachable()) break;
-    if (!pending.empty() && !is_elementwise(stmt)) write_pending(context);
     lower_statement(context, stmt);
   }
-  if (!pending.empty()) write_pending(context);
   context.memory.release(held);
 }
 

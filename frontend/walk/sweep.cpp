@@ -9,6 +9,14 @@ namespace lanewise::frontend {
 using ir::Op;
 using Kind = ArrayValue::Kind;
 
+namespace {
+
+bool is_flat(const Memory& memory, const View& view, const AxisOrder& order) {
+  return view.is_whole && memory[view.array].is_dense && memory[view.array].order == order;
+}
+
+}  // namespace
+
 Sweep::Sweep(Context& context, const ArrayValue& value, std::initializer_list<Accumulator> accumulators)
     : context_(context),
       emit_(context.emit),
@@ -17,8 +25,8 @@ Sweep::Sweep(Context& context, const ArrayValue& value, std::initializer_list<Ac
       first_total_(accumulators.size()),
       source_loop_(emit_.source_loop(context.position(), true)) {
   for (const Accumulator& accumulator : accumulators) nest_.carry(accumulator.initial, accumulator.name);
-  adopt_named_parts();
   for (const ArrayValue* part : parts_) {
+    if (const auto named = context_.put_off.extract(part)) emit_.info().loops[named.mapped()].fused_into = source_loop_;
     if (part->kind != Kind::RunningSum) continue;
     // Adding -0 changes no float, not even a zero.
     const ir::Type type = type_in_registers(part->type);
@@ -26,23 +34,17 @@ Sweep::Sweep(Context& context, const ArrayValue& value, std::initializer_list<Ac
   }
 }
 
-void Sweep::adopt_named_parts() {
-  for (const ArrayValue* part : parts_) {
-    if (const auto named = context_.put_off.extract(part)) emit_.info().loops[named.mapped()].fused_into = source_loop_;
-  }
+bool Sweep::can_flatten(const Memory& memory, const ArrayValue& value, const AxisOrder& order) {
+  return std::ranges::all_of(parts_of(value), [&](const ArrayValue* part) {
+    return part->kind != Kind::Stored || is_flat(memory, part->view, order);
+  });
 }
 
-void Sweep::go_on_with(const ArrayValue& value) {
-  const std::int32_t own_loop = emit_.source_loop(context_.position(), true);
-  if (own_loop != source_loop_) emit_.info().loops[own_loop].fused_into = source_loop_;
-  parts_ = parts_of(value);
-  adopt_named_parts();
-}
-
-bool Sweep::can_flatten(const Memory& memory, const ArrayValue& value, const View* target) {
-  const auto is_flat = [&](const View& view) { return view.is_whole && memory[view.array].is_dense; };
-  const auto flattens = [&](const ArrayValue* part) { return part->kind != Kind::Stored || is_flat(part->view); };
-  return (target == nullptr || is_flat(*target)) && std::ranges::all_of(parts_of(value), flattens);
+AxisOrder Sweep::order_in_memory(const View* target) const {
+  if (parts_.back()->is_sequential) return kRowMajor;
+  if (target != nullptr) return frontend::order_in_memory(context_.memory, *target);
+  const auto* first = std::ranges::find(parts_, Kind::Stored, &ArrayValue::kind);
+  return first == parts_.end() ? kRowMajor : frontend::order_in_memory(context_.memory, (*first)->view);
 }
 
 ValueId Sweep::rows_of(const Shape& shape) {
@@ -54,19 +56,21 @@ ValueId Sweep::rows_of(const Shape& shape) {
   return rows;
 }
 
-void Sweep::open(const Shape& shape, const View* target, bool backwards) {
-  open_as(shape, shape.size() > 1 && can_flatten(context_.memory, *parts_.back(), target), backwards);
-}
-
-void Sweep::open_as(const Shape& shape, bool flattened, bool backwards) {
-  is_flattened_ = shape.size() > 1 && flattened;
-  Shape counts = is_flattened_ ? Shape{context_.memory.element_count(shape)} : shape;
+void Sweep::open(const Shape& shape, Order order, const View* target) {
+  const Memory& memory = context_.memory;
+  const AxisOrder axes = order == Order::AsInMemory ? order_in_memory(target) : kRowMajor;
+  is_flattened_ = shape.size() > 1 && can_flatten(memory, *parts_.back(), axes) &&
+                  (target == nullptr || is_flat(memory, *target, axes));
+  Shape counts;
+  for (std::size_t k = 0; k < shape.size(); ++k) counts.push_back(shape[axes[k]]);
+  if (is_flattened_) counts = {context_.memory.element_count(shape)};
   counts[0] = rows_of(counts);
 
-  indices_.clear();
-  for (ValueId count : counts) {
-    const ValueId counter = nest_.open(count);
-    indices_.push_back(backwards ? emit_.binary(Op::Sub, emit_.binary(Op::Sub, count, 1), counter) : counter);
+  indices_ = Shape(counts.size(), ValueId::none);
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    ValueId index = nest_.open(counts[k]);
+    if (order == Order::Backwards) index = emit_.binary(Op::Sub, emit_.binary(Op::Sub, counts[k], 1), index);
+    indices_[is_flattened_ ? 0 : axes[k]] = index;
   }
 }
 

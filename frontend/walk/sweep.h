@@ -17,12 +17,14 @@ class Sweep {
 
   ValueId& accumulator(std::size_t index) { return nest_.carried[index]; }
 
-  /// Opens loops over all of `shape`: just one where the value's arrays and `target` are whole and dense.
-  void open(const Shape& shape, const View* target = nullptr, bool backwards = false);
-  void open_as(const Shape& shape, bool flattened, bool backwards = false);
-  static bool can_flatten(const Memory& memory, const ArrayValue& value, const View* target);
-  /// Turns to the value of a later statement that shares the loops. It holds no running sum.
-  void go_on_with(const ArrayValue& value);
+  /// The order in which the elements are visited.
+  enum class Order : std::uint8_t { RowMajor, Backwards, AsInMemory };
+
+  /// Opens loops over all of `shape`: just one where the value's arrays and `target` are whole, dense and alike.
+  void open(const Shape& shape, Order order, const View* target = nullptr);
+  /// That of `target`, or else of the value's first array.
+  AxisOrder order_in_memory(const View* target = nullptr) const;
+  static bool can_flatten(const Memory& memory, const ArrayValue& value, const AxisOrder& order = kRowMajor);
   /// For a consumer that arranges the loops itself, and then says where they are by `move_to`.
   LoopNest& nest() { return nest_; }
   void move_to(std::span<const ValueId> indices) { indices_ = Shape(indices); }
@@ -35,7 +37,6 @@ class Sweep {
   void close() { nest_.close_all(); }
 
  private:
-  void adopt_named_parts();
   /// The outermost size, or 0 if an inner one is, so that no loop spins over nothing.
   ValueId rows_of(const Shape& shape);
   ValueId compute(const ArrayValue& part, std::span<const ValueId> operands);

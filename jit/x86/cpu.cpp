@@ -38,14 +38,20 @@ std::string first_line(const std::string& path) {
 }
 
 /// The kernel gives the size that one core can use. glibc may give that of the whole package, or more.
-std::int64_t largest_cache(const std::string& sysfs) {
+void read_cache_sizes(const std::string& sysfs, Cpu& cpu) {
   std::int64_t largest = 0;
   for (int index = 0;; ++index) {
-    const std::string size = first_line(sysfs + "/cpu0/cache/index" + std::to_string(index) + "/size");
+    const std::string folder = sysfs + "/cpu0/cache/index" + std::to_string(index);
+    const std::string size = first_line(folder + "/size");
     std::uint32_t kibibytes = 0;
-    if (std::from_chars(size.data(), size.data() + size.size(), kibibytes).ec != std::errc()) return largest;
-    largest = std::max(largest, std::int64_t{kibibytes} << 10);
+    if (std::from_chars(size.data(), size.data() + size.size(), kibibytes).ec != std::errc() || kibibytes == 0) break;
+    const std::int64_t bytes = std::int64_t{kibibytes} << 10;
+    largest = std::max(largest, bytes);
+    // Linux lists the first level's data cache, then its instruction cache, then the second level.
+    if (index == 0) cpu.l1_bytes = bytes;
+    if (index == 2) cpu.l2_bytes = bytes;
   }
+  if (largest > 0) cpu.cache_bytes = largest;
 }
 
 /// A guest on an affected CPU cannot see the host's microcode, and reads "Unknown". Hosts mostly have it, and scalar
@@ -112,7 +118,7 @@ Cpu detect_cpu(const CpuProbe& probe) {
   }
   if (extensions.eax >= 1 && has_all(probe.cpuid(7, 1).eax, kAvxVnni)) cpu.enable(Feature::AvxVnni);
   cpu.family = family_of(vendor, version, probe.sysfs);
-  if (const std::int64_t bytes = largest_cache(probe.sysfs); bytes > 0) cpu.cache_bytes = bytes;
+  read_cache_sizes(probe.sysfs, cpu);
   return cpu;
 }
 

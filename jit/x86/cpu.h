@@ -21,6 +21,8 @@ struct Cpu {
   Family family = Family::Intel;
   std::uint8_t features = 0;
   std::int64_t cache_bytes = std::int64_t{32} << 20;  // Of the last level.
+  std::int64_t l1_bytes = 32 << 10;                   // For data.
+  std::int64_t l2_bytes = 512 << 10;
 
   bool has(Feature feature) const { return (features & bit(feature)) != 0; }
   void enable(Feature feature) { features |= bit(feature); }

@@ -23,7 +23,11 @@ bool host_runs(std::string_view target) { return runs(host_cpu(), named<Isa>(kIs
 Target make_target(std::string_view target, const Tuning& tuning, bool is_emulated) {
   Cpu cpu = is_emulated ? Cpu{.level = 4, .features = UINT8_MAX} : host_cpu();
   for (const std::string_view feature : tuning.disabled_features) cpu.disable(named<Feature>(kFeatureNames, feature));
-  if (!tuning.family.empty()) cpu.family = named<Family>(kFamilyNames, tuning.family);
+  if (!tuning.family.empty()) {
+    cpu.family = named<Family>(kFamilyNames, tuning.family);
+    cpu.l1_bytes = Cpu().l1_bytes;
+    cpu.l2_bytes = Cpu().l2_bytes;
+  }
   return Target(named<Isa>(kIsaNames, target), cpu);
 }
 

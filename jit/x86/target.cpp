@@ -14,6 +14,8 @@ Target::Target(Isa isa, const Cpu& cpu) : isa_(isa), cpu_(cpu), timings_(&timing
   mask_registers = is_avx512() ? 7 : 0;
   pipeline = timings_->pipeline;
   cache_bytes = cpu.cache_bytes;
+  l1_bytes = cpu.l1_bytes;
+  l2_bytes = cpu.l2_bytes;
 }
 
 bool Target::supports(const vplan::Operation& operation) const {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "opt/polynomials.h"
 #include "opt/scalar/prove_branches.h"
 #include "opt/threads/iterations.h"
 
@@ -82,26 +83,7 @@ void LoopRewriter::leave(LoopId loop, const ir::Values& values) {
 }
 
 ValueId LoopRewriter::emit(const analysis::Polynomial& polynomial, ir::Type type) {
-  struct Product {
-    ValueId value;
-    std::int64_t coefficient;
-  };
-  ir::SmallVector<Product> products;
-  for (const analysis::Term& term : polynomial.terms) {
-    ValueId product = builder_.constant(type, 1);
-    for (ValueId factor : term.factors) {
-      if (factor == ValueId::none) break;
-      product = builder_.binary(Op::Mul, product, builder_.resize(type, mapped(factor), /*is_signed=*/true));
-    }
-    products.push_back({product, term.coefficient});
-  }
-  std::ranges::stable_sort(products, {}, [&](const Product& each) { return builder_.loop_depth_of(each.value); });
-  ValueId sum = builder_.constant(type, 0);
-  for (const auto [value, coefficient] : products) {
-    sum = coefficient == -1 ? builder_.binary(Op::Sub, sum, value)
-                            : builder_.binary(Op::Add, sum, builder_.binary(Op::Mul, value, coefficient));
-  }
-  return builder_.binary(Op::Add, sum, polynomial.constant);
+  return emit_polynomial(builder_, polynomial, type, [&](ValueId atom) { return mapped(atom); });
 }
 
 ValueId LoopRewriter::emit_trips(LoopId loop) {

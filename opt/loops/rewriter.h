@@ -55,7 +55,7 @@ class LoopRewriter : public Copier {
   /// Runs the header for the last time.
   void leave(LoopId loop, const ir::Values& values);
 
-  /// Computes a polynomial of the source's values, with what changes least first, so that the builder can hoist it.
+  /// Computes a polynomial of the source's values.
   ValueId emit(const analysis::Polynomial& polynomial, ir::Type type = ir::kI64);
   /// How often a loop with a guard runs.
   ValueId emit_trips(LoopId loop);

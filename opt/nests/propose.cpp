@@ -29,9 +29,9 @@ class Proposer {
   /// One with no alternatives if nothing would help.
   Proposal propose(LoopId id) const {
     const analysis::Loop& loop = loops_[id];
-    if (function_[loop.header].cold || loop.blocks.size() > kLargestCopied || loop.children.size() > 1 ||
-        !is_counted(id))
-      return {};
+    const ir::Block& header = function_[loop.header];
+    if (header.cold || header.hints.is_arranged) return {};
+    if (loop.blocks.size() > kLargestCopied || loop.children.size() > 1 || !is_counted(id)) return {};
     const ir::Values values = values_of(id);
     if (loop.children.size() == 1 && is_counted(loop.children[0]) && can_collapse(analyses_, id, values)) {
       return only(id, {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
@@ -187,9 +187,6 @@ class Proposer {
     const bool accumulates = phi_count(innermost) > 1;
     bool may_jam = false;
     if (child == innermost && along.far > 0 && across.unit > 0) {
-      if (across.far == 0 && !accumulates && is_perfect(outer, values) && is_parallel(outer, values)) {
-        return only(outer, {Kind::Interchange});
-      }
       may_jam = across.far > 0 && along.unit > 0 && !accumulates;
     } else if (accumulates && across.unit == 0 && along.unit > 0 && along.far == 0 &&
                (child != innermost || !has_strict_sum(child))) {
@@ -207,21 +204,6 @@ class Proposer {
       return inst.op == Op::Load && constant_stride(analyses_, inst.args[1], outer) == 0 &&
              constant_stride(analyses_, inst.args[1], child) == 1;
     });
-  }
-
-  /// Whether the outer loop does nothing of its own that could not be done in each inner iteration instead.
-  bool is_perfect(LoopId outer, const ir::Values& values) const {
-    const analysis::Shapes shapes(analyses_, outer);
-    const auto is_own = [&](BlockId block) { return loops_.innermost(block) == outer; };
-    const auto may_repeat = [&](ValueId value) {
-      const ir::Inst& inst = function_[value];
-      return !is_own(inst.block) || ir::has(inst.op, ir::kPure) || inst.block == loops_[outer].header ||
-             (inst.op == Op::Load && !shapes.writes(inst.array));
-    };
-    const auto goes_on = [&](BlockId block) {
-      return !is_own(block) || block == loops_[outer].header || function_[block].terminator == ir::Terminator::Jump;
-    };
-    return std::ranges::all_of(values, may_repeat) && std::ranges::all_of(loops_[outer].blocks, goes_on);
   }
 
   /// Whether its iterations are independent, and all run their inner loops over the same ranges.

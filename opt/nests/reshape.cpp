@@ -18,7 +18,6 @@ class Reshaper : public Copier {
  private:
   void copy_loop(LoopId loop, Values initial) override {
     if (loop == absorbed_) {
-      if (collapsed_count_ == ValueId::none) initial[0] = interchanged_counter_;
       const Values next = copy_iteration(loop, initial, Test::Stay);
       if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
       return;
@@ -27,7 +26,6 @@ class Reshaper : public Copier {
     const Reshaping reshaping = found.empty() ? Reshaping{} : found.front().reshaping;
     switch (reshaping.kind) {
       case Kind::None: Copier::copy_loop(loop, initial); break;
-      case Kind::Interchange: interchange(loop, initial); break;
       case Kind::Collapse: collapse(loop, initial); break;
       case Kind::Jam:
       case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
@@ -117,38 +115,14 @@ class Reshaper : public Copier {
     set_copy(reshaping.value, value);
   }
 
-  void interchange(LoopId outer, const Values& initial) {
-    const LoopId inner = analyses_.loops[outer].children[0];
-    const analysis::Guard guard = *analyses_.evolution.guard(inner);
-    emit_counted(inner, {mapped(guard.start)}, bound_of(inner), [&](const Values& counter) {
-      absorbed_ = inner;
-      interchanged_counter_ = counter[0];
-      emit_counted(outer, initial, bound_of(outer),
-                   [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
-      absorbed_ = LoopId::none;
-      return Values{builder_.binary(Op::Add, counter[0], guard.step)};
-    });
-    if (builder_.reachable()) copy_iteration(outer, {final_counter(outer, initial[0])}, Test::Leave);
-  }
-
-  /// The value with which a counted loop's counter leaves it, for the code after a `while` that reads it.
-  ValueId final_counter(LoopId loop, ValueId start) {
-    const analysis::Guard guard = *analyses_.evolution.guard(loop);
-    const ValueId low = guard.step > 0 ? start : bound_of(loop);
-    const ValueId high = guard.step > 0 ? bound_of(loop) : start;
-    const Op compare = guard.is_signed ? (guard.inclusive ? Op::SLe : Op::SLt) : (guard.inclusive ? Op::ULe : Op::ULt);
-    const ValueId distance = builder_.binary(Op::Add, builder_.binary(Op::Sub, high, low), guard.inclusive ? 0 : -1);
-    const ValueId trips = builder_.binary(Op::Add, builder_.binary(Op::UDiv, distance, std::abs(guard.step)), 1);
-    const ValueId last = builder_.binary(Op::Add, start, builder_.binary(Op::Mul, trips, guard.step));
-    return builder_.select(builder_.binary(compare, low, high), last, start);
-  }
-
   /// The outer counter runs over all the elements.
   void collapse(LoopId outer, const Values& initial) {
     absorbed_ = analyses_.loops[outer].children[0];
+    const std::size_t header = builder_.function().order.size();
     collapsed_count_ = builder_.binary(Op::Mul, bound_of(outer), bound_of(absorbed_));
     Values last = emit_counted(outer, initial, collapsed_count_,
                                [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+    builder_.function()[builder_.function().order[header]].hints = {};  // They were of the rows alone.
     absorbed_ = LoopId::none;
     collapsed_count_ = ValueId::none;
     const Values phis = phis_of(source_, analyses_.loops[outer].header);
@@ -170,7 +144,6 @@ class Reshaper : public Copier {
   std::span<const LoopReshaping> reshapings_;
   LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
   ValueId collapsed_count_ = ValueId::none;
-  ValueId interchanged_counter_ = ValueId::none;
 };
 
 }  // namespace

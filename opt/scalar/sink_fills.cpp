@@ -1,5 +1,6 @@
 #include "opt/scalar/sink_fills.h"
 
+#include "analysis/coverage.h"
 #include "opt/scalar/alike.h"
 #include "opt/scalar/editor.h"
 #include "opt/scalar/element_groups.h"
@@ -44,34 +45,10 @@ class FillSinker {
   }
 
  private:
-  /// The loop whose counter is the link's subscript, and runs through its whole extent; or none.
-  LoopId loop_over(const ir::Inst& link) const {
-    const LoopId loop = analyses_.evolution.carrier(link.args[1]);
-    const auto guard = loop != LoopId::none ? analyses_.evolution.guard(loop) : std::nullopt;
-    const bool covers = guard && guard->counter == link.args[1] && function_.constant(guard->start) == 0 &&
-                        guard->step == 1 && !guard->inclusive && guard->bound == link.args[3];
-    return covers && analyses_.trip_counts[loop] && analyses_.trip_counts[loop]->exact ? loop : LoopId::none;
-  }
-
   std::optional<Sweep> sweep_of(ValueId access) const {
     if (!is_plain_access(function_[access])) return std::nullopt;
-    ir::SmallVector<LoopId> nest;
-    for (ValueId chain = function_[access].args[1]; function_[chain].op == Op::Subscript;
-         chain = function_[chain].args[0]) {
-      nest.push_back(loop_over(function_[chain]));
-      if (nest.back() == LoopId::none) return std::nullopt;
-    }
-    if (nest.empty()) return std::nullopt;
-    std::ranges::sort(nest);
-    for (std::size_t k = 1; k < nest.size(); ++k) {
-      if (!analyses_.always_runs(loops_[nest[k]].preheader, nest[k - 1])) return std::nullopt;
-    }
-    for (ValueId chain = function_[access].args[1]; function_[chain].op == Op::Subscript;
-         chain = function_[chain].args[0]) {
-      const ir::Inst& link = function_[chain];
-      if (!is_invariant(link.args[2], nest[0]) || !is_invariant(link.args[3], nest[0])) return std::nullopt;
-    }
-    return Sweep{nest[0], nest.back()};
+    const ir::SmallVector<LoopId> nest = analysis::sweep_of(analyses_, access);
+    return nest.empty() ? std::nullopt : std::optional(Sweep{nest[0], nest.back()});
   }
 
   bool is_invariant(ValueId value, LoopId loop) const { return analyses_.evolution.is_invariant(value, loop); }

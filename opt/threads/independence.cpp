@@ -66,6 +66,7 @@ class Search {
   }
 
   Order order_of_accesses(LoopId id) const {
+    if (function_[analyses_.loops[id].header].hints.is_independent) return Order::Free;
     const analysis::Shapes shapes(analyses_, id);
     const auto dependences = analysis::find_dependences(analyses_, id, shapes);
     if (!dependences) return Order::Needed;

@@ -52,7 +52,8 @@ class OfferWriter : public Copier {
     const ValueId work = emit_work_estimate(builder_, *this, analyses_, loop.id);
     const ValueId capped = builder_.binary(Op::UMin, iterations, protocol_.least_work);
     const ValueId is_small = builder_.binary(Op::ULt, builder_.binary(Op::Mul, capped, work), protocol_.least_work);
-    declined.arrive_if(is_small, {}, /*rest_is_cold=*/true);
+    const ValueId is_indivisible = builder_.binary(Op::ULt, iterations, protocol_.least_work > 1 ? 2 : 0);
+    declined.arrive_if(builder_.binary(Op::Or, is_small, is_indivisible), {}, /*rest_is_cold=*/true);
     if (!builder_.reachable()) return;
 
     for (const Reduction& reduction : loop.reductions) pass(source_[reduction.phi].args[0]);

@@ -16,8 +16,8 @@ class Callable {
 
   const Kernel& kernel() const { return kernel_; }
 
-  /// Whether the kernel is known to write every element of its `out` arrays, so that new ones need no clearing.
-  bool fills_outputs = false;
+  /// A formula's result needs no clearing, and takes the layout of its operands.
+  bool is_formula = false;
 
  private:
   struct Slot;

@@ -138,7 +138,7 @@ nb::tuple compile_operands(std::string_view expression, const std::vector<Operan
                                  options.get(), &compiled));
   const Module module(compiled);
   Callable callable(module.kernels().front());
-  callable.fills_outputs = true;
+  callable.is_formula = true;
   const std::span<const std::int32_t> types = callable.kernel().result_types();
   return nb::make_tuple(callable, std::vector(types.begin(), types.end()), warnings_of(module));
 }

@@ -6,9 +6,12 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace lanewise::python {
@@ -161,6 +164,28 @@ lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* s
   const int type = kElementTypes[parameter.type].numpy_number;
   object_ = checked([&] {
     return zeroed ? PyArray_ZEROS(parameter.rank, shape, type, 0) : PyArray_EMPTY(parameter.rank, shape, type, 0);
+  });
+  return read_numpy(object_, parameter);
+}
+
+lw_value Argument::allocate_like(const lw_parameter& parameter, const std::int64_t* shape, const lw_value& model) {
+  std::array<int, LW_MAX_RANK> all_axes{};
+  const std::span axes = std::span(all_axes).first(parameter.rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  // An axis that is broadcast says nothing of the order.
+  const auto is_broadcast = [&](int axis) { return model.strides[axis] == 0 && model.shape[axis] > 1; };
+  if (model.strides != nullptr && std::ranges::none_of(axes, is_broadcast)) {
+    std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return std::abs(model.strides[axis]); });
+  }
+  const ElementType& element = kElementTypes[parameter.type];
+  std::array<npy_intp, LW_MAX_RANK> strides{};
+  std::size_t stride = element.size;  // NumPy refuses a shape for which this wraps.
+  for (std::size_t k = axes.size(); k-- > 0;) {
+    strides[axes[k]] = static_cast<npy_intp>(stride);
+    stride *= std::max<std::int64_t>(shape[axes[k]], 1);
+  }
+  object_ = checked([&] {
+    return PyArray_New(&PyArray_Type, parameter.rank, shape, element.numpy_number, strides.data(), nullptr, 0, 0, nullptr);
   });
   return read_numpy(object_, parameter);
 }

@@ -46,6 +46,8 @@ class Argument {
   /// A view of `object`, which is copied only if it is a list or a misaligned input.
   lw_value read(nb::handle object, const lw_parameter& parameter);
   lw_value allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed);
+  /// The same, not cleared, and with its axes in the order of `model`, which has the same rank.
+  lw_value allocate_like(const lw_parameter& parameter, const std::int64_t* shape, const lw_value& model);
 
   /// The array that was given or allocated.
   nb::handle object() const { return object_; }

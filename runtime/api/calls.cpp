@@ -137,6 +137,12 @@ lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value*
   });
 }
 
+int lw_kernel_overwrites(const lw_kernel* kernel, size_t index) {
+  bool overwrites = false;
+  lw_error_free(guard([&] { overwrites = kernel != nullptr && kernel->overwrites(index); }));
+  return overwrites ? 1 : 0;
+}
+
 void lw_fail_call(const char* message, void* cause, void (*free_cause)(void*)) {
   HostCaller::complain(message, Error::Cause(cause, {free_cause}));
 }

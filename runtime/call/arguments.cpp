@@ -139,6 +139,7 @@ ArrayVariants place_arguments(const Kernel& kernel, std::span<const lw_value> ar
     std::copy_n(arg.shape, port.rank, slots + 1);
     std::copy_n(array.footprint.strides.begin(), port.rank, slots + 1 + port.rank);
     variants[i].layout = array.footprint.layout;
+    variants[i].order = array.footprint.order;
 
     for (const PlacedArray& other : placed) {
       const bool written = port.writable || kernel.parameters[other.parameter].writable;

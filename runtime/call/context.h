@@ -6,6 +6,7 @@
 #include "jit/code.h"
 #include "jit/relays.h"
 #include "runtime/call/scratch.h"
+#include "runtime/call/workspace.h"
 
 namespace lanewise::runtime {
 
@@ -33,6 +34,7 @@ struct Context {
 
   SharedContext& shared;
   Scratch scratch;
+  Workspace workspace;
   Team* team;                         // Only on the calling thread.
   RelayState* relay_state = nullptr;  // While code runs that may call an `extern fn`.
   std::exception_ptr exception;       // With `kThrew`. It waits here because it cannot pass through machine code.

@@ -18,6 +18,8 @@ void* allocate(void* context, std::int64_t bytes, std::int64_t zeroed) {
 
 void release(void* context, void* memory) { Context::of(context).scratch.release(memory); }
 
+void* workspace(void* context) { return Context::of(context).workspace.memory(); }
+
 template <class Float>
 Float remainder_of(Float a, Float b) {
   return std::fmod(a, b);
@@ -43,6 +45,7 @@ std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compile
   Context context(shared, &team);
   frame[helper::kAllocate] = address_of<helper::Allocate>(allocate);
   frame[helper::kRelease] = address_of<helper::Release>(release);
+  frame[helper::kWorkspace] = address_of<opt::nests::Workspace::Helper>(workspace);
   frame[helper::kFmodF32] = address_of(remainder_of<float>);
   frame[helper::kFmodF64] = address_of(remainder_of<double>);
   for (std::size_t index = 0; index < kernel.unit.externs.size(); ++index) {

@@ -50,6 +50,23 @@ class CycleSearch {
   int effort_left_ = 1 << 22;
 };
 
+/// An axis that never moves keeps its place.
+frontend::AxisOrder order_of_axes(const lw_value& array) {
+  frontend::AxisOrder order = frontend::kRowMajor;
+  if (array.strides == nullptr) return order;
+  const auto moves = [&](int axis) { return array.shape[axis] > 1 && array.strides[axis] != 0; };
+  const auto distance = [&](int axis) {
+    const auto stride = static_cast<std::uint64_t>(array.strides[axis]);
+    return std::min(stride, -stride);
+  };
+  for (int outer = 0; outer < array.rank; ++outer) {
+    for (int inner = outer + 1; inner < array.rank && moves(outer); ++inner) {
+      if (moves(inner) && distance(order[inner]) > distance(order[outer])) std::swap(order[outer], order[inner]);
+    }
+  }
+  return order;
+}
+
 }  // namespace
 
 std::optional<Footprint> footprint_of(const lw_value& array) {
@@ -59,12 +76,14 @@ std::optional<Footprint> footprint_of(const lw_value& array) {
   std::int64_t count = 1;
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
-  for (int axis = array.rank; axis-- > 0;) {
+  footprint.order = order_of_axes(array);
+  for (int place = array.rank; place-- > 0;) {
+    const int axis = footprint.order[place];
     const std::int64_t size = array.shape[axis];
     if (size == 1) continue;
     const std::int64_t stride = array.strides != nullptr ? array.strides[axis] : count;
     if (stride != count && footprint.layout == frontend::Layout::Dense) {
-      footprint.layout = axis == array.rank - 1 ? frontend::Layout::Strided : frontend::Layout::UnitStride;
+      footprint.layout = place == array.rank - 1 ? frontend::Layout::Strided : frontend::Layout::UnitStride;
     }
     std::int64_t reach = 0;
     if (__builtin_mul_overflow(count, size, &count) || count > ir::kMaxExtent) return std::nullopt;

@@ -24,6 +24,7 @@ struct Footprint {
   /// In bytes: every element starts a multiple of this from `range.begin`. 0 if there is only one.
   std::int64_t period = 0;
   frontend::Layout layout = frontend::Layout::Dense;
+  frontend::AxisOrder order = frontend::kRowMajor;
   std::array<std::int64_t, LW_MAX_RANK> strides{};  // 0 where they do not matter.
 };
 

@@ -6,6 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/call/huge_pages.h"
+
 namespace lanewise::runtime {
 
 constexpr std::size_t kCacheLine = 64;
@@ -41,6 +43,7 @@ Scratch::Block* Scratch::allocate_block(std::int64_t bytes, bool zeroed) {
   // Unlike clearing an aligned allocation, calloc leaves fresh pages untouched.
   void* allocation = zeroed ? std::calloc(1, sizeof(Block) + space) : std::malloc(sizeof(Block) + space);
   if (allocation == nullptr) return nullptr;
+  prefer_huge_pages(allocation, space);
   void* memory = static_cast<Block*>(allocation) + 1;
   std::align(kCacheLine, static_cast<std::size_t>(bytes), memory, space);
   return std::construct_at(static_cast<Block*>(memory) - 1, Block{allocation, bytes});

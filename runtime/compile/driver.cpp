@@ -3,11 +3,13 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "analysis/coverage.h"
 #include "dsl/text.h"
 #include "frontend/frame_layout.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "jit/compile.h"
+#include "opt/scalar/sink_stores.h"
 #include "runtime/call/context.h"
 #include "runtime/compile/perf_map.h"
 #include "runtime/compile/scope.h"
@@ -50,12 +52,14 @@ bool cuts_chunks(const Unit& unit, const dsl::Function& kernel) {
   return unit.options.threads > 1 || unit.options.force_split || kernel.fast;
 }
 
-/// The planner's options for `lowered`, to which this adds the failure site of the polls.
+/// The planner's options for `lowered`, to which this adds the planner's own failure sites.
 vplan::Options planning_for(const Unit& unit, const dsl::Function& kernel, frontend::LoweredKernel& lowered,
                             bool interruptible, bool shares) {
   // Below this many scalar operations, waking threads takes about as long as the vector loop.
   constexpr std::int64_t kLeastWorkToShare = 1 << 21;
   vplan::Options options = unit.options.planning;
+  options.workspace = {.slot = frontend::helper::kWorkspace, .failure_site = std::ssize(lowered.failures)};
+  lowered.failures.push_back({dsl::FailureKind::OutOfMemory, kernel.position});
   if (interruptible) {
     options.stop_site = std::ssize(lowered.failures);
     lowered.failures.push_back({dsl::FailureKind::Stopped, kernel.position});
@@ -79,7 +83,7 @@ ChunkCode compile_chunk(const Unit& unit, const dsl::Function& kernel, const opt
   vplan::Options options = unit.options.planning;
   options.chunks_slot = frame.chunks;
   options.stop_site = stop_site;
-  const vplan::PlannedKernel plan = vplan::plan_kernel(std::move(ssa), unit.machine(), options);
+  const vplan::PlannedKernel plan = vplan::plan_chunk(std::move(ssa), unit.machine(), options);
   return {generate(unit, plan, kernel.name), plan.grain};
 }
 
@@ -98,8 +102,7 @@ void note_shared_loops(const Unit& unit, const dsl::Function& kernel, const fron
   }
 }
 
-std::string describe_fusion(const ir::SourceLoop& fused, const ir::SourceLoop& host) {
-  if (fused.is_stored) return dsl::concat("stored by the same loop as line ", host.line);
+std::string describe_fusion(const ir::SourceLoop& host) {
   return dsl::concat("needs no array of its own: its elements are computed along with line ", host.line);
 }
 
@@ -176,7 +179,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
           compile_chunk(unit, kernel, shared, options.stop_site);
         }
       }
-      const bool needs_context = lowered.calls_helpers || !plan.shared_loops.empty() || !fits_any_stack(code);
+      const bool needs_context = lowered.calls_helpers || plan.uses_workspace || !plan.shared_loops.empty() || !fits_any_stack(code);
       return Compiled{.code = std::move(code),
                       .failures = std::move(lowered.failures),
                       .needs_context = needs_context,
@@ -198,6 +201,21 @@ const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const
   });
 }
 
+std::vector<std::size_t> overwritten_parameters(const Unit& unit, const dsl::Function& kernel,
+                                                const frontend::Variant& variant) {
+  return drive(unit, kernel, [&] {
+    opt::Kernel lowered(lower(unit, kernel, variant).function);
+    opt::sink_stores(lowered);
+    std::vector<std::size_t> overwritten;
+    std::uint16_t arrays = 0;  // The parameters' come first.
+    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+      if (kernel.parameters[index].symbol->rank == 0) continue;
+      if (analysis::is_overwritten(lowered.analyses(), ir::ArrayId{arrays++})) overwritten.push_back(index);
+    }
+    return overwritten;
+  });
+}
+
 Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, std::string_view stage) {
   return drive(unit, kernel, [&] {
     constexpr std::string_view kAfter = "after:";
@@ -205,8 +223,11 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
     ir::Function& ssa = lowered.function;
     if (stage == "ssa") return listing_of(ir::print(ssa));
     if (stage == "analysis") return listing_of(vplan::print_analyses(std::move(ssa)));
-    if (stage == "vplan") return listing_of(vplan::print_plans(std::move(ssa), unit.machine(), unit.options.planning));
-    if (stage == "dot") return listing_of(vplan::print_dot(std::move(ssa), unit.machine(), unit.options.planning));
+    if (stage == "vplan" || stage == "dot") {
+      const vplan::Options options = planning_for(unit, kernel, lowered, /*interruptible=*/false, /*shares=*/false);
+      return listing_of(stage == "dot" ? vplan::print_dot(std::move(ssa), unit.machine(), options)
+                                       : vplan::print_plans(std::move(ssa), unit.machine(), options));
+    }
     if (stage == "asm") return list_assembly(unit, kernel, std::move(lowered));
     if (stage.starts_with(kAfter)) return list_after(stage.substr(kAfter.size()), unit, kernel, std::move(lowered));
     throw Error(LW_ERROR_USAGE, "there is no stage " + dsl::quoted(stage) +
@@ -216,13 +237,15 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
 
 std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant) {
   std::vector<vplan::Remark> remarks = drive(unit, kernel, [&] {
-    return vplan::explain(lower(unit, kernel, variant).function, unit.machine(), unit.options.planning);
+    frontend::LoweredKernel lowered = lower(unit, kernel, variant);
+    const vplan::Options options = planning_for(unit, kernel, lowered, /*interruptible=*/false, /*shares=*/false);
+    return vplan::explain(std::move(lowered.function), unit.machine(), options);
   });
   note_shared_loops(unit, kernel, variant, remarks);
   for (vplan::Remark& remark : remarks) {
     if (remark.loop.fused_into >= 0) {
       const vplan::Remark& host = remarks[remark.loop.fused_into];
-      remark = {remark.loop, host.vectorized, host.lanes, host.unroll, describe_fusion(remark.loop, host.loop),
+      remark = {remark.loop, host.vectorized, host.lanes, host.unroll, describe_fusion(host.loop),
                 {},          host.trip_count};
     }
     if (unit.target == TargetName::Interp) {

@@ -46,4 +46,8 @@ Listing emit(const Unit& unit, const dsl::Function& kernel, const frontend::Vari
 
 std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant);
 
+/// The indices of the arrays that every call which succeeds writes in full, each element before it is read.
+std::vector<std::size_t> overwritten_parameters(const Unit& unit, const dsl::Function& kernel,
+                                                const frontend::Variant& variant);
+
 }  // namespace lanewise::runtime

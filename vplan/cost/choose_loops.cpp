@@ -70,7 +70,7 @@ Choices::Choices(opt::Kernel& kernel, const Target& target, const Options& optio
   const analysis::Loops& loops = analyses_.loops;
   for (LoopId loop : loops.all().ids()) {
     choice_for(loop).scalar = plan_scalar_loop(analyses_, loop, prices_);
-    if (options.force_unroll == 1) choice_for(loop).scalar.unrolling = {};
+    if (options.force_unroll == 1 || hints_of(loop).lanes == 1) choice_for(loop).scalar.unrolling = {};
   }
   if (!target.vectorizes || options.force_lanes == 1) return;
   std::vector<float> cycles(choices_.size());
@@ -119,7 +119,8 @@ float Choices::choose(LoopId loop, std::span<const float> cycles) {
   if (!choice.candidate) return choice.cycles_without_plan;
 
   Skeleton& skeleton = choice.candidate->plan.skeleton;
-  const bool is_forced = options_.force_depth != 0 || (options_.force_lanes != 0 && !holds_vectors);
+  const bool is_forced =
+      hints_of(loop).lanes > 1 || options_.force_depth != 0 || (options_.force_lanes != 0 && !holds_vectors);
   const ScalarCycles whole{choice.cycles_without_plan, (own.foreseen + inner) * trips};
   choice.is_vectorized = is_forced || skeleton.cycles < cycles_to_beat(choice.plan(), whole);
   if (!choice.is_vectorized) {
@@ -159,6 +160,7 @@ void Choices::leave_few_iterations_scalar(LoopId loop, float scalar_cycles) {
 
 bool Choices::is_worth_planning(LoopId loop) const {
   const analysis::Loop& nest = analyses_.loops[loop];
+  if (hints_of(loop).lanes != 0) return hints_of(loop).lanes > 1;
   if (options_.force_depth != 0) return nest.depth == options_.force_depth;
   const auto needs_nothing = [&](LoopId child) { return is_ideal((*this)[child]); };
   return !is_cold(loop) && (nest.children.empty() || !std::ranges::all_of(nest.children, needs_nothing));
@@ -220,7 +222,7 @@ void Choices::keep_for_few_trips(LoopId loop) {
 
 float Choices::pack(LoopId loop, float cycles) {
   Choice& choice = choice_for(loop);
-  if (!analyses_.loops[loop].children.empty()) return cycles;
+  if (!analyses_.loops[loop].children.empty() || hints_of(loop).lanes == 1) return cycles;
   if (choice.is_vectorized) {
     const bool is_forced = options_.force_lanes != 0 || options_.force_depth != 0;
     const bool joins_records = std::ranges::any_of(choice.plan().recipes, [](const Recipe& recipe) {

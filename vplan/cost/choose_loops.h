@@ -44,6 +44,7 @@ class Choices {
  private:
   Choice& choice_for(analysis::LoopId loop) { return choices_[ir::index_of(loop)]; }
   bool is_cold(analysis::LoopId loop) const { return analyses_.function[analyses_.loops[loop].header].cold; }
+  ir::LoopHints hints_of(analysis::LoopId loop) const { return analyses_.function[analyses_.loops[loop].header].hints; }
   /// Gives the cycles of the loop as chosen. Those of its children are known.
   float choose(analysis::LoopId loop, std::span<const float> cycles);
   bool is_worth_planning(analysis::LoopId loop) const;

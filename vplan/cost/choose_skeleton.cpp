@@ -83,12 +83,14 @@ class SkeletonChooser {
   explicit SkeletonChooser(Candidate& candidate)
       : candidate_(candidate),
         plan_(candidate.plan),
-        options_(candidate.options),
         trips_(plan_[RegionId::loop].expected_trips),
         most_lanes_(plan_.max_lanes),
         has_distance_check_(plan_.checks.has<check::Distance>()),
         has_partial_sums_(plan_.checks.has<check::Phase>()),
         search_(test_of_search(plan_)) {
+    const ir::LoopHints hints = candidate.source.analyses.function[candidate.source.loop().header].hints;
+    forced_lanes_ = candidate.options.force_lanes != 0 ? candidate.options.force_lanes : hints.lanes;
+    forced_parts_ = candidate.options.force_unroll != 0 ? candidate.options.force_unroll : hints.parts;
     const bool is_inner = candidate.source.loop().parent != analysis::LoopId::none;
     // Masks need no scalar loop for the shortest calls. That saves more than one masked step costs.
     const bool may_drop_masks = plan_.may_mask_tail && is_inner && !plan_.has_inner_loops;
@@ -98,7 +100,7 @@ class SkeletonChooser {
     may_leave_scalar_tail_ = may_drop_masks && !has_partial_sums_ && !may_be_aligned;
     const auto& count = candidate.source.analyses.trip_counts[candidate.source.id];
     if (count) most_trips_ = count->constant;
-    if (most_trips_ && options_.force_lanes == 0) {
+    if (most_trips_ && forced_lanes_ == 0) {
       most_lanes_ = static_cast<int>(
           std::min<std::uint64_t>(most_lanes_, std::bit_ceil(static_cast<std::uint64_t>(*most_trips_))));
     }
@@ -106,7 +108,7 @@ class SkeletonChooser {
 
   std::optional<Skeleton> run() {
     auto [fewest, most] = useful_vfs(plan_);
-    if (options_.force_lanes != 0) fewest = most = std::min(most, options_.force_lanes);
+    if (forced_lanes_ != 0) fewest = most = std::min(most, forced_lanes_);
     fewest = std::max(std::min(fewest, most_lanes_), least_legal_vf(plan_));
     most = std::min(std::max(most, fewest), most_lanes_);
 
@@ -165,8 +167,8 @@ class SkeletonChooser {
   void try_unrolling(bool uses_reciprocals) {
     uses_reciprocals_ = uses_reciprocals;
     one_part_ = make_epilogue();
-    if (options_.force_unroll != 0) {
-      const int uf = std::min(options_.force_unroll, plan_.max_lanes / vf_);
+    if (forced_parts_ != 0) {
+      const int uf = std::min(forced_parts_, plan_.max_lanes / vf_);
       // Only steps of a power of two keep starting where the patterns of indices do.
       try_tails(plan_.patterns.empty() ? uf : static_cast<int>(std::bit_floor(static_cast<unsigned>(uf))));
       return;
@@ -237,7 +239,7 @@ class SkeletonChooser {
   void consider(Tail tail, const Version& main, const Version& epilogue) {
     const int uf = main.uf;
     const std::optional<Version> delay_line = tail == Tail::Parts ? delay_line_version(uf) : std::nullopt;
-    if (has_distance_check_ && uf > 1 && !delay_line && options_.force_unroll == 0) return;
+    if (has_distance_check_ && uf > 1 && !delay_line && forced_parts_ == 0) return;
 
     const auto [main_steps, epilogue_steps, scalar_iterations] = split_trips(tail, uf);
     const bool is_one_step = tail == Tail::Parts && most_trips_ == main.lanes() && !plan_.has_exits;
@@ -272,7 +274,8 @@ class SkeletonChooser {
 
   Candidate& candidate_;
   const Plan& plan_;
-  const Options& options_;
+  int forced_lanes_;  // By the options, or else by the pass that tiled the loop; or 0.
+  int forced_parts_;
   float trips_;
   std::optional<std::int64_t> most_trips_;
   int most_lanes_;

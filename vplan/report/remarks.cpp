@@ -184,6 +184,13 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
     remarks[source] = RemarkWriter(analyses, choices, loop, target).write(function.info->loops[source]);
   }
   for (const auto& [source, rewrite] : history.rewritten) remarks[source].details.push_back(opt::describe(rewrite));
+  for (const auto& [source, text] : history.notes) remarks[source].details.push_back(text);
+  for (const auto& [source, host] : history.fused) {
+    if (trips[source] != 0) continue;  // Some part of it has a loop of its own.
+    const Remark& other = remarks[host];
+    remarks[source] = {remarks[source].loop, other.vectorized, other.lanes, other.unroll,
+                       "fused with the loop on line " + std::to_string(other.loop.line), {}, other.trip_count};
+  }
   for (std::size_t k = 0; k < remarks.size(); ++k) {
     const opt::Reshaping& reshaping = history.reshaped[k];
     if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(opt::describe(reshaping));

@@ -230,6 +230,10 @@ LW_API lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value*
  * for lw_kernel_output_shape. */
 LW_API lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value* args, size_t arg_count);
 
+/* Whether every call that succeeds is known to write each element of the array at `index` before it reads it. The host
+ * then need not clear a new array for it. */
+LW_API int lw_kernel_overwrites(const lw_kernel* kernel, size_t index);
+
 /* ---- Calling ---- */
 
 /* One argument for each parameter, in order. Each result is a rank-0 value that the call writes through. */

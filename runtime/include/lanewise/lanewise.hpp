@@ -186,6 +186,8 @@ class Kernel {
     throw_if(lw_kernel_check_output_memory(kernel_, args.data(), args.size()));
   }
 
+  bool overwrites(std::size_t index) const { return lw_kernel_overwrites(kernel_, index) != 0; }
+
   Kernel specialize(const std::vector<Binding>& bindings) const {
     std::vector<lw_binding> list;
     list.reserve(bindings.size());

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "opt/kernel.h"
+#include "opt/nests/schedule.h"
+#include "opt/nests/workspace.h"
+
+namespace lanewise::opt::nests {
+
+struct ScheduledNest {
+  const Nest* nest;
+  Schedule schedule;
+  bool has_hints = false;  // Whether its loops should tell later passes what is known of them.
+};
+
+/// The nests of a kernel, which first loses any branch on a constant.
+std::vector<Nest> nests_of(Kernel& kernel, bool with_neighbours);
+
+/// Puts each schedule in the place of its nest, and notes the changes in the history. If a nest has assumptions, a cold
+/// copy of it runs where they fail.
+///
+/// Cost:    one copy of the function, if there are any.
+void write_nests(Kernel& kernel, std::span<const ScheduledNest> nests, std::optional<Workspace> workspace = {});
+
+}  // namespace lanewise::opt::nests
