@@ -7,6 +7,7 @@ namespace lanewise::opt {
 std::string describe(const Reshaping& reshaping) {
   const std::string copies = std::to_string(reshaping.copies);
   switch (reshaping.kind) {
+    case Reshaping::Kind::Interchange: return "interchanged with the loop inside it, so that its sums stay vectors";
     case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
     case Reshaping::Kind::Jam: return "unrolled and jammed by " + copies;
     case Reshaping::Kind::Unroll: return "unrolled by " + copies;

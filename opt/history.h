@@ -12,6 +12,7 @@ namespace lanewise::opt {
 struct Reshaping {
   enum class Kind : std::uint8_t {
     None,
+    Interchange,  // With its one child, of whose terms it only takes the sum.
     Collapse,     // With its one child, into one loop over all the rows that they cover.
     Jam,          // `copies` iterations go through its inner loops together.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.

@@ -57,8 +57,8 @@ class AccessTest {
     if (!left || !right) return true;
     if (!multiplies_counter(*left) && !multiplies_counter(*right)) return equate(*left, *right);
 
-    const std::optional<Flattened> a = unflatten(*left, first_.statement);
-    const std::optional<Flattened> b = a ? unflatten(*right, second_.statement) : std::nullopt;
+    const std::optional<Flattened> a = unflatten(*left, first_.loops);
+    const std::optional<Flattened> b = a ? unflatten(*right, second_.loops) : std::nullopt;
     if (!a || !b || a->width != b->width) return true;
     return equate(a->row, b->row) && equate(a->column, b->column);
   }
@@ -70,7 +70,7 @@ class AccessTest {
   }
 
   /// If the column is known to lie within its row.
-  std::optional<Flattened> unflatten(const Polynomial& subscript, int statement) {
+  std::optional<Flattened> unflatten(const Polynomial& subscript, LoopSet loops) {
     Flattened parts;
     for (const Term& term : subscript.terms) {
       if (!multiplies_counter({0, {term}})) continue;
@@ -84,7 +84,7 @@ class AccessTest {
     if (multiplies_counter(parts.row) || multiplies_counter(parts.column) || --solutions_left_ < 0) return std::nullopt;
 
     Constraints domain;
-    for (const int loop : nest_.statements[statement].loops) domain.add_not_negative(nest_.loops[loop].constraints);
+    for (const int loop : loops) domain.add_not_negative(nest_.loops[loop].constraints);
     const bool is_in_row = domain.implies(parts.column) &&
                            domain.implies((Polynomial::atom(parts.width) - parts.column).add(-1));
     return is_in_row && nest_.make_exact(subscript) ? std::optional(parts) : std::nullopt;
@@ -136,11 +136,11 @@ class AccessTest {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       if (const auto distance = directions_[level].distance) known.add_zero(distance_at(level).add(-*distance));
     }
-    for (const int loop : nest_.statements[first_.statement].loops) known.add_not_negative(nest_.loops[loop].constraints);
-    for (const int loop : nest_.statements[second_.statement].loops) {
+    for (const int loop : first_.loops) known.add_not_negative(nest_.loops[loop].constraints);
+    for (const int loop : second_.loops) {
       for (const Polynomial& constraint : nest_.loops[loop].constraints) known.add_not_negative(in_second(constraint));
     }
-    for (const int loop : nest_.statements[first_.statement].loops | nest_.statements[second_.statement].loops) {
+    for (const int loop : first_.loops | second_.loops) {
       if (!nest_.loops[loop].mentions.empty()) concerned_ |= nest_.loops[loop].mentions | LoopSet::of(loop);
     }
     return known;

@@ -4,11 +4,6 @@
 
 namespace lanewise::analysis {
 
-struct NestAccess {
-  int statement;
-  ir::ValueId value;
-};
-
 /// The ways in which two accesses may touch one element, with a direction for each of `levels`. Each use of the solver
 /// takes one from `solutions_left`, and without any the answer is only less sharp.
 std::vector<DirectionVector> test_accesses(Nest& nest, NestAccess first, NestAccess second,

@@ -65,9 +65,8 @@ void NestDependences::add_both_ways(Kind kind, int first, int second, const Dire
   if (first != second) dependences_.push_back({kind, first, second, rest});
 }
 
-std::vector<DirectionVector> NestDependences::compare(int first, ValueId a, int second, ValueId b,
-                                                      std::span<const LoopPair> levels) {
-  return test_accesses(nest_, {first, a}, {second, b}, levels, solutions_left_);
+std::vector<DirectionVector> NestDependences::compare(NestAccess first, NestAccess second, std::span<const LoopPair> levels) {
+  return test_accesses(nest_, first, second, levels, solutions_left_);
 }
 
 void NestDependences::add_memory_dependences(int first, int second) {
@@ -81,7 +80,7 @@ void NestDependences::add_memory_dependences(int first, int second) {
     for (ValueId access : std::span(earlier).first(first == second ? j + 1 : earlier.size())) {
       if (!may_conflict(nest_.function, access, later[j])) continue;
       is_complete_ &= --pairs_left_ >= 0;
-      for (const DirectionVector& each : compare(first, access, second, later[j], levels)) {
+      for (const DirectionVector& each : compare({nest_.statements[first].loops, access}, {nest_.statements[second].loops, later[j]}, levels)) {
         add_both_ways(Kind::Memory, first, second, each);
       }
     }

@@ -48,6 +48,12 @@ struct LoopPair {
   int second;
 };
 
+/// An access, and the loops in whose iterations it runs.
+struct NestAccess {
+  LoopSet loops;
+  ir::ValueId value;
+};
+
 class NestDependences {
  public:
   /// May add to the nest's assumptions.
@@ -57,9 +63,8 @@ class NestDependences {
   bool is_complete() const { return is_complete_; }
   const std::vector<NestDependence>& all() const { return dependences_; }
 
-  /// All the ways in which two accesses, of the given statements, may touch one element.
-  std::vector<DirectionVector> compare(int first, ir::ValueId a, int second, ir::ValueId b,
-                                       std::span<const LoopPair> levels);
+  /// All the ways in which two accesses may touch one element.
+  std::vector<DirectionVector> compare(NestAccess first, NestAccess second, std::span<const LoopPair> levels);
   /// What a carried variable is, if it is a reduction.
   const std::optional<Reduction>& reduction(int variable) const { return reductions_[variable]; }
 

@@ -1,5 +1,6 @@
 // The float `sum` of a strict kernel, in the order that docs/language.md defines: the elements in row-major order, cut
-// into blocks, each of which is added through a ring of partial sums. The shape plays no part in it.
+// into blocks, each of which is added through a ring of partial sums. Many long rows are first summed each by itself,
+// which is quick in every layout, since the lanes can come from the rows as well as from one row.
 //
 // Dense arrays are simply read as one row. The rows of any other view start anywhere in the ring, where vectors cannot
 // follow, so its elements are first laid end to end in a small buffer:
@@ -12,6 +13,7 @@
 #include "frontend/walk/float_sum.h"
 
 #include <bit>
+#include <tuple>
 
 #include "frontend/emit/operations.h"
 #include "frontend/walk/sweep.h"
@@ -22,6 +24,8 @@ namespace {
 using ir::Op;
 
 constexpr std::int64_t kBlockElements = 16384;
+constexpr std::int64_t kShortestRowAlone = 256;
+constexpr std::int64_t kFewestRowsAlone = 64;
 /// A multiple of the number of partial sums, so that each batch starts at the first.
 constexpr std::int64_t kBatchElements = 512;
 
@@ -110,49 +114,125 @@ ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_
   return emit.binary(Op::FAdd, terms[0], 0);
 }
 
-}  // namespace
+/// Opens the loop over blocks, and clears the partial sums.
+class BlockSum {
+ public:
+  BlockSum(Context& context, const Expr& expr, LoopNest& nest, ValueId count)
+      : emit_(context.emit), nest_(nest), type_(type_in_registers(expr.type)) {
+    nest.carry(emit_.constant(type_, 0), "sum");
+    block = open_pieces(emit_, nest, count, kBlockElements);
+    emit_.spell(block.count, "one block of the sum");
+    std::tie(partials_, base_) = context.memory.allocate_partials(expr.type, expr.position);
+    emit_.access(Op::ClearPartials, ir::kVoid, partials_, {base_});
+  }
 
-ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
+  /// Adds the block's elements, of which `element_at` takes the position.
+  template <class ElementAt>
+  void add_all(ElementAt element_at) {
+    const ValueId step = nest_.open(block.count);
+    add(step, element_at(emit_.binary(Op::Add, block.first, step)));
+    nest_.close();
+  }
+
+  void add(ValueId step, ValueId element) { emit_.access(Op::AddPartial, ir::kVoid, partials_, {base_, step, element}); }
+
+  ValueId finish() {
+    ValueId& total = nest_.carried.back();
+    total = emit_.binary(Op::FAdd, total, emit_.access(Op::SumPartials, type_, partials_, {base_}));
+    nest_.close_all();
+    return total;
+  }
+
+  Piece block{};
+
+ private:
+  Emitter& emit_;
+  LoopNest& nest_;
+  ir::Type type_;
+  ArrayId partials_ = ArrayId::none;
+  ValueId base_ = ValueId::none;
+};
+
+ValueId sum_in_order(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
   const Shape& shape = value.shape();
   const ValueId count = context.memory.element_count(shape);
   const std::int64_t known_count = emit.known(count).value_or(0);
   const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(context.memory, value);
   const std::int64_t largest_tree = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(expr.type);
+  Sweep sweep(context, value);
   if (known_count > 0 && known_count <= largest_tree && value.cost <= kCostliestInTree) {
-    Sweep sweep(context, value);
     return sum_as_tree(emit, sweep, shape, known_count);
   }
 
-  const ir::Type type = type_in_registers(expr.type);
-  Sweep sweep(context, value, {{emit.constant(type, 0), "sum"}});
-  const Piece block = open_pieces(emit, sweep.nest(), count, kBlockElements);
-  emit.spell(block.count, "one block of the sum");
-  const auto [partials, base] = context.memory.allocate_partials(expr.type, expr.position);
-  emit.access(Op::ClearPartials, ir::kVoid, partials, {base});
-
+  BlockSum sum(context, expr, sweep.nest(), count);
   if (is_one_row) {
-    const ValueId step = sweep.nest().open(block.count);
-    sweep.move_to_position(emit.binary(Op::Add, block.first, step));
-    const ValueId element = sweep.element();
-    emit.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
-    sweep.nest().close();
-  } else {
-    LoopNest nest(emit, context.position());
-    Piece batch = open_pieces(emit, nest, block.count, kBatchElements);
-    batch.first = emit.binary(Op::Add, block.first, batch.first);
-    const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements, "sum", expr.position);
-    fill_buffer(emit, context.memory, sweep, shape, batch, buffer, context.position());
-    const ValueId step = nest.open_hidden(batch.count);
-    const ValueId element = context.memory.load(context.memory.address(buffer, std::array{step}));
-    emit.access(Op::AddPartial, ir::kVoid, partials, {base, step, element});
-    nest.close_all();
+    sum.add_all([&](ValueId position) {
+      sweep.move_to_position(position);
+      return sweep.element();
+    });
+    return sum.finish();
   }
+  LoopNest nest(emit, context.position());
+  Piece batch = open_pieces(emit, nest, sum.block.count, kBatchElements);
+  batch.first = emit.binary(Op::Add, sum.block.first, batch.first);
+  const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements, "sum", expr.position);
+  fill_buffer(emit, context.memory, sweep, shape, batch, buffer, context.position());
+  const ValueId step = nest.open_hidden(batch.count);
+  sum.add(step, context.memory.load(context.memory.address(buffer, std::array{step})));
+  nest.close_all();
+  return sum.finish();
+}
 
-  ValueId& total = sweep.accumulator(0);
-  total = emit.binary(Op::FAdd, total, emit.access(Op::SumPartials, type, partials, {base}));
-  sweep.close();
+ValueId sum_by_rows(Context& context, const Expr& expr, const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  Memory& memory = context.memory;
+  const std::size_t held = memory.held();
+  const Shape leading(std::span(value.shape()).first(value.shape().size() - 1));
+  const ArrayId of_rows = memory.allocate(expr.type, leading, /*zeroed=*/false, "sum", expr.position);
+
+  Sweep sweep(context, value);
+  LoopNest rows(emit, context.position());
+  Shape indices;
+  for (ValueId size : leading) indices.push_back(rows.open(size));
+  BlockSum row(context, expr, sweep.nest(), value.shape().back());
+  row.add_all([&](ValueId column) {
+    Shape element = indices;
+    element.push_back(column);
+    sweep.move_to(element);
+    return sweep.element();
+  });
+  const ValueId of_row = row.finish();
+  memory.store(memory.address(of_rows, indices), of_row);
+  rows.close_all();
+
+  LoopNest nest(emit, context.position());
+  BlockSum all(context, expr, nest, memory.element_count(leading));
+  all.add_all([&](ValueId position) { return memory.load(memory.flat_address(of_rows, position)); });
+  const ValueId total = all.finish();
+  memory.release(held);
   return total;
+}
+
+}  // namespace
+
+ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  const Shape& shape = value.shape();
+  if (shape.size() == 1) return sum_in_order(context, expr, value);
+  const ValueId rows = context.memory.element_count(Shape(std::span(shape).first(shape.size() - 1)));
+  const ValueId has_long_rows = emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape.back());
+  const ValueId goes_by_rows = emit.binary(Op::And, has_long_rows, emit.binary(Op::SLe, emit.i64(kFewestRowsAlone), rows));
+  if (emit.known(goes_by_rows)) return (emit.known(goes_by_rows) != 0 ? sum_by_rows : sum_in_order)(context, expr, value);
+
+  ir::Join by_rows(emit);
+  ir::Join done(emit);
+  by_rows.arrive_if(goes_by_rows, {});
+  if (emit.reachable()) done.arrive(std::array{sum_in_order(context, expr, value)});
+  by_rows.start();
+  if (emit.reachable()) done.arrive(std::array{sum_by_rows(context, expr, value)});
+  const Values total = done.start();
+  return total.empty() ? emit.poison(type_in_registers(expr.type)) : total[0];
 }
 
 }  // namespace lanewise::frontend

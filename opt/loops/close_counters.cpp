@@ -59,7 +59,9 @@ bool passes_cursor_on(const analysis::Analyses& analyses, LoopId id) {
   for (ValueId outer : phis_of(analyses.function, analyses.loops[loop.parent].header)) {
     if (!analyses.function[outer].type.is_integer()) continue;
     for (const analysis::Term& term : analyses.evolution.polynomial(analyses.function[outer].args[1]).terms) {
-      const ValueId cursor = term.factors[0];
+      // A loop with checks hands on its values through phis at its exit.
+      const ir::Inst& atom = analyses.function[term.factors[0]];
+      const ValueId cursor = atom.op == Op::Phi && atom.arg_count == 1 ? atom.args[0] : term.factors[0];
       if (analyses.evolution.carrier(cursor) != id || !analyses.evolution.induction(cursor)) continue;
       if (cursor != analyses.evolution.guard(id)->counter) return true;
     }

@@ -4,6 +4,7 @@
 
 #include "opt/loops/borders.h"
 #include "opt/loops/rewriter.h"
+#include "opt/scalar/eliminate_loads.h"
 
 namespace lanewise::opt {
 namespace {
@@ -182,8 +183,37 @@ class Chooser {
 
 std::vector<Borders> choose_loops(Kernel& kernel) { return Chooser(kernel).run(); }
 
+/// Whether a loop compares its counter with an element that it reads again in each iteration, as in `j >= weight[i]`.
+bool compares_counter_with_element(Kernel& kernel) {
+  const analysis::Analyses& analyses = kernel.analyses();
+  const ir::Function& function = kernel.function();
+  for (BlockId block : function.order) {
+    const LoopId loop = analyses.loops.innermost(block);
+    if (loop == LoopId::none) continue;
+    for (ValueId value : function.insts_of(block)) {
+      const ir::Inst& test = function[value];
+      if ((test.op != Op::SLt && test.op != Op::SLe) || function[test.args[0]].type != ir::kI64) continue;
+      bool has_counter = false;
+      bool has_element = false;
+      const analysis::Polynomial gap = analyses.evolution.polynomial(test.args[0]) - analyses.evolution.polynomial(test.args[1]);
+      for (const analysis::Term& term : gap.terms) {
+        const ValueId atom = term.factors[0];
+        const ValueId load = ir::is_extension(function[atom].op) ? function[atom].args[0] : atom;
+        has_counter |= analyses.evolution.carrier(atom) == loop;
+        has_element |= function[load].op == Op::Load && !analyses.evolution.is_invariant(load, loop) &&
+                       analyses.evolution.is_invariant(function[load].args[1], loop);
+      }
+      if (has_counter && has_element) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-void split_at_borders(Kernel& kernel) { rewrite_loops<BorderSplitter>(kernel, choose_loops); }
+void split_at_borders(Kernel& kernel) {
+  if (compares_counter_with_element(kernel)) eliminate_loads(kernel);
+  rewrite_loops<BorderSplitter>(kernel, choose_loops);
+}
 
 }  // namespace lanewise::opt

@@ -110,6 +110,7 @@ class Fuser {
 
     a.statements |= b.statements;
     a.loops |= b.loops;
+    a.is_arranged |= b.is_arranged;
     a.is_independent &= b.is_independent && flow == Flow::WithinIterations;
     std::ranges::move(b.body, std::back_inserter(a.body));
     return true;
@@ -149,7 +150,7 @@ class Fuser {
     for (ValueId a : nest_.statements[first].accesses) {
       for (ValueId b : nest_.statements[second].accesses) {
         if (!analysis::may_conflict(nest_.function, a, b)) continue;
-        for (const analysis::DirectionVector& directions : dependences_.compare(first, a, second, b, levels)) {
+        for (const analysis::DirectionVector& directions : dependences_.compare({nest_.statements[first].loops, a}, {nest_.statements[second].loops, b}, levels)) {
           if (!std::ranges::all_of(std::span(directions).first(levels.size() - 1), &analysis::Direction::same)) continue;
           if (directions[levels.size() - 1].earlier) return Flow::Backwards;
           if (directions[levels.size() - 1].later) flow = Flow::Forwards;

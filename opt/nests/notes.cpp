@@ -14,11 +14,18 @@ class NoteWriter {
   void run(const Schedule& schedule) {
     for (int statement = 0; statement < std::ssize(nest_.statements); ++statement) {
       const auto order = loop_order(nest_, schedule, statement);
-      const bool has_all_loops = std::ssize(order) == nest_.statements[statement].loops.size();
-      if (!has_all_loops || std::ranges::is_sorted(order)) continue;
+      const LoopSet loops = nest_.statements[statement].loops;
+      const bool has_all_loops = std::ssize(order) == loops.size();
+      // Those around it are only the first and last steps of a deeper statement.
+      const auto is_deeper = [&](const analysis::Statement& other) {
+        return other.loops != loops && other.loops.contains(loops);
+      };
+      if (!has_all_loops || std::ranges::is_sorted(order) || std::ranges::any_of(nest_.statements, is_deeper)) continue;
       std::string names;
-      for (const int loop : order) names += (names.empty() ? "" : ", ") + name_of(loop);
-      add(nest_.statements[statement].loops, "loop order: " + names);
+      for (const int loop : order) {
+        if (source_of(loop) >= 0) names += (names.empty() ? "" : ", ") + name_of(loop);
+      }
+      add(loops, "loop order: " + names);
     }
     for_each_node(schedule, [&](const Node& node) { note(node); });
   }
@@ -30,7 +37,7 @@ class NoteWriter {
     const std::int64_t name = nest_.function[nest_.counter(loop)].imm;
     if (name >= 0) return "`" + info_.variables[name] + "`";
     const std::int32_t source = source_of(loop);
-    if (source < 0) return "blocks";
+    if (source < 0) return "a loop of our own";
     const std::string line = "line " + std::to_string(info_.loops[source].line);
     const auto is_of_same_statement = [&](int other) { return source_of(other) == source; };
     const int axis = nest_.loops[loop].around.where(is_of_same_statement).size();
@@ -53,7 +60,7 @@ class NoteWriter {
     } else if (node.kind == Kind::Product) {
       note_product(*node.product, around);
     } else if (node.kind == Kind::Loop) {
-      if (node.copies > 1) add(node.loops, "unrolled and jammed by " + std::to_string(node.copies));
+      if (node.jam.copies > 1) add(node.loops, "unrolled and jammed by " + std::to_string(node.jam.copies));
       const std::int32_t host = source_of(node.range.loop);
       for (const int loop : node.loops) {
         if (host >= 0 && source_of(loop) >= 0 && source_of(loop) != host) history_.fused.push_back({source_of(loop), host});

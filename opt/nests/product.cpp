@@ -142,7 +142,7 @@ class Recognizer {
       const auto is_here = [&](const analysis::DirectionVector& directions) {
         return std::ranges::all_of(std::span(directions).first(levels.size()), &analysis::Direction::same);
       };
-      return std::ranges::any_of(dependences_.compare(product_.statement, store, product_.statement, other, levels), is_here);
+      return std::ranges::any_of(dependences_.compare({statement_.loops, store}, {statement_.loops, other}, levels), is_here);
     };
     return std::ranges::none_of(obligations.accesses, [&](const TermAccess& store) {
       return function_[store.value].op == Op::Store &&

@@ -6,6 +6,7 @@
 #include "opt/nests/collapse.h"
 #include "opt/nests/jam.h"
 #include "opt/nests/reshape.h"
+#include "opt/nests/running_totals.h"
 
 namespace lanewise::opt {
 namespace {
@@ -125,7 +126,8 @@ class Proposer {
     const analysis::Guard guard = *analyses_.evolution.guard(id);
     const bool is_rectangle = is_invariant(guard.start, parent) && is_invariant(guard.bound, parent);
     const Steps along = steps_in(id, values, id);
-    return is_rectangle && along.far == 0 && along.unit > 0 && steps_in(parent, values, id).far > 0 &&
+    const Steps across = steps_in(parent, values, id);
+    return is_rectangle && along.far <= across.unit && along.unit > 0 && across.far > 0 &&
            values_of(parent).size() <= kLargestPriced;
   }
 
@@ -179,23 +181,30 @@ class Proposer {
     const LoopId child = loops_[outer].children[0];
     LoopId innermost = child;
     if (loops_[child].children.size() == 1) innermost = loops_[child].children[0];
-    if (!loops_[innermost].children.empty() || phi_count(outer) != 1 || !is_counted(child) || !is_counted(innermost))
-      return {};
+    if (!loops_[innermost].children.empty() || !is_counted(child) || !is_counted(innermost)) return {};
+    if (phi_count(outer) != 1) {
+      if (child != innermost || !has_short_rows(outer, child) || !only_adds_inner_terms(analyses_, outer)) return {};
+      return {outer, outer, {Reshaping{}, {Kind::Interchange}}};
+    }
 
     const Steps across = steps_in(outer, values, innermost);
     const Steps along = steps_in(child, values, innermost);
     const bool accumulates = phi_count(innermost) > 1;
-    bool may_jam = false;
-    if (child == innermost && along.far > 0 && across.unit > 0) {
-      may_jam = across.far > 0 && along.unit > 0 && !accumulates;
-    } else if (accumulates && across.unit == 0 && along.unit > 0 && along.far == 0 &&
-               (child != innermost || !has_strict_sum(child))) {
-      may_jam = shares_vectors(outer, child, values) && !analyses_.trip_counts[child]->constant;
-    }
+    const bool folds_rows = accumulates && across.unit == 0 && along.unit > 0 && along.far == 0 &&
+                            (child != innermost || !has_strict_sum(child));
+    const bool may_jam = folds_rows && shares_vectors(outer, child, values) && !analyses_.trip_counts[child]->constant;
     if (!may_jam || !counts_plainly(outer) || !has_jammable_flow(analyses_, outer) || !is_parallel(outer, values)) {
       return {};
     }
     return by_factors(Kind::Jam, outer, outer, values.size());
+  }
+
+  /// Whether one step of vectors could take a whole row.
+  bool has_short_rows(LoopId outer, LoopId inner) const {
+    constexpr std::int64_t kLongest = 64;
+    const std::int64_t length = analyses_.trip_counts[inner]->constant.value_or(0);
+    return length > 0 && length <= kLongest && counts_plainly(outer) && counts_plainly(inner) &&
+           is_invariant(analyses_.evolution.guard(inner)->start, outer) && is_invariant(analyses_.evolution.guard(inner)->bound, outer);
   }
 
   bool shares_vectors(LoopId outer, LoopId child, const ir::Values& values) const {

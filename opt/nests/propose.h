@@ -18,7 +18,7 @@ struct Proposal {
 /// Looks at how each nest walks through memory, and proposes what may help the vectorizer:
 ///
 ///   whole rows, end to end                             collapse
-///   one array by rows and another by columns           jam by 2, 4 or 8, so that tiles can be transposed
+///   a sum over many short rows                         interchange, so that its lanes are added only once
 ///   rows that are folded against the same vector       jam by 2, 4 or 8, so that they share its loads
 ///   a strict sum along each row                        unroll by 2, 4 or 8, for lanes that each take a row
 ///   an invariant branch, or a stride parameter         unswitch, or version for a stride of 1

@@ -18,6 +18,7 @@ class Reshaper : public Copier {
  private:
   void copy_loop(LoopId loop, Values initial) override {
     if (loop == absorbed_) {
+      if (interchanged_counter_ != ValueId::none) initial[counter_index(loop)] = interchanged_counter_;
       const Values next = copy_iteration(loop, initial, Test::Stay);
       if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
       return;
@@ -26,6 +27,7 @@ class Reshaper : public Copier {
     const Reshaping reshaping = found.empty() ? Reshaping{} : found.front().reshaping;
     switch (reshaping.kind) {
       case Kind::None: Copier::copy_loop(loop, initial); break;
+      case Kind::Interchange: interchange(loop, initial); break;
       case Kind::Collapse: collapse(loop, initial); break;
       case Kind::Jam:
       case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
@@ -72,9 +74,8 @@ class Reshaper : public Copier {
   }
 
   void peel(LoopId loop, Values values, int count) {
-    const analysis::Guard guard = *analyses_.evolution.guard(loop);
     const Values phis = phis_of(source_, analyses_.loops[loop].header);
-    const auto counter = std::ranges::find(phis, guard.counter) - phis.begin();
+    const std::size_t counter = counter_index(loop);
     const ValueId first_bound =
         builder_.binary(Op::SMin, bound_of(loop), builder_.binary(Op::Add, values[counter], count));
     const std::size_t first_header = builder_.function().order.size();
@@ -115,6 +116,47 @@ class Reshaper : public Copier {
     set_copy(reshaping.value, value);
   }
 
+  std::size_t counter_index(LoopId loop) const {
+    const Values phis = phis_of(source_, analyses_.loops[loop].header);
+    return std::ranges::find(phis, analyses_.evolution.guard(loop)->counter) - phis.begin();
+  }
+
+  /// All phis of `outer` but its counter are sums.
+  void interchange(LoopId outer, const Values& initial) {
+    const LoopId inner = analyses_.loops[outer].children[0];
+    const analysis::Guard guard = *analyses_.evolution.guard(inner);
+    const std::size_t counter = counter_index(outer);
+    const Values names = phis_of(source_, analyses_.loops[outer].header);
+    builder_.begin_loop(source_[analyses_.loops[inner].header].source_loop);
+    Values totals;
+    Values zeros;
+    for (std::size_t k = 0; k < initial.size(); ++k) {
+      totals.push_back(builder_.loop_phi(k == counter ? mapped(guard.start) : initial[k], source_[k == counter ? guard.counter : names[k]].imm));
+      zeros.push_back(k == counter ? initial[k] : builder_.constant(builder_.type_of(initial[k]), 0));
+    }
+    const BlockId inside = builder_.new_block();
+    const BlockId exit = builder_.new_block();
+    builder_.branch(builder_.binary(Op::SLt, totals[counter], mapped(guard.bound)), inside, exit);
+    if (builder_.start(inside)) {
+      absorbed_ = inner;
+      interchanged_counter_ = totals[counter];
+      Values sums = emit_counted(outer, zeros, bound_of(outer),
+                                 [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
+      absorbed_ = LoopId::none;
+      interchanged_counter_ = ValueId::none;
+      sums[counter] = builder_.i64(1);
+      builder_.set_fast(true);
+      for (std::size_t k = 0; k < sums.size(); ++k) {
+        builder_.set_next(totals[k], builder_.binary(builder_.type_of(sums[k]).is_float() ? Op::FAdd : Op::Add, totals[k], sums[k]));
+      }
+      builder_.set_fast(false);
+    }
+    builder_.end_loop();
+    if (!builder_.start(exit)) return;
+    totals[counter] = builder_.binary(Op::SMax, initial[counter], bound_of(outer));
+    copy_iteration(outer, totals, Test::Leave);
+  }
+
   /// The outer counter runs over all the elements.
   void collapse(LoopId outer, const Values& initial) {
     absorbed_ = analyses_.loops[outer].children[0];
@@ -125,8 +167,7 @@ class Reshaper : public Copier {
     builder_.function()[builder_.function().order[header]].hints = {};  // They were of the rows alone.
     absorbed_ = LoopId::none;
     collapsed_count_ = ValueId::none;
-    const Values phis = phis_of(source_, analyses_.loops[outer].header);
-    last[std::ranges::find(phis, analyses_.evolution.guard(outer)->counter) - phis.begin()] = bound_of(outer);
+    last[counter_index(outer)] = bound_of(outer);
     if (builder_.reachable()) copy_iteration(outer, last, Test::Leave);
   }
 
@@ -144,6 +185,7 @@ class Reshaper : public Copier {
   std::span<const LoopReshaping> reshapings_;
   LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
   ValueId collapsed_count_ = ValueId::none;
+  ValueId interchanged_counter_ = ValueId::none;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 ///
 ///   distribution   one source loop has several `Loop` nodes      fusion           one node has several source loops
 ///   interchange    the nodes lie in another order                tiling           `Strips` around a `Loop` further in
-///   versioning     `Versions`                                    unroll-and-jam   `copies`
+///   versioning     `Versions`                                    unroll-and-jam   `jam`
 namespace lanewise::opt::nests {
 
 using analysis::LoopSet;
@@ -39,6 +39,19 @@ struct StripSize {
   std::int64_t unit = 1;
 };
 
+inline constexpr int kMostCopies = 8;
+
+/// As choose_jams.h draws it.
+struct Jam {
+  int copies = 1;
+  int lag = 0;
+  bool has_prefix = false;  // The copies' inner ranges may begin apart.
+  bool has_suffix = false;
+  bool crosses_lanes = false;  // Copies may depend on one another in different iterations of the inner loop.
+
+  bool is_uneven() const { return has_prefix || has_suffix; }
+};
+
 struct Product;
 
 struct Node {
@@ -58,7 +71,7 @@ struct Node {
   Range range;
   bool is_independent = false;  // No dependence through memory joins two of its iterations.
   bool is_arranged = false;     // Later passes should not try other shapes.
-  int copies = 1;
+  Jam jam;
   StripSize strip;
   bool is_lane_strip = false;  // Its counter is the last subscript of the arrays that variables become.
 

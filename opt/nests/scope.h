@@ -112,7 +112,6 @@ class Scope {
   int copy_ = 0;
 };
 
-inline constexpr int kMostCopies = 8;
 /// Elements after each row of a tile, so that rows of a power of two do not share cache sets.
 inline constexpr std::int64_t kRowPadding = 16;
 

@@ -1,7 +1,7 @@
 #include "opt/nests/tile_nests.h"
 
+#include "opt/nests/choose_jams.h"
 #include "opt/nests/fusion.h"
-#include "opt/nests/jam_rows.h"
 #include "opt/nests/tiler.h"
 #include "opt/nests/write_nests.h"
 #include "opt/scalar/eliminate_loads.h"
@@ -23,7 +23,7 @@ bool tile_nests(Kernel& kernel, const nests::Model& model, const nests::Workspac
     if (!dependences.is_complete()) continue;
     Schedule schedule = tile(nest, dependences, model);
     fuse(schedule, nest, dependences, Fusing::PartsOnly);
-    bool is_changed = jam_rows(schedule, nest, dependences, model);
+    bool is_changed = choose_jams(schedule, nest, dependences, model);
     has_copies |= is_changed;
     for_each_node(schedule, [&](const Node& node) { is_changed |= node.kind == Node::Kind::Strips; });
     if (is_changed) changed.push_back({&nest, std::move(schedule), /*has_hints=*/true});

@@ -12,9 +12,9 @@ namespace lanewise::opt {
 ///   a product (product.h)                           strips of its rows and columns, with register tiles in them
 ///   a variable that is carried down each column     strips of the columns, which it then walks row by row
 ///   one array by rows and another by columns        strips of both loops
-///   a row that each outer iteration updates         unroll-and-jam of the outer loop
 ///
-/// The first two keep the nest as it was too, for sizes at which they would not pay.
+/// The first two keep the nest as it was too, for sizes at which they would not pay. It then unrolls and jams
+/// (choose_jams.h).
 ///
 /// Keeps:   the order of the operations on each element and each variable, but for reductions that have none.
 /// Leaves:  hints on the loops of the nests that it changes.

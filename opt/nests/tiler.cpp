@@ -86,6 +86,8 @@ class Tiler : public Scheduler {
     is_in_fallback_ = true;
     versions.otherwise.push_back(open_outermost(group, state));
     is_in_fallback_ = false;
+    // What is too small for register tiles is not worth more shapes either.
+    for_each_node(versions.otherwise, [&](Node& node) { node.is_arranged = tiling.product.has_value(); });
     return versions;
   }
 
@@ -167,7 +169,8 @@ class Tiler : public Scheduler {
   std::optional<Tiling> plan_product(int statement, StatementSet /*group*/, const State& state) {
     constexpr int kMostVectors = 4;
     // Below these, packing and the cells' trips through memory cost more than the tiles save.
-    constexpr std::int64_t kFewestRows = 8;
+    constexpr std::int64_t kFewestRows = 4;
+    constexpr std::int64_t kFewestRowsToTranspose = 12;
     constexpr std::int64_t kLeastDepth = 16;
     const LoopSet loops = nest_.statements[statement].loops - state.place.open;
     std::optional<Product> product = as_product(nest_, dependences_, statement, loops);
@@ -180,7 +183,7 @@ class Tiler : public Scheduler {
     Tiling tiling{.kind = Tiling::Kind::Product, .statement = statement, .lanes = product->columns, .rows = product->rows};
     tiling.outside = loops - product->depth - tiling.stripped();
     if (!size_product(tiling, *product, std::max(*of_rows, *of_columns) + product->bytes_of(Use::Cell))) return std::nullopt;
-    const bool may_pay = add_size_test(tiling, LoopSet::of(product->rows), kFewestRows, state) &&
+    const bool may_pay = add_size_test(tiling, LoopSet::of(product->rows), product->packs_along_depth ? kFewestRowsToTranspose : kFewestRows, state) &&
                          add_size_test(tiling, LoopSet::of(product->columns), product->tile.width() * 3 / 4, state) &&
                          add_size_test(tiling, product->depth, std::max<std::int64_t>(1, kLeastDepth / std::ssize(product->step.of_vector)), state);
     // The steps of several loops are counted in one integer.
@@ -244,7 +247,7 @@ class Tiler : public Scheduler {
 
     Tiling tiling{.kind = Tiling::Kind::Columns, .statement = statement, .lanes = lanes};
     const bool has_sums = *bytes >= ir::kPartialSumBytes;
-    const std::int64_t room = has_sums ? 2 * model_.l1_bytes : model_.l1_bytes / 2;
+    const std::int64_t room = has_sums ? model_.l1_bytes : model_.l1_bytes / 2;
     tiling.of_lanes = {round_down(std::min(room / std::max<std::int64_t>(*bytes, 1), kLongestStrip), kUnit), kUnit};
     if (model_.forced_size != 0) tiling.of_lanes = {model_.forced_size, 1};
     if (!fits_workspace((tiling.of_lanes.most + kRowPadding) * *bytes, 0)) return std::nullopt;

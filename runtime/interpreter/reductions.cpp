@@ -1,6 +1,8 @@
 #include "runtime/interpreter/reductions.h"
 
 #include <bit>
+#include <numeric>
+#include <utility>
 
 #include "runtime/interpreter/arrays.h"
 #include "runtime/scalar.h"
@@ -14,25 +16,50 @@ using dsl::Reduction;
 // The order of a float sum, as the language's manual states it.
 constexpr std::int64_t kSumBlockElements = 16384;
 constexpr std::size_t kPartialSumBytes = 256;
+constexpr std::int64_t kShortestRowAlone = 256;
+constexpr std::int64_t kFewestRowsAlone = 64;
+
+/// The sum of a sequence of floats.
+template <class Float>
+class BlockSum {
+ public:
+  void add(Float term) {
+    partials_[added_ % partials_.size()] += term;
+    if (++added_ % kSumBlockElements == 0) finish_block();
+  }
+
+  Float finish() {
+    finish_block();
+    return total_;
+  }
+
+ private:
+  void finish_block() {
+    for (std::size_t width = partials_.size() / 2; width > 0; width /= 2) {
+      for (std::size_t j = 0; j < width; ++j) partials_[j] += partials_[j + width];
+    }
+    total_ += partials_[0];
+    partials_.fill(0);
+  }
+
+  std::array<Float, kPartialSumBytes / sizeof(Float)> partials_{};
+  Float total_ = 0;
+  std::int64_t added_ = 0;
+};
 
 template <class Float>
 [[gnu::noinline]] Float float_sum(State& state, const Array& array, dsl::Position position) {
-  std::array<Float, kPartialSumBytes / sizeof(Float)> partials{};
-  Float total = 0;
-  const auto finish_block = [&] {
-    for (std::size_t width = partials.size() / 2; width > 0; width /= 2) {
-      for (std::size_t j = 0; j < width; ++j) partials[j] += partials[j + width];
-    }
-    total += partials[0];
-    partials.fill(0);
-  };
-  std::int64_t added = 0;
+  if (array.empty()) return 0;
+  const int last = array.rank - 1;
+  const std::int64_t rows = std::accumulate(array.shape.begin(), array.shape.begin() + last, std::int64_t{1}, std::multiplies());
+  const bool goes_by_rows = array.shape[last] >= kShortestRowAlone && rows >= kFewestRowsAlone;
+  BlockSum<Float> all;
+  BlockSum<Float> row;
   state.for_each_index(array, position, [&](const Extents& index) {
-    partials[added % partials.size()] += *static_cast<const Float*>(array.at(index));
-    if (++added % kSumBlockElements == 0) finish_block();
+    (goes_by_rows ? row : all).add(*static_cast<const Float*>(array.at(index)));
+    if (goes_by_rows && index[last] + 1 == array.shape[last]) all.add(std::exchange(row, {}).finish());
   });
-  finish_block();
-  return total;
+  return all.finish();
 }
 
 [[gnu::noinline]] Bits fold(State& state, const Expr& expr, const Array& array) {

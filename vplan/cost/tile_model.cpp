@@ -28,6 +28,7 @@ RegisterTile TileModel::best_tile(const Step& step, int most_vectors) const {
   // A larger tile takes more code, and wastes more at the edges.
   constexpr float kClearlyQuicker = 0.975F;
   constexpr float kLoopInstructions = 2;
+  constexpr float kCyclesFromL2 = 1;  // For each cycle that a load would take from L1.
   const int lanes = std::min(target_.vector_bytes / step.widest, 32);
   const Price of_cell = price(step.of_cell, lanes);
   const Price of_vector = price(step.of_vector, lanes);
@@ -46,6 +47,7 @@ RegisterTile TileModel::best_tile(const Step& step, int most_vectors) const {
       work.add(of_cell.work, cells);
       work.add(of_vector.work, static_cast<float>(vectors));
       work.add(of_copy.work, static_cast<float>(copies));
+      work.stalls += kCyclesFromL2 * of_vector.work.reads * static_cast<float>(vectors);
       const float cycles = std::max(work.cycles(target_), of_cell.carried) / cells;
       if (least && cycles > kClearlyQuicker * *least) continue;
       least = cycles;
