@@ -69,12 +69,34 @@ class JamChooser {
   bool jam(const Candidate& candidate) const {
     std::optional<Jam> jam = shape_of(candidate);
     if (!jam) return false;
+    if (const std::optional<ir::Type> type = only_adds_partial_sums(candidate); type && !jam->is_uneven()) {
+      // Terms for different partial sums may change places, and those for one then update the same row.
+      std::optional<Step> step = describe_jam(nest_, candidate.node, candidate.inner, std::array{*type});
+      if (!step) return false;
+      step->most_copies = std::min(step->most_copies, kMostUnevenCopies);
+      candidate.node.jam = {.copies = model_.best_tile(*step, 1).copies, .stride = ir::kPartialSumBytes / type->lane_bytes()};
+      return true;
+    }
     const Carried carried = carried_in(candidate);
     jam->copies = copies_for(candidate, *jam, carried);
     if (jam->copies == 1 || !keeps_dependences(candidate, *jam, carried.has_chain)) return false;
     if (jam->is_uneven()) jam->copies = std::min(jam->copies, kMostUnevenCopies);
     candidate.node.jam = *jam;
     return true;
+  }
+
+  /// The type of the expanded partial sums, if the outer loop is that of a float `sum` and does nothing else.
+  std::optional<ir::Type> only_adds_partial_sums(const Candidate& candidate) const {
+    const analysis::Statement& statement = nest_.statements[candidate.node.statements.first()];
+    if (candidate.node.statements.size() != 1 || !statement.assignments.empty() || !candidate.stripped.contains(candidate.lanes())) return std::nullopt;
+    ir::Values writes = statement.accesses;
+    writes.erase_if([&](ValueId access) { return !ir::has(function_[access].op, ir::kWrites); });
+    if (writes.size() != 1 || function_[writes[0]].op != Op::AddPartial) return std::nullopt;
+    const ir::Inst& addition = function_[writes[0]];
+    const analysis::Guard& guard = nest_.loops[candidate.outer()].guard;
+    const bool counts_terms = addition.args[1] == guard.counter && function_.constant(guard.start) == 0 && candidate.node.range.is_as_written;
+    const bool is_expanded = nest_[addition.args[0]].around.contains(candidate.lanes());
+    return counts_terms && is_expanded ? std::optional(function_[addition.args[2]].type) : std::nullopt;
   }
 
   /// Which ends of the inner range move with the outer counter. Nothing if that cannot be told.

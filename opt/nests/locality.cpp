@@ -58,17 +58,16 @@ float waste_of(const Nest& nest, ValueId access, int loop) {
   // A table or a strided row is likely to stay in the cache. A stride over more axes also misses the TLB.
   constexpr float kWithinRow = 0.3F;
   constexpr float kForEachAxis = 0.05F;
-  const ir::Inst& inst = nest.function[access];
   const Stride stride = stride_of(nest, access, loop);
   float lines = kWithinRow;
   if (stride.kind == Kind::Far) {
     lines = 1 + kForEachAxis * static_cast<float>(stride.axes_inside);
   } else if (stride.kind == Kind::Constant) {
     const float skipped = std::max(0.0F, std::abs(static_cast<float>(stride.elements)) - 1);
-    const auto bytes = static_cast<float>(nest.function.info->arrays[inst.array].element.lane_bytes());
+    const auto bytes = static_cast<float>(nest.function.info->arrays[nest.function[access].array].element.lane_bytes());
     lines = std::min(1.0F, skipped * bytes / kCacheLineBytes);
   }
-  return inst.op == Op::Store ? 2 * lines : lines;
+  return lines;
 }
 
 float waste_in(const Nest& nest, int statement, int loop) {

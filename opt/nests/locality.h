@@ -26,8 +26,7 @@ struct Stride {
 
 Stride stride_of(const Nest& nest, ir::ValueId access, int loop);
 
-/// The cache lines that an access brings in and does not use, for each iteration, if `loop` is the innermost. A store
-/// counts double.
+/// The cache lines that an access brings in and does not use, for each iteration, if `loop` is the innermost.
 float waste_of(const Nest& nest, ir::ValueId access, int loop);
 /// The same for a statement.
 float waste_in(const Nest& nest, int statement, int loop);

@@ -40,7 +40,8 @@ ValueId emit_in_expanded_sums(Scope& scope, int variable, const ir::Inst& inst) 
   const std::int64_t count = buffer.extents[0];
   if (inst.op == Op::SumPartials) return add_up(scope, variable, 0, 1);
   if (inst.op == Op::AddPartial) {
-    const ir::Values place = scope.place_of(variable, builder.binary(Op::And, inst.args[1], count - 1));
+    const bool is_known = scope.partial_sum != ValueId::none;
+    const ir::Values place = scope.place_of(variable, is_known ? scope.partial_sum : builder.binary(Op::And, inst.args[1], count - 1));
     scope.store(buffer, place, builder.binary(Op::FAdd, scope.load(buffer, place), inst.args[2]));
   } else {
     scope.count({.span = {builder.i64(0), builder.i64(count)}, .hints = {.is_arranged = true, .lanes = 1}}, {},

@@ -44,6 +44,7 @@ inline constexpr int kMostCopies = 8;
 /// As choose_jams.h draws it.
 struct Jam {
   int copies = 1;
+  int stride = 1;  // Between the copies' iterations. If more than 1, the loop runs through each residue in turn.
   int lag = 0;
   bool has_prefix = false;  // The copies' inner ranges may begin apart.
   bool has_suffix = false;

@@ -88,6 +88,7 @@ class Scope {
 
   const Nest& nest;
   ir::Builder& builder;
+  ValueId partial_sum = ValueId::none;  // The one that all terms go to for now, if that is known.
 
  private:
   struct Home {

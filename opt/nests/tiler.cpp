@@ -247,7 +247,7 @@ class Tiler : public Scheduler {
 
     Tiling tiling{.kind = Tiling::Kind::Columns, .statement = statement, .lanes = lanes};
     const bool has_sums = *bytes >= ir::kPartialSumBytes;
-    const std::int64_t room = has_sums ? model_.l1_bytes : model_.l1_bytes / 2;
+    const std::int64_t room = has_sums ? model_.l2_bytes / 2 : model_.l1_bytes / 2;
     tiling.of_lanes = {round_down(std::min(room / std::max<std::int64_t>(*bytes, 1), kLongestStrip), kUnit), kUnit};
     if (model_.forced_size != 0) tiling.of_lanes = {model_.forced_size, 1};
     if (!fits_workspace((tiling.of_lanes.most + kRowPadding) * *bytes, 0)) return std::nullopt;
@@ -263,13 +263,13 @@ class Tiler : public Scheduler {
   }
 
   std::optional<Tiling> plan_transpose(int statement, StatementSet group, const State& state) {
-    constexpr StripSize kSide{128, 16};
+    constexpr StripSize kSide{256, 256};
     const LoopSet loops = unopened(group, state);
     const int rows = group.size() == 1 ? loop_along_far_accesses(nest_, statement, loops) : -1;
     if (rows < 0 || !nest_.statements[statement].assignments.empty() || !can_strip(rows) || !can_strip(loops.last())) return std::nullopt;
     const auto is_short = [&](int loop) { return nest_.analyses.trip_counts[nest_.loops[loop].id]->constant.value_or(INT64_MAX) <= kSide.most; };
     if (model_.forced_size == 0 && (is_short(loops.last()) || waste_in(nest_, statement, rows) == 0)) return std::nullopt;
-    const StripSize side = model_.forced_size != 0 ? StripSize{model_.forced_size, 1} : kSide;
+    const StripSize side = model_.forced_size != 0 ? StripSize{model_.forced_size, model_.forced_size} : kSide;
     Tiling tiling{.kind = Tiling::Kind::Transpose, .statement = statement, .lanes = loops.last(), .of_lanes = side, .rows = rows, .of_rows = side};
     tiling.outside = loops - tiling.stripped();
     return tiling;

@@ -133,21 +133,33 @@ class ScheduleWriter {
     }
     for (const int variable : residents) scope_.make_resident(variable);
 
-    Counting counting{scope_.span_of(node.range), nest_.loops[node.range.loop].guard.step, node.range.loop, hints_for(node)};
-    const Slots carried = slots_changed_by(node);
+    const Span span = scope_.span_of(node.range);
     open_ |= node.loops;
-    if (node.jam.copies > 1) {
-      Counting groups = counting;
-      groups.span.end = builder_.binary(Op::Add, counting.span.end, 1 - node.jam.copies);
-      groups.step = node.jam.copies;
-      counting.span.begin = scope_.count(groups, carried, [&](ValueId first) { write_jammed(node, first); });
+    if (node.jam.stride == 1) {
+      write_iterations(node, span, nest_.loops[node.range.loop].guard.step);
+    } else {
+      const Span residues{builder_.i64(0), builder_.binary(Op::SMin, span.end, node.jam.stride)};
+      scope_.count({residues, 1, -1, {.is_arranged = true, .lanes = 1}}, {}, [&](ValueId residue) {
+        scope_.partial_sum = residue;
+        write_iterations(node, {residue, span.end}, node.jam.stride);
+        scope_.partial_sum = ValueId::none;
+      });
     }
-    scope_.count(counting, carried, [&](ValueId counter) {
+    open_ = open_ - node.loops;
+    for (const int variable : residents) scope_.evict(variable);
+  }
+
+  void write_iterations(const Node& node, Span span, std::int64_t step) {
+    const Slots carried = slots_changed_by(node);
+    if (const int copies = node.jam.copies; copies > 1) {
+      const Span groups{span.begin, builder_.binary(Op::Add, span.end, (1 - copies) * step)};
+      span.begin = scope_.count({groups, copies * step, node.range.loop, hints_for(node)}, carried,
+                                [&](ValueId first) { write_jammed(node, first); });
+    }
+    scope_.count({span, step, node.range.loop, hints_for(node)}, carried, [&](ValueId counter) {
       for (const int loop : node.loops) scope_.bind(loop, counter);
       write(node.body);
     });
-    open_ = open_ - node.loops;
-    for (const int variable : residents) scope_.evict(variable);
   }
 
   /// The iterations of `node` from `first` on, one for each copy.
@@ -156,7 +168,7 @@ class ScheduleWriter {
     const auto inner = std::ranges::find(node.body, Kind::Loop, &Node::kind);
     const int lanes = inner->range.loop;
     const auto select = [&](int copy) {
-      scope_.bind(node.range.loop, builder_.binary(Op::Add, first, copy));
+      scope_.bind(node.range.loop, builder_.binary(Op::Add, first, copy * jam.stride));
       scope_.select_copy(node.range.loop, copy);
     };
     const auto shifted = [&](ValueId counter, int copies) { return builder_.binary(Op::Add, counter, copies * jam.lag); };
@@ -230,6 +242,7 @@ class ScheduleWriter {
     const Span whole = scope_.span_of(node.range);
     const ValueId extent = builder_.binary(Op::SMax, builder_.binary(Op::Sub, whole.end, whole.begin), 0);
     const ValueId count = divide_up(extent, builder_.i64(node.strip.most));
+    if (node.strip.unit == node.strip.most) return {whole, count, builder_.i64(node.strip.most)};
     const ValueId units = divide_up(divide_up(extent, builder_.binary(Op::SMax, count, 1)), builder_.i64(node.strip.unit));
     return {whole, count, builder_.binary(Op::UMin, builder_.binary(Op::Mul, units, node.strip.unit), node.strip.most)};
   }
@@ -265,15 +278,26 @@ class ScheduleWriter {
     const Node* inner = node.body.size() == 1 && node.body[0].kind == Kind::Strips ? node.body.data() : nullptr;
     if (inner != nullptr && !(node.is_independent && inner->is_independent && inner->range.conditions.empty())) inner = nullptr;
     const Cut outer_cut = cut(node);
-    const Cut inner_cut = inner != nullptr ? cut(*inner) : Cut{.count = builder_.i64(1)};
-    // So many tiles would take longer than anyone waits.
-    const ValueId overflows = builder_.binary(Op::Ne, builder_.binary(Op::UMulHi, outer_cut.count, inner_cut.count), 0);
-    const ValueId tiles = builder_.binary(Op::UMin, builder_.select(overflows, builder_.i64(-1), builder_.binary(Op::Mul, outer_cut.count, inner_cut.count)), INT64_MAX);
-    const Span all{builder_.i64(0), inner != nullptr ? tiles : outer_cut.count};
-    scope_.count({all, 1, node.range.loop, hints_for(node)}, slots_changed_by(node), [&](ValueId tile) {
-      enter_strip(node, outer_cut, builder_.binary(Op::UDiv, tile, inner_cut.count));
-      if (inner != nullptr) enter_strip(*inner, inner_cut, builder_.binary(Op::URem, tile, inner_cut.count));
-      write(inner != nullptr ? inner->body : node.body);
+    const Cut inner_cut = inner != nullptr ? cut(*inner) : Cut{};
+    // The inner strip takes the low bits of a tile's number, and is empty past the last one.
+    ValueId bits = builder_.i64(0);
+    if (inner != nullptr) {
+      const ValueId last = builder_.binary(Op::SMax, builder_.binary(Op::Add, inner_cut.count, -1), 0);
+      bits = builder_.binary(Op::Sub, builder_.i64(64), builder_.unary(Op::Clz, last));
+    }
+    // More tiles than that would take longer than anyone waits.
+    const ValueId most = builder_.binary(Op::LShr, builder_.i64(INT64_MAX), bits);
+    const ValueId tiles = builder_.binary(Op::Shl, builder_.binary(Op::UMin, outer_cut.count, most), bits);
+    scope_.count({{builder_.i64(0), tiles}, 1, node.range.loop, hints_for(node)}, slots_changed_by(node), [&](ValueId tile) {
+      const ValueId outer_index = builder_.binary(Op::LShr, tile, bits);
+      enter_strip(node, outer_cut, outer_index);
+      if (inner != nullptr) enter_strip(*inner, inner_cut, builder_.binary(Op::Sub, tile, builder_.binary(Op::Shl, outer_index, bits)));
+      if (inner == nullptr) {
+        write(node.body);
+      } else {
+        const Span span = scope_.strip_of(inner->range.loop)->span;
+        write_if(builder_.binary(Op::SLt, span.begin, span.end), node, [&] { write(inner->body); });
+      }
       if (inner != nullptr) leave_strip(*inner);
       leave_strip(node);
     });

@@ -37,7 +37,9 @@ RegisterTile TileModel::best_tile(const Step& step, int most_vectors) const {
 
   RegisterTile best{.lanes = lanes};
   std::optional<float> least;
-  for (int vectors = 1; vectors <= most_vectors; vectors *= 2) {
+  // At one price, two vectors are better than one: they share each row's operands, and the tile's set-up.
+  for (const int vectors : {2, 4, 1}) {
+    if (vectors > most_vectors) continue;
     for (int copies = 1; copies <= step.most_copies; copies += most_vectors > 1 ? 1 : copies) {
       const int needed = copies * (vectors * registers(step.cell_bytes) + registers(step.copy_bytes)) +
                          vectors * registers(step.vector_bytes) + registers(step.fixed_bytes);

@@ -277,17 +277,40 @@ const Behavior behaviors::kInterleavedStore{"usvv*", price_interleaved_store, ex
 const Behavior behaviors::kTransposingStore{"usvv*", price_transposing, execute_transposing_store};
 
 // RowLoad and RowStore: the records lie far apart, so each lane moves its own short row, and registers transpose them.
+// Shuffles within 16 bytes are the cheap ones, so rows move in pieces of at most that, each to the block of its lane.
 namespace {
+
+struct RowPieces {
+  RowPieces(const Recipe& group, int lanes)
+      : block(std::min(lanes, kBlockBytes / group.element.bytes())),
+        length(std::min<int>(group.fields, block)),
+        in_row(group.fields / length),
+        in_vector(lanes / length) {}
+
+  /// The lane whose piece comes at `place` in one of the `length` vectors that are transposed together.
+  int lane_at(int vector, int place) const {
+    const int in_block = block / length;
+    return place / in_block * block + vector * in_block + place % in_block;
+  }
+
+  static constexpr int kBlockBytes = 16;
+
+  int block;  // In lanes, as is `length`.
+  int length;
+  int in_row;
+  int in_vector;
+};
 
 void price_rows(Bill& bill, const Recipe& group) {
   const Type type = bill.type_of(group);
+  const RowPieces pieces(group, type.lanes);
   const int runs = bill.lanes / type.lanes;
   bill.scalar(static_cast<float>(bill.is_masked ? 4 * bill.lanes : 0));
-  bill.latency = bill.emit({group.op, type.with_lanes(group.fields)}, bill.lanes);
-  bill.latency += bill.emit({Op::Shuffle, type}, runs * shuffles_to_transpose(group.fields));
-  // Rows are joined into vectors, or cut from them.
-  const int moves = group.op == Op::Load ? type.lanes - group.fields : type.lanes == group.fields ? 0 : type.lanes;
-  bill.emit({Op::Shuffle, type}, runs * moves, /*repeats=*/0.5F);
+  bill.latency = bill.emit({group.op, type.with_lanes(pieces.length)}, bill.lanes * pieces.in_row);
+  bill.latency += bill.emit({Op::Shuffle, type}, runs * pieces.in_row * shuffles_to_transpose(pieces.length), /*repeats=*/0.5F);
+  // Pieces are joined into vectors, or cut from them.
+  const int moves = group.op == Op::Load || pieces.in_vector == 1 ? pieces.in_vector - 1 : pieces.in_vector;
+  bill.emit({Op::Shuffle, type}, runs * group.fields * moves, /*repeats=*/0.25F);
 }
 
 /// An idle lane borrows the row of the last active one.
@@ -301,18 +324,22 @@ ValueId row_of(Step& step, const Recipe& group, int lane) {
 void execute_row_load(Step& step, RecipeId id) {
   const Recipe& group = step.plan[id];
   const int lanes = step.lanes_of(id);
-  const Type row_type = group.element.with_lanes(group.fields);
+  const RowPieces pieces(group, lanes);
+  const Type piece_type = group.element.with_lanes(pieces.length);
   Values columns;
   for (int first = 0; first < step.lanes; first += lanes) {
-    Values rows;
-    for (int lane = first; lane < first + lanes; ++lane) {
-      rows.push_back(step.out.load(row_type, group.array, step.scalar(group.base()), row_of(step, group, lane)));
+    for (int field = 0; field < group.fields; field += pieces.length) {
+      Values vectors;
+      for (int vector = 0; vector < pieces.length; ++vector) {
+        Values parts;
+        for (int place = 0; place < pieces.in_vector; ++place) {
+          const ValueId index = step.out.binary(Op::Add, row_of(step, group, first + pieces.lane_at(vector, place)), field);
+          parts.push_back(step.out.load(piece_type, group.array, step.scalar(group.base()), index));
+        }
+        vectors.push_back(join_all(step.out, parts));
+      }
+      columns.append(transpose_in_blocks(step.out, vectors, pieces.block, /*to_fields=*/true));
     }
-    while (std::ssize(rows) > group.fields) {
-      for (std::size_t k = 0; k < rows.size() / 2; ++k) rows[k] = step.out.join(rows[2 * k], rows[2 * k + 1]);
-      rows.resize(rows.size() / 2);
-    }
-    columns.append(transpose(step.out, rows, /*to_fields=*/true));
   }
   step.set_pieces(id, columns);
 }
@@ -320,18 +347,27 @@ void execute_row_load(Step& step, RecipeId id) {
 void execute_row_store(Step& step, RecipeId id) {
   const Recipe& group = step.plan[id];
   const int lanes = step.lanes_of(id);
+  const RowPieces pieces(group, lanes);
   const int runs = step.lanes / lanes;
-  const int rows_in_vector = lanes / group.fields;
+  const int in_block = pieces.block / pieces.length;
   // In a masked step the last lane goes first, so that what idle lanes store is overwritten.
   const auto nth = [&](int k, int count) { return step.is_masked() ? count - 1 - k : k; };
   for (int k = 0; k < runs; ++k) {
     const int run = nth(k, runs);
-    const Values rows = transpose(step.out, stored_values(step, group, run), /*to_fields=*/false);
+    const Values values = stored_values(step, group, run);
+    Values vectors;
+    for (int field = 0; field < group.fields; field += pieces.length) {
+      const Values columns{std::span(values).subspan(field, pieces.length)};
+      vectors.append(transpose_in_blocks(step.out, columns, pieces.block, /*to_fields=*/false));
+    }
     for (int j = 0; j < lanes; ++j) {
       const int lane = nth(j, lanes);
-      const ValueId row =
-          step.out.slice(rows[lane / rows_in_vector], lane % rows_in_vector * group.fields, group.fields);
-      step.out.store(group.array, step.scalar(group.base()), row_of(step, group, run * lanes + lane), row);
+      const int place = lane / pieces.block * in_block + lane % in_block;
+      for (int field = 0; field < group.fields; field += pieces.length) {
+        const ValueId piece = step.out.slice(vectors[field + lane % pieces.block / in_block], place * pieces.length, pieces.length);
+        const ValueId index = step.out.binary(Op::Add, row_of(step, group, run * lanes + lane), field);
+        step.out.store(group.array, step.scalar(group.base()), index, piece);
+      }
     }
   }
 }

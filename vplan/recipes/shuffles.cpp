@@ -88,15 +88,13 @@ Values riffle(Emitter& out, const Values& vectors, int block_lanes, bool is_inve
 
 }  // namespace
 
-Values transpose(Emitter& out, Values vectors, bool to_fields) {
-  const int lanes = out.type_of(vectors[0]).lanes;
-  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, lanes, to_fields);
+Values transpose_in_blocks(Emitter& out, Values vectors, int block_lanes, bool to_fields) {
+  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, block_lanes, to_fields);
   return vectors;
 }
 
-Values transpose_in_blocks(Emitter& out, Values vectors, int block_lanes) {
-  for (std::size_t done = 1; done < vectors.size(); done *= 2) vectors = riffle(out, vectors, block_lanes, true);
-  return vectors;
+Values transpose(Emitter& out, const Values& vectors, bool to_fields) {
+  return transpose_in_blocks(out, vectors, out.type_of(vectors[0]).lanes, to_fields);
 }
 
 int shuffles_to_transpose(int vectors) { return vectors * std::countr_zero(static_cast<unsigned>(vectors)); }

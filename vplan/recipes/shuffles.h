@@ -23,9 +23,9 @@ inline int shuffles_to_permute(int sources) { return std::max(1, sources - 1); }
 ir::ValueId join_all(Emitter& out, ir::Values vectors);
 
 /// Turns one vector for each of a power of two of fields into records side by side, or back.
-ir::Values transpose(Emitter& out, ir::Values vectors, bool to_fields);
-/// The same to fields, where each block of so many lanes has records of its own, and no lane leaves its block.
-ir::Values transpose_in_blocks(Emitter& out, ir::Values vectors, int block_lanes);
+ir::Values transpose(Emitter& out, const ir::Values& vectors, bool to_fields);
+/// The same, where each block of so many lanes has records of its own, and no lane leaves its block.
+ir::Values transpose_in_blocks(Emitter& out, ir::Values vectors, int block_lanes, bool to_fields = true);
 /// For either.
 int shuffles_to_transpose(int vectors);
 

@@ -177,6 +177,10 @@ class SkeletonCompleter {
     constexpr int kLongerWithGathers = 16;
     const auto is_indexed = [](const Recipe& recipe) { return recipe.scale != 0; };
     const int lanes = skeleton_.vf * (any_recipe(is_indexed) ? kLongerWithGathers : 1);
+    // Where masks are dear, so is the head, and the tail that it may bring about.
+    constexpr float kPartsForEachLost = 5;
+    const float part = skeleton_.find(Role::Main)->cycles / static_cast<float>(skeleton_.uf);
+    const auto parts_to_pay = static_cast<int>(kPartsForEachLost * (skeleton_.find(Role::Epilogue)->cycles / part - 1));
     std::tuple<int, bool, int> best_gain;
     for (RecipeId id : recipes_) {
       const int bytes = plan_[id].element.bytes();
@@ -186,7 +190,7 @@ class SkeletonCompleter {
                             bytes * accesses_by_bytes[bytes]);
       if (gain <= best_gain) continue;
       best_gain = gain;
-      skeleton_.head = {id, lanes * (is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads)};
+      skeleton_.head = {id, lanes * std::max(is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads, parts_to_pay)};
     }
   }
 
