@@ -84,6 +84,7 @@
 #include "vplan/transforms/select_accesses.h"
 #include "vplan/transforms/separate_extrema.h"
 #include "vplan/transforms/split_sums.h"
+#include "vplan/transforms/unmask_scratch_stores.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -227,6 +228,7 @@ constexpr Pass kPasses[] = {
     {"find_bitmaps", find_bitmaps, Leaves::Body},
     {"separate_extrema", separate_extrema, Leaves::Body},
     {"merge_loads", merge_loads, Leaves::Body},
+    {"unmask_scratch_stores", unmask_scratch_stores, Leaves::Body},
     {"narrow", narrow, Leaves::Body},
     {"build_recipes", build_recipes},
     {"classify_phis", classify_phis},

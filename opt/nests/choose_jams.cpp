@@ -31,6 +31,17 @@ bool transposes(const Nest& nest, int statement, int outer, int inner) {
   return std::ranges::any_of(accesses, is_far) && std::ranges::all_of(accesses, is_served) && waste_in(nest, statement, outer) >= 1;
 }
 
+/// Whether it reads rows, and with each of them the same vector.
+bool shares_vector(const Nest& nest, int statement, int outer, int inner) {
+  bool has_vector = false;
+  for (ValueId access : nest.statements[statement].accesses) {
+    const Stride across = stride_of(nest, access, outer);
+    if (waste_of(nest, access, inner) >= 1 || across.is_unit()) return false;
+    has_vector |= nest.function[access].op == Op::Load && across.is_still() && stride_of(nest, access, inner).is_unit();
+  }
+  return has_vector && !nest.analyses.trip_counts[nest.loops[inner].id]->constant;
+}
+
 /// A loop with one innermost loop among its statements.
 struct Candidate {
   Node& node;
@@ -121,6 +132,7 @@ class JamChooser {
     ir::SmallVector<ir::Type> rows;  // Those that have become arrays along it.
     bool has_chain = false;
     bool has_others = false;
+    bool has_only_reductions = true;
   };
 
   Carried carried_in(const Candidate& candidate) const {
@@ -133,6 +145,8 @@ class JamChooser {
       const bool is_expanded = candidate.stripped.contains(lanes) && variable.scope.contains(lanes);
       if (is_expanded && variable.carriers.contains(outer)) carried.rows.push_back(function_[variable.value].type);
       if (!variable.carriers.contains(lanes)) continue;
+      const std::optional<analysis::Reduction>& reduction = dependences_.reduction(index);
+      carried.has_only_reductions &= reduction && !reduction->needs_fast && variable.scope.contains(outer);
       (variable.scope.contains(outer) && is_float_chain(nest_, index) ? carried.has_chain : carried.has_others) = true;
     }
     return carried;
@@ -151,6 +165,9 @@ class JamChooser {
       return may_give_lanes ? 1 : std::min(tile.copies, kMostUnevenCopies);
     }
     if (!candidate.inner.is_independent) return 1;
+    if (carried.has_others && statements.any([&](int each) { return shares_vector(nest_, each, outer, lanes); })) {
+      return carried.has_only_reductions ? std::min(tile.copies, kMostUnevenCopies) : 1;
+    }
     const auto wastes = [&](int statement) { return waste_in(nest_, statement, lanes) >= 1; };
     if (statements.any(wastes)) {
       const bool are_transposed = statements.where(wastes) == statements.where([&](int each) { return transposes(nest_, each, outer, lanes); });
@@ -235,7 +252,8 @@ bool may_gain_by_jam(const Nest& nest) {
     const int outer = (loops - LoopSet::of(inner)).last();
     if (updates_row(nest, statement, outer, inner) || transposes(nest, statement, outer, inner)) return true;
     for (const analysis::Assignment& assignment : nest.statements[statement].assignments) {
-      if (nest.variables[assignment.variable].carriers == LoopSet::of(inner) && is_float_chain(nest, assignment.variable)) return true;
+      if (nest.variables[assignment.variable].carriers != LoopSet::of(inner)) continue;
+      if (is_float_chain(nest, assignment.variable) || shares_vector(nest, statement, outer, inner)) return true;
     }
   }
   return false;

@@ -10,9 +10,12 @@
 ///     for j in 0..n { y[j] += x[k] * a[k, j] }   =>     for j in 0..n { y[j] = y[j] + x[k] * a[k, j] + x[k + 1] * .. }
 ///   }                                                 }
 ///
-/// It pays in three ways. Iterations that update the same row load and store it once. Those that take neighbouring
-/// columns fill whole vectors, which are transposed in registers. And chains of float operations, of which each
-/// iteration has its own, run side by side: a wavefront.
+/// It pays in four ways:
+///
+///   - Iterations that update the same row load and store it once.
+///   - Those that fold their rows against the same vector share its loads.
+///   - Those that take neighbouring columns fill whole vectors, which are transposed in registers.
+///   - Chains of float operations, of which each iteration has its own, run side by side: a wavefront.
 ///
 /// Where the inner ranges differ, as in a triangle, only what they have in common is jammed:
 ///

@@ -44,7 +44,8 @@ class LoopFinder {
       const analysis::NestLoop& own = nest_.loops[loop];
       return !own.has_affine_bounds || own.guard.step != 1 || own.mentions.meets(loops_);
     };
-    return !depth.empty() && depth.size() <= kMostDepthLoops && !depth.any(is_irregular);
+    const auto follows_depth = [&](int loop) { return (nest_.loops[loop].mentions | nest_.loops[loop].needs).meets(depth); };
+    return !depth.empty() && depth.size() <= kMostDepthLoops && !depth.any(is_irregular) && !loops_.any(follows_depth);
   }
 
   /// Whether some load serves all rows, another all columns, and none only one cell.

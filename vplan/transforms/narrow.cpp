@@ -105,8 +105,8 @@ class Narrower : public opt::Copier {
       }
       bits = std::max(bits, source_[arg].type.is_integer() ? values_.arriving_bits(arg) : source_[arg].type.bits());
     }
-    // A sum in 64 bits is quickest from bytes.
-    return wanted < 64 && bits > 8 ? std::min(bits, wanted) : 0;
+    // A sum in 64 bits is quickest from bytes, unless its masks are that wide already.
+    return (wanted < 64 || bits == 64) && bits > 8 ? std::min(bits, wanted) : 0;
   }
 
   ValueId wrapping(ValueId value) {

@@ -44,6 +44,11 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
   for (const char* target : {"avx512", "avx2", random.pick({"avx512", "avx2", "scalar"})}) {
     test.configurations.push_back(choose_options(random, fixed.contains("emulate") ? fixed.at("emulate") : target));
   }
+  Random tiling(seed, "tiles");
+  for (Settings& options : test.configurations) {
+    if (tiling.percent(program.has_deep_nests ? 70 : 30)) options["force-tiles"] = tiling.pick({"1", "2", "3", "5", "8", "16", "33"});
+    if (program.has_deep_nests && tiling.percent(15)) options.insert({{"threads", "3"}, {"force-split", "true"}});
+  }
   for (int k = 0; k < kTrials; ++k) {
     Settings& trial = test.trials.emplace_back();
     trial["seed"] = std::to_string(random.between(0, 999'999));
@@ -52,6 +57,10 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
     if (program.tests_aliasing && k % 2 == 1) trial["layout"] = "same";
     if (k == kTrials - 1 && random.percent(program.tests_aliasing ? 35 : 10)) trial["specialize"] = "true";
     if (program.is_quadratic) trial["n"] = std::to_string(random.between(0, 70));
+    if (program.has_deep_nests) {
+      trial["n"] = std::to_string(random.between(0, random.percent(30) ? 6 : 36));
+      trial["m"] = std::to_string(random.between(0, random.percent(30) ? 6 : 19));
+    }
   }
   for (const auto& [name, value] : fixed) {
     for (Settings& settings : is_option(name) ? test.configurations : test.trials) settings[name] = value;

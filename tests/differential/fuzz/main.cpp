@@ -27,6 +27,7 @@ struct Request {
   Settings fixed;
   std::filesystem::path folder;
   bool only_prints = false;
+  std::string wanted;
 };
 
 constexpr const char* kUsage = R"(usage: fuzz NAME=VALUE...
@@ -37,6 +38,7 @@ constexpr const char* kUsage = R"(usage: fuzz NAME=VALUE...
   examples=N    shrink and print this many programs for each kind of fault (3)
   save=FOLDER   also write them there
   print=SEED    only print that seed's program
+  only=TEXT     skip the programs whose source does not hold the text
   emulate=NAME  use only this target, and interpret its plans in place of their machine code
 Any compile option, `layout`, `n` or `m` is held at the value given.
 )";
@@ -55,6 +57,8 @@ Request parse_request(const Settings& words) {
       request.kinds = std::stoul(value);
     } else if (name == "examples") {
       request.examples = std::stoi(value);
+    } else if (name == "only") {
+      request.wanted = value;
     } else if (name == "save") {
       request.folder = value;
     } else if (is_option(name) || name == "layout" || name == "n" || name == "m") {
@@ -91,7 +95,8 @@ class Campaign {
   /// The child reports a line for each sound program, and stops at the first that is not.
   void run_programs() {
     for (std::uint64_t k = 0; k < kProgramsPerProcess && has_more(); ++k, ++next_) {
-      const Comparison result = make_case(next_, request_.fixed).run();
+      const Case test = make_case(next_, request_.fixed);
+      const Comparison result = test.source.find(request_.wanted) != std::string::npos ? test.run() : Comparison{};
       if (!result.fault.empty()) return report("fault");
       report(join(
           {std::to_string(result.succeeded), std::to_string(result.failed), std::to_string(result.timed_out), "\n"},

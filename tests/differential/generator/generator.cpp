@@ -5,6 +5,7 @@
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/loop_forms.h"
+#include "differential/generator/loop_nests.h"
 #include "differential/generator/statements.h"
 #include "differential/spellings/spell.h"
 #include "differential/text.h"
@@ -168,6 +169,7 @@ Program respelt_loop(std::uint64_t seed) {
 
 Program generate(std::uint64_t seed) {
   if (differential::Random(seed, "respelling").percent(15)) return respelt_loop(seed);
+  if (differential::Random(seed, "nests").percent(15)) return generate_nests(seed);
   if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
   Draft draft(seed);
   choose_character(draft);

@@ -12,6 +12,8 @@ struct Program {
   bool is_quadratic = false;
   /// Its arrays have one shape, and are best passed on the same memory.
   bool tests_aliasing = false;
+  /// The work grows as a higher power of `n` and `m`, and its nests are best given tiny tiles.
+  bool has_deep_nests = false;
 };
 
 /// A random kernel that always ends and mostly succeeds.
