@@ -9,7 +9,6 @@ std::string describe(const Reshaping& reshaping) {
   switch (reshaping.kind) {
     case Reshaping::Kind::Interchange: return "interchanged with the loop inside it, so that its sums stay vectors";
     case Reshaping::Kind::Collapse: return "collapsed with the loop inside it";
-    case Reshaping::Kind::Jam: return "unrolled and jammed by " + copies;
     case Reshaping::Kind::Unroll: return "unrolled by " + copies;
     case Reshaping::Kind::Peel: return "peeled by " + copies;
     case Reshaping::Kind::Unswitch: return "unswitched on a condition that does not change";

@@ -14,7 +14,6 @@ struct Reshaping {
     None,
     Interchange,  // With its one child, of whose terms it only takes the sum.
     Collapse,     // With its one child, into one loop over all the rows that they cover.
-    Jam,          // `copies` iterations go through its inner loops together.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
     Peel,         // `copies` iterations, after which the wrap-around variables follow the counter.
     Unswitch,     // One copy for each outcome of the invariant condition `value`.
@@ -66,10 +65,9 @@ struct History {
   std::vector<RewrittenLoop> rewritten;
   std::vector<NestNote> notes;
   std::vector<FusedLoop> fused;
-  int jammed_iterations = 1;  // The most iterations of an outermost loop that now run as one.
 };
 
-/// As remarks say it: "unrolled and jammed by 4".
+/// As remarks say it: "unrolled by 4".
 std::string describe(const Reshaping& reshaping);
 std::string describe(Rewrite rewrite);
 

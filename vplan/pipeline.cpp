@@ -27,6 +27,7 @@
 #include "opt/nests/order_nests.h"
 #include "opt/nests/spread_bytes.h"
 #include "opt/nests/tile_nests.h"
+#include "opt/nests/unswitch_nests.h"
 #include "opt/scalar/carry_keys.h"
 #include "opt/scalar/eliminate_loads.h"
 #include "opt/scalar/forward_stores.h"
@@ -135,7 +136,6 @@ void execute_plans(State& state) {
   const analysis::Analyses& analyses = state.kernel.analyses();
   state.result.code = write_kernel(analyses, *state.choices);
   state.result.shaping_slots = opt::find_shaping_arguments(state.kernel);
-  state.result.grain = state.kernel.history.jammed_iterations;
   for (analysis::LoopId loop : analyses.loops.all().ids()) {
     const Choice& choice = (*state.choices)[loop];
     if (!choice.is_vectorized || analyses.loops[loop].parent != analysis::LoopId::none) continue;
@@ -191,6 +191,7 @@ constexpr Pass kPasses[] = {
     {"divide_counters", on_kernel<opt::divide_counters>},
     {"reverse_loops", on_kernel<opt::reverse_loops>},
     {"count_upwards", on_kernel<opt::count_upwards>},
+    {"unswitch_nests", on_kernel<opt::unswitch_nests>},
     // So that a cursor which runs through a nest follows from its counters.
     {"close_cursors", on_kernel<opt::close_counters>},
     // Before all that works on innermost loops.

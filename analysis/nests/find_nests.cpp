@@ -81,9 +81,8 @@ class Finder {
     const auto has_no_exit = [&](BlockId block) {
       return std::ranges::all_of(function_[block].successors(), stays_or_fails);
     };
-    const BlockId exit = exit_of(analyses_, id);
     return loop.blocks.size() > 1 && std::ranges::all_of(std::span(loop.blocks).subspan(1), has_no_exit) &&
-           function_[exit].predecessors.size() == 1 && !fails_at_once(function_, exit);
+           !fails_at_once(function_, exit_of(analyses_, id));
   }
 
   void measure(LoopId loop) {

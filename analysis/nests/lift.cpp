@@ -21,6 +21,7 @@ class Lifter {
       if (k > 0) add_statement({}, row_.between[k - 1], analyses_.loops[row_.loops[k]].header);
       add_loop(row_.loops[k], {});
     }
+    nest_.last_header = analyses_.loops[row_.loops.back()].header;
     nest_.exit = exit_of(analyses_, row_.loops.back());
     for (std::size_t k = 0; k < nest_.statements.size(); ++k) find_inputs(static_cast<int>(k));
     for (const NestLoop& loop : nest_.loops) {

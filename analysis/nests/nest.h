@@ -117,7 +117,8 @@ class Nest {
   std::vector<Statement> statements;
   std::vector<Variable> variables;
   ir::Values results;  // What the code after it may use.
-  BlockId exit = BlockId::none;
+  BlockId last_header = BlockId::none;
+  BlockId exit = BlockId::none;  // Which that header leaves for.
   ir::SmallVector<Assumption> assumptions;
 
   /// For the values from `first_value` on.

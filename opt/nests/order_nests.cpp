@@ -1,6 +1,7 @@
 #include "opt/nests/order_nests.h"
 
 #include "opt/nests/fusion.h"
+#include "opt/nests/prepare.h"
 #include "opt/nests/scheduler.h"
 #include "opt/nests/write_nests.h"
 #include "opt/scalar/unroll_in_full.h"
@@ -25,7 +26,7 @@ bool has_fusion(const Schedule& schedule) {
 }  // namespace
 
 void order_nests(Kernel& kernel) {
-  std::vector<Nest> found = nests_of(kernel, /*with_neighbours=*/true);
+  std::vector<Nest> found = nests_of(kernel, analysis::Neighbours::Together);
   std::vector<ScheduledNest> changed;
   bool has_new_inner_loops = false;
   for (Nest& nest : found) {

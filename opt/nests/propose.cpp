@@ -1,10 +1,8 @@
 #include "opt/nests/propose.h"
 
-#include "analysis/dependences.h"
 #include "opt/accesses.h"
 #include "opt/copier.h"
 #include "opt/nests/collapse.h"
-#include "opt/nests/jam.h"
 #include "opt/nests/reshape.h"
 #include "opt/nests/running_totals.h"
 
@@ -38,7 +36,7 @@ class Proposer {
       return only(id, {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
     }
     if (values.size() > kLargestCopied) return {};
-    return loop.children.empty() ? for_innermost(id, values) : for_nest(id, values);
+    return loop.children.empty() ? for_innermost(id, values) : for_nest(id);
   }
 
  private:
@@ -51,10 +49,10 @@ class Proposer {
   static Proposal only(LoopId loop, const Reshaping& reshaping) { return {loop, loop, {reshaping}}; }
 
   /// The loop as it is, and with each number of copies that is not too large.
-  static Proposal by_factors(Kind kind, LoopId loop, LoopId nest, std::size_t size) {
+  static Proposal by_factors(LoopId loop, LoopId nest, std::size_t size) {
     Proposal proposal{loop, nest, {Reshaping{}}};
     for (int copies = 2; copies <= kMostCopies && copies * size <= kLargestUnrolled; copies *= 2) {
-      proposal.alternatives.push_back({kind, copies});
+      proposal.alternatives.push_back({Kind::Unroll, copies});
     }
     return proposal;
   }
@@ -96,8 +94,6 @@ class Proposer {
            bound.low > INT64_MIN + kMostCopies * 2;
   }
 
-  std::size_t phi_count(LoopId loop) const { return phis_of(function_, loops_[loop].header).size(); }
-
   Steps steps_in(LoopId loop, const ir::Values& values, LoopId innermost) const {
     Steps steps;
     for (ValueId value : values) {
@@ -132,7 +128,7 @@ class Proposer {
   }
 
   Proposal for_innermost(LoopId id, const ir::Values& values) const {
-    if (sums_rows_in_order(id, values)) return by_factors(Kind::Unroll, id, loops_[id].parent, values.size());
+    if (sums_rows_in_order(id, values)) return by_factors(id, loops_[id].parent, values.size());
     for (BlockId block : loops_[id].blocks) {
       const bool branches = function_[block].terminator == ir::Terminator::Branch && !is_check(block);
       const ValueId condition = function_[block].condition;
@@ -177,26 +173,11 @@ class Proposer {
     return ValueId::none;
   }
 
-  Proposal for_nest(LoopId outer, const ir::Values& values) const {
-    const LoopId child = loops_[outer].children[0];
-    LoopId innermost = child;
-    if (loops_[child].children.size() == 1) innermost = loops_[child].children[0];
-    if (!loops_[innermost].children.empty() || !is_counted(child) || !is_counted(innermost)) return {};
-    if (phi_count(outer) != 1) {
-      if (child != innermost || !has_short_rows(outer, child) || !only_adds_inner_terms(analyses_, outer)) return {};
-      return {outer, outer, {Reshaping{}, {Kind::Interchange}}};
-    }
-
-    const Steps across = steps_in(outer, values, innermost);
-    const Steps along = steps_in(child, values, innermost);
-    const bool accumulates = phi_count(innermost) > 1;
-    const bool folds_rows = accumulates && across.unit == 0 && along.unit > 0 && along.far == 0 &&
-                            (child != innermost || !has_strict_sum(child));
-    const bool may_jam = folds_rows && shares_vectors(outer, child, values) && !analyses_.trip_counts[child]->constant;
-    if (!may_jam || !counts_plainly(outer) || !has_jammable_flow(analyses_, outer) || !is_parallel(outer, values)) {
-      return {};
-    }
-    return by_factors(Kind::Jam, outer, outer, values.size());
+  Proposal for_nest(LoopId outer) const {
+    const LoopId inner = loops_[outer].children[0];
+    const bool is_plain = loops_[inner].children.empty() && is_counted(inner) && has_short_rows(outer, inner);
+    if (!is_plain || !only_adds_inner_terms(analyses_, outer)) return {};
+    return {outer, outer, {Reshaping{}, {Kind::Interchange}}};
   }
 
   /// Whether one step of vectors could take a whole row.
@@ -205,31 +186,6 @@ class Proposer {
     const std::int64_t length = analyses_.trip_counts[inner]->constant.value_or(0);
     return length > 0 && length <= kLongest && counts_plainly(outer) && counts_plainly(inner) &&
            is_invariant(analyses_.evolution.guard(inner)->start, outer) && is_invariant(analyses_.evolution.guard(inner)->bound, outer);
-  }
-
-  bool shares_vectors(LoopId outer, LoopId child, const ir::Values& values) const {
-    return std::ranges::any_of(values, [&](ValueId value) {
-      const ir::Inst& inst = function_[value];
-      return inst.op == Op::Load && constant_stride(analyses_, inst.args[1], outer) == 0 &&
-             constant_stride(analyses_, inst.args[1], child) == 1;
-    });
-  }
-
-  /// Whether its iterations are independent, and all run their inner loops over the same ranges.
-  bool is_parallel(LoopId outer, const ir::Values& values) const {
-    for (LoopId inner = outer; !loops_[inner].children.empty();) {
-      inner = loops_[inner].children[0];
-      const analysis::Guard guard = *analyses_.evolution.guard(inner);
-      if (!is_invariant(guard.start, outer) || !is_invariant(guard.bound, outer)) return false;
-    }
-    const auto is_movable = [&](ValueId value) {
-      const Op op = function_[value].op;
-      return ir::has(op, ir::kPure) || op == Op::Phi || op == Op::Load || op == Op::Store;
-    };
-    const analysis::Shapes shapes(analyses_, outer);
-    const auto dependences = analysis::find_dependences(analyses_, outer, shapes);
-    return std::ranges::all_of(values, is_movable) && shapes.assumed_not_to_wrap().empty() && dependences &&
-           std::ranges::all_of(*dependences, &analysis::Dependence::within_iteration);
   }
 
   const analysis::Analyses& analyses_;

@@ -19,7 +19,6 @@ struct Proposal {
 ///
 ///   whole rows, end to end                             collapse
 ///   a sum over many short rows                         interchange, so that its lanes are added only once
-///   rows that are folded against the same vector       jam by 2, 4 or 8, so that they share its loads
 ///   a strict sum along each row                        unroll by 2, 4 or 8, for lanes that each take a row
 ///   an invariant branch, or a stride parameter         unswitch, or version for a stride of 1
 ///   a subscript that lags behind the counter           peel

@@ -1,7 +1,6 @@
 #include "opt/nests/reshape.h"
 
 #include "opt/copier.h"
-#include "opt/nests/jam.h"
 
 namespace lanewise::opt {
 namespace {
@@ -29,8 +28,7 @@ class Reshaper : public Copier {
       case Kind::None: Copier::copy_loop(loop, initial); break;
       case Kind::Interchange: interchange(loop, initial); break;
       case Kind::Collapse: collapse(loop, initial); break;
-      case Kind::Jam:
-      case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping)); break;
+      case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping.copies)); break;
       case Kind::Peel: peel(loop, initial, reshaping.copies); break;
       case Kind::Unswitch:
       case Kind::Version: specialize(loop, initial, reshaping); break;
@@ -59,15 +57,10 @@ class Reshaper : public Copier {
 
   ValueId bound_of(LoopId loop) { return mapped(analyses_.evolution.guard(loop)->bound); }
 
-  Values in_groups(LoopId loop, const Values& initial, const Reshaping& reshaping) {
-    const ValueId bound = builder_.binary(Op::Add, bound_of(loop), 1 - reshaping.copies);
+  Values in_groups(LoopId loop, const Values& initial, int copies) {
+    const ValueId bound = builder_.binary(Op::Add, bound_of(loop), 1 - copies);
     return emit_counted(loop, initial, bound, [&](Values values) {
-      if (reshaping.kind == Kind::Jam) {
-        emit_jammed(analyses_, loop, reshaping.copies, values[0], builder_,
-                    [&](ValueId value) { return mapped(value); });
-        return Values{builder_.binary(Op::Add, values[0], reshaping.copies)};
-      }
-      for (int k = 0; k < reshaping.copies && builder_.reachable(); ++k)
+      for (int k = 0; k < copies && builder_.reachable(); ++k)
         values = copy_iteration(loop, values, Test::Stay);
       return values;
     });
@@ -211,9 +204,6 @@ void reshape(Kernel& kernel, std::span<const LoopReshaping> reshapings) {
     const analysis::Loop& loop = kernel.analyses().loops[id];
     const std::int32_t source_loop = kernel.function()[loop.header].source_loop;
     if (source_loop >= 0) history.reshaped[source_loop] = reshaping;
-    if (reshaping.kind == Kind::Jam && loop.parent == LoopId::none) {
-      history.jammed_iterations = std::max(history.jammed_iterations, reshaping.copies);
-    }
   }
   kernel.replace(copy_with<Reshaper>(kernel, reshapings));
 }

@@ -2,6 +2,7 @@
 
 #include "opt/nests/choose_jams.h"
 #include "opt/nests/fusion.h"
+#include "opt/nests/prepare.h"
 #include "opt/nests/tiler.h"
 #include "opt/nests/write_nests.h"
 #include "opt/scalar/eliminate_loads.h"
@@ -11,7 +12,7 @@ namespace lanewise::opt {
 
 bool tile_nests(Kernel& kernel, const nests::Model& model, const nests::Workspace& workspace) {
   using namespace nests;
-  std::vector<Nest> found = nests_of(kernel, /*with_neighbours=*/false);
+  std::vector<Nest> found = nests_of(kernel, analysis::Neighbours::Apart);
   std::vector<ScheduledNest> changed;
   bool has_copies = false;
   for (Nest& nest : found) {

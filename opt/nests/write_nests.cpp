@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "analysis/nests/find_nests.h"
 #include "opt/nests/notes.h"
 #include "opt/nests/partial_sums.h"
 #include "opt/nests/write_schedule.h"
@@ -53,9 +52,11 @@ class NestCopier : public Copier, StatementWriter {
     }
     if (!builder_.reachable()) return;
     for (std::size_t k = 0; k < results.size(); ++k) set_copy(nest.results[k], results[k]);
-    Values lone_inputs;
-    for (ValueId phi : phis_of(source_, nest.exit)) lone_inputs.push_back(mapped(source_[phi].args[0]));
-    go_to(nest.exit, lone_inputs);
+    const auto& predecessors = source_[nest.exit].predecessors;
+    const auto side = static_cast<std::size_t>(std::ranges::find(predecessors, nest.last_header) - predecessors.begin());
+    Values inputs;
+    for (ValueId phi : phis_of(source_, nest.exit)) inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
+    go_to(nest.exit, inputs);
   }
 
   /// Gives the nest's results.
@@ -126,27 +127,7 @@ class NestCopier : public Copier, StatementWriter {
   Scope* scope_ = nullptr;
 };
 
-bool has_constant_branch(const ir::Function& function) {
-  return std::ranges::any_of(function.order, [&](BlockId block) {
-    return function[block].successors().size() != ir::live_successors(function, block).size();
-  });
-}
-
 }  // namespace
-
-std::vector<Nest> nests_of(Kernel& kernel, bool with_neighbours) {
-  constexpr int kMostCleanUps = 3;
-  const auto neighbours = with_neighbours ? analysis::Neighbours::Together : analysis::Neighbours::Apart;
-  if (!analysis::may_hold_nests(kernel.analyses(), neighbours)) return {};
-  for (int round = 0; has_constant_branch(kernel.function()); ++round) {
-    if (round == kMostCleanUps) return {};
-    ir::Function copy = empty_like(kernel.function());
-    ir::Builder builder(copy);
-    Copier(kernel.analyses(), builder).copy_function();
-    kernel.replace(std::move(copy));
-  }
-  return analysis::find_nests(kernel.analyses(), neighbours);
-}
 
 void write_nests(Kernel& kernel, std::span<const ScheduledNest> nests, std::optional<Workspace> workspace) {
   if (nests.empty()) return;

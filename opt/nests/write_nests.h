@@ -12,9 +12,6 @@ struct ScheduledNest {
   bool has_hints = false;  // Whether its loops should tell later passes what is known of them.
 };
 
-/// The nests of a kernel, which first loses any branch on a constant.
-std::vector<Nest> nests_of(Kernel& kernel, bool with_neighbours);
-
 /// Puts each schedule in the place of its nest, and notes the changes in the history. If a nest has assumptions, a cold
 /// copy of it runs where they fail.
 ///

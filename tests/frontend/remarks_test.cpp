@@ -22,7 +22,7 @@ TEST(Fusion, ANameThatIsNotStoredSaysSo) {
 }
 
 TEST(Fusion, NeighbouringAssignmentsAreBothStored) {
-  EXPECT_EQ(reason_on_line(3, "y = x * 2\nz = y + 1"), "stored by the same loop as line 2");
+  EXPECT_EQ(reason_on_line(3, "y = x * 2\nz = y + 1"), "fused with the loop on line 2");
 }
 
 TEST(Fusion, AStatementWithALoopOfItsOwnSpeaksOfThat) {

@@ -50,7 +50,9 @@ void reshape_nests(opt::Kernel& kernel, const Target& target, const Options& opt
   std::vector<opt::LoopReshaping> chosen;
   for (const opt::Proposal& proposal : opt::propose_reshapings(kernel)) {
     opt::Reshaping reshaping = proposal.alternatives[0];
-    if (proposal.alternatives.size() > 1) {
+    // A forced depth names a loop of the nest as it stands.
+    const bool moves_loops = proposal.alternatives.back().kind == opt::Reshaping::Kind::Interchange;
+    if (proposal.alternatives.size() > 1 && !(moves_loops && options.force_depth != 0)) {
       reshaping = is_forced ? forced_alternative(proposal, options.force_lanes)
                             : cheapest_alternative(kernel, proposal, target, options);
     }

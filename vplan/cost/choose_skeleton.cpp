@@ -215,14 +215,19 @@ class SkeletonChooser {
   }
 
   /// On average, half a step is left after the last whole one.
-  Split split_trips(Tail tail, int uf) const {
+  Split split_trips(Tail tail, const Version& main) const {
+    constexpr float kDearTail = 3;  // Times a part of the main loop.
+    const int uf = main.uf;
     if (most_trips_ && static_cast<float>(*most_trips_) == trips_) return split_known_trips(tail, uf, *most_trips_);
     const float steps = trips_ / static_cast<float>(vf_ * uf);
     if (tail == Tail::Folded) return {0, std::max(1.0F, steps + 0.5F), 0};
     if (tail == Tail::WholeStep) return {std::max(0.0F, steps - 0.5F), 1, 0};
     const float left_over = one_part_.stops_anywhere() ? 0 : std::min(trips_, 0.5F * static_cast<float>(vf_));
-    if (trips_ >= kShortLoop && !plan_.has_inner_loops) return {steps, 0.5F, kShareOfLongTail * left_over};
     const auto parts = static_cast<float>(uf);
+    // An inner loop comes to its tail again and again.
+    const bool minds_tail = candidate_.source.loop().parent != analysis::LoopId::none && one_part_.is_masked &&
+                            one_part_.cycles > kDearTail * main.cycles / parts;
+    if (trips_ >= kShortLoop && !plan_.has_inner_loops && !minds_tail) return {steps, 0.5F, kShareOfLongTail * left_over};
     return {std::max(0.5F, steps - 0.5F + 0.5F / parts), 0.5F * parts, left_over};
   }
 
@@ -241,7 +246,7 @@ class SkeletonChooser {
     const std::optional<Version> delay_line = tail == Tail::Parts ? delay_line_version(uf) : std::nullopt;
     if (has_distance_check_ && uf > 1 && !delay_line && forced_parts_ == 0) return;
 
-    const auto [main_steps, epilogue_steps, scalar_iterations] = split_trips(tail, uf);
+    const auto [main_steps, epilogue_steps, scalar_iterations] = split_trips(tail, main);
     const bool is_one_step = tail == Tail::Parts && most_trips_ == main.lanes() && !plan_.has_exits;
     const float setup = price_setup(candidate_, main) - (is_one_step ? kLoopCycles : 0);
     float cycles = setup + main_steps * main.cycles + epilogue_steps * epilogue.cycles;
