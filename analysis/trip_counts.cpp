@@ -142,9 +142,17 @@ float expected_trips(const Analyses& analyses, LoopId loop) {
     return static_cast<float>(std::max<std::int64_t>(range->high, 0)) / static_cast<float>(count->stride);
   }
 
-  const auto stride = static_cast<float>(std::min(count->stride, kLargestStride));
+  const bool is_our_own = analyses.function[analyses.loops[loop].header].hints.is_arranged;
+  const auto stride = static_cast<float>(is_our_own ? count->stride : std::min(count->stride, kLargestStride));
   if (is_outermost) return kOutermost / stride;
-  return (depends_on_data(analyses, loop, count->distance) ? kDataDependent : kInner) / stride;
+  if (depends_on_data(analyses, loop, count->distance)) return kDataDependent / stride;
+  const auto is_counter = [&](const Term& term) {
+    const LoopId outer = analyses.evolution.carrier(term.factors[0]);
+    return outer != LoopId::none && analyses.loops.contains(outer, analyses.loops[loop].header) &&
+           term.is_linear() && std::abs(term.coefficient) == 1;
+  };
+  // The rows of a triangle are half as long.
+  return kInner / stride / (std::ranges::any_of(count->distance.terms, is_counter) ? 2.0F : 1.0F);
 }
 
 }  // namespace lanewise::analysis

@@ -12,7 +12,7 @@ namespace lanewise::opt {
 struct Reshaping {
   enum class Kind : std::uint8_t {
     None,
-    Interchange,  // With its one child, of whose terms it only takes the sum.
+    Interchange,  // With `copies` columns of its one child, of whose terms it only takes the sum.
     Collapse,     // With its one child, into one loop over all the rows that they cover.
     Unroll,       // `copies` iterations in a row, so that lanes from the outer loop each read a run of their row.
     Peel,         // `copies` iterations, after which the wrap-around variables follow the counter.
@@ -24,6 +24,7 @@ struct Reshaping {
   int copies = 1;
   ir::ValueId value = ir::ValueId::none;
   std::int32_t absorbed = -1;  // The source loop that a collapse leaves nothing of.
+  int lanes = 0;               // Of the vectors that an interchange's columns should fill in one step, or 0.
 };
 
 /// A reshaping that competed with others for one loop.

@@ -1,7 +1,7 @@
 #include "opt/nests/propose.h"
 
 #include "opt/accesses.h"
-#include "opt/copier.h"
+#include "opt/loops/rewriter.h"
 #include "opt/nests/collapse.h"
 #include "opt/nests/reshape.h"
 #include "opt/nests/running_totals.h"
@@ -22,8 +22,8 @@ constexpr std::int64_t kWidestRecord = 8;
 
 class Proposer {
  public:
-  explicit Proposer(const analysis::Analyses& analyses)
-      : analyses_(analyses), function_(analyses.function), loops_(analyses.loops) {}
+  Proposer(const analysis::Analyses& analyses, int vector_bytes)
+      : analyses_(analyses), function_(analyses.function), loops_(analyses.loops), vector_bytes_(vector_bytes) {}
 
   /// One with no alternatives if nothing would help.
   Proposal propose(LoopId id) const {
@@ -174,30 +174,40 @@ class Proposer {
   }
 
   Proposal for_nest(LoopId outer) const {
+    constexpr std::int64_t kLongestWholeRow = 64;
+    constexpr int kVectors = 4;
     const LoopId inner = loops_[outer].children[0];
-    const bool is_plain = loops_[inner].children.empty() && is_counted(inner) && has_short_rows(outer, inner);
-    if (!is_plain || !only_adds_inner_terms(analyses_, outer)) return {};
-    return {outer, outer, {Reshaping{}, {Kind::Interchange}}};
-  }
+    if (!loops_[inner].children.empty() || !is_counted(inner) || !counts_plainly(outer) || !counts_plainly(inner)) return {};
+    const analysis::Guard guard = *analyses_.evolution.guard(inner);
+    const analysis::Interval moderate{-kModerate, kModerate};
+    if (!analyses_.ranges[guard.start].within(moderate) || !analyses_.ranges[guard.bound].within(moderate)) return {};
+    const ir::Values phis = phis_of(function_, loops_[outer].header);
+    const Steps along = steps_in(inner, values_of(inner), inner);
+    if (phis.size() == 1 || along.unit == 0 || along.far > 0 || !only_adds_inner_terms(analyses_, outer)) return {};
 
-  /// Whether one step of vectors could take a whole row.
-  bool has_short_rows(LoopId outer, LoopId inner) const {
-    constexpr std::int64_t kLongest = 64;
-    const std::int64_t length = analyses_.trip_counts[inner]->constant.value_or(0);
-    return length > 0 && length <= kLongest && counts_plainly(outer) && counts_plainly(inner) &&
-           is_invariant(analyses_.evolution.guard(inner)->start, outer) && is_invariant(analyses_.evolution.guard(inner)->bound, outer);
+    int widest = 1;
+    for (ValueId phi : phis) {
+      if (phi != analyses_.evolution.guard(outer)->counter) widest = std::max(widest, function_[phi].type.bytes());
+    }
+    Reshaping interchange{Kind::Interchange, static_cast<int>(analyses_.trip_counts[inner]->constant.value_or(0))};
+    if (analyses_.trip_counts[inner]->constant.value_or(INT64_MAX) > kLongestWholeRow) {
+      interchange.lanes = vector_bytes_ / widest;
+      interchange.copies = interchange.lanes * (phis.size() > 3 ? kVectors / 2 : kVectors);
+    }
+    return interchange.copies > 1 ? Proposal{outer, outer, {Reshaping{}, interchange}} : Proposal{};
   }
 
   const analysis::Analyses& analyses_;
   const ir::Function& function_;
   const analysis::Loops& loops_;
+  int vector_bytes_;
 };
 
 }  // namespace
 
-std::vector<Proposal> propose_reshapings(Kernel& kernel) {
+std::vector<Proposal> propose_reshapings(Kernel& kernel, int vector_bytes) {
   const analysis::Loops& loops = kernel.analyses().loops;
-  const Proposer proposer(kernel.analyses());
+  const Proposer proposer(kernel.analyses(), vector_bytes);
   std::vector<Proposal> proposals;
   ir::Table<LoopId, std::uint8_t> is_taken(loops.all().size());  // It has a proposal, or lies in a loop that has.
   for (LoopId loop : loops.all().ids()) {

@@ -16,8 +16,11 @@ class Reshaper : public Copier {
 
  private:
   void copy_loop(LoopId loop, Values initial) override {
+    if (loop == absorbed_ && column_ != ValueId::none) {
+      fold_column(loop, initial);
+      return;
+    }
     if (loop == absorbed_) {
-      if (interchanged_counter_ != ValueId::none) initial[counter_index(loop)] = interchanged_counter_;
       const Values next = copy_iteration(loop, initial, Test::Stay);
       if (builder_.reachable()) copy_iteration(loop, next, Test::Leave);
       return;
@@ -26,7 +29,7 @@ class Reshaper : public Copier {
     const Reshaping reshaping = found.empty() ? Reshaping{} : found.front().reshaping;
     switch (reshaping.kind) {
       case Kind::None: Copier::copy_loop(loop, initial); break;
-      case Kind::Interchange: interchange(loop, initial); break;
+      case Kind::Interchange: interchange(loop, initial, reshaping); break;
       case Kind::Collapse: collapse(loop, initial); break;
       case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping.copies)); break;
       case Kind::Peel: peel(loop, initial, reshaping.copies); break;
@@ -114,29 +117,62 @@ class Reshaper : public Copier {
     return std::ranges::find(phis, analyses_.evolution.guard(loop)->counter) - phis.begin();
   }
 
+  /// Runs those iterations of an inner loop that fall in the current column, when its range is laid out in rows of
+  /// `columns_`. Only the last of those rows may be short, so the columns agree on the number of the others.
+  void fold_column(LoopId loop, Values values) {
+    const std::size_t counter = counter_index(loop);
+    const auto run_at = [&](Values now, ValueId first) {
+      now[counter] = builder_.binary(Op::Add, first, column_);
+      now = copy_iteration(loop, now, Test::Stay);
+      if (builder_.reachable()) now[counter] = builder_.binary(Op::Add, first, columns_);
+      return now;
+    };
+    if (analyses_.trip_counts[loop]->constant == columns_) {
+      values = run_at(values, values[counter]);
+    } else {
+      const ValueId length = builder_.binary(Op::SMax, builder_.binary(Op::Sub, bound_of(loop), values[counter]), 0);
+      const ValueId left = builder_.binary(Op::And, length, columns_ - 1);
+      const ValueId end = builder_.binary(Op::Add, values[counter], builder_.binary(Op::Sub, length, left));
+      const std::size_t header = builder_.function().order.size();
+      values = emit_counted(loop, values, end, [&](const Values& now) { return run_at(now, now[counter]); });
+      builder_.function()[builder_.function().order[header]].hints = {.is_arranged = true, .lanes = 1};
+      ir::Join done(builder_);
+      // All columns skip it together after whole rows.
+      done.arrive_if(builder_.binary(Op::Eq, left, 0), values);
+      done.arrive_if(builder_.binary(Op::SLe, builder_.convert(Op::Narrow, ir::kI32, left), builder_.convert(Op::Narrow, ir::kI32, column_)), values);
+      if (builder_.reachable()) done.arrive(run_at(values, end));
+      values = done.start();
+    }
+    if (builder_.reachable()) copy_iteration(loop, values, Test::Leave);
+  }
+
   /// All phis of `outer` but its counter are sums.
-  void interchange(LoopId outer, const Values& initial) {
+  void interchange(LoopId outer, const Values& initial, const Reshaping& reshaping) {
+    const int columns = reshaping.copies;
     const LoopId inner = analyses_.loops[outer].children[0];
     const analysis::Guard guard = *analyses_.evolution.guard(inner);
     const std::size_t counter = counter_index(outer);
     const Values names = phis_of(source_, analyses_.loops[outer].header);
-    builder_.begin_loop(source_[analyses_.loops[inner].header].source_loop);
+    const ir::LoopHints hints{.lanes = static_cast<std::uint8_t>(reshaping.lanes),
+                              .parts = static_cast<std::uint8_t>(reshaping.lanes != 0 ? columns / reshaping.lanes : 0)};
+    builder_.begin_loop(source_[analyses_.loops[inner].header].source_loop, hints);
     Values totals;
     Values zeros;
     for (std::size_t k = 0; k < initial.size(); ++k) {
-      totals.push_back(builder_.loop_phi(k == counter ? mapped(guard.start) : initial[k], source_[k == counter ? guard.counter : names[k]].imm));
+      totals.push_back(builder_.loop_phi(k == counter ? builder_.i64(0) : initial[k], source_[k == counter ? guard.counter : names[k]].imm));
       zeros.push_back(k == counter ? initial[k] : builder_.constant(builder_.type_of(initial[k]), 0));
     }
     const BlockId inside = builder_.new_block();
     const BlockId exit = builder_.new_block();
-    builder_.branch(builder_.binary(Op::SLt, totals[counter], mapped(guard.bound)), inside, exit);
+    builder_.branch(builder_.binary(Op::SLt, totals[counter], columns), inside, exit);
     if (builder_.start(inside)) {
       absorbed_ = inner;
-      interchanged_counter_ = totals[counter];
+      column_ = totals[counter];
+      columns_ = columns;
       Values sums = emit_counted(outer, zeros, bound_of(outer),
                                  [&](const Values& values) { return copy_iteration(outer, values, Test::Stay); });
       absorbed_ = LoopId::none;
-      interchanged_counter_ = ValueId::none;
+      column_ = ValueId::none;
       sums[counter] = builder_.i64(1);
       builder_.set_fast(true);
       for (std::size_t k = 0; k < sums.size(); ++k) {
@@ -176,9 +212,10 @@ class Reshaper : public Copier {
   }
 
   std::span<const LoopReshaping> reshapings_;
-  LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs a single iteration.
+  LoopId absorbed_ = LoopId::none;  // An inner loop of which each iteration of the new one runs only a part.
   ValueId collapsed_count_ = ValueId::none;
-  ValueId interchanged_counter_ = ValueId::none;
+  ValueId column_ = ValueId::none;  // Of an interchange, below `columns_`.
+  int columns_ = 0;
 };
 
 }  // namespace

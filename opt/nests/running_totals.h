@@ -13,7 +13,8 @@ namespace lanewise::opt {
 ///     total += part * scale[b]                           total += sum
 ///   }                                                  }
 ///
-/// With lanes for `j`, the sums stay vectors throughout, and their lanes are added once.
+/// With lanes for `j`, the sums stay vectors throughout, and their lanes are added once. A longer inner loop gives each
+/// lane every sixteenth of its iterations, or whatever fills a few vectors.
 bool only_adds_inner_terms(const analysis::Analyses& analyses, analysis::LoopId outer);
 
 }  // namespace lanewise::opt

@@ -21,10 +21,27 @@ class LoadEliminator : public Copier {
     if (inst.op == Op::Load) return load(value, inst);
     if (const auto outcome = inst.op == Op::Select ? builder_.outcome(inst.args[0]) : std::nullopt)
       return inst.args[*outcome ? 1 : 2];
+    if (is_free_product(inst)) group_invariant_factors(inst);
     if (ir::has(inst.op, ir::kWrites)) known_.overwrite(inst);
     const ValueId copy = builder_.emit(inst);
     if (is_plain_access(inst)) known_.remember(inst, inst.args[2], builder_.current());
     return copy;
+  }
+
+  static bool is_free_product(const ir::Inst& inst) {
+    return inst.op == Op::Mul || (inst.op == Op::FMul && (inst.flags & ir::kFast) != 0);
+  }
+
+  /// Turns `a * x * b` into `x * (a * b)` where only `x` changes, as hoisting the loads of `a` and `b` may have shown.
+  void group_invariant_factors(ir::Inst& product) {
+    const auto changes = [&](ValueId value) { return builder_.loop_depth_of(value) == builder_.loop_depth(); };
+    if (builder_.loop_depth() == 0 || changes(product.args[0]) == changes(product.args[1])) return;
+    const int side = changes(product.args[0]) ? 0 : 1;
+    const ir::Inst inner = builder_[product.args[side]];
+    if (inner.op != product.op || !is_free_product(inner) || changes(inner.args[0]) == changes(inner.args[1])) return;
+    const int inner_side = changes(inner.args[0]) ? 0 : 1;
+    product.args[1 - side] = builder_.binary(product.op, inner.args[1 - inner_side], product.args[1 - side]);
+    product.args[side] = inner.args[inner_side];
   }
 
   void copy_loop(LoopId loop, ir::Values initial) override {

@@ -188,7 +188,7 @@ class SkeletonChooser {
     main_code_size_ = main.code_size;
     if (one_part_.overlaps) {
       if (uf == 1 && (is_short || main.code_size >= kSmallStep)) consider(Tail::Folded, one_part_, one_part_);
-    } else if (may_mask_steps && (plan_.has_inner_loops || is_short)) {
+    } else if (may_mask_steps && (plan_.has_inner_loops || is_short) && most_trips_ != main.lanes()) {
       const Version masked = uf == 1 ? one_part_ : make_version(Role::Epilogue, uf, true);
       consider(Tail::Folded, masked, masked);
       const bool is_cheap_to_copy = uf > 1 && main.code_size < kSmallStep;

@@ -314,7 +314,7 @@ class NestWriter {
   /// A sum of short rows' sums.
   void scaled_rows() {
     const Counter row = counter();
-    const Counter column = counter(draft_.one_of({"20", "24", "32"}));
+    const Counter column = counter(draft_.one_of({"20", "32", "n", "n", "70"}));
     loop(row, [&] {
       const Text part = draft_.percent(70) ? variable(draft_.percent(85) ? "0" : "1") : "total";
       loop(column, [&] { draft_.emit("{} += {}", {part, combined(read({row, column}), read({column}))}); });
