@@ -68,7 +68,7 @@ struct LimitError : std::runtime_error {
 
 /// Turns a kernel into scalar SSA loops over the frame of frame_layout.h.
 ///
-/// Leaves:  calls inlined, array expressions fused into loops, and checks as branches to failing blocks.
+/// Leaves:  calls inlined, each array statement as a loop, and checks as branches to failing blocks.
 /// Cost:    one walk of the inlined tree.
 /// Throws `LimitError`.
 LoweredKernel lower(const dsl::Function& kernel, const Variant& variant = {});

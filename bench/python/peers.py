@@ -7,8 +7,6 @@ import argparse
 import statistics
 import subprocess
 import sys
-import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,22 +15,9 @@ import numba
 import numexpr
 import numpy as np
 from cases import CASES, Case
+from timing import Run, best_seconds
 
 import lanewise
-
-Run = Callable[[], Any]
-
-
-def best_seconds(runs: dict[str, Run], seconds: float) -> dict[str, float]:
-    """The quickest call of each. They take turns, so that a busy moment harms them alike."""
-    rounds = 7
-    timers = {name: timeit.Timer(run) for name, run in runs.items()}
-    counts = {name: max(1, int(seconds / rounds / (timer.timeit(3) / 3))) for name, timer in timers.items()}
-    best = dict.fromkeys(runs, float("inf"))
-    for _ in range(rounds):
-        for name, timer in timers.items():
-            best[name] = min(best[name], timer.timeit(counts[name]) / counts[name])
-    return best
 
 
 def with_numba(case: Case, threads: int) -> Any:

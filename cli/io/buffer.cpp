@@ -11,6 +11,7 @@ Buffer Buffer::zeros(std::size_t size) {
   if (size == 0) return {};
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw system_failure("allocate", std::to_string(size) + " bytes");
+  madvise(pages, size, MADV_HUGEPAGE);  // Fewer page faults and TLB misses, if the system agrees.
   return {std::shared_ptr<char>(static_cast<char*>(pages), [size](char* start) { munmap(start, size); }), size};
 }
 

@@ -7,7 +7,7 @@
 //
 //     for each block
 //       for each batch of the block
-//         for each run, the part of a row that lies in the batch:  buffer[...] = the run's elements
+//         copy its short rows whole to the buffer, or else each run: the part of a row that lies in the batch
 //         add the buffer to the partial sums
 
 #include "frontend/walk/float_sum.h"
@@ -27,7 +27,7 @@ constexpr std::int64_t kBlockElements = 16384;
 constexpr std::int64_t kShortestRowAlone = 256;
 constexpr std::int64_t kFewestRowsAlone = 64;
 /// A multiple of the number of partial sums, so that each batch starts at the first.
-constexpr std::int64_t kBatchElements = 512;
+constexpr std::int64_t kBatchElements = 2048;
 
 /// While each partial sum takes at most one element, the sum is a plain tree. That beats vectors on a short row, and
 /// beats the buffer on any view that is small enough.
@@ -73,7 +73,7 @@ void advance(Emitter& emit, const Shape& shape, std::span<ValueId> indices, Valu
 }
 
 /// Stores a batch of the elements of `sweep` at the start of `buffer`.
-void fill_buffer(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& shape, Piece batch, ArrayId buffer,
+void fill_with_runs(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& shape, Piece batch, ArrayId buffer,
                  dsl::Position position) {
   const std::size_t last = shape.size() - 1;
   LoopNest nest(emit, position);
@@ -98,6 +98,24 @@ void fill_buffer(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& shape
   advance(emit, shape, start, run);
   filled = emit.binary(Op::Add, filled, run);
   nest.close();
+}
+
+/// Stores all the rows of a matrix that a batch touches at the start of `buffer`, and gives where the batch begins there.
+/// The rows are short. This is a plain nest, so it can follow the strides of any layout.
+ValueId fill_with_rows(Emitter& emit, Memory& memory, Sweep& sweep, ValueId columns, Piece batch, ArrayId buffer,
+                       dsl::Position position) {
+  const ValueId first_row = emit.binary(Op::UDiv, batch.first, columns);
+  const ValueId skipped = emit.binary(Op::URem, batch.first, columns);
+  const ValueId rows = emit.binary(Op::UMin, divide_up(emit, emit.binary(Op::Add, skipped, batch.count), columns), kBatchElements + 1);
+  LoopNest nest(emit, position);
+  const ValueId row = nest.open(rows);
+  const ValueId column = nest.open(columns);
+  sweep.move_to(std::array{emit.binary(Op::Add, first_row, row), column});
+  const ValueId element = sweep.element();
+  const ValueId start = emit.op(Op::Subscript, ir::kI64, {emit.i64(0), row, columns, rows});
+  memory.store({buffer, emit.op(Op::Subscript, ir::kI64, {start, column, emit.i64(1), columns})}, element);
+  nest.close_all();
+  return skipped;
 }
 
 ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_t count) {
@@ -176,10 +194,18 @@ ValueId sum_in_order(Context& context, const Expr& expr, const ArrayValue& value
   LoopNest nest(emit, context.position());
   Piece batch = open_pieces(emit, nest, sum.block.count, kBatchElements);
   batch.first = emit.binary(Op::Add, sum.block.first, batch.first);
-  const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements, "sum", expr.position);
-  fill_buffer(emit, context.memory, sweep, shape, batch, buffer, context.position());
+  const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements + 2 * kShortestRowAlone, "sum", expr.position);
+  ir::Join by_runs(emit);
+  ir::Join filled(emit);
+  by_runs.arrive_if(shape.size() == 2 ? emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape[1]) : emit.boolean(true), {});
+  if (emit.reachable()) filled.arrive(std::array{fill_with_rows(emit, context.memory, sweep, shape[1], batch, buffer, context.position())});
+  by_runs.start();
+  if (emit.reachable()) fill_with_runs(emit, context.memory, sweep, shape, batch, buffer, context.position());
+  filled.arrive(std::array{emit.i64(0)});
+  const Values skipped = filled.start();
   const ValueId step = nest.open_hidden(batch.count);
-  sum.add(step, context.memory.load(context.memory.address(buffer, std::array{step})));
+  const ValueId place = skipped.empty() ? step : emit.binary(Op::Add, skipped[0], step);
+  sum.add(step, context.memory.load(context.memory.address(buffer, std::array{place})));
   nest.close_all();
   return sum.finish();
 }

@@ -86,12 +86,14 @@ TEST_F(Detection, AsksForNothingThatTheCpuLacks) {
   EXPECT_EQ(detect().level, 0);
 }
 
-TEST_F(Detection, TheLastCacheIsTheKernels) {
+TEST_F(Detection, TheCachesAreTheKernels) {
   EXPECT_EQ(detect().cache_bytes, Cpu().cache_bytes);
   int index = 0;
   for (const char* size : {"48K", "32K", "2048K", "107520K"})
     write("cpu0/cache/index" + std::to_string(index++) + "/size", size);
   EXPECT_EQ(detect().cache_bytes, 105 << 20);
+  EXPECT_EQ(detect().l1_bytes, 48 << 10);
+  EXPECT_EQ(detect().l2_bytes, 2 << 20);
 }
 
 TEST_F(Detection, DownfallMicrocodeMakesGathersSlow) {

@@ -55,7 +55,7 @@ TEST_P(Numbers, TheFirstNanWinsWhereverItIs) {
   }
 }
 
-TEST_P(Numbers, ASumHasTheSameBitsInEveryShapeAndLayout) {
+TEST_P(Numbers, ASumOfFewOrShortRowsHasTheBitsOfTheFlatArray) {
   constexpr std::int64_t kCount = 60'000;
   Floats x = noise(kCount);
   const auto flat = result_of<float>(kernel("kernel k(x: f32[n]) -> f32 { return sum(x) }"),

@@ -1,9 +1,13 @@
 // The analyses of the frontend's SSA as text, for `--emit analysis`.
 
 #include "analysis/analyses.h"
+#include <set>
+
 #include "analysis/dependences.h"
 #include "analysis/graph/regions.h"
+#include "analysis/nests/directions.h"
 #include "ir/printer.h"
+#include "opt/nests/prepare.h"
 #include "vplan/pipeline.h"
 #include "vplan/report/words.h"
 
@@ -47,6 +51,26 @@ std::string describe_loop(const analysis::Analyses& analyses, LoopId id) {
   return text;
 }
 
+std::string describe_nest(analysis::Nest& nest) {
+  const auto header_of = [&](int loop) { return ir::name_of(nest.analyses.loops[nest.loops[loop].id].header); };
+  std::string text = "nest " + header_of(0) + "\n";
+  for (std::size_t k = 0; k < nest.statements.size(); ++k) {
+    text += "  statement " + std::to_string(k) + ":";
+    for (const int loop : nest.statements[k].loops) text += " in " + header_of(loop);
+    text += nest.statements[k].loops.empty() ? " in no loop\n" : "\n";
+  }
+  constexpr std::string_view kKinds[] = {"memory", "variable", "order"};
+  const analysis::NestDependences dependences(nest);
+  std::set<std::string> lines;
+  for (const analysis::NestDependence& each : dependences.all()) {
+    const int levels = (nest.statements[each.source].loops & nest.statements[each.sink].loops).size();
+    lines.insert("  " + std::string(kKinds[static_cast<int>(each.kind)]) + " " + std::to_string(each.source) + " -> " +
+                 std::to_string(each.sink) + ": " + print(each.directions, levels) + "\n");
+  }
+  for (const std::string& line : lines) text += line;
+  return text;
+}
+
 }  // namespace
 
 std::string print_analyses(ir::Function ssa) {
@@ -63,6 +87,8 @@ std::string print_analyses(ir::Function ssa) {
   text += print(ssa, analysis::ControlDependence(ssa, post_dominators));
   text += print(ssa, analysis::Regions(ssa, analyses.dominators, post_dominators, analyses.loops));
   for (LoopId loop : analyses.loops.all().ids()) text += describe_loop(analyses, loop);
+  opt::Kernel kernel(ssa);
+  for (analysis::Nest& nest : opt::nests::nests_of(kernel, analysis::Neighbours::Apart)) text += describe_nest(nest);
   return text;
 }
 

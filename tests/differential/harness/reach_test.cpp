@@ -112,6 +112,16 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"separated extrema", changes("separate_extrema")},
       {"merged loads", changes("merge_loads")},
       {"a guarded store", changes("guard_costly_stores")},
+      {"an interchange", [](const Compile& c) { return c.says("loop order:"); }},
+      {"fused loops", [](const Compile& c) { return c.says("fused with the loop"); }},
+      {"an unswitched nest", changes("unswitch_nests")},
+      {"a cursor through a nest", changes("close_cursors")},
+      {"a register tile", [](const Compile& c) { return c.says("register tile"); }},
+      {"a depth of two loops", [](const Compile& c) { return c.says("register tile") && c.says("` and `"); }},
+      {"expanded partial sums", [](const Compile& c) { return c.says("cache tile") && c.says("contiguous load f32 @temporary"); }},
+      {"a jam", [](const Compile& c) { return c.says("unrolled and jammed"); }},
+      {"sums that stay vectors", [](const Compile& c) { return c.says("so that its sums stay vectors"); }},
+      {"an unmasked store to scratch", changes("unmask_scratch_stores")},
       {"redirected lanes", changes("redirect_masked_lanes")},
   };
   for (std::uint64_t seed = 0; seed < kMostSeeds && !unreached.empty(); ++seed) {
