@@ -65,6 +65,7 @@ bool is_written_first(const Analyses& analyses, ValueId store, std::span<const L
 ir::SmallVector<LoopId> sweep_of(const Analyses& analyses, ValueId access) {
   const ir::Function& function = analyses.function;
   const ir::Values links = links_of(function, access);
+  if (links.empty() || function.constant(function[links.back()].args[0]) != 0) return {};
   ir::SmallVector<LoopId> nest;
   for (ValueId link : links) {
     nest.push_back(loop_over(analyses, function[link]));

@@ -148,7 +148,8 @@ std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses
       if (!first.writes && !second.writes) continue;
       std::optional<Dependence> dependence = test.run(first.value, second.value);
       if (!dependence) continue;
-      if (is_independent && dependence->kind != Kind::Distance) *dependence = {first.value, second.value, Kind::Distance};
+      if (is_independent && dependence->kind != Kind::Distance)
+        *dependence = {first.value, second.value, Kind::Distance};
       dependences.push_back(*dependence);
     }
   }

@@ -148,8 +148,8 @@ float expected_trips(const Analyses& analyses, LoopId loop) {
   if (depends_on_data(analyses, loop, count->distance)) return kDataDependent / stride;
   const auto is_counter = [&](const Term& term) {
     const LoopId outer = analyses.evolution.carrier(term.factors[0]);
-    return outer != LoopId::none && analyses.loops.contains(outer, analyses.loops[loop].header) &&
-           term.is_linear() && std::abs(term.coefficient) == 1;
+    return outer != LoopId::none && analyses.loops.contains(outer, analyses.loops[loop].header) && term.is_linear() &&
+           std::abs(term.coefficient) == 1;
   };
   // The rows of a triangle are half as long.
   return kInner / stride / (std::ranges::any_of(count->distance.terms, is_counter) ? 2.0F : 1.0F);

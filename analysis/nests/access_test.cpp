@@ -10,6 +10,7 @@ using ir::ValueId;
 
 /// With these, equal subscripts that wrap would have to be more iterations apart than any loop runs.
 constexpr std::int64_t kLargestStride = 1 << 10;
+constexpr std::int64_t kLargestStep = 1 << 10;
 constexpr std::int64_t kLargestOffset = 1 << 30;
 
 bool is_within(std::int64_t value, std::int64_t limit) { return -limit <= value && value <= limit; }
@@ -85,8 +86,8 @@ class AccessTest {
 
     Constraints domain;
     for (const int loop : loops) domain.add_not_negative(nest_.loops[loop].constraints);
-    const bool is_in_row = domain.implies(parts.column) &&
-                           domain.implies((Polynomial::atom(parts.width) - parts.column).add(-1));
+    const bool is_in_row =
+        domain.implies(parts.column) && domain.implies((Polynomial::atom(parts.width) - parts.column).add(-1));
     return is_in_row && nest_.make_exact(subscript) ? std::optional(parts) : std::nullopt;
   }
 
@@ -104,6 +105,8 @@ class AccessTest {
            Polynomial::atom(nest_.counter(levels_[level].first));
   }
 
+  bool takes_long_steps(int loop) const { return nest_.loops[loop].guard.step > kLargestStep; }
+
   /// Says whether they may be equal.
   bool equate(const Polynomial& left, const Polynomial& right) {
     const Polynomial gap = left - in_second(right);
@@ -111,6 +114,7 @@ class AccessTest {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       const std::int64_t stride = gap.coefficient_of(nest_.counter(levels_[level].first));
       if (stride == 0 || !is_within(stride, kLargestStride) || !is_within(gap.constant, kLargestOffset)) continue;
+      if (takes_long_steps(levels_[level].first) || takes_long_steps(levels_[level].second)) continue;
       if (!Polynomial(gap).add(distance_at(level), stride).terms.empty()) continue;
       return gap.constant % stride == 0 && settle(level, static_cast<std::int32_t>(gap.constant / stride));
     }
@@ -150,7 +154,8 @@ class AccessTest {
   void refine(const Constraints& known, std::size_t level) {
     if (--solutions_left_ >= 0 && !known.may_hold()) return;
     const auto is_open = [&](std::size_t k) {
-      return !directions_[k].distance && (concerned_.contains(levels_[k].first) || concerned_.contains(levels_[k].second));
+      return !directions_[k].distance &&
+             (concerned_.contains(levels_[k].first) || concerned_.contains(levels_[k].second));
     };
     while (level < levels_.size() && !is_open(level)) ++level;
     if (level == levels_.size() || solutions_left_ < 0) {

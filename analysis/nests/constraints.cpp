@@ -12,6 +12,7 @@ using Row = Constraints::Row;
 constexpr std::int64_t kLargestCoefficient = 1 << 20;
 constexpr std::int64_t kLargestConstant = std::int64_t{1} << 40;
 constexpr std::size_t kMostRows = 96;
+constexpr std::size_t kMostProjected = 32;
 
 bool is_within(std::int64_t value, std::int64_t limit) { return -limit <= value && value <= limit; }
 
@@ -59,7 +60,8 @@ class Solver {
     const std::int32_t divisor = common_divisor(equality);
     if (divisor == 0) return equality.constant == 0;
     if (equality.constant % divisor != 0) return false;
-    const auto* unit = std::ranges::find_if(equality.coefficients, [](std::int32_t each) { return std::abs(each) == 1; });
+    const auto* unit =
+        std::ranges::find_if(equality.coefficients, [](std::int32_t each) { return std::abs(each) == 1; });
     if (unit == equality.coefficients.end()) {
       rows_.push_back(equality);
       rows_.push_back(combine(-1, equality, 0, equality));
@@ -117,7 +119,8 @@ class Solver {
       if (scale == 0) next_.push_back(lower);
       if (scale <= 0) continue;
       for (const Row& upper : rows_) {
-        if (upper.coefficients[unknown] < 0) next_.push_back(combine(-upper.coefficients[unknown], lower, scale, upper));
+        if (upper.coefficients[unknown] < 0)
+          next_.push_back(combine(-upper.coefficients[unknown], lower, scale, upper));
       }
     }
     rows_.swap(next_);
@@ -161,11 +164,19 @@ std::vector<Polynomial> eliminate(std::span<const Polynomial> constraints, ir::V
     return rest.add(Polynomial::atom(atom), -coefficient).mentions(atom) ? 0 : coefficient;
   };
   std::vector<Polynomial> left;
+  const auto keep = [&](const Polynomial& constraint, bool is_derived) {
+    const auto alike = std::ranges::find(left, constraint.terms, &Polynomial::terms);
+    if (alike != left.end()) {
+      alike->constant = std::min(alike->constant, constraint.constant);
+    } else if (!is_derived || left.size() < kMostProjected) {
+      left.push_back(constraint);
+    }
+  };
   for (const Polynomial& lower : constraints) {
-    if (!lower.mentions(atom)) left.push_back(lower);
+    if (!lower.mentions(atom)) keep(lower, /*is_derived=*/false);
     if (sign_in(lower) != 1) continue;
     for (const Polynomial& upper : constraints) {
-      if (sign_in(upper) == -1) left.push_back(Polynomial(lower).add(upper));
+      if (sign_in(upper) == -1) keep(Polynomial(lower).add(upper), /*is_derived=*/true);
     }
   }
   return left;

@@ -36,7 +36,7 @@ class Constraints {
 };
 
 /// What polynomials that are not negative say of the other atoms, whatever `atom` is. Those that hold it other than
-/// with a coefficient of 1 or -1 are left out.
+/// with a coefficient of 1 or -1 are left out, and so are new ones beyond a few dozen.
 std::vector<Polynomial> eliminate(std::span<const Polynomial> constraints, ir::ValueId atom);
 
 }  // namespace lanewise::analysis

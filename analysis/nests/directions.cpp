@@ -65,13 +65,14 @@ void NestDependences::add_both_ways(Kind kind, int first, int second, const Dire
   if (first != second) dependences_.push_back({kind, first, second, rest});
 }
 
-std::vector<DirectionVector> NestDependences::compare(NestAccess first, NestAccess second, std::span<const LoopPair> levels) {
+std::vector<DirectionVector> NestDependences::compare(NestAccess first, NestAccess second,
+                                                      std::span<const LoopPair> levels) {
   return test_accesses(nest_, first, second, levels, solutions_left_);
 }
 
 void NestDependences::add_memory_dependences(int first, int second) {
   ir::SmallVector<LoopPair, kDeepestNest> levels;
-  for (const int loop : nest_.statements[first].loops & nest_.statements[second].loops) levels.push_back({loop, loop});
+  for (const int loop : nest_.statements[first].loops& nest_.statements[second].loops) levels.push_back({loop, loop});
   const ir::Values& earlier = nest_.statements[first].accesses;
   const ir::Values& later = nest_.statements[second].accesses;
   constexpr std::size_t kMostLookedAt = 100'000;
@@ -80,7 +81,8 @@ void NestDependences::add_memory_dependences(int first, int second) {
     for (ValueId access : std::span(earlier).first(first == second ? j + 1 : earlier.size())) {
       if (!may_conflict(nest_.function, access, later[j])) continue;
       is_complete_ &= --pairs_left_ >= 0;
-      for (const DirectionVector& each : compare({nest_.statements[first].loops, access}, {nest_.statements[second].loops, later[j]}, levels)) {
+      for (const DirectionVector& each :
+           compare({nest_.statements[first].loops, access}, {nest_.statements[second].loops, later[j]}, levels)) {
         add_both_ways(Kind::Memory, first, second, each);
       }
     }
@@ -102,7 +104,8 @@ void NestDependences::add_variable_dependences(int index) {
   for (const int second : variable.statements()) {
     for (const int first : variable.statements() & StatementSet::below(second + 1)) {
       const bool writes = variable.writers.contains(first) || variable.writers.contains(second);
-      if (writes && (first != second || !is_order_free(index))) add_both_ways(Kind::Variable, first, second, directions);
+      if (writes && (first != second || !is_order_free(index)))
+        add_both_ways(Kind::Variable, first, second, directions);
     }
   }
 }
@@ -111,7 +114,10 @@ void NestDependences::add_order(int first, int second) {
   const Statement& earlier = nest_.statements[first];
   const Statement& later = nest_.statements[second];
   const auto calls = [](const Statement& statement) { return statement.allocates || statement.releases; };
-  const bool guards = earlier.may_fail && later.loops.contains(earlier.loops);
+  const bool guards = earlier.may_fail && (later.loops.contains(earlier.loops) || later.may_never_end);
+  if ((earlier.may_fail && later.calls_out) || (earlier.calls_out && later.may_fail)) {
+    add_both_ways(Kind::Order, first, second, {});
+  }
   if (first != second && (guards || later.releases || (calls(earlier) && calls(later)))) {
     dependences_.push_back({Kind::Order, first, second, same_in_outer((earlier.loops & later.loops).size())});
   }

@@ -33,7 +33,7 @@ struct NestDependence {
   enum class Kind : std::uint8_t {
     Memory,
     Variable,
-    Order,  // The source is a check, or one of them allocates or releases memory.
+    Order,  // One of them is a check, or allocates or releases memory.
   };
 
   Kind kind;

@@ -108,7 +108,8 @@ class Finder {
       targets.erase_if([&](BlockId target) { return fails_at_once(function_, target); });
       if (targets.size() != 1) break;
       const LoopId loop = loops_.innermost(targets[0]);
-      if (loop != LoopId::none && loops_[loop].preheader == block) return loops_[loop].parent == level ? loop : LoopId::none;
+      if (loop != LoopId::none && loops_[loop].preheader == block)
+        return loops_[loop].parent == level ? loop : LoopId::none;
       block = targets[0];
     }
     return LoopId::none;

@@ -124,7 +124,8 @@ class Lifter {
   void classify_phi(ValueId phi, int index) {
     const NestLoop& loop = nest_.loops[index];
     const LoopSet inside = loop.around | LoopSet::of(index);
-    Nest::Origin facts{.role = Role::Variable, .loop = static_cast<std::int8_t>(index), .around = inside, .varies = inside};
+    Nest::Origin facts{
+        .role = Role::Variable, .loop = static_cast<std::int8_t>(index), .around = inside, .varies = inside};
     if (phi == loop.guard.counter) {
       facts.role = Role::Counter;
       facts.varies = LoopSet::of(index);
@@ -179,7 +180,8 @@ class Lifter {
       const LoopId holder = analyses_.loops.innermost(block);
       if (holder != LoopId::none && analyses_.loops[holder].header == block) {
         statement.holds_loop = true;
-        statement.may_fail |= !analyses_.trip_counts[holder];
+        statement.may_never_end |= !analyses_.trip_counts[holder];
+        statement.may_fail |= statement.may_never_end;
       }
       for_each_value(block, [&](ValueId value) {
         classify(value, index, loops);
@@ -195,7 +197,10 @@ class Lifter {
     if (inst.array != ir::ArrayId::none) statement.accesses.push_back(value);
     statement.has_effect |= ir::has(inst.op, ir::kEffect);
     statement.may_fail |= inst.op == Op::Fail;
-    if (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0) {
+    if (inst.op != Op::Call) return;
+    if ((inst.flags & ir::kPureCall) != 0) {
+      statement.calls_out = true;
+    } else {
       (inst.type.is_void() ? statement.releases : statement.allocates) = true;
     }
   }
@@ -219,15 +224,22 @@ class Lifter {
     for (ValueId arg : function_.args(value)) add_recomputed_loads(arg, statement);
   }
 
-  void find_inputs(int index) {
+  void add_input(int index, ValueId value) {
     Statement& statement = nest_.statements[index];
-    const auto use = [&](ValueId value) {
-      if (nest_[value].role == Role::Outside || nest_[value].statement == index) return;
-      if (statement.inputs.contains(value)) return;
-      statement.inputs.push_back(value);
+    if (nest_[value].role == Role::Outside || nest_[value].statement == index) return;
+    if (statement.inputs.contains(value)) return;
+    statement.inputs.push_back(value);
+    add_recomputed_loads(value, statement);
+    if (nest_[value].role != Role::Local || !nest_.is_made_by_users(value)) {
       provide(value);
-      add_recomputed_loads(value, statement);
-    };
+      return;
+    }
+    for (ValueId arg : function_.args(value)) add_input(index, arg);
+  }
+
+  void find_inputs(int index) {
+    const Statement& statement = nest_.statements[index];
+    const auto use = [&](ValueId value) { add_input(index, value); };
     for (BlockId block : statement.blocks) {
       for_each_value(block, [&](ValueId value) { std::ranges::for_each(function_.args(value), use); });
       if (function_[block].terminator == ir::Terminator::Branch) use(function_[block].condition);
@@ -245,8 +257,12 @@ class Lifter {
       for (BlockId block : blocks) {
         for (ValueId value : function_.insts_of(block)) {
           if (function_[value].type.is_void()) continue;
-          provide(value);
-          nest_.results.push_back(value);
+          if (nest_.is_made_by_users(value)) {
+            nest_.derived.push_back(value);
+          } else {
+            provide(value);
+            nest_.results.push_back(value);
+          }
         }
       }
     }

@@ -90,6 +90,18 @@ bool Nest::is_parameter(ValueId value) const {
   return origin.role == Role::Outside || (origin.role == Role::Recomputed && origin.around.empty());
 }
 
+bool Nest::is_made_by_users(ValueId value) const {
+  const Role role = (*this)[value].role;
+  return role == Role::Recomputed || (role == Role::Local && function[value].op == Op::Subscript);
+}
+
+bool Nest::passes_on_memory() const {
+  return std::ranges::any_of(results, [&](ValueId result) {
+    const ir::Inst& inst = function[result];
+    return inst.op == Op::Scratch || (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0);
+  });
+}
+
 LoopSet Nest::common_loops(StatementSet group) const {
   LoopSet common = statements[group.first()].loops;
   for (const int statement : group) common = common & statements[statement].loops;
@@ -132,7 +144,8 @@ std::optional<Polynomial> Nest::affine(ValueId value) const {
   Polynomial result = polynomial(value);
   for (const Term& term : result.terms) {
     for (ValueId factor : term.factors) {
-      if (factor != ValueId::none && (*this)[factor].role != Role::Counter && !is_parameter(factor)) return std::nullopt;
+      if (factor != ValueId::none && (*this)[factor].role != Role::Counter && !is_parameter(factor))
+        return std::nullopt;
     }
   }
   return result;
@@ -161,7 +174,9 @@ void analyze_bounds(Nest& nest) {
   for (NestLoop& loop : nest.loops) {
     const bool has_start = add_bound(nest, loop, loop.guard.start, 1, 0);
     loop.has_affine_bounds = add_bound(nest, loop, loop.guard.bound, -1, -1) && has_start;
-    if (!loop.has_affine_bounds) loop.needs = nest[loop.guard.start].around | nest[loop.guard.bound].around;
+    // A bound may be the result of a loop that has ended.
+    const LoopSet sources = nest[loop.guard.start].around | nest[loop.guard.bound].around;
+    if (!loop.has_affine_bounds) loop.needs = sources & loop.around;
     for (const int outer : loop.around) {
       const bool is_mentioned = loop.mentions.contains(outer);
       if (!nest.loops[outer].has_affine_bounds || (is_mentioned && !can_solve_for(nest, loop, outer))) {

@@ -56,6 +56,8 @@ struct Statement {
   int weight = 0;       // As of `ir::weight`.
   bool has_effect = false;
   bool may_fail = false;  // Or may never end. Later statements may rely on its checks.
+  bool may_never_end = false;
+  bool calls_out = false;  // To a pure function, which must not see more than the program would show it.
   bool holds_loop = false;
   bool allocates = false;
   bool releases = false;
@@ -98,6 +100,10 @@ class Nest {
   const Origin& operator[](ir::ValueId value) const;
   /// Whether it is the same throughout the nest, and can be had before it.
   bool is_parameter(ir::ValueId value) const;
+  /// Whether each user computes it again from its operands. That goes for every subscript, so that chains stay whole.
+  bool is_made_by_users(ir::ValueId value) const;
+  /// Whether code after it may use memory that it reserves. Later passes must see where that comes from.
+  bool passes_on_memory() const;
   ir::ValueId counter(int loop) const { return loops[loop].guard.counter; }
   LoopSet common_loops(StatementSet group) const;
   LoopSet all_loops(StatementSet group) const;
@@ -116,7 +122,9 @@ class Nest {
   std::vector<NestLoop> loops;
   std::vector<Statement> statements;
   std::vector<Variable> variables;
-  ir::Values results;  // What the code after it may use.
+  /// What the code after it may use. Those of `derived` follow from the others, in their order.
+  ir::Values results;
+  ir::Values derived;
   BlockId last_header = BlockId::none;
   BlockId exit = BlockId::none;  // Which that header leaves for.
   ir::SmallVector<Assumption> assumptions;

@@ -74,7 +74,7 @@ void advance(Emitter& emit, const Shape& shape, std::span<ValueId> indices, Valu
 
 /// Stores a batch of the elements of `sweep` at the start of `buffer`.
 void fill_with_runs(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& shape, Piece batch, ArrayId buffer,
-                 dsl::Position position) {
+                    dsl::Position position) {
   const std::size_t last = shape.size() - 1;
   LoopNest nest(emit, position);
   nest.carried.append(indices_at(emit, shape, batch.first));
@@ -100,13 +100,14 @@ void fill_with_runs(Emitter& emit, Memory& memory, Sweep& sweep, const Shape& sh
   nest.close();
 }
 
-/// Stores all the rows of a matrix that a batch touches at the start of `buffer`, and gives where the batch begins there.
-/// The rows are short. This is a plain nest, so it can follow the strides of any layout.
+/// Stores all the rows of a matrix that a batch touches at the start of `buffer`, and gives where the batch begins
+/// there. The rows are short. This is a plain nest, so it can follow the strides of any layout.
 ValueId fill_with_rows(Emitter& emit, Memory& memory, Sweep& sweep, ValueId columns, Piece batch, ArrayId buffer,
                        dsl::Position position) {
   const ValueId first_row = emit.binary(Op::UDiv, batch.first, columns);
   const ValueId skipped = emit.binary(Op::URem, batch.first, columns);
-  const ValueId rows = emit.binary(Op::UMin, divide_up(emit, emit.binary(Op::Add, skipped, batch.count), columns), kBatchElements + 1);
+  const ValueId rows =
+      emit.binary(Op::UMin, divide_up(emit, emit.binary(Op::Add, skipped, batch.count), columns), kBatchElements + 1);
   LoopNest nest(emit, position);
   const ValueId row = nest.open(rows);
   const ValueId column = nest.open(columns);
@@ -152,7 +153,9 @@ class BlockSum {
     nest_.close();
   }
 
-  void add(ValueId step, ValueId element) { emit_.access(Op::AddPartial, ir::kVoid, partials_, {base_, step, element}); }
+  void add(ValueId step, ValueId element) {
+    emit_.access(Op::AddPartial, ir::kVoid, partials_, {base_, step, element});
+  }
 
   ValueId finish() {
     ValueId& total = nest_.carried.back();
@@ -194,11 +197,14 @@ ValueId sum_in_order(Context& context, const Expr& expr, const ArrayValue& value
   LoopNest nest(emit, context.position());
   Piece batch = open_pieces(emit, nest, sum.block.count, kBatchElements);
   batch.first = emit.binary(Op::Add, sum.block.first, batch.first);
-  const ArrayId buffer = context.memory.allocate_on_stack(expr.type, kBatchElements + 2 * kShortestRowAlone, "sum", expr.position);
+  const ArrayId buffer =
+      context.memory.allocate_on_stack(expr.type, kBatchElements + 2 * kShortestRowAlone, "sum", expr.position);
   ir::Join by_runs(emit);
   ir::Join filled(emit);
-  by_runs.arrive_if(shape.size() == 2 ? emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape[1]) : emit.boolean(true), {});
-  if (emit.reachable()) filled.arrive(std::array{fill_with_rows(emit, context.memory, sweep, shape[1], batch, buffer, context.position())});
+  by_runs.arrive_if(
+      shape.size() == 2 ? emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape[1]) : emit.boolean(true), {});
+  if (emit.reachable())
+    filled.arrive(std::array{fill_with_rows(emit, context.memory, sweep, shape[1], batch, buffer, context.position())});
   by_runs.start();
   if (emit.reachable()) fill_with_runs(emit, context.memory, sweep, shape, batch, buffer, context.position());
   filled.arrive(std::array{emit.i64(0)});
@@ -248,8 +254,10 @@ ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
   if (shape.size() == 1) return sum_in_order(context, expr, value);
   const ValueId rows = context.memory.element_count(Shape(std::span(shape).first(shape.size() - 1)));
   const ValueId has_long_rows = emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape.back());
-  const ValueId goes_by_rows = emit.binary(Op::And, has_long_rows, emit.binary(Op::SLe, emit.i64(kFewestRowsAlone), rows));
-  if (emit.known(goes_by_rows)) return (emit.known(goes_by_rows) != 0 ? sum_by_rows : sum_in_order)(context, expr, value);
+  const ValueId goes_by_rows =
+      emit.binary(Op::And, has_long_rows, emit.binary(Op::SLe, emit.i64(kFewestRowsAlone), rows));
+  if (emit.known(goes_by_rows))
+    return (emit.known(goes_by_rows) != 0 ? sum_by_rows : sum_in_order)(context, expr, value);
 
   ir::Join by_rows(emit);
   ir::Join done(emit);

@@ -195,7 +195,8 @@ bool compares_counter_with_element(Kernel& kernel) {
       if ((test.op != Op::SLt && test.op != Op::SLe) || function[test.args[0]].type != ir::kI64) continue;
       bool has_counter = false;
       bool has_element = false;
-      const analysis::Polynomial gap = analyses.evolution.polynomial(test.args[0]) - analyses.evolution.polynomial(test.args[1]);
+      const analysis::Polynomial gap =
+          analyses.evolution.polynomial(test.args[0]) - analyses.evolution.polynomial(test.args[1]);
       for (const analysis::Term& term : gap.terms) {
         const ValueId atom = term.factors[0];
         const ValueId load = ir::is_extension(function[atom].op) ? function[atom].args[0] : atom;

@@ -28,7 +28,8 @@ bool transposes(const Nest& nest, int statement, int outer, int inner) {
   const ir::Values& accesses = nest.statements[statement].accesses;
   const auto is_far = [&](ValueId access) { return waste_of(nest, access, inner) >= 1; };
   const auto is_served = [&](ValueId access) { return !is_far(access) || stride_of(nest, access, outer).is_unit(); };
-  return std::ranges::any_of(accesses, is_far) && std::ranges::all_of(accesses, is_served) && waste_in(nest, statement, outer) >= 1;
+  return std::ranges::any_of(accesses, is_far) && std::ranges::all_of(accesses, is_served) &&
+         waste_in(nest, statement, outer) >= 1;
 }
 
 /// Whether it reads rows, and with each of them the same vector.
@@ -85,7 +86,8 @@ class JamChooser {
       std::optional<Step> step = describe_jam(nest_, candidate.node, candidate.inner, std::array{*type});
       if (!step) return false;
       step->most_copies = std::min(step->most_copies, kMostUnevenCopies);
-      candidate.node.jam = {.copies = model_.best_tile(*step, 1).copies, .stride = ir::kPartialSumBytes / type->lane_bytes()};
+      candidate.node.jam = {.copies = model_.best_tile(*step, 1).copies,
+                            .stride = ir::kPartialSumBytes / type->lane_bytes()};
       return true;
     }
     const Carried carried = carried_in(candidate);
@@ -99,13 +101,16 @@ class JamChooser {
   /// The type of the expanded partial sums, if the outer loop is that of a float `sum` and does nothing else.
   std::optional<ir::Type> only_adds_partial_sums(const Candidate& candidate) const {
     const analysis::Statement& statement = nest_.statements[candidate.node.statements.first()];
-    if (candidate.node.statements.size() != 1 || !statement.assignments.empty() || !candidate.stripped.contains(candidate.lanes())) return std::nullopt;
+    if (candidate.node.statements.size() != 1 || !statement.assignments.empty() ||
+        !candidate.stripped.contains(candidate.lanes()))
+      return std::nullopt;
     ir::Values writes = statement.accesses;
     writes.erase_if([&](ValueId access) { return !ir::has(function_[access].op, ir::kWrites); });
     if (writes.size() != 1 || function_[writes[0]].op != Op::AddPartial) return std::nullopt;
     const ir::Inst& addition = function_[writes[0]];
     const analysis::Guard& guard = nest_.loops[candidate.outer()].guard;
-    const bool counts_terms = addition.args[1] == guard.counter && function_.constant(guard.start) == 0 && candidate.node.range.is_as_written;
+    const bool counts_terms =
+        addition.args[1] == guard.counter && function_.constant(guard.start) == 0 && candidate.node.range.is_as_written;
     const bool is_expanded = nest_[addition.args[0]].around.contains(candidate.lanes());
     return counts_terms && is_expanded ? std::optional(function_[addition.args[2]].type) : std::nullopt;
   }
@@ -114,15 +119,18 @@ class JamChooser {
   std::optional<Jam> shape_of(const Candidate& candidate) const {
     const analysis::NestLoop& outer = nest_.loops[candidate.outer()];
     const analysis::NestLoop& inner = nest_.loops[candidate.lanes()];
-    const bool ends_safely = outer.has_affine_bounds || nest_.analyses.ranges[outer.guard.bound].low > INT64_MIN + kMostCopies;
+    const bool ends_safely =
+        outer.has_affine_bounds || nest_.analyses.ranges[outer.guard.bound].low > INT64_MIN + kMostCopies;
     if (!ends_safely || outer.guard.step != 1 || inner.guard.step != 1 || !inner.has_affine_bounds) return std::nullopt;
     const auto mentions_outer = [&](const Polynomial& polynomial) { return polynomial.mentions(outer.guard.counter); };
     const Range& range = candidate.inner.range;
-    const bool ends_are_variables = nest_[inner.guard.start].role == Nest::Role::Variable || nest_[inner.guard.bound].role == Nest::Role::Variable;
+    const bool ends_are_variables =
+        nest_[inner.guard.start].role == Nest::Role::Variable || nest_[inner.guard.bound].role == Nest::Role::Variable;
     if (!range.conditions.empty() || ends_are_variables) return std::nullopt;
     Jam jam;
     for (const Polynomial& bound : range.bounds) {
-      if (mentions_outer(bound)) (bound.coefficient_of(inner.guard.counter) > 0 ? jam.has_prefix : jam.has_suffix) = true;
+      if (mentions_outer(bound))
+        (bound.coefficient_of(inner.guard.counter) > 0 ? jam.has_prefix : jam.has_suffix) = true;
     }
     return jam;
   }
@@ -170,10 +178,14 @@ class JamChooser {
     }
     const auto wastes = [&](int statement) { return waste_in(nest_, statement, lanes) >= 1; };
     if (statements.any(wastes)) {
-      const bool are_transposed = statements.where(wastes) == statements.where([&](int each) { return transposes(nest_, each, outer, lanes); });
-      return are_transposed && !carried.has_others && candidate.node.is_independent ? copies_to_transpose(candidate, tile.lanes) : 1;
+      const bool are_transposed =
+          statements.where(wastes) == statements.where([&](int each) { return transposes(nest_, each, outer, lanes); });
+      return are_transposed && !carried.has_others && candidate.node.is_independent
+                 ? copies_to_transpose(candidate, tile.lanes)
+                 : 1;
     }
-    const bool has_row = !carried.rows.empty() || statements.any([&](int each) { return updates_row(nest_, each, outer, lanes); });
+    const bool has_row =
+        !carried.rows.empty() || statements.any([&](int each) { return updates_row(nest_, each, outer, lanes); });
     return has_row ? tile.copies : 1;
   }
 
@@ -181,7 +193,8 @@ class JamChooser {
     constexpr int kHeaviestTile = 400;
     int weight = 1;
     for (const int statement : candidate.node.statements) weight += nest_.statements[statement].weight;
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(kHeaviestTile / weight, 1, std::min(lanes, kMostCopies)))));
+    return static_cast<int>(
+        std::bit_floor(static_cast<unsigned>(std::clamp(kHeaviestTile / weight, 1, std::min(lanes, kMostCopies)))));
   }
 
   /// Sets the lag that they need.
@@ -189,12 +202,15 @@ class JamChooser {
     StatementSet before;
     for (const Node* node = candidate.node.body.data(); node != &candidate.inner; ++node) before |= node->statements;
     const StatementSet inside = candidate.inner.statements;
-    const auto phase_of = [&](int statement) { return before.contains(statement) ? 0 : inside.contains(statement) ? 1 : 2; };
+    const auto phase_of = [&](int statement) {
+      return before.contains(statement) ? 0 : inside.contains(statement) ? 1 : 2;
+    };
     ir::SmallVector<const NestDependence*> into_suffix;
     for (const NestDependence& each : dependences_.all()) {
       if (!candidate.node.statements.contains(each.source) || !candidate.node.statements.contains(each.sink)) continue;
       const auto direction = [&](int loop) { return each.directions[nest_.loops[loop].level()]; };
-      if (candidate.open.any([&](int loop) { return !direction(loop).same; }) || !direction(candidate.outer()).later) continue;
+      if (candidate.open.any([&](int loop) { return !direction(loop).same; }) || !direction(candidate.outer()).later)
+        continue;
       const int from = phase_of(each.source);
       const int to = phase_of(each.sink);
       jam.crosses_lanes |= from == 1 && to == 1 && !direction(candidate.lanes()).is_same();
@@ -219,13 +235,15 @@ class JamChooser {
   /// run too. In a triangular solve it does not: each new unknown is needed only past the end of its own row.
   bool reaches_common_part(const Candidate& candidate, int after, int inside) const {
     const LoopSet common = candidate.open | candidate.node.loops;
-    if (nest_.statements[after].loops != common || nest_.statements[inside].loops.last() != candidate.lanes()) return true;
+    if (nest_.statements[after].loops != common || nest_.statements[inside].loops.last() != candidate.lanes())
+      return true;
     const LoopSet loops = nest_.statements[inside].loops;
     ir::SmallVector<analysis::LoopPair, analysis::kDeepestNest> levels;
     for (const int loop : loops) levels.push_back({loop, loop});
     const auto is_in_common_part = [&](const analysis::DirectionVector& directions) {
       const auto direction = [&](int loop) { return directions[nest_.loops[loop].level()]; };
-      return direction(candidate.outer()).later && !(loops - candidate.node.loops).any([&](int loop) { return !direction(loop).same; });
+      return direction(candidate.outer()).later &&
+             !(loops - candidate.node.loops).any([&](int loop) { return !direction(loop).same; });
     };
     for (ValueId a : nest_.statements[after].accesses) {
       for (ValueId b : nest_.statements[inside].accesses) {

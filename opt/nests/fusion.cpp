@@ -20,7 +20,8 @@ Storages storages_of(const Nest& nest, StatementSet statements) {
     for (ValueId access : nest.statements[statement].accesses) {
       const ir::Inst& inst = nest.function[access];
       const ir::ArrayId storage = nest.function.info->arrays[inst.array].storage;
-      if (nest.function[inst.args[0]].op != ir::Op::DataAddress && !storages.contains(storage)) storages.push_back(storage);
+      if (nest.function[inst.args[0]].op != ir::Op::DataAddress && !storages.contains(storage))
+        storages.push_back(storage);
     }
   }
   return storages;
@@ -32,12 +33,13 @@ bool share_an_array(const Nest& nest, StatementSet a, StatementSet b) {
 }
 
 /// Whether they are the same once each loop has the counter of the first in its set.
-bool are_alike(const Nest& nest, std::vector<Polynomial> a, std::vector<Polynomial> b, std::span<const LoopSet> levels) {
+bool are_alike(const Nest& nest, std::vector<Polynomial> a, std::vector<Polynomial> b,
+               std::span<const LoopSet> levels) {
   for (std::vector<Polynomial>* list : {&a, &b}) {
     for (Polynomial& polynomial : *list) {
       const LoopSet counters = nest.counters_in(polynomial);
       for (const LoopSet level : levels) {
-        for (const int loop : level & counters) {
+        for (const int loop : level& counters) {
           polynomial = *substitute(polynomial, nest.counter(loop), Polynomial::atom(nest.counter(level.first())));
         }
       }
@@ -100,7 +102,8 @@ class Fuser {
     const bool are_parts = a.loops.meets(b.loops);
     if (!are_parts && (fusing_ == Fusing::PartsOnly || !gains(a, b))) return false;
     // A statement must not get one counter for two of its loops.
-    if (nest_.all_loops(a.statements).meets(b.loops - a.loops) || nest_.all_loops(b.statements).meets(a.loops - b.loops))
+    if (nest_.all_loops(a.statements).meets(b.loops - a.loops) ||
+        nest_.all_loops(b.statements).meets(a.loops - b.loops))
       return false;
 
     open_.push_back(a.loops | b.loops);
@@ -129,7 +132,7 @@ class Fuser {
   Flow flow_between(StatementSet earlier, StatementSet later) {
     Flow flow = Flow::WithinIterations;
     for (const int first : earlier) {
-      for (const int second : later & related_[first]) flow = std::max(flow, flow_between(first, second));
+      for (const int second : later& related_[first]) flow = std::max(flow, flow_between(first, second));
     }
     return flow;
   }
@@ -137,21 +140,25 @@ class Fuser {
   Flow flow_between(int first, int second) {
     ir::SmallVector<analysis::LoopPair, analysis::kDeepestNest> levels;
     for (const LoopSet level : open_) {
-      levels.push_back({(level & nest_.statements[first].loops).first(), (level & nest_.statements[second].loops).first()});
+      levels.push_back(
+          {(level & nest_.statements[first].loops).first(), (level & nest_.statements[second].loops).first()});
     }
     const analysis::LoopPair fused = levels.back();
     for (const NestDependence& each : dependences_.all()) {
       const bool joins_them = std::minmax(each.source, each.sink) == std::minmax(first, second);
       if (!joins_them || each.kind == NestDependence::Kind::Memory) continue;
-      if (fused.first != fused.second || !each.directions[nest_.loops[fused.first].level()].is_same()) return Flow::Backwards;
+      if (fused.first != fused.second || !each.directions[nest_.loops[fused.first].level()].is_same())
+        return Flow::Backwards;
     }
 
     Flow flow = Flow::WithinIterations;
     for (ValueId a : nest_.statements[first].accesses) {
       for (ValueId b : nest_.statements[second].accesses) {
         if (!analysis::may_conflict(nest_.function, a, b)) continue;
-        for (const analysis::DirectionVector& directions : dependences_.compare({nest_.statements[first].loops, a}, {nest_.statements[second].loops, b}, levels)) {
-          if (!std::ranges::all_of(std::span(directions).first(levels.size() - 1), &analysis::Direction::same)) continue;
+        for (const analysis::DirectionVector& directions :
+             dependences_.compare({nest_.statements[first].loops, a}, {nest_.statements[second].loops, b}, levels)) {
+          if (!std::ranges::all_of(std::span(directions).first(levels.size() - 1), &analysis::Direction::same))
+            continue;
           if (directions[levels.size() - 1].earlier) return Flow::Backwards;
           if (directions[levels.size() - 1].later) flow = Flow::Forwards;
         }
@@ -191,7 +198,8 @@ class Fuser {
   bool holds_only_lanes(const Node& node) const {
     return std::ranges::all_of(node.body, [&](const Node& inner) {
       if (inner.kind != Node::Kind::Loop) return true;
-      return pace_of(inner) == Pace::Lanes && (inner.is_innermost_loop() ? !strides_far(inner) : holds_only_lanes(inner));
+      return pace_of(inner) == Pace::Lanes &&
+             (inner.is_innermost_loop() ? !strides_far(inner) : holds_only_lanes(inner));
     });
   }
 
@@ -200,7 +208,8 @@ class Fuser {
     int weight = 0;
     for (const int statement : both) weight += nest_.statements[statement].weight;
     if (weight > kHeaviestFused || carried_by(a).size() + carried_by(b).size() > kMostReductions) return false;
-    if (storages_of(nest_, both).size() > kMostArrays || !share_an_array(nest_, a.statements, b.statements)) return false;
+    if (storages_of(nest_, both).size() > kMostArrays || !share_an_array(nest_, a.statements, b.statements))
+      return false;
 
     const Pace pace = pace_of(a);
     if (pace == Pace::Unknown || pace != pace_of(b)) return false;

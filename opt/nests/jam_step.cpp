@@ -42,7 +42,8 @@ ir::Values cycle_of(const Nest& nest, int index) {
 
 class StepWriter {
  public:
-  StepWriter(const Nest& nest, int outer, int inner) : nest_(nest), function_(nest.function), outer_(outer), inner_(inner) {}
+  StepWriter(const Nest& nest, int outer, int inner)
+      : nest_(nest), function_(nest.function), outer_(outer), inner_(inner) {}
 
   void add_statement(int index) {
     const analysis::Statement& statement = nest_.statements[index];
@@ -50,7 +51,8 @@ class StepWriter {
       const analysis::Variable& variable = nest_.variables[assignment.variable];
       if (!variable.carriers.contains(inner_) || !variable.scope.contains(outer_)) continue;
       step.cell_bytes += function_[variable.value].type.lane_bytes();
-      if (ir::Values cycle = cycle_of(nest_, assignment.variable); cycle.size() > longest_cycle_.size()) longest_cycle_ = cycle;
+      if (ir::Values cycle = cycle_of(nest_, assignment.variable); cycle.size() > longest_cycle_.size())
+        longest_cycle_ = cycle;
     }
     for (ir::BlockId block : statement.blocks) {
       for (ValueId value : function_.insts_of(block)) add(value);
@@ -74,7 +76,8 @@ class StepWriter {
     const LoopSet varies = nest_[is_access ? inst.args[1] : value].varies;
     const ir::Type operand = is_access ? type : function_[inst.args[0]].type;
     step.widest = std::max({step.widest, type.lane_bytes(), operand.lane_bytes()});
-    (varies.contains(outer_) ? step.of_cell : step.of_vector).push_back({inst.op, type, operand, longest_cycle_.contains(value)});
+    (varies.contains(outer_) ? step.of_cell : step.of_vector)
+        .push_back({inst.op, type, operand, longest_cycle_.contains(value)});
     for (ValueId arg : is_access ? std::span<const ValueId>{} : function_.args(inst)) {
       if (nest_[arg].varies.contains(inner_) || operands_.contains(arg)) continue;
       operands_.push_back(arg);
@@ -107,7 +110,8 @@ bool is_float_chain(const Nest& nest, int variable) {
   return !std::ranges::all_of(cycle, is_linear) && !std::ranges::all_of(cycle, only_chooses);
 }
 
-std::optional<Step> describe_jam(const Nest& nest, const Node& node, const Node& inner, std::span<const ir::Type> rows) {
+std::optional<Step> describe_jam(const Nest& nest, const Node& node, const Node& inner,
+                                 std::span<const ir::Type> rows) {
   int weight = 1;
   for (const int index : node.statements) {
     const analysis::Statement& statement = nest.statements[index];

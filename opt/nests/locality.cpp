@@ -18,7 +18,8 @@ Stride stride_of_subscript(const Nest& nest, ValueId subscript, int loop) {
     for (ValueId factor : term.factors) {
       if (!nest[factor].varies.contains(loop)) continue;
       if (factor != nest.counter(loop)) return {Kind::Irregular};
-      if (!term.is_linear() || __builtin_mul_overflow(term.coefficient, nest.loops[loop].guard.step, &stride.elements)) {
+      if (!term.is_linear() ||
+          __builtin_mul_overflow(term.coefficient, nest.loops[loop].guard.step, &stride.elements)) {
         stride.kind = Kind::Far;
       }
     }

@@ -31,7 +31,9 @@ class NoteWriter {
   }
 
  private:
-  std::int32_t source_of(int loop) const { return nest_.function[nest_.function[nest_.counter(loop)].block].source_loop; }
+  std::int32_t source_of(int loop) const {
+    return nest_.function[nest_.function[nest_.counter(loop)].block].source_loop;
+  }
 
   std::string name_of(int loop) const {
     const std::int64_t name = nest_.function[nest_.counter(loop)].imm;
@@ -41,7 +43,8 @@ class NoteWriter {
     const std::string line = "line " + std::to_string(info_.loops[source].line);
     const auto is_of_same_statement = [&](int other) { return source_of(other) == source; };
     const int axis = nest_.loops[loop].around.where(is_of_same_statement).size();
-    const bool has_several = axis > 0 || nest_.all_loops(nest_.loops[loop].statements).where(is_of_same_statement).size() > 1;
+    const bool has_several =
+        axis > 0 || nest_.all_loops(nest_.loops[loop].statements).where(is_of_same_statement).size() > 1;
     return has_several ? "loop " + std::to_string(axis + 1) + " of " + line : "the loop of " + line;
   }
 
@@ -63,7 +66,8 @@ class NoteWriter {
       if (node.jam.copies > 1) add(node.loops, "unrolled and jammed by " + std::to_string(node.jam.copies));
       const std::int32_t host = source_of(node.range.loop);
       for (const int loop : node.loops) {
-        if (host >= 0 && source_of(loop) >= 0 && source_of(loop) != host) history_.fused.push_back({source_of(loop), host});
+        if (host >= 0 && source_of(loop) >= 0 && source_of(loop) != host)
+          history_.fused.push_back({source_of(loop), host});
       }
     }
   }
@@ -98,6 +102,8 @@ class NoteWriter {
 
 }  // namespace
 
-void note_changes(const Nest& nest, const Schedule& schedule, History& history) { NoteWriter(nest, history).run(schedule); }
+void note_changes(const Nest& nest, const Schedule& schedule, History& history) {
+  NoteWriter(nest, history).run(schedule);
+}
 
 }  // namespace lanewise::opt::nests

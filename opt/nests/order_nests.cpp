@@ -23,12 +23,12 @@ bool has_fusion(const Schedule& schedule) {
   return found;
 }
 
-}  // namespace
-
-void order_nests(Kernel& kernel) {
-  std::vector<Nest> found = nests_of(kernel, analysis::Neighbours::Together);
+/// Says whether it left a nest that cannot be written in the same round.
+bool order_once(Kernel& kernel, analysis::Neighbours neighbours) {
+  std::vector<Nest> found = nests_of(kernel, neighbours);
   std::vector<ScheduledNest> changed;
   bool has_new_inner_loops = false;
+  bool has_left_one = false;
   for (Nest& nest : found) {
     if (!has_poor_order(nest) && !may_gain_by_fusion(nest)) continue;
     analysis::NestDependences dependences(nest);
@@ -36,11 +36,23 @@ void order_nests(Kernel& kernel) {
     Schedule schedule = Scheduler(nest, dependences).run();
     fuse(schedule, nest, dependences, Fusing::AnyLoops);
     const bool is_interchanged = has_interchange(nest, schedule);
+    if (!is_interchanged && !has_fusion(schedule)) continue;
+    if (lies_within(nest, changed) || (!nest.assumptions.empty() && nest.passes_on_memory())) {
+      has_left_one = true;
+      continue;
+    }
     has_new_inner_loops |= is_interchanged;
-    if (is_interchanged || has_fusion(schedule)) changed.push_back({&nest, std::move(schedule)});
+    changed.push_back({&nest, std::move(schedule)});
   }
   write_nests(kernel, changed);
   if (has_new_inner_loops) unroll_in_full(kernel);
+  return has_left_one;
+}
+
+}  // namespace
+
+void order_nests(Kernel& kernel) {
+  if (order_once(kernel, analysis::Neighbours::Together)) order_once(kernel, analysis::Neighbours::Apart);
 }
 
 }  // namespace lanewise::opt

@@ -9,7 +9,8 @@ namespace lanewise::opt {
 ///
 /// Keeps:   the order of the operations on each element and each variable, but for reductions that have none. Which of
 ///          several failures is reported may change.
-/// Cost:    a look at each nest's strides; if they suggest a change, its dependences and one copy of the function.
+/// Cost:    a look at each nest's strides; if they suggest a change, its dependences and one or two copies of the
+///          function.
 void order_nests(Kernel& kernel);
 
 }  // namespace lanewise::opt

@@ -41,11 +41,13 @@ ValueId emit_in_expanded_sums(Scope& scope, int variable, const ir::Inst& inst) 
   if (inst.op == Op::SumPartials) return add_up(scope, variable, 0, 1);
   if (inst.op == Op::AddPartial) {
     const bool is_known = scope.partial_sum != ValueId::none;
-    const ir::Values place = scope.place_of(variable, is_known ? scope.partial_sum : builder.binary(Op::And, inst.args[1], count - 1));
+    const ir::Values place =
+        scope.place_of(variable, is_known ? scope.partial_sum : builder.binary(Op::And, inst.args[1], count - 1));
     scope.store(buffer, place, builder.binary(Op::FAdd, scope.load(buffer, place), inst.args[2]));
   } else {
-    scope.count({.span = {builder.i64(0), builder.i64(count)}, .hints = {.is_arranged = true, .lanes = 1}}, {},
-                [&](ValueId row) { scope.store(buffer, scope.place_of(variable, row), builder.constant(buffer.type, 0)); });
+    scope.count(
+        {.span = {builder.i64(0), builder.i64(count)}, .hints = {.is_arranged = true, .lanes = 1}}, {},
+        [&](ValueId row) { scope.store(buffer, scope.place_of(variable, row), builder.constant(buffer.type, 0)); });
   }
   return ValueId::none;
 }

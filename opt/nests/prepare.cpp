@@ -27,7 +27,9 @@ class Cleaner : public Copier {
     }
     const analysis::Guard guard = *analyses_.evolution.guard(loop);
     const bool starts_in_time = analyses_.ranges[guard.start].high <= analyses_.ranges[guard.bound].low;
-    ends_.push_back({guard.counter, starts_in_time ? mapped(guard.bound) : builder_.binary(Op::SMax, mapped(guard.start), mapped(guard.bound))});
+    ends_.push_back({guard.counter, starts_in_time
+                                        ? mapped(guard.bound)
+                                        : builder_.binary(Op::SMax, mapped(guard.start), mapped(guard.bound))});
     Copier::copy_loop(loop, initial);
     set_copy(guard.counter, ends_.back().value);
     ends_.pop_back();

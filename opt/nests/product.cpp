@@ -21,7 +21,11 @@ constexpr int kMostDepthLoops = 3;
 class LoopFinder {
  public:
   LoopFinder(const Nest& nest, LoopSet loops, Product& product)
-      : nest_(nest), function_(nest.function), statement_(nest.statements[product.statement]), loops_(loops), product_(product) {}
+      : nest_(nest),
+        function_(nest.function),
+        statement_(nest.statements[product.statement]),
+        loops_(loops),
+        product_(product) {}
 
   bool run() {
     if (loops_.size() < 3 || statement_.holds_loop || statement_.weight > kHeaviestStatement) return false;
@@ -44,7 +48,9 @@ class LoopFinder {
       const analysis::NestLoop& own = nest_.loops[loop];
       return !own.has_affine_bounds || own.guard.step != 1 || own.mentions.meets(loops_);
     };
-    const auto follows_depth = [&](int loop) { return (nest_.loops[loop].mentions | nest_.loops[loop].needs).meets(depth); };
+    const auto follows_depth = [&](int loop) {
+      return (nest_.loops[loop].mentions | nest_.loops[loop].needs).meets(depth);
+    };
     return !depth.empty() && depth.size() <= kMostDepthLoops && !depth.any(is_irregular) && !loops_.any(follows_depth);
   }
 
@@ -91,7 +97,11 @@ class LoopFinder {
 class Recognizer {
  public:
   Recognizer(Nest& nest, analysis::NestDependences& dependences, int statement, LoopSet loops)
-      : nest_(nest), function_(nest.function), dependences_(dependences), statement_(nest.statements[statement]), loops_(loops) {
+      : nest_(nest),
+        function_(nest.function),
+        dependences_(dependences),
+        statement_(nest.statements[statement]),
+        loops_(loops) {
     product_.statement = statement;
   }
 
@@ -130,7 +140,7 @@ class Recognizer {
         return false;
       for (ValueId arg : function_.args(term.inst)) terms[ir::index_of(arg)].use = use_of(terms[ir::index_of(arg)]);
     }
-    return true;
+    return std::ranges::count(terms, Use::Column, &Term::use) != 0;
   }
 
   /// Operands are read ahead of the statement's stores, and accumulators kept from one another.
@@ -138,12 +148,14 @@ class Recognizer {
     ir::SmallVector<analysis::LoopPair, analysis::kDeepestNest> levels;
     for (const int loop : statement_.loops - loops_) levels.push_back({loop, loop});
     const auto may_meet = [&](ValueId store, ValueId other) {
-      const bool is_own = function_[store].array == function_[other].array && function_[store].args[1] == function_[other].args[1];
+      const bool is_own =
+          function_[store].array == function_[other].array && function_[store].args[1] == function_[other].args[1];
       if (is_own || !analysis::may_conflict(function_, store, other)) return false;
       const auto is_here = [&](const analysis::DirectionVector& directions) {
         return std::ranges::all_of(std::span(directions).first(levels.size()), &analysis::Direction::same);
       };
-      return std::ranges::any_of(dependences_.compare({statement_.loops, store}, {statement_.loops, other}, levels), is_here);
+      return std::ranges::any_of(dependences_.compare({statement_.loops, store}, {statement_.loops, other}, levels),
+                                 is_here);
     };
     return std::ranges::none_of(obligations.accesses, [&](const TermAccess& store) {
       return function_[store.value].op == Op::Store &&
@@ -157,7 +169,8 @@ class Recognizer {
       const ir::Inst& inst = function_[access.value];
       if (inst.op != Op::Load || !varies(access.value).meets(product_.depth)) return true;
       const ir::Type sum = product_.terms[product_.accumulators[0].term].inst.type;
-      return sum.is_integer() && inst.type.bits() < sum.bits() && stride_of(nest_, access.value, product_.depth.last()).is_unit();
+      return sum.is_integer() && inst.type.bits() < sum.bits() &&
+             stride_of(nest_, access.value, product_.depth.last()).is_unit();
     });
   }
 
@@ -174,7 +187,8 @@ class Recognizer {
 
   bool require_condition(const ir::Inst& test) {
     const bool is_unsigned = test.op == Op::ULt || test.op == Op::ULe;
-    if ((!is_unsigned && test.op != Op::SLt && test.op != Op::SLe) || function_[test.args[0]].type != ir::kI64) return false;
+    if ((!is_unsigned && test.op != Op::SLt && test.op != Op::SLe) || function_[test.args[0]].type != ir::kI64)
+      return false;
     const std::optional<Polynomial> low = nest_.affine(test.args[0]);
     return (!is_unsigned || require(Polynomial{}, low, 0)) &&
            require(low, nest_.affine(test.args[1]), test.op == Op::ULt || test.op == Op::SLt ? 1 : 0);
@@ -184,17 +198,20 @@ class Recognizer {
   bool hoist(const Obligations& obligations) {
     const bool is_rectangle = !loops_.any([&](int loop) { return nest_.loops[loop].mentions.meets(loops_); });
     const auto fails_before = [&](int other) {
-      return other < product_.statement && nest_.statements[other].may_fail && nest_.statements[other].loops.meets(loops_);
+      return other < product_.statement && nest_.statements[other].may_fail &&
+             nest_.statements[other].loops.meets(loops_);
     };
     if (!is_rectangle && nest_.loops[loops_.first()].statements.any(fails_before)) return false;
     for (const auto [access, is_conditional] : obligations.accesses) {
       if (is_rectangle && !is_conditional) continue;
-      for (const ir::Inst* link = &function_[function_[access].args[1]]; link->op == Op::Subscript; link = &function_[link->args[0]]) {
+      for (const ir::Inst* link = &function_[function_[access].args[1]]; link->op == Op::Subscript;
+           link = &function_[link->args[0]]) {
         const std::optional<Polynomial> subscript = nest_.affine(link->args[1]);
         if (!require(Polynomial{}, subscript, 0) || !require(subscript, nest_.affine(link->args[3]), 1)) return false;
       }
     }
-    return std::ranges::all_of(obligations.conditions, [&](ValueId test) { return require_condition(function_[test]); });
+    return std::ranges::all_of(obligations.conditions,
+                               [&](ValueId test) { return require_condition(function_[test]); });
   }
 
   /// Columns are always packed, which also pads them. A row stays where it is if the depth walks along it.

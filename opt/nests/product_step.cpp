@@ -13,12 +13,17 @@ constexpr int kMostOperationsForOneVector = 400;
 class StepWriter {
  public:
   explicit StepWriter(Product& product)
-      : product_(product), terms_(product.terms), step_(product.step), last_use_(terms_.size(), -1), users_(terms_.size()) {}
+      : product_(product),
+        terms_(product.terms),
+        step_(product.step),
+        last_use_(terms_.size(), -1),
+        users_(terms_.size()) {}
 
   void run() {
     find_uses();
     for (const Term& term : terms_) {
-      if (term.use != Use::Unused || term.kind == Term::Kind::Accumulator) step_.widest = std::max(step_.widest, term.inst.type.lane_bytes());
+      if (term.use != Use::Unused || term.kind == Term::Kind::Accumulator)
+        step_.widest = std::max(step_.widest, term.inst.type.lane_bytes());
     }
     list_operations();
     cut_into_runs();
@@ -28,7 +33,9 @@ class StepWriter {
   }
 
  private:
-  bool is_mixed_operation(int index) const { return terms_[index].use == Use::Mixed && terms_[index].kind == Term::Kind::Operation; }
+  bool is_mixed_operation(int index) const {
+    return terms_[index].use == Use::Mixed && terms_[index].kind == Term::Kind::Operation;
+  }
 
   ir::SmallVector<int> args_of(int index) const {
     ir::SmallVector<int> args;
@@ -40,7 +47,9 @@ class StepWriter {
 
   int count() const { return static_cast<int>(terms_.size()); }
   /// A condition may take a whole register.
-  int bytes(int index) const { return terms_[index].inst.type.is_bool() ? step_.widest : terms_[index].inst.type.lane_bytes(); }
+  int bytes(int index) const {
+    return terms_[index].inst.type.is_bool() ? step_.widest : terms_[index].inst.type.lane_bytes();
+  }
 
   void find_uses() {
     for (int index = 0; index < count(); ++index) {
@@ -55,7 +64,8 @@ class StepWriter {
   /// Whether it becomes part of the addition that uses it.
   bool is_fused(int index) const {
     const ir::Inst& inst = terms_[index].inst;
-    if (inst.op != Op::FMul || (inst.flags & ir::kFast) == 0 || users_[index] != 1 || last_use_[index] == count()) return false;
+    if (inst.op != Op::FMul || (inst.flags & ir::kFast) == 0 || users_[index] != 1 || last_use_[index] == count())
+      return false;
     const Op user = terms_[last_use_[index]].inst.op;
     return user == Op::FAdd || user == Op::FSub;
   }
@@ -72,7 +82,8 @@ class StepWriter {
       const ir::SmallVector<int> args = args_of(index);
       is_carried[index] = std::ranges::any_of(args, [&](int arg) { return is_carried[arg]; });
       const bool is_fma = std::ranges::any_of(args, [&](int arg) { return is_mixed_operation(arg) && is_fused(arg); });
-      if (!is_fused(index)) step_.of_cell.push_back({is_fma ? Op::Fma : term.inst.op, type, terms_[args[0]].inst.type, is_carried[index]});
+      if (!is_fused(index))
+        step_.of_cell.push_back({is_fma ? Op::Fma : term.inst.op, type, terms_[args[0]].inst.type, is_carried[index]});
     }
   }
 
@@ -116,7 +127,8 @@ class StepWriter {
 
   int accumulator_bytes() const {
     int sum = 0;
-    for (const Product::Accumulator& accumulator : product_.accumulators) sum += terms_[accumulator.term].inst.type.lane_bytes();
+    for (const Product::Accumulator& accumulator : product_.accumulators)
+      sum += terms_[accumulator.term].inst.type.lane_bytes();
     return sum;
   }
 
@@ -131,7 +143,8 @@ class StepWriter {
       int live = 0;
       for (const int made : run) {
         // What outlives the run takes the place of an accumulator.
-        if (made <= index && last_use_[made] > index && last_use_[made] <= run.back() && !is_fused(made)) live += bytes(made);
+        if (made <= index && last_use_[made] > index && last_use_[made] <= run.back() && !is_fused(made))
+          live += bytes(made);
       }
       temporaries = std::max(temporaries, live);
     }

@@ -26,7 +26,8 @@ class Flattener {
     }
     for (Product::Accumulator& accumulator : product_.accumulators) {
       if (accumulator.variable < 0) continue;
-      const auto* assignment = std::ranges::find(statement_.assignments, accumulator.variable, &analysis::Assignment::variable);
+      const auto* assignment =
+          std::ranges::find(statement_.assignments, accumulator.variable, &analysis::Assignment::variable);
       accumulator.next = term_for(assignment->value);
     }
     return std::move(obligations_);
@@ -57,7 +58,8 @@ class Flattener {
 
   Product::Accumulator* element_of(const ir::Inst& access) {
     const auto found = std::ranges::find_if(product_.accumulators, [&](const Product::Accumulator& each) {
-      return each.variable < 0 && function_[each.store].array == access.array && function_[each.store].args[1] == access.args[1];
+      return each.variable < 0 && function_[each.store].array == access.array &&
+             function_[each.store].args[1] == access.args[1];
     });
     return found == product_.accumulators.end() ? nullptr : &*found;
   }
@@ -72,7 +74,8 @@ class Flattener {
       const ir::Inst& inst = function_[access];
       if (inst.op != Op::Load && !is_plain_access(inst)) return false;
       if (inst.op != Op::Store || element_of(inst) != nullptr) continue;
-      if (nest_[inst.args[1]].varies.meets(product_.depth) || nest_[inst.args[0]].role != Nest::Role::Outside) return false;
+      if (nest_[inst.args[1]].varies.meets(product_.depth) || nest_[inst.args[0]].role != Nest::Role::Outside)
+        return false;
       add_accumulator({.store = access}, function_[inst.args[2]].type);
     }
     return !product_.accumulators.empty();
@@ -81,7 +84,7 @@ class Flattener {
   int term_for(ValueId value) {
     if (const auto known = terms_.find(value); known != terms_.end()) return known->second;
     const Nest::Origin& origin = nest_[value];
-    if (origin.role == Nest::Role::Recomputed) return terms_[value] = add_instruction(value, /*is_conditional=*/false);
+    if (nest_.is_made_by_users(value)) return terms_[value] = add_instruction(value, /*is_conditional=*/false);
     LoopSet varies = origin.varies;
     if (origin.role == Nest::Role::Variable) {
       const auto own = std::ranges::find(product_.accumulators, origin.variable, &Product::Accumulator::variable);
@@ -106,7 +109,8 @@ class Flattener {
 
   int choose(int condition, int taken, int otherwise) {
     if (condition == kAlways) return taken;
-    return add_operation({.op = Op::Select, .type = product_.terms[taken].inst.type}, std::array{condition, taken, otherwise});
+    return add_operation({.op = Op::Select, .type = product_.terms[taken].inst.type},
+                         std::array{condition, taken, otherwise});
   }
 
   bool is_check(const ir::Block& block) const {
@@ -127,7 +131,8 @@ class Flattener {
     const analysis::LoopId loop = nest_.loops[statement_.loops.last()].id;
     if (block.cold) return false;
     ir::SmallVector<int> edges;
-    for (BlockId from : block.predecessors) edges.push_back(id == statement_.blocks[0] ? kAlways : condition_of_edge(from, id));
+    for (BlockId from : block.predecessors)
+      edges.push_back(id == statement_.blocks[0] ? kAlways : condition_of_edge(from, id));
     int runs = kAlways;
     if (!nest_.analyses.always_runs(id, loop)) {
       if (edges.contains(kAlways)) return false;

@@ -177,7 +177,8 @@ class Proposer {
     constexpr std::int64_t kLongestWholeRow = 64;
     constexpr int kVectors = 4;
     const LoopId inner = loops_[outer].children[0];
-    if (!loops_[inner].children.empty() || !is_counted(inner) || !counts_plainly(outer) || !counts_plainly(inner)) return {};
+    if (!loops_[inner].children.empty() || !is_counted(inner) || !counts_plainly(outer) || !counts_plainly(inner))
+      return {};
     const analysis::Guard guard = *analyses_.evolution.guard(inner);
     const analysis::Interval moderate{-kModerate, kModerate};
     if (!analyses_.ranges[guard.start].within(moderate) || !analyses_.ranges[guard.bound].within(moderate)) return {};

@@ -31,18 +31,21 @@ void drop_implied(std::vector<Polynomial>& constraints, std::span<const Polynomi
 
 std::optional<Range> range_at(const Nest& nest, int index, const Place& place) {
   const analysis::NestLoop& loop = nest.loops[index];
-  if (!place.open.contains(loop.needs)) return std::nullopt;
+  // Where an overtaken loop's bounds could not be projected, this one might run long with nothing to do.
+  const auto is_bound_in = [&](int each) { return !place.open.contains(nest.loops[each].needs); };
+  if (((loop.around - place.open) | LoopSet::of(index)).any(is_bound_in)) return std::nullopt;
   const ValueId counter = loop.guard.counter;
   const bool is_stripped = place.stripped.contains(index);
-  const bool is_mentioned = place.open.any([&](int open) { return nest.loops[open].mentions.contains(index); });
-  const bool has_ends = place.open.contains(nest[loop.guard.start].varies | nest[loop.guard.bound].varies);
+  LoopSet path = loop.around | LoopSet::of(index) | place.open;
+  for (const int entered : place.open | place.stripped) path |= nest.loops[entered].around;
+  const bool is_mentioned = path.any([&](int each) { return nest.loops[each].mentions.contains(index); });
+  const LoopSet ends_vary = (nest[loop.guard.start].varies | nest[loop.guard.bound].varies) & loop.around;
+  const bool has_ends = place.open.contains(ends_vary);
   Range range{.loop = index, .is_as_written = has_ends && !is_mentioned && !is_stripped};
   if (range.is_as_written) range.bounds = loop.constraints;
   if (range.is_as_written && place.open.contains(loop.around)) return range;
   if (!range.is_as_written && !loop.has_affine_bounds) return std::nullopt;
 
-  LoopSet path = loop.around | LoopSet::of(index);
-  for (const int open : place.open) path |= nest.loops[open].around | LoopSet::of(open);
   std::vector<Polynomial> projected;
   for (const int each : path) {
     const std::vector<Polynomial>& own = nest.loops[each].constraints;
@@ -65,7 +68,8 @@ std::optional<Range> range_at(const Nest& nest, int index, const Place& place) {
   };
   if (!range.is_as_written) {
     if (!has_side(1) || !has_side(-1)) return std::nullopt;
-    drop_implied(range.bounds, place.facts, [&](const Polynomial& bound) { return !has_side(side_of(bound, counter)); });
+    drop_implied(range.bounds, place.facts,
+                 [&](const Polynomial& bound) { return !has_side(side_of(bound, counter)); });
   }
   std::vector<Polynomial> known = place.facts;
   if (loop.has_affine_bounds) known.insert(known.end(), range.bounds.begin(), range.bounds.end());

@@ -63,8 +63,7 @@ class Reshaper : public Copier {
   Values in_groups(LoopId loop, const Values& initial, int copies) {
     const ValueId bound = builder_.binary(Op::Add, bound_of(loop), 1 - copies);
     return emit_counted(loop, initial, bound, [&](Values values) {
-      for (int k = 0; k < copies && builder_.reachable(); ++k)
-        values = copy_iteration(loop, values, Test::Stay);
+      for (int k = 0; k < copies && builder_.reachable(); ++k) values = copy_iteration(loop, values, Test::Stay);
       return values;
     });
   }
@@ -139,7 +138,9 @@ class Reshaper : public Copier {
       ir::Join done(builder_);
       // All columns skip it together after whole rows.
       done.arrive_if(builder_.binary(Op::Eq, left, 0), values);
-      done.arrive_if(builder_.binary(Op::SLe, builder_.convert(Op::Narrow, ir::kI32, left), builder_.convert(Op::Narrow, ir::kI32, column_)), values);
+      done.arrive_if(builder_.binary(Op::SLe, builder_.convert(Op::Narrow, ir::kI32, left),
+                                     builder_.convert(Op::Narrow, ir::kI32, column_)),
+                     values);
       if (builder_.reachable()) done.arrive(run_at(values, end));
       values = done.start();
     }
@@ -159,7 +160,8 @@ class Reshaper : public Copier {
     Values totals;
     Values zeros;
     for (std::size_t k = 0; k < initial.size(); ++k) {
-      totals.push_back(builder_.loop_phi(k == counter ? builder_.i64(0) : initial[k], source_[k == counter ? guard.counter : names[k]].imm));
+      totals.push_back(builder_.loop_phi(k == counter ? builder_.i64(0) : initial[k],
+                                         source_[k == counter ? guard.counter : names[k]].imm));
       zeros.push_back(k == counter ? initial[k] : builder_.constant(builder_.type_of(initial[k]), 0));
     }
     const BlockId inside = builder_.new_block();
@@ -176,7 +178,8 @@ class Reshaper : public Copier {
       sums[counter] = builder_.i64(1);
       builder_.set_fast(true);
       for (std::size_t k = 0; k < sums.size(); ++k) {
-        builder_.set_next(totals[k], builder_.binary(builder_.type_of(sums[k]).is_float() ? Op::FAdd : Op::Add, totals[k], sums[k]));
+        builder_.set_next(
+            totals[k], builder_.binary(builder_.type_of(sums[k]).is_float() ? Op::FAdd : Op::Add, totals[k], sums[k]));
       }
       builder_.set_fast(false);
     }

@@ -46,7 +46,8 @@ class LinearityTest {
     for (ValueId phi : phis_of(function_, analyses_.loops[inner_].header)) {
       if (phi == analyses_.evolution.guard(inner_)->counter) continue;
       const ValueId start = function_[phi].args[0];
-      if (!is_free_sum(of_inner.reduction(phi)) || (function_.constant(start) != 0 && !outer_totals_.contains(start))) return false;
+      if (!is_free_sum(of_inner.reduction(phi)) || (function_.constant(start) != 0 && !outer_totals_.contains(start)))
+        return false;
       (outer_totals_.contains(start) ? totals_ : parts_).push_back(phi);
     }
     return !outer_totals_.empty();
@@ -66,7 +67,8 @@ class LinearityTest {
     const bool left = parts_.contains(args[0]);
     const bool right = parts_.contains(args[1]);
     const bool adds = inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::FAdd || inst.op == Op::FSub;
-    const bool scales = (inst.op == Op::Mul || inst.op == Op::FMul) && left != right && !is_followed(args[left ? 1 : 0]);
+    const bool scales =
+        (inst.op == Op::Mul || inst.op == Op::FMul) && left != right && !is_followed(args[left ? 1 : 0]);
     if (scales || (adds && left && right)) {
       parts_.push_back(value);
     } else if (adds && left != right && totals_.contains(args[left ? 1 : 0])) {
@@ -98,6 +100,8 @@ class LinearityTest {
 
 }  // namespace
 
-bool only_adds_inner_terms(const analysis::Analyses& analyses, LoopId outer) { return LinearityTest(analyses, outer).run(); }
+bool only_adds_inner_terms(const analysis::Analyses& analyses, LoopId outer) {
+  return LinearityTest(analyses, outer).run();
+}
 
 }  // namespace lanewise::opt

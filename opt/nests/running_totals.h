@@ -4,8 +4,8 @@
 
 namespace lanewise::opt {
 
-/// Whether a loop does nothing but add up terms of its one inner loop, perhaps scaled, in an order that is free. The two
-/// can then change places, although the inner one's totals are variables:
+/// Whether a loop does nothing but add up terms of its one inner loop, perhaps scaled, in an order that is free. The
+/// two can then change places, although the inner one's totals are variables:
 ///
 ///   for b in 0..n {                                    for j in 0..16 {
 ///     part = 0                                           sum = 0

@@ -35,7 +35,8 @@ Schedule source_schedule(const Nest& nest) {
 ir::SmallVector<int, analysis::kDeepestNest> loop_order(const Nest& nest, const Schedule& schedule, int statement) {
   ir::SmallVector<int, analysis::kDeepestNest> order;
   for (const Schedule* nodes = &schedule; !nodes->empty();) {
-    const Node& node = *std::ranges::find_if(*nodes, [&](const Node& each) { return each.statements.contains(statement); });
+    const Node& node =
+        *std::ranges::find_if(*nodes, [&](const Node& each) { return each.statements.contains(statement); });
     if (node.kind == Node::Kind::Loop) order.push_back((node.loops & nest.statements[statement].loops).first());
     nodes = &node.body;
   }

@@ -5,9 +5,9 @@
 
 namespace lanewise::opt::nests {
 
-/// Builds a schedule from the outside in, after Allen and Kennedy (1987). At each level it distributes the statements as
-/// far as their dependences allow. Each group that is left opens one of the loops that are around all of it, and which no
-/// dependence runs backwards in. What that loop carries no longer binds the levels inside.
+/// Builds a schedule from the outside in, after Allen and Kennedy (1987). At each level it distributes the statements
+/// as far as their dependences allow. Each group that is left opens one of the loops that are around all of it, and
+/// which no dependence runs backwards in. What that loop carries no longer binds the levels inside.
 ///
 ///     for x {                                       for z { for x { p[z, x] = p[z - 1, x] + .. } }
 ///       for z { p[z, x] = p[z - 1, x] + .. }   =>   for z { for x { t[z, x] = t[z, x - 1] * .. } }
@@ -32,7 +32,9 @@ class Scheduler {
   /// The node for a group that cannot be distributed, and has loops left in common.
   virtual Node arrange(StatementSet group, const State& state);
 
-  LoopSet unopened(StatementSet group, const State& state) const { return nest_.common_loops(group) - state.place.open; }
+  LoopSet unopened(StatementSet group, const State& state) const {
+    return nest_.common_loops(group) - state.place.open;
+  }
   /// The range of a loop, if it may be opened here.
   std::optional<Range> legal_range(int loop, const State& state) const;
   /// Whether no dependence of any kind joins two of its iterations.

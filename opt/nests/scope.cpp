@@ -23,13 +23,16 @@ Scope::Scope(const Nest& nest, Copier& copier, ir::Builder& builder, std::option
 ValueId Scope::value_of(ValueId source) {
   const Nest::Origin& origin = nest[source];
   switch (origin.role) {
-    case Role::Outside:
-    case Role::Local: return copier_.mapped(source);
+    case Role::Outside: return copier_.mapped(source);
+    case Role::Local:
+      if (nest.is_made_by_users(source)) break;
+      return copier_.mapped(source);
     case Role::Counter: return counters_[origin.loop];
     case Role::Variable: return read(origin.variable);
     case Role::Induction: {
       const analysis::Induction induction = *nest.analyses.evolution.induction(source);
-      const ValueId done = builder.binary(Op::Sub, counters_[origin.loop], value_of(nest.loops[origin.loop].guard.start));
+      const ValueId done =
+          builder.binary(Op::Sub, counters_[origin.loop], value_of(nest.loops[origin.loop].guard.start));
       const ValueId distance = builder.binary(Op::Mul, done, emit(induction.step));
       return builder.binary(Op::Add, value_of(induction.start), distance);
     }
@@ -84,7 +87,8 @@ ValueId& Scope::slot(int variable) {
 ValueId Scope::read(int variable) {
   if (is_in_memory(variable)) return load(buffer_of(variable), place_of(variable));
   // Only code that is never reached can find it unset.
-  return slot(variable) != ValueId::none ? slot(variable) : builder.poison(nest.function[nest.variables[variable].value].type);
+  return slot(variable) != ValueId::none ? slot(variable)
+                                         : builder.poison(nest.function[nest.variables[variable].value].type);
 }
 
 void Scope::write(int variable, ValueId value) {
@@ -153,7 +157,8 @@ ir::Values Scope::place_in_strips(LoopSet loops) {
 
 Buffer Scope::allocate(std::string name, ir::Type type, ir::SmallVector<std::int64_t> extents) {
   if (workspace_base_ == ValueId::none) {
-    const std::array call{builder.argument(ir::kI64, workspace_.value().slot), builder.argument(ir::kI64, ir::frame::kContext)};
+    const std::array call{builder.argument(ir::kI64, workspace_.value().slot),
+                          builder.argument(ir::kI64, ir::frame::kContext)};
     workspace_base_ = builder.call(ir::kI64, call);
     builder.check(builder.binary(Op::Ne, workspace_base_, 0), workspace_->failure_site, {});
   }
@@ -177,7 +182,8 @@ ValueId Scope::index_in(const Buffer& buffer, const ir::Values& subscripts) {
   ValueId index = builder.i64(0);
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     stride /= buffer.extents[axis];
-    index = builder.op(Op::Subscript, ir::kI64, {index, subscripts[axis], builder.i64(stride), builder.i64(buffer.extents[axis])});
+    index = builder.op(Op::Subscript, ir::kI64,
+                       {index, subscripts[axis], builder.i64(stride), builder.i64(buffer.extents[axis])});
   }
   return index;
 }
@@ -205,7 +211,8 @@ const Scope::Strip* Scope::strip_of(int loop) const {
   return found == strips_.end() ? nullptr : found;
 }
 
-ValueId Scope::count(const Counting& counting, std::span<ValueId* const> carried, const std::function<void(ValueId)>& body) {
+ValueId Scope::count(const Counting& counting, std::span<ValueId* const> carried,
+                     const std::function<void(ValueId)>& body) {
   if (!builder.reachable()) return counting.span.begin;
   const ir::Inst* source = counting.loop >= 0 ? &nest.function[nest.counter(counting.loop)] : nullptr;
   if (source != nullptr) builder.set_line(source->line);

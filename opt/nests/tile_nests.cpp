@@ -16,10 +16,7 @@ bool tile_nests(Kernel& kernel, const nests::Model& model, const nests::Workspac
   std::vector<ScheduledNest> changed;
   bool has_copies = false;
   for (Nest& nest : found) {
-    // One within a statement of another would share its workspace.
-    const ir::BlockId header = nest.analyses.loops[nest.loops[0].id].header;
-    const auto holds_it = [&](const ScheduledNest& other) { return nest.analyses.loops.contains(other.nest->loops[0].id, header); };
-    if (std::ranges::any_of(changed, holds_it) || (!may_gain_by_tiles(nest) && !may_gain_by_jam(nest))) continue;
+    if (lies_within(nest, changed) || (!may_gain_by_tiles(nest) && !may_gain_by_jam(nest))) continue;
     analysis::NestDependences dependences(nest);
     if (!dependences.is_complete()) continue;
     Schedule schedule = tile(nest, dependences, model);

@@ -32,13 +32,17 @@ struct Tiling {
   LoopSet stripped() const { return LoopSet::of(lanes) | (rows >= 0 ? LoopSet::of(rows) : LoopSet{}); }
 };
 
-std::int64_t round_down(std::int64_t value, std::int64_t unit) { return std::max<std::int64_t>(value / unit, 1) * unit; }
+std::int64_t round_down(std::int64_t value, std::int64_t unit) {
+  return std::max<std::int64_t>(value / unit, 1) * unit;
+}
 
 /// A loop along which the far accesses of the innermost one are contiguous, or -1.
 int loop_along_far_accesses(const Nest& nest, int statement, LoopSet loops) {
   const int innermost = loops.last();
   for (const int loop : loops - LoopSet::of(innermost)) {
-    const auto serves = [&](ValueId access) { return waste_of(nest, access, innermost) >= 1 && stride_of(nest, access, loop).is_unit(); };
+    const auto serves = [&](ValueId access) {
+      return waste_of(nest, access, innermost) >= 1 && stride_of(nest, access, loop).is_unit();
+    };
     if (std::ranges::any_of(nest.statements[statement].accesses, serves)) return loop;
   }
   return -1;
@@ -46,7 +50,8 @@ int loop_along_far_accesses(const Nest& nest, int statement, LoopSet loops) {
 
 class Tiler : public Scheduler {
  public:
-  Tiler(Nest& nest, analysis::NestDependences& dependences, const Model& model) : Scheduler(nest, dependences), model_(model) {}
+  Tiler(Nest& nest, analysis::NestDependences& dependences, const Model& model)
+      : Scheduler(nest, dependences), model_(model) {}
 
  private:
   Node arrange(StatementSet group, const State& state) override {
@@ -71,7 +76,8 @@ class Tiler : public Scheduler {
     if (tiling.kind != Tiling::Kind::Columns) return true;
     const Node* inner = &node;
     while (!inner->is_innermost_loop()) {
-      const auto next = std::ranges::find_if(inner->body, [&](const Node& each) { return each.statements.contains(tiling.statement); });
+      const auto next = std::ranges::find_if(
+          inner->body, [&](const Node& each) { return each.statements.contains(tiling.statement); });
       if (next == inner->body.end()) return false;
       inner = &*next;
     }
@@ -101,7 +107,8 @@ class Tiler : public Scheduler {
       if (loop < 0 || !(loops - state.place.stripped).contains(loop)) continue;
       std::optional<Range> range = legal_range(loop, state);
       if (!range) continue;
-      Node node = open_strips(std::move(*range), loop == tiling_->lanes ? tiling_->of_lanes : tiling_->of_rows, group, state);
+      Node node =
+          open_strips(std::move(*range), loop == tiling_->lanes ? tiling_->of_lanes : tiling_->of_rows, group, state);
       node.is_lane_strip = loop == tiling_->lanes;
       return node;
     }
@@ -117,10 +124,13 @@ class Tiler : public Scheduler {
   Node make_way(StatementSet group, const State& state) {
     const LoopSet loops = unopened(group, state);
     const bool is_in_strip = state.place.stripped.contains(tiling_->lanes);
-    for (const int loop : is_in_strip && loops.first() == tiling_->lanes ? loops - LoopSet::of(tiling_->lanes) : LoopSet{}) {
-      const bool suits = loop == tiling_->rows || group.contains(tiling_->statement) ||
-                         !group.any([&](int each) { return waste_in(nest_, each, tiling_->lanes) > waste_in(nest_, each, loop); });
-      if (std::optional<Range> range = suits ? legal_range(loop, state) : std::nullopt) return open_loop(std::move(*range), group, state);
+    for (const int loop :
+         is_in_strip&& loops.first() == tiling_->lanes ? loops - LoopSet::of(tiling_->lanes) : LoopSet{}) {
+      const bool suits = loop == tiling_->rows || group.contains(tiling_->statement) || !group.any([&](int each) {
+        return waste_in(nest_, each, tiling_->lanes) > waste_in(nest_, each, loop);
+      });
+      if (std::optional<Range> range = suits ? legal_range(loop, state) : std::nullopt)
+        return open_loop(std::move(*range), group, state);
     }
     return open_outermost(group, state);
   }
@@ -135,7 +145,9 @@ class Tiler : public Scheduler {
     const std::optional<Range> columns = range_at(nest_, product.columns, in_row);
     if (!rows || !rows->bounds.empty() || !columns) return std::nullopt;
     product.column_range = *columns;
-    return Node{.kind = Node::Kind::Product, .statements = group, .product = std::make_shared<const Product>(std::move(product))};
+    return Node{.kind = Node::Kind::Product,
+                .statements = group,
+                .product = std::make_shared<const Product>(std::move(product))};
   }
 
   /// For each iteration, of the variables that strips of `loop` may have to expand; or nothing if one cannot be.
@@ -145,7 +157,9 @@ class Tiler : public Scheduler {
       if (!variable.scope.contains(loop)) continue;
       const ir::Inst& inst = nest_.function[variable.value];
       const bool is_sums = is_partial_sums(nest_, variable.value);
-      if ((inst.op == Op::Scratch && !(is_sums && allows_sums)) || (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0)) return std::nullopt;
+      if ((inst.op == Op::Scratch && !(is_sums && allows_sums)) ||
+          (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0))
+        return std::nullopt;
       bytes += is_sums ? ir::kPartialSumBytes : std::max(inst.type.lane_bytes(), 1);
     }
     return bytes;
@@ -180,12 +194,17 @@ class Tiler : public Scheduler {
     if (!of_rows || !of_columns) return std::nullopt;
 
     product->tile = model_.best_tile(product->step, kMostVectors);
-    Tiling tiling{.kind = Tiling::Kind::Product, .statement = statement, .lanes = product->columns, .rows = product->rows};
+    Tiling tiling{
+        .kind = Tiling::Kind::Product, .statement = statement, .lanes = product->columns, .rows = product->rows};
     tiling.outside = loops - product->depth - tiling.stripped();
-    if (!size_product(tiling, *product, std::max(*of_rows, *of_columns) + product->bytes_of(Use::Cell))) return std::nullopt;
-    const bool may_pay = add_size_test(tiling, LoopSet::of(product->rows), product->packs_along_depth ? kFewestRowsToTranspose : kFewestRows, state) &&
-                         add_size_test(tiling, LoopSet::of(product->columns), product->tile.width() * 3 / 4, state) &&
-                         add_size_test(tiling, product->depth, std::max<std::int64_t>(1, kLeastDepth / std::ssize(product->step.of_vector)), state);
+    if (!size_product(tiling, *product, std::max(*of_rows, *of_columns) + product->bytes_of(Use::Cell)))
+      return std::nullopt;
+    const bool may_pay =
+        add_size_test(tiling, LoopSet::of(product->rows),
+                      product->packs_along_depth ? kFewestRowsToTranspose : kFewestRows, state) &&
+        add_size_test(tiling, LoopSet::of(product->columns), product->tile.width() * 3 / 4, state) &&
+        add_size_test(tiling, product->depth,
+                      std::max<std::int64_t>(1, kLeastDepth / std::ssize(product->step.of_vector)), state);
     // The steps of several loops are counted in one integer.
     for (const int loop : product->depth.size() > 1 ? product->depth : LoopSet{}) {
       const analysis::Guard& guard = nest_.loops[loop].guard;
@@ -208,9 +227,11 @@ class Tiler : public Scheduler {
     const std::int64_t column_bytes = std::max(product.bytes_of(Use::Column), 1);
     const std::int64_t row_bytes = product.bytes_of(Use::Row);
     const std::int64_t l2_bytes = std::min(model_.l2_bytes, Workspace::kBytes / 2);
-    product.stretch = std::min(round_down(model_.l1_bytes / (width * column_bytes + copies * row_bytes), 8), kLongestStretch);
+    product.stretch =
+        std::min(round_down(model_.l1_bytes / (width * column_bytes + copies * row_bytes), 8), kLongestStretch);
     std::int64_t columns = round_down(std::min(l2_bytes / 2 / (product.stretch * column_bytes), kLongestStrip), width);
-    std::int64_t rows = round_down(std::min(Workspace::kBytes / 2 / ((columns + kRowPadding) * cell_bytes), kMostRows) + copies - 1, copies);
+    std::int64_t rows = round_down(
+        std::min(Workspace::kBytes / 2 / ((columns + kRowPadding) * cell_bytes), kMostRows) + copies - 1, copies);
     if (model_.forced_size != 0) {
       product.stretch = model_.forced_size;
       columns = round_down(model_.forced_size, width);
@@ -218,7 +239,8 @@ class Tiler : public Scheduler {
     }
     tiling.of_lanes = {columns, width};
     tiling.of_rows = {rows, copies};
-    const std::int64_t bytes = (rows + kRowPadding) * (columns + kRowPadding) * cell_bytes + (product.stretch + 1) * columns * column_bytes +
+    const std::int64_t bytes = (rows + kRowPadding) * (columns + kRowPadding) * cell_bytes +
+                               (product.stretch + 1) * columns * column_bytes +
                                (product.stretch + kRowPadding) * copies * row_bytes;
     return fits_workspace(bytes, product.terms.size());
   }
@@ -254,11 +276,15 @@ class Tiler : public Scheduler {
 
     // Lanes from the outer loop keep the variables in registers, which is better while the columns stay in the cache.
     const LoopSet inner = loops - LoopSet::of(lanes);
-    const bool has_lanes_anyway = !has_sums && !inner.any([&](int loop) { return nest_.loops[loop].mentions.contains(lanes); });
-    if (!has_lanes_anyway) return add_size_test(tiling, LoopSet::of(lanes), kUnit / 2, state) ? std::optional(std::move(tiling)) : std::nullopt;
+    const bool has_lanes_anyway =
+        !has_sums && !inner.any([&](int loop) { return nest_.loops[loop].mentions.contains(lanes); });
+    if (!has_lanes_anyway)
+      return add_size_test(tiling, LoopSet::of(lanes), kUnit / 2, state) ? std::optional(std::move(tiling))
+                                                                         : std::nullopt;
     const int element_bytes = nest_.function.info->arrays[nest_.function[*contiguous].array].element.lane_bytes();
-    const bool may_pay = add_size_test(tiling, LoopSet::of(lanes), 8 * kCacheLineBytes / element_bytes, state) &&
-                         add_size_test(tiling, LoopSet::of(lanes) | LoopSet::of(inner.last()), model_.l2_bytes / element_bytes, state);
+    const bool may_pay =
+        add_size_test(tiling, LoopSet::of(lanes), 8 * kCacheLineBytes / element_bytes, state) &&
+        add_size_test(tiling, LoopSet::of(lanes) | LoopSet::of(inner.last()), model_.l2_bytes / element_bytes, state);
     return may_pay ? std::optional(std::move(tiling)) : std::nullopt;
   }
 
@@ -266,11 +292,20 @@ class Tiler : public Scheduler {
     constexpr StripSize kSide{256, 256};
     const LoopSet loops = unopened(group, state);
     const int rows = group.size() == 1 ? loop_along_far_accesses(nest_, statement, loops) : -1;
-    if (rows < 0 || !nest_.statements[statement].assignments.empty() || !can_strip(rows) || !can_strip(loops.last())) return std::nullopt;
-    const auto is_short = [&](int loop) { return nest_.analyses.trip_counts[nest_.loops[loop].id]->constant.value_or(INT64_MAX) <= kSide.most; };
-    if (model_.forced_size == 0 && (is_short(loops.last()) || waste_in(nest_, statement, rows) == 0)) return std::nullopt;
+    if (rows < 0 || !nest_.statements[statement].assignments.empty() || !can_strip(rows) || !can_strip(loops.last()))
+      return std::nullopt;
+    const auto is_short = [&](int loop) {
+      return nest_.analyses.trip_counts[nest_.loops[loop].id]->constant.value_or(INT64_MAX) <= kSide.most;
+    };
+    if (model_.forced_size == 0 && (is_short(loops.last()) || waste_in(nest_, statement, rows) == 0))
+      return std::nullopt;
     const StripSize side = model_.forced_size != 0 ? StripSize{model_.forced_size, model_.forced_size} : kSide;
-    Tiling tiling{.kind = Tiling::Kind::Transpose, .statement = statement, .lanes = loops.last(), .of_lanes = side, .rows = rows, .of_rows = side};
+    Tiling tiling{.kind = Tiling::Kind::Transpose,
+                  .statement = statement,
+                  .lanes = loops.last(),
+                  .of_lanes = side,
+                  .rows = rows,
+                  .of_rows = side};
     tiling.outside = loops - tiling.stripped();
     return tiling;
   }
@@ -293,6 +328,8 @@ bool may_gain_by_tiles(const Nest& nest) {
   return false;
 }
 
-Schedule tile(Nest& nest, analysis::NestDependences& dependences, const Model& model) { return Tiler(nest, dependences, model).run(); }
+Schedule tile(Nest& nest, analysis::NestDependences& dependences, const Model& model) {
+  return Tiler(nest, dependences, model).run();
+}
 
 }  // namespace lanewise::opt::nests

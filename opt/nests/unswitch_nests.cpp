@@ -28,10 +28,12 @@ class Unswitcher : public RewriterOf<Unswitching> {
 ValueId invariant_guard_of(const analysis::Analyses& analyses, const analysis::Loop& inner) {
   const ir::Function& function = analyses.function;
   if (function[inner.header].cold || !analyses.dominators.reachable(inner.header)) return ValueId::none;
-  for (BlockId block = inner.preheader; !analyses.always_runs(block, inner.parent); block = analyses.dominators.parent(block)) {
+  for (BlockId block = inner.preheader; !analyses.always_runs(block, inner.parent);
+       block = analyses.dominators.parent(block)) {
     const ir::Block& above = function[analyses.dominators.parent(block)];
     if (above.terminator != ir::Terminator::Branch || function.constant(above.condition)) continue;
-    const bool is_check = std::ranges::any_of(above.targets, [&](BlockId target) { return fails_at_once(function, target); });
+    const bool is_check =
+        std::ranges::any_of(above.targets, [&](BlockId target) { return fails_at_once(function, target); });
     if (!is_check && analyses.evolution.is_invariant(above.condition, inner.parent)) return above.condition;
   }
   return ValueId::none;
@@ -40,11 +42,14 @@ ValueId invariant_guard_of(const analysis::Analyses& analyses, const analysis::L
 std::vector<Unswitching> find_unswitchings(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   const analysis::Loops& loops = analyses.loops;
-  const auto is_small = [&](LoopId loop) { return loops[loop].blocks.size() <= kLargestNest && size_of(analyses, loop) <= kLargestNest; };
+  const auto is_small = [&](LoopId loop) {
+    return loops[loop].blocks.size() <= kLargestNest && size_of(analyses, loop) <= kLargestNest;
+  };
   std::vector<Unswitching> found;
   for (const analysis::Loop& inner : loops.all()) {
     if (inner.parent == LoopId::none || loops[inner.parent].blocks.size() > kLargestNest) continue;
-    if (!analyses.dominators.reachable(loops[inner.parent].latch) || std::ssize(found) * kLargestNest > kMostGrowth) continue;
+    if (!analyses.dominators.reachable(loops[inner.parent].latch) || std::ssize(found) * kLargestNest > kMostGrowth)
+      continue;
     const ValueId condition = invariant_guard_of(analyses, inner);
     LoopId chosen = LoopId::none;
     for (LoopId loop = inner.parent; condition != ValueId::none && loop != LoopId::none; loop = loops[loop].parent) {

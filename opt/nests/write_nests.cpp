@@ -14,7 +14,8 @@ using ir::Values;
 
 class NestCopier : public Copier, StatementWriter {
  public:
-  NestCopier(Kernel& kernel, ir::Builder& builder, std::span<const ScheduledNest> nests, std::optional<Workspace> workspace)
+  NestCopier(Kernel& kernel, ir::Builder& builder, std::span<const ScheduledNest> nests,
+             std::optional<Workspace> workspace)
       : Copier(kernel.analyses(), builder),
         workspace_(workspace),
         starting_at_(analyses_.loops.all().size(), nullptr),
@@ -52,8 +53,10 @@ class NestCopier : public Copier, StatementWriter {
     }
     if (!builder_.reachable()) return;
     for (std::size_t k = 0; k < results.size(); ++k) set_copy(nest.results[k], results[k]);
+    for (ValueId value : nest.derived) set_copy(value, copy_of(value));
     const auto& predecessors = source_[nest.exit].predecessors;
-    const auto side = static_cast<std::size_t>(std::ranges::find(predecessors, nest.last_header) - predecessors.begin());
+    const auto side =
+        static_cast<std::size_t>(std::ranges::find(predecessors, nest.last_header) - predecessors.begin());
     Values inputs;
     for (ValueId phi : phis_of(source_, nest.exit)) inputs.push_back(phi_input(phi, source_.args(phi)[side], side));
     go_to(nest.exit, inputs);
@@ -61,9 +64,9 @@ class NestCopier : public Copier, StatementWriter {
 
   /// Gives the nest's results.
   Values write_nest(Scope& scope, const Schedule& schedule, bool has_hints) {
-    Scope* const outer = std::exchange(scope_, &scope);
+    scope_ = &scope;
     write_schedule(scope, *this, schedule, has_hints);
-    scope_ = outer;
+    scope_ = nullptr;
     Values results;
     for (ValueId result : scope.nest.results) results.push_back(scope.value_of(result));
     return results;
@@ -73,14 +76,16 @@ class NestCopier : public Copier, StatementWriter {
     if (!builder_.reachable()) return;
     const Nest& nest = scope_->nest;
     for (ValueId input : statement.inputs) set_copy(input, input_for(input));
-    if (!statement.blocks.empty()) copy_run(statement.blocks, analyses_.loops.innermost(statement.blocks[0]), statement.end);
+    if (!statement.blocks.empty())
+      copy_run(statement.blocks, analyses_.loops.innermost(statement.blocks[0]), statement.end);
     if (!builder_.reachable()) return;
     for (const auto [variable, value] : statement.assignments) {
       if (!is_partial_sums(nest, value) || !is_expanded(value)) scope_->write(variable, mapped(value));
     }
   }
 
-  void write_interleaved(const analysis::Statement& statement, int copies, const std::function<void(int)>& enter) override {
+  void write_interleaved(const analysis::Statement& statement, int copies,
+                         const std::function<void(int)>& enter) override {
     std::map<std::pair<ValueId, int>, ValueId> made;
     for (ValueId value : source_.insts_of(statement.blocks[0])) {
       const ir::Inst& inst = source_[value];
@@ -92,12 +97,17 @@ class NestCopier : public Copier, StatementWriter {
           if (is_input) known->second = input_for(arg);
           set_copy(arg, known->second);
         }
-        builder_.set_line(inst.line);
-        builder_.set_fast((inst.flags & ir::kFast) != 0);
-        made[{value, copy}] = inst.op == Op::Phi ? mapped(inst.args[0]) : translate(value);
+        made[{value, copy}] = inst.op == Op::Phi ? mapped(inst.args[0]) : copy_of(value);
       }
     }
+  }
+
+  ValueId copy_of(ValueId value) {
+    builder_.set_line(source_[value].line);
+    builder_.set_fast((source_[value].flags & ir::kFast) != 0);
+    const ValueId copy = translate(value);
     builder_.set_fast(false);
+    return copy;
   }
 
   ValueId input_for(ValueId value) {
@@ -128,6 +138,15 @@ class NestCopier : public Copier, StatementWriter {
 };
 
 }  // namespace
+
+bool lies_within(const Nest& nest, std::span<const ScheduledNest> others) {
+  const analysis::Loops& loops = nest.analyses.loops;
+  const auto holds_it = [&](const analysis::NestLoop& loop) {
+    return loops.contains(loop.id, loops[nest.loops[0].id].header);
+  };
+  return std::ranges::any_of(
+      others, [&](const ScheduledNest& other) { return std::ranges::any_of(other.nest->loops, holds_it); });
+}
 
 void write_nests(Kernel& kernel, std::span<const ScheduledNest> nests, std::optional<Workspace> workspace) {
   if (nests.empty()) return;

@@ -66,13 +66,16 @@ class ProductWriter {
   bool is_settled(const Product::Accumulator& accumulator) const {
     return terms_[accumulator.next].use == Use::Fixed && terms_[accumulator.term].use == Use::Unused;
   }
-  bool needs_copy_out(const Product::Accumulator& accumulator) const { return accumulator.variable < 0 || is_settled(accumulator); }
+  bool needs_copy_out(const Product::Accumulator& accumulator) const {
+    return accumulator.variable < 0 || is_settled(accumulator);
+  }
   bool needs_copy_in() const { return !own_cells_.empty(); }
 
   void allocate() {
     for (int index = 0; index < count(); ++index) {
       const Term& term = terms_[index];
-      const Product::Accumulator* accumulator = term.kind == Term::Kind::Accumulator ? &product_.accumulators[term.index] : nullptr;
+      const Product::Accumulator* accumulator =
+          term.kind == Term::Kind::Accumulator ? &product_.accumulators[term.index] : nullptr;
       if (accumulator != nullptr ? accumulator->variable < 0 && !is_settled(*accumulator) : term.use == Use::Cell) {
         own_cells_[index] = scope_.allocate_for_strips("cells", term.inst.type, cell_loops_);
       }
@@ -85,12 +88,14 @@ class ProductWriter {
     const std::int64_t panels = scope_.strip_of(product_.columns)->size.most / tile_.width();
     for (const auto& [key, operands] : counts) {
       // One more step in each panel keeps them out of one another's cache sets.
-      packed_[key] = key.first == Use::Column
-                         ? scope_.allocate("panels", {key.second}, {panels, product_.stretch + 1, operands, tile_.width()})
-                         : scope_.allocate("rows", {key.second}, {operands, tile_.copies, product_.stretch + kRowPadding});
+      packed_[key] =
+          key.first == Use::Column
+              ? scope_.allocate("panels", {key.second}, {panels, product_.stretch + 1, operands, tile_.width()})
+              : scope_.allocate("rows", {key.second}, {operands, tile_.copies, product_.stretch + kRowPadding});
     }
     for (int index = 0; index < count(); ++index) {
-      if (terms_[index].is_packed) slots_[index].buffer = &packed_.at({terms_[index].use, terms_[index].inst.type.scalar});
+      if (terms_[index].is_packed)
+        slots_[index].buffer = &packed_.at({terms_[index].use, terms_[index].inst.type.scalar});
     }
   }
 
@@ -142,7 +147,8 @@ class ProductWriter {
     Known known = nothing_known();
     for (const auto& [index, buffer] : own_cells_) {
       const bool is_element = terms_[index].kind == Term::Kind::Accumulator;
-      const ValueId value = is_element ? access_element(product_.accumulators[terms_[index].index], known) : compute(index, known);
+      const ValueId value =
+          is_element ? access_element(product_.accumulators[terms_[index].index], known) : compute(index, known);
       scope_.store(buffer, scope_.place_in_strips(cell_loops_), value);
     }
   }
@@ -156,8 +162,9 @@ class ProductWriter {
     Known known = nothing_known();
     for (const Product::Accumulator& accumulator : product_.accumulators) {
       if (!needs_copy_out(accumulator)) continue;
-      const ValueId value = is_settled(accumulator) ? compute(accumulator.next, known)
-                                                    : scope_.load(cells_of(accumulator.term), scope_.place_in_strips(cell_loops_));
+      const ValueId value = is_settled(accumulator)
+                                ? compute(accumulator.next, known)
+                                : scope_.load(cells_of(accumulator.term), scope_.place_in_strips(cell_loops_));
       if (accumulator.variable >= 0) {
         scope_.write(accumulator.variable, value);
       } else if (accumulator.is_always_stored) {
@@ -221,13 +228,17 @@ class ProductWriter {
     digits[0] = add(digits[0], carry);
   }
 
-  void for_each_panel(Span panels, const std::function<void(ValueId)>& body) { scope_.count({panels, 1, -1, kScalar}, {}, body); }
+  void for_each_panel(Span panels, const std::function<void(ValueId)>& body) {
+    scope_.count({panels, 1, -1, kScalar}, {}, body);
+  }
 
   void pack_columns(Span panels) {
     if (product_.packs_along_depth) {
-      for_each_panel(panels, [&](ValueId panel) { for_each_step(kScalar, [&](ValueId step) { pack_panel(panel, step); }); });
+      for_each_panel(panels,
+                     [&](ValueId panel) { for_each_step(kScalar, [&](ValueId step) { pack_panel(panel, step); }); });
     } else {
-      for_each_step(kScalar, [&](ValueId step) { for_each_panel(panels, [&](ValueId panel) { pack_panel(panel, step); }); });
+      for_each_step(kScalar,
+                    [&](ValueId step) { for_each_panel(panels, [&](ValueId panel) { pack_panel(panel, step); }); });
     }
   }
 
@@ -282,11 +293,13 @@ class ProductWriter {
     Values rows;
     std::vector<Known> known(tile_.copies, nothing_known());
     for (int copy = 0; copy < tile_.copies; ++copy) {
-      rows.push_back(builder_.binary(Op::SMin, builder_.binary(Op::Add, first, copy), builder_.binary(Op::Add, rows_.end, -1)));
+      rows.push_back(
+          builder_.binary(Op::SMin, builder_.binary(Op::Add, first, copy), builder_.binary(Op::Add, rows_.end, -1)));
       scope_.bind(product_.rows, rows.back());
       for (int index = 0; index < count(); ++index) {
         const Term& term = terms_[index];
-        if (term.use == Use::Fixed || (term.use == Use::Row && !term.varies.meets(product_.depth))) compute(index, known[copy]);
+        if (term.use == Use::Fixed || (term.use == Use::Row && !term.varies.meets(product_.depth)))
+          compute(index, known[copy]);
       }
     }
     pack_rows(rows);
@@ -307,8 +320,10 @@ class ProductWriter {
     ir::SmallVector<ValueId*, 16> carried;
     for (int copy = 0; copy < tile_.copies; ++copy) {
       for (int index = 0; index < count(); ++index) {
-        const bool accumulates = terms_[index].kind == Term::Kind::Accumulator && !is_settled(product_.accumulators[terms_[index].index]);
-        if (accumulates || terms_[index].use == Use::Cell) known[copy][index] = scope_.load(cells_of(index), place(copy));
+        const bool accumulates =
+            terms_[index].kind == Term::Kind::Accumulator && !is_settled(product_.accumulators[terms_[index].index]);
+        if (accumulates || terms_[index].use == Use::Cell)
+          known[copy][index] = scope_.load(cells_of(index), place(copy));
         if (accumulates) carried.push_back(&known[copy][index]);
       }
     }

@@ -5,8 +5,8 @@
 
 namespace lanewise::opt::nests {
 
-/// Emits a product for the open strips of its rows and columns, after Goto and van de Geijn (2008). The cells lie in the
-/// workspace, padded to whole register tiles, so one loop without masks or tails serves them all:
+/// Emits a product for the open strips of its rows and columns, after Goto and van de Geijn (2008). The cells lie in
+/// the workspace, padded to whole register tiles, so one loop without masks or tails serves them all:
 ///
 ///     copy the cells in, unless they are variables and so there already
 ///     for each stretch of the depth

@@ -39,8 +39,12 @@ class ScheduleWriter {
       if (!builder_.reachable()) return;
       switch (node.kind) {
         case Kind::Statement: statements_.write(nest_.statements[node.statements.first()]); break;
-        case Kind::Loop: write_if(scope_.are_not_negative(node.range.conditions), node, [&] { write_loop(node); }); break;
-        case Kind::Strips: write_if(scope_.are_not_negative(node.range.conditions), node, [&] { write_strips(node); }); break;
+        case Kind::Loop:
+          write_if(scope_.are_not_negative(node.range.conditions), node, [&] { write_loop(node); });
+          break;
+        case Kind::Strips:
+          write_if(scope_.are_not_negative(node.range.conditions), node, [&] { write_strips(node); });
+          break;
         case Kind::Product: write_product(scope_, *node.product); break;
         case Kind::Versions: write_versions(node); break;
       }
@@ -53,7 +57,8 @@ class ScheduleWriter {
     ir::SmallVector<int> changed;
     for (int index = 0; index < std::ssize(nest_.variables); ++index) {
       const analysis::Variable& variable = nest_.variables[index];
-      if (variable.writers.meets(node.statements) && !node.statements.contains(variable.writers)) changed.push_back(index);
+      if (variable.writers.meets(node.statements) && !node.statements.contains(variable.writers))
+        changed.push_back(index);
     }
     return changed;
   }
@@ -78,7 +83,8 @@ class ScheduleWriter {
     for (std::size_t k = 0; k < values.size(); ++k) *slots[k] = values[k];
   }
 
-  void write_if(ValueId condition, const Node& node, const std::function<void()>& then, const Schedule& otherwise = {}) {
+  void write_if(ValueId condition, const Node& node, const std::function<void()>& then,
+                const Schedule& otherwise = {}) {
     if (const std::optional<bool> known = builder_.outcome(condition)) {
       *known ? then() : write(otherwise);
       return;
@@ -87,7 +93,8 @@ class ScheduleWriter {
     const Values before = values_in(slots);
     ir::Join skipped(builder_);
     ir::Join done(builder_);
-    (otherwise.empty() ? done : skipped).arrive_if(builder_.unary(Op::Not, condition), otherwise.empty() ? before : Values{});
+    (otherwise.empty() ? done : skipped)
+        .arrive_if(builder_.unary(Op::Not, condition), otherwise.empty() ? before : Values{});
     then();
     done.arrive(values_in(slots));
     if (!otherwise.empty()) {
@@ -106,21 +113,26 @@ class ScheduleWriter {
       for (const Range& range : test.ranges) {
         const Span span = scope_.span_of(range);
         ValueId length = builder_.binary(Op::Sub, span.end, span.begin);
-        if (test.ranges.size() > 1) length = builder_.binary(Op::SMax, builder_.binary(Op::SMin, length, kLongestInSizeTest), 0);
+        if (test.ranges.size() > 1)
+          length = builder_.binary(Op::SMax, builder_.binary(Op::SMin, length, kLongestInSizeTest), 0);
         size = builder_.binary(Op::Mul, size, length);
       }
       holds = builder_.binary(Op::And, holds, builder_.binary(Op::SLe, builder_.i64(test.least), size));
     }
-    write_if(holds, node, [&] { write(node.body); }, node.otherwise);
+    write_if(
+        holds, node, [&] { write(node.body); }, node.otherwise);
   }
 
   ir::LoopHints hints_for(const Node& node) const {
     if (!has_hints_) return {};
     bool holds_strips = false;
-    for_each_node(node.body, [&](const Node& inner) { holds_strips |= inner.kind == Kind::Strips || inner.kind == Kind::Product; });
-    const bool stays_scalar = holds_strips || node.kind == Kind::Strips || node.jam.copies > 1;
-    // Strips within strips would share the workspace.
-    return {.is_independent = node.is_independent && (node.kind != Kind::Strips || !scope_.is_in_strip()),
+    for_each_node(node.body, [&](const Node& inner) {
+      holds_strips |= inner.kind == Kind::Strips || inner.kind == Kind::Product;
+    });
+    const bool needs_workspace = holds_strips || node.kind == Kind::Strips;
+    const bool stays_scalar = needs_workspace || node.jam.copies > 1;
+    // Within a strip, the iterations would all get the workspace of the thread that runs the strip.
+    return {.is_independent = node.is_independent && !(needs_workspace && scope_.is_in_strip()),
             .is_arranged = stays_scalar || node.is_arranged,
             .lanes = static_cast<std::uint8_t>(stays_scalar ? 1 : 0)};
   }
@@ -171,7 +183,9 @@ class ScheduleWriter {
       scope_.bind(node.range.loop, builder_.binary(Op::Add, first, copy * jam.stride));
       scope_.select_copy(node.range.loop, copy);
     };
-    const auto shifted = [&](ValueId counter, int copies) { return builder_.binary(Op::Add, counter, copies * jam.lag); };
+    const auto shifted = [&](ValueId counter, int copies) {
+      return builder_.binary(Op::Add, counter, copies * jam.lag);
+    };
     const auto write_alone = [&](Span span) {
       scope_.count({span, 1, -1, {.is_arranged = true, .lanes = 1}}, slots_changed_by(*inner), [&](ValueId counter) {
         scope_.bind(lanes, counter);
@@ -196,7 +210,8 @@ class ScheduleWriter {
     for (int copy = 0; copy < jam.copies; ++copy) {
       select(copy);
       write({node.body.begin(), inner});
-      if (jam.has_prefix) write_alone({spans[copy].begin, builder_.binary(Op::SMin, shifted(common.begin, -copy), spans[copy].end)});
+      if (jam.has_prefix)
+        write_alone({spans[copy].begin, builder_.binary(Op::SMin, shifted(common.begin, -copy), spans[copy].end)});
       for (ValueId* slot : slots_changed_by(*inner)) {
         if (!carried.contains(slot)) carried.push_back(slot);
       }
@@ -210,7 +225,8 @@ class ScheduleWriter {
         scope_.bind(lanes, shifted(counter, -copy));
       };
       const analysis::Statement& only = nest_.statements[inner->statements.first()];
-      if (node.is_independent && inner->body.size() == 1 && only.blocks.size() == 1 && only.assignments.empty() && !only.may_fail) {
+      if (node.is_independent && inner->body.size() == 1 && only.blocks.size() == 1 && only.assignments.empty() &&
+          !only.may_fail) {
         statements_.write_interleaved(only, jam.copies, enter);
         return;
       }
@@ -243,7 +259,8 @@ class ScheduleWriter {
     const ValueId extent = builder_.binary(Op::SMax, builder_.binary(Op::Sub, whole.end, whole.begin), 0);
     const ValueId count = divide_up(extent, builder_.i64(node.strip.most));
     if (node.strip.unit == node.strip.most) return {whole, count, builder_.i64(node.strip.most)};
-    const ValueId units = divide_up(divide_up(extent, builder_.binary(Op::SMax, count, 1)), builder_.i64(node.strip.unit));
+    const ValueId units =
+        divide_up(divide_up(extent, builder_.binary(Op::SMax, count, 1)), builder_.i64(node.strip.unit));
     return {whole, count, builder_.binary(Op::UMin, builder_.binary(Op::Mul, units, node.strip.unit), node.strip.most)};
   }
 
@@ -253,7 +270,8 @@ class ScheduleWriter {
     begin = builder_.binary(Op::SMax, builder_.binary(Op::SMin, begin, cut.whole.end), cut.whole.begin);
     const ValueId left = builder_.binary(Op::SMax, builder_.binary(Op::Sub, cut.whole.end, begin), 0);
     const ValueId length = builder_.binary(Op::SMin, left, cut.length);
-    scope_.open_strip({node.range.loop, {begin, builder_.binary(Op::Add, begin, length)}, node.strip, node.is_lane_strip});
+    scope_.open_strip(
+        {node.range.loop, {begin, builder_.binary(Op::Add, begin, length)}, node.strip, node.is_lane_strip});
     for (int index_of_variable = 0; index_of_variable < std::ssize(nest_.variables); ++index_of_variable) {
       if (must_expand(index_of_variable, node)) expand_variable(scope_, index_of_variable);
     }
@@ -262,8 +280,9 @@ class ScheduleWriter {
   bool must_expand(int index, const Node& strips) const {
     const analysis::Variable& variable = nest_.variables[index];
     if (!variable.scope.meets(strips.loops) || !strips.statements.contains(variable.statements())) return false;
-    return !is_in_inner_strips(strips.body, variable) &&
-           scope_.axes_of(index).any([&](int loop) { return !open_.contains(loop) && !is_in_one_loop(strips.body, loop, variable.statements()); });
+    return !is_in_inner_strips(strips.body, variable) && scope_.axes_of(index).any([&](int loop) {
+      return !open_.contains(loop) && !is_in_one_loop(strips.body, loop, variable.statements());
+    });
   }
 
   void leave_strip(const Node& node) {
@@ -276,7 +295,8 @@ class ScheduleWriter {
   /// Strips of strips become one loop over tiles, which gives threads more to share.
   void write_strips(const Node& node) {
     const Node* inner = node.body.size() == 1 && node.body[0].kind == Kind::Strips ? node.body.data() : nullptr;
-    if (inner != nullptr && !(node.is_independent && inner->is_independent && inner->range.conditions.empty())) inner = nullptr;
+    if (inner != nullptr && !(node.is_independent && inner->is_independent && inner->range.conditions.empty()))
+      inner = nullptr;
     const Cut outer_cut = cut(node);
     const Cut inner_cut = inner != nullptr ? cut(*inner) : Cut{};
     // The inner strip takes the low bits of a tile's number, and is empty past the last one.
@@ -288,19 +308,21 @@ class ScheduleWriter {
     // More tiles than that would take longer than anyone waits.
     const ValueId most = builder_.binary(Op::LShr, builder_.i64(INT64_MAX), bits);
     const ValueId tiles = builder_.binary(Op::Shl, builder_.binary(Op::UMin, outer_cut.count, most), bits);
-    scope_.count({{builder_.i64(0), tiles}, 1, node.range.loop, hints_for(node)}, slots_changed_by(node), [&](ValueId tile) {
-      const ValueId outer_index = builder_.binary(Op::LShr, tile, bits);
-      enter_strip(node, outer_cut, outer_index);
-      if (inner != nullptr) enter_strip(*inner, inner_cut, builder_.binary(Op::Sub, tile, builder_.binary(Op::Shl, outer_index, bits)));
-      if (inner == nullptr) {
-        write(node.body);
-      } else {
-        const Span span = scope_.strip_of(inner->range.loop)->span;
-        write_if(builder_.binary(Op::SLt, span.begin, span.end), node, [&] { write(inner->body); });
-      }
-      if (inner != nullptr) leave_strip(*inner);
-      leave_strip(node);
-    });
+    scope_.count(
+        {{builder_.i64(0), tiles}, 1, node.range.loop, hints_for(node)}, slots_changed_by(node), [&](ValueId tile) {
+          const ValueId outer_index = builder_.binary(Op::LShr, tile, bits);
+          enter_strip(node, outer_cut, outer_index);
+          if (inner != nullptr)
+            enter_strip(*inner, inner_cut, builder_.binary(Op::Sub, tile, builder_.binary(Op::Shl, outer_index, bits)));
+          if (inner == nullptr) {
+            write(node.body);
+          } else {
+            const Span span = scope_.strip_of(inner->range.loop)->span;
+            write_if(builder_.binary(Op::SLt, span.begin, span.end), node, [&] { write(inner->body); });
+          }
+          if (inner != nullptr) leave_strip(*inner);
+          leave_strip(node);
+        });
   }
 
   Scope& scope_;

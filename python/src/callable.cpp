@@ -68,7 +68,8 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
     if (parameters_[i].mode != LW_MODE_OUT || values[i].shape) continue;
     std::int64_t shape[LW_MAX_RANK];
     throw_if(lw_kernel_output_shape(kernel_.get(), values.all().data(), count, i, shape));
-    const lw_value* model = std::to_address(std::ranges::find(values.all().first(i), parameters_[i].rank, &lw_value::rank));
+    const lw_value* model =
+        std::to_address(std::ranges::find(values.all().first(i), parameters_[i].rank, &lw_value::rank));
     if (is_formula && parameters_[i].rank > 1 && model != &values[i]) {
       values[i] = slots[i].argument.allocate_like(parameters_[i], shape, *model);
     } else {

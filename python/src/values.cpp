@@ -185,7 +185,8 @@ lw_value Argument::allocate_like(const lw_parameter& parameter, const std::int64
     stride *= std::max<std::int64_t>(shape[axes[k]], 1);
   }
   object_ = checked([&] {
-    return PyArray_New(&PyArray_Type, parameter.rank, shape, element.numpy_number, strides.data(), nullptr, 0, 0, nullptr);
+    return PyArray_New(&PyArray_Type, parameter.rank, shape, element.numpy_number, strides.data(), nullptr, 0, 0,
+                       nullptr);
   });
   return read_numpy(object_, parameter);
 }

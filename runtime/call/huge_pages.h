@@ -13,7 +13,8 @@ inline constexpr std::size_t kHugePageBytes = 2 << 20;
 inline void prefer_huge_pages(void* memory, std::size_t bytes) {
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % kHugePageBytes;
   if (bytes < skipped + kHugePageBytes) return;
-  madvise(static_cast<std::byte*>(memory) + skipped, (bytes - skipped) / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+  madvise(static_cast<std::byte*>(memory) + skipped, (bytes - skipped) / kHugePageBytes * kHugePageBytes,
+          MADV_HUGEPAGE);
 }
 
 }  // namespace lanewise::runtime

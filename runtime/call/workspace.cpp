@@ -1,7 +1,7 @@
 #include "runtime/call/workspace.h"
 
 #include <cstdlib>
-#include <memory>
+#include <utility>
 
 #include "opt/nests/workspace.h"
 #include "runtime/call/huge_pages.h"
@@ -9,17 +9,22 @@
 namespace lanewise::runtime {
 namespace {
 
-struct Free {
-  void operator()(void* memory) const { std::free(memory); }
-};
+// These have no destructors, since a kernel may be called from one that runs later, or from an exit handler.
+thread_local void* spare = nullptr;
+thread_local bool is_thread_ending = false;
 
-thread_local std::unique_ptr<void, Free> spare;
+struct SpareOwner {
+  ~SpareOwner() {
+    is_thread_ending = true;
+    std::free(std::exchange(spare, nullptr));
+  }
+};
 
 }  // namespace
 
 void* Workspace::memory() {
   constexpr auto kBytes = static_cast<std::size_t>(opt::nests::Workspace::kBytes);
-  if (memory_ == nullptr) memory_ = spare.release();
+  if (memory_ == nullptr) memory_ = std::exchange(spare, nullptr);
   if (memory_ == nullptr) {
     memory_ = std::aligned_alloc(kHugePageBytes, kBytes);
     if (memory_ != nullptr) prefer_huge_pages(memory_, kBytes);
@@ -27,6 +32,13 @@ void* Workspace::memory() {
   return memory_;
 }
 
-void Workspace::keep() { spare.reset(memory_); }
+void Workspace::keep() {
+  if (is_thread_ending) {
+    std::free(memory_);
+    return;
+  }
+  thread_local const SpareOwner owner;
+  std::free(std::exchange(spare, memory_));
+}
 
 }  // namespace lanewise::runtime

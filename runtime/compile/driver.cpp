@@ -179,7 +179,8 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
           compile_chunk(unit, kernel, shared, options.stop_site);
         }
       }
-      const bool needs_context = lowered.calls_helpers || plan.uses_workspace || !plan.shared_loops.empty() || !fits_any_stack(code);
+      const bool needs_context =
+          lowered.calls_helpers || plan.uses_workspace || !plan.shared_loops.empty() || !fits_any_stack(code);
       return Compiled{.code = std::move(code),
                       .failures = std::move(lowered.failures),
                       .needs_context = needs_context,
@@ -245,8 +246,7 @@ std::vector<vplan::Remark> explain(const Unit& unit, const dsl::Function& kernel
   for (vplan::Remark& remark : remarks) {
     if (remark.loop.fused_into >= 0) {
       const vplan::Remark& host = remarks[remark.loop.fused_into];
-      remark = {remark.loop, host.vectorized, host.lanes, host.unroll, describe_fusion(host.loop),
-                {},          host.trip_count};
+      remark = {remark.loop, host.vectorized, host.lanes, host.unroll, describe_fusion(host.loop), {}, host.trip_count};
     }
     if (unit.target == TargetName::Interp) {
       remark = {.loop = remark.loop, .reason = "the interpreter runs it", .trip_count = remark.trip_count};

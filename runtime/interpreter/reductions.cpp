@@ -51,7 +51,8 @@ template <class Float>
 [[gnu::noinline]] Float float_sum(State& state, const Array& array, dsl::Position position) {
   if (array.empty()) return 0;
   const int last = array.rank - 1;
-  const std::int64_t rows = std::accumulate(array.shape.begin(), array.shape.begin() + last, std::int64_t{1}, std::multiplies());
+  const std::int64_t rows =
+      std::accumulate(array.shape.begin(), array.shape.begin() + last, std::int64_t{1}, std::multiplies());
   const bool goes_by_rows = array.shape[last] >= kShortestRowAlone && rows >= kFewestRowsAlone;
   BlockSum<Float> all;
   BlockSum<Float> row;

@@ -35,7 +35,8 @@ TEST(Constraints, NeverDenyASolutionAndFindMostContradictions) {
     Constraints constraints;
     constraints.add_not_negative(inequalities);
     constraints.add_zero(equality);
-    for (int k = 0; k < 3; ++k) constraints.add_not_negative(std::array{unknown(k), Polynomial{kSide - 1} - unknown(k)});
+    for (int k = 0; k < 3; ++k)
+      constraints.add_not_negative(std::array{unknown(k), Polynomial{kSide - 1} - unknown(k)});
 
     bool has_solution = false;
     for (int index = 0; index < kSide * kSide * kSide; ++index) {

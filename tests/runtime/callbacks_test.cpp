@@ -92,6 +92,24 @@ TEST_P(Callbacks, NoIterationAfterAFailingCheckCalls) {
   }
 }
 
+TEST_P(Callbacks, NoLoopMovesACallBeforeACheck) {
+  constexpr std::string_view kBodies[] = {
+      "for i in 0..n { assert(x[i] >= 0) }\n for i in 0..n { y[i] = f(x[n - 1 - i]) }",
+      "for j in 0..10 { for i in 0..10 { y[i * 10 + j] = f(x[i * 10 + j]) }\n assert(x[j] > 0) }",
+  };
+  options.add_function("f", twice_or_fail);
+  Integers x(100, 0);
+  x[91] = -1;
+  Integers y(100);
+  for (const std::string_view body : kBodies) {
+    const std::string source = "extern fn f(x: i64) -> i64\nkernel k(x: i64[n], y: out i64[n]) {\n";
+    const auto map = kernel(source + std::string(body) + "\n}").typed<void(In, Out)>();
+    last_argument = 0;
+    expect_error(LW_ERROR_RUN, "assertion failed", [&] { map(x, y); });
+    EXPECT_EQ(last_argument, 0) << body;
+  }
+}
+
 /// Asks for polls without a break, and counts those that run on the thread that made it.
 class Poller {
  public:

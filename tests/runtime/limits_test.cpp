@@ -138,6 +138,22 @@ TEST_P(Limits, ALargeFrameRunsWhileItsThreadEnds) {
   EXPECT_EQ(last, first);
 }
 
+TEST_P(Limits, TilesRunWhileTheirThreadEnds) {
+  constexpr std::int64_t kSide = 48;
+  const auto square = kernel(R"(kernel k(a: i64[48 * 48], c: out i64[48 * 48]) {
+    for i in 0..48 { for k in 0..48 { for j in 0..48 { c[i * 48 + j] += a[i * 48 + k] * a[k * 48 + j] } } } })")
+                          .typed<void(In, Out)>();
+  const Integers twos(kSide * kSide, 2);
+  Integers first(twos.size());
+  Integers last(twos.size());
+  std::thread([&] {
+    thread_local const std::shared_ptr<void> at_end(nullptr, [&](void*) { square(twos, last); });
+    square(twos, first);
+  }).join();
+  EXPECT_EQ(first, Integers(twos.size(), 4 * kSide));
+  EXPECT_EQ(last, first);
+}
+
 TEST_P(Limits, LongProgramsRunOnASmallStack) {
   options.set("verify", "false");
   const std::string bodies[] = {

@@ -16,7 +16,8 @@ constexpr float kTolerance = 1.1F;
 opt::Reshaping forced_alternative(const opt::Proposal& proposal, int lanes) {
   opt::Reshaping chosen = proposal.alternatives[0];
   for (const opt::Reshaping& alternative : proposal.alternatives) {
-    if (lanes == 0 || alternative.kind != opt::Reshaping::Kind::Unroll || alternative.copies <= lanes) chosen = alternative;
+    if (lanes == 0 || alternative.kind != opt::Reshaping::Kind::Unroll || alternative.copies <= lanes)
+      chosen = alternative;
   }
   return chosen;
 }
@@ -45,7 +46,8 @@ opt::Reshaping cheapest_alternative(opt::Kernel& kernel, const opt::Proposal& pr
     const bool is_moved_in = alternative.kind == opt::Reshaping::Kind::Interchange;
     const float trips = trips_at_depth(trial, is_moved_in ? 2 : 1);
     if (!is_moved_in) trips_as_written = trips;
-    priced.push_back({source_loop, alternative, Choices(trial, target, trial_options).cycles() * trips_as_written / trips});
+    priced.push_back(
+        {source_loop, alternative, Choices(trial, target, trial_options).cycles() * trips_as_written / trips});
     lowest = std::min(lowest, priced.back().cycles);
     // Where copies lose, more copies lose more.
     if (is_dear(priced.back())) break;

@@ -227,7 +227,8 @@ class SkeletonChooser {
     // An inner loop comes to its tail again and again.
     const bool minds_tail = candidate_.source.loop().parent != analysis::LoopId::none && one_part_.is_masked &&
                             one_part_.cycles > kDearTail * main.cycles / parts;
-    if (trips_ >= kShortLoop && !plan_.has_inner_loops && !minds_tail) return {steps, 0.5F, kShareOfLongTail * left_over};
+    if (trips_ >= kShortLoop && !plan_.has_inner_loops && !minds_tail)
+      return {steps, 0.5F, kShareOfLongTail * left_over};
     return {std::max(0.5F, steps - 0.5F + 0.5F / parts), 0.5F * parts, left_over};
   }
 

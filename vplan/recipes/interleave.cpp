@@ -307,7 +307,8 @@ void price_rows(Bill& bill, const Recipe& group) {
   const int runs = bill.lanes / type.lanes;
   bill.scalar(static_cast<float>(bill.is_masked ? 4 * bill.lanes : 0));
   bill.latency = bill.emit({group.op, type.with_lanes(pieces.length)}, bill.lanes * pieces.in_row);
-  bill.latency += bill.emit({Op::Shuffle, type}, runs * pieces.in_row * shuffles_to_transpose(pieces.length), /*repeats=*/0.5F);
+  bill.latency +=
+      bill.emit({Op::Shuffle, type}, runs * pieces.in_row * shuffles_to_transpose(pieces.length), /*repeats=*/0.5F);
   // Pieces are joined into vectors, or cut from them.
   const int moves = group.op == Op::Load || pieces.in_vector == 1 ? pieces.in_vector - 1 : pieces.in_vector;
   bill.emit({Op::Shuffle, type}, runs * group.fields * moves, /*repeats=*/0.25F);
@@ -333,7 +334,8 @@ void execute_row_load(Step& step, RecipeId id) {
       for (int vector = 0; vector < pieces.length; ++vector) {
         Values parts;
         for (int place = 0; place < pieces.in_vector; ++place) {
-          const ValueId index = step.out.binary(Op::Add, row_of(step, group, first + pieces.lane_at(vector, place)), field);
+          const ValueId index =
+              step.out.binary(Op::Add, row_of(step, group, first + pieces.lane_at(vector, place)), field);
           parts.push_back(step.out.load(piece_type, group.array, step.scalar(group.base()), index));
         }
         vectors.push_back(join_all(step.out, parts));
@@ -364,7 +366,8 @@ void execute_row_store(Step& step, RecipeId id) {
       const int lane = nth(j, lanes);
       const int place = lane / pieces.block * in_block + lane % in_block;
       for (int field = 0; field < group.fields; field += pieces.length) {
-        const ValueId piece = step.out.slice(vectors[field + lane % pieces.block / in_block], place * pieces.length, pieces.length);
+        const ValueId piece =
+            step.out.slice(vectors[field + lane % pieces.block / in_block], place * pieces.length, pieces.length);
         const ValueId index = step.out.binary(Op::Add, row_of(step, group, run * lanes + lane), field);
         step.out.store(group.array, step.scalar(group.base()), index, piece);
       }

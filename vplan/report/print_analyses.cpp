@@ -1,7 +1,7 @@
 // The analyses of the frontend's SSA as text, for `--emit analysis`.
 
-#include "analysis/analyses.h"
 #include <set>
+#include "analysis/analyses.h"
 
 #include "analysis/dependences.h"
 #include "analysis/graph/regions.h"

@@ -188,16 +188,23 @@ std::vector<Remark> make_remarks(const analysis::Analyses& analyses, const Choic
   for (const auto& [source, host] : history.fused) {
     if (trips[source] != 0) continue;  // Some part of it has a loop of its own.
     const Remark& other = remarks[host];
-    remarks[source] = {remarks[source].loop, other.vectorized, other.lanes, other.unroll,
-                       "fused with the loop on line " + std::to_string(other.loop.line), {}, other.trip_count};
+    remarks[source] = {remarks[source].loop,
+                       other.vectorized,
+                       other.lanes,
+                       other.unroll,
+                       "fused with the loop on line " + std::to_string(other.loop.line),
+                       {},
+                       other.trip_count};
   }
   for (std::size_t k = 0; k < remarks.size(); ++k) {
     const opt::Reshaping& reshaping = history.reshaped[k];
     if (reshaping.kind != opt::Reshaping::Kind::None) remarks[k].details.push_back(opt::describe(reshaping));
     if (reshaping.kind != opt::Reshaping::Kind::Collapse || reshaping.absorbed < 0) continue;
     Remark& inner = remarks[reshaping.absorbed];
+    const std::vector<std::string> details = inner.details;
     inner = {inner.loop, remarks[k].vectorized, remarks[k].lanes, remarks[k].unroll,
              "runs as part of the loop on line " + std::to_string(remarks[k].loop.line)};
+    inner.details = details;
   }
   return remarks;
 }

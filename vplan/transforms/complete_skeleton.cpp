@@ -190,7 +190,8 @@ class SkeletonCompleter {
                             bytes * accesses_by_bytes[bytes]);
       if (gain <= best_gain) continue;
       best_gain = gain;
-      skeleton_.head = {id, lanes * std::max(is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads, parts_to_pay)};
+      skeleton_.head = {
+          id, lanes * std::max(is_store ? kPartsWorthAligningStores : kPartsWorthAligningLoads, parts_to_pay)};
     }
   }
 

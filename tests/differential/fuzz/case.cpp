@@ -46,7 +46,8 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
   }
   Random tiling(seed, "tiles");
   for (Settings& options : test.configurations) {
-    if (tiling.percent(program.has_deep_nests ? 70 : 30)) options["force-tiles"] = tiling.pick({"1", "2", "3", "5", "8", "16", "33"});
+    if (tiling.percent(program.has_deep_nests ? 70 : 30))
+      options["force-tiles"] = tiling.pick({"1", "2", "3", "5", "8", "16", "33"});
     if (program.has_deep_nests && tiling.percent(15)) options.insert({{"threads", "3"}, {"force-split", "true"}});
   }
   for (int k = 0; k < kTrials; ++k) {

@@ -38,10 +38,12 @@ class NestWriter {
     draft_.emit("return total");
     std::vector<Text> parameters{"long: u8[n]", "short: u8[m]", "k: i64", "most: i64"};
     for (const Matrix& each : arrays_) {
+      if (each.is_local) continue;
       parameters.push_back(format("{}: {}{}[{}]", {each.name, each.is_written ? "mut " : "", type_, each.shape}));
     }
-    const Text source = format("{}kernel k({}) -> {} {\n  {}\n}\n# DATA: k=0..3 most=-1..m+1\n",
-                               {is_fast_ ? "fast " : "", join(parameters, ", "), type_, join(draft_.scopes[0].lines, "\n  ")});
+    const Text source =
+        format("{}kernel k({}) -> {} {\n  {}\n}\n# DATA: k=0..3 most=-1..m+1\n",
+               {is_fast_ ? "fast " : "", join(parameters, ", "), type_, join(draft_.scopes[0].lines, "\n  ")});
     return {.source = source, .has_deep_nests = true};
   }
 
@@ -50,16 +52,43 @@ class NestWriter {
     Text name;
     Text shape;
     bool is_written;
+    bool is_local = false;
   };
 
   void nests() {
     using Form = void (NestWriter::*)();
     const Form form = draft_.random.pick<Form>({&NestWriter::product, &NestWriter::product, &NestWriter::product,
                                                 &NestWriter::columns, &NestWriter::solve, &NestWriter::wavefront,
-                                                &NestWriter::neighbours, &NestWriter::scaled_rows, &NestWriter::anything,
-                                                &NestWriter::anything, &NestWriter::cursor});
+                                                &NestWriter::neighbours, &NestWriter::scaled_rows,
+                                                &NestWriter::anything, &NestWriter::anything, &NestWriter::cursor});
     (this->*form)();
-    if (draft_.percent(15)) nests();
+    if (!draft_.percent(20)) return;
+    if (draft_.percent(50)) between_nests();
+    maybe_under(20, "k > 0", [&] { nests(); });
+  }
+
+  void maybe_under(int percent, const Text& condition, const Body& body) {
+    if (!draft_.percent(percent)) return body();
+    draft_.block("if " + condition, body);
+  }
+
+  /// Something that the next nest takes from the code before it.
+  void between_nests() {
+    const Counter own = counter("m");
+    const Text name = draft_.fresh("t");
+    if (draft_.percent(50)) {
+      draft_.emit("var {} = 0", {name});
+      loop(
+          own,
+          [&] {
+            draft_.emit("{} += i64(short[{}] > 100)", {name, own.name});
+          },
+          "0..m");
+      limit_ = name;
+    } else {
+      draft_.emit("var {}: {}[m + 2]", {name, type_});
+      arrays_.insert(arrays_.begin(), {name, "m + 2", /*is_written=*/true, /*is_local=*/true});
+    }
   }
 
   Counter counter(const Text& extent = "") {
@@ -68,24 +97,36 @@ class NestWriter {
 
   Text range_of(const Counter& own) {
     Counters alike;
-    std::ranges::copy_if(open_, std::back_inserter(alike), [&](const Counter& each) { return each.extent == own.extent; });
+    std::ranges::copy_if(open_, std::back_inserter(alike),
+                         [&](const Counter& each) { return each.extent == own.extent; });
     if (!alike.empty() && draft_.percent(35)) {
       const char* pattern = draft_.random.pick({"0..{1}", "0..{1} + 1", "{1}..{0}", "{1} + 1..{0}", "0..{0} - {1}",
                                                 "max({1} - 2, 0)..min({1} + 3, {0})", "{1} / 2..{0}"});
       return format(pattern, {own.extent, draft_.random.pick(alike).name});
     }
-    if (own.extent == "m" && draft_.percent(8)) return "0..most";
-    return format(draft_.percent(85) ? "0..{}" : draft_.random.pick({"1..{}", "k..{}", "{} - 1..-1 step -1", "0..{} step 2"}), {own.extent});
+    if (own.extent == "m" && draft_.percent(limit_ == "most" ? 8 : 40)) return "0.." + limit_;
+    return format(
+        draft_.percent(85) ? "0..{}" : draft_.random.pick({"1..{}", "k..{}", "{} - 1..-1 step -1", "0..{} step 2"}),
+        {own.extent});
   }
 
   void loop(const Counter& own, const Body& body, const Text& range = "") {
     draft_.block(format("for {} in {}", {own.name, range.empty() ? range_of(own) : range}), [&] {
       open_.push_back(own);
       if (draft_.percent(mischief_ / 2)) stray_statement();
-      body();
+      const Text outer_row = row_;
+      if (own.extent == "m" && draft_.percent(mischief_ / 3)) pick_row(own);
+      maybe_under(mischief_ / 5, format("k != {}", {own.name}), body);
+      row_ = outer_row;
       if (draft_.percent(mischief_ / 2)) stray_statement();
       open_.pop_back();
     });
+  }
+
+  /// Inner loops may use a row that depends on memory which the nest writes.
+  void pick_row(const Counter& own) {
+    row_ = draft_.fresh("row");
+    draft_.emit("let {} = {} > 0 ? {} : 0", {row_, written({own}), own.name});
   }
 
   void loops(std::span<const Counter> counters, const Body& body) {
@@ -94,7 +135,8 @@ class NestWriter {
   }
 
   Counters shuffled(Counters counters) {
-    for (int k = static_cast<int>(counters.size()) - 1; k > 0; --k) std::swap(counters[k], counters[draft_.between(0, k)]);
+    for (int k = static_cast<int>(counters.size()) - 1; k > 0; --k)
+      std::swap(counters[k], counters[draft_.between(0, k)]);
     return counters;
   }
 
@@ -112,14 +154,19 @@ class NestWriter {
   Text subscript(const Counter& by) {
     if (draft_.percent(80 - mischief_)) return by.name + " + 1";
     if (draft_.percent(mischief_ / 5)) return by.name + " + 1 + 2 * k";  // It may fail.
-    return format(draft_.random.pick({"{0}", "{0}", "{0} + 2", "{0} + 2", "{1} - {0}", "{0} + k", "1"}), {by.name, by.extent});
+    return format(draft_.random.pick({"{0}", "{0}", "{0} + 2", "{0} + 2", "{1} - {0}", "{0} + k", "1"}),
+                  {by.name, by.extent});
   }
 
   Text element(const Counters& by, bool is_written) {
     const auto padded = [](const Text& extent) { return format("{} + {}", {extent, std::to_string(kMargin)}); };
     if (by.size() == 2 && draft_.percent(6)) {
       const Text name = array(padded(by[0].extent + " * " + by[1].extent), is_written);
-      return format("{}[{} * {} + {} + {}]", {name, by[0].name, by[1].extent, by[1].name, draft_.percent(mischief_) ? "1" : "0"});
+      return format("{}[{} * {} + {} + {}]",
+                    {name, by[0].name, by[1].extent, by[1].name, draft_.percent(mischief_) ? "1" : "0"});
+    }
+    if (by.size() == 2 && by[0].extent == "m" && !row_.empty() && draft_.percent(70)) {
+      return format("{}[{}, {}]", {array("m + 2, " + padded(by[1].extent), is_written), row_, subscript(by[1])});
     }
     if (by.size() == 2 && draft_.percent(5)) {
       return format("{}[{} + {}]", {array(by[0].extent + " + " + by[1].extent, is_written), by[0].name, by[1].name});
@@ -144,7 +191,8 @@ class NestWriter {
 
   Text combined(const Text& a, const Text& b) {
     return format(draft_.random.pick({"{} * {}", "{} * {}", "({} + {})", "({0} - {1}) * ({0} - {1})", "max({}, {})",
-                                      "({0} > {1} ? {0} : 1)", "({} + 1) * {}"}), {a, b});
+                                      "({0} > {1} ? {0} : 1)", "({} + 1) * {}"}),
+                  {a, b});
   }
 
   /// One step of a fold into `place`.
@@ -231,7 +279,8 @@ class NestWriter {
         const Counter row = counter(height);
         if (draft_.percent(25)) {
           const Text matrix = array(format("{} + 2, {} + 2", {height, column.extent}), /*is_written=*/false);
-          last = variable(format("{}(sum({}[{}, {}] - {}))", {type_, matrix, draft_.one_of({":", "1:", "::2"}), column.name, is_float(type_) ? last : "i64(1)"}));
+          last = variable(format("{}(sum({}[{}, {}] - {}))", {type_, matrix, draft_.one_of({":", "1:", "::2"}),
+                                                              column.name, is_float(type_) ? last : "i64(1)"}));
           continue;
         }
         const Text sum = variable(last);
@@ -251,17 +300,25 @@ class NestWriter {
     const Counter row = counter();
     const Counter earlier = counter(row.extent);
     const Text unknowns = array(row.extent + " + 2", /*is_written=*/true);
-    const auto unknown = [&](const Counter& by) { return format("{}[{}]", {unknowns, draft_.percent(mischief_) ? subscript(by) : by.name + " + 1"}); };
+    const auto unknown = [&](const Counter& by) {
+      return format("{}[{}]", {unknowns, draft_.percent(mischief_) ? subscript(by) : by.name + " + 1"});
+    };
     const bool is_by_columns = draft_.percent(35);
     loop(row, [&] {
       if (is_by_columns) {
         if (draft_.percent(50)) draft_.emit("{} *= {}", {unknown(row), read({row})});
-        loop(earlier, [&] { fold(unknown(earlier), combined(read({row, earlier}), draft_.percent(50) ? unknown(row) : read({row}))); });
+        loop(earlier, [&] {
+          fold(unknown(earlier), combined(read({row, earlier}), draft_.percent(50) ? unknown(row) : read({row})));
+        });
         return;
       }
       const Text sum = variable(read({row}));
-      loop(earlier, [&] { draft_.emit("{} -= {} * {}", {sum, read({row, earlier}), unknown(earlier)}); },
-           draft_.percent(70) ? "0.." + row.name : "");
+      loop(
+          earlier,
+          [&] {
+            draft_.emit("{} -= {} * {}", {sum, read({row, earlier}), unknown(earlier)});
+          },
+          draft_.percent(70) ? "0.." + row.name : "");
       draft_.emit("{} = {}", {unknown(row), sum});
     });
   }
@@ -272,7 +329,8 @@ class NestWriter {
     const Counters cell{counter(), counter()};
     const Text grid = array(format("{} + 2, {} + 2", {cell[0].extent, cell[1].extent}), /*is_written=*/true);
     const auto neighbour = [&](int down, int across) {
-      return format("{}[{} + {}, {} + {}]", {grid, cell[0].name, std::to_string(down), cell[1].name, std::to_string(across)});
+      return format("{}[{} + {}, {} + {}]",
+                    {grid, cell[0].name, std::to_string(down), cell[1].name, std::to_string(across)});
     };
     loops(draft_.percent(65) ? cell : shuffled(cell), [&] {
       Text value = draft_.percent(70) ? neighbour(1, 0) : read(shuffled(cell));
@@ -297,13 +355,15 @@ class NestWriter {
       const Text target = array(join(shape, ", "), /*is_written=*/true);
       const auto in = [&](const Text& name) {
         std::vector<Text> subscripts;
-        for (const Counter& each : cell) subscripts.push_back(draft_.percent(mischief_) ? subscript(each) : each.name + " + 1");
+        for (const Counter& each : cell)
+          subscripts.push_back(draft_.percent(mischief_) ? subscript(each) : each.name + " + 1");
         return format("{}[{}]", {name, join(subscripts, ", ")});
       };
       const Text sum = draft_.percent(35) ? variable("0") : "";
       const Text scale = !is_fast_ && draft_.percent(15) ? "total" : "1";
       loops(draft_.percent(75) ? cell : shuffled(cell), [&] {
-        const Text value = format("{} + {}", {made.empty() || is_fast_ ? read(cell) : combined(in(made), read(cell)), scale});
+        const Text value =
+            format("{} + {}", {made.empty() || is_fast_ ? read(cell) : combined(in(made), read(cell)), scale});
         sum.empty() ? draft_.emit("{} = {}", {in(target), value}) : fold(sum, value);
       });
       if (sum.empty()) made = target;
@@ -319,7 +379,9 @@ class NestWriter {
       const Text part = draft_.percent(70) ? variable(draft_.percent(85) ? "0" : "1") : "total";
       loop(column, [&] { draft_.emit("{} += {}", {part, combined(read({row, column}), read({column}))}); });
       if (part == "total") return;
-      draft_.emit(draft_.random.pick({"total += {} * {}", "total += {} * {}", "total -= {}", "total += {} + {}", "total += max({}, {})"}), {part, read({row})});
+      draft_.emit(draft_.random.pick({"total += {} * {}", "total += {} * {}", "total -= {}", "total += {} + {}",
+                                      "total += max({}, {})"}),
+                  {part, read({row})});
     });
   }
 
@@ -349,7 +411,8 @@ class NestWriter {
           stray_statement();
         } else {
           const Text term = combined(read(some_open(2)), value.empty() ? read(some_open(3)) : value);
-          draft_.percent(50) ? fold(written(some_open(2)), term) : draft_.emit("{} = {}", {written(some_open(3)), term});
+          draft_.percent(50) ? fold(written(some_open(2)), term)
+                             : draft_.emit("{} = {}", {written(some_open(3)), term});
         }
       }
     });
@@ -358,7 +421,9 @@ class NestWriter {
   Draft draft_;
   Type type_;
   bool is_fast_ = false;
-  int mischief_ = 0;  // In percent: how often an access or a statement strays from the plain form.
+  int mischief_ = 0;     // In percent: how often an access or a statement strays from the plain form.
+  Text limit_ = "most";  // A bound of at most `m + 1`.
+  Text row_;
   Counters open_;
   std::vector<Matrix> arrays_;
 };
