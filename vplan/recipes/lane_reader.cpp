@@ -166,8 +166,10 @@ float price_lanes_of(Bill& bill, RecipeId id) {
   const auto lanes = static_cast<float>(bill.lanes);
   bill.scalar(static_cast<float>(way->operations) * lanes);
   if (source.kind == RecipeKind::LaneOffsets) {
-    // Multiples of a run-time stride are made before the loop, and are too many to stay in registers.
-    if (!bill.plan[source.operands[0]].shape.stride) bill.unlisted({Op::Load, ir::kI64}, lanes);
+    // Multiples of a run-time stride are made before the loop, and only a few stay in registers.
+    constexpr float kMultiplesInRegisters = 4;
+    const float reloaded = std::max(0.0F, lanes - kMultiplesInRegisters);
+    if (!bill.plan[source.operands[0]].shape.stride) bill.unlisted({Op::Load, ir::kI64}, reloaded);
   } else if (source.kind == RecipeKind::Load) {
     bill.emit({Op::Load, ir::kI64}, bill.lanes / lanes_in_word(source.element, bill.lanes));
     price_unpacking(bill, source.element);
