@@ -27,7 +27,7 @@ def products(random: np.random.Generator) -> Iterator[Race]:
             source = f"fast kernel k(a: {name}[n, n], b: {name}[n, n], c: out {name}[n, n]) {{ {loops} }}"
             kernel = lanewise.compile(source, threads=1)["k"]
             a, b, ours, theirs = random.random((4, size, size)).astype(dtype)
-            title = f"Product of {size} × {size} `{name}`, written {order}"
+            title = f"Product of {size} by {size} `{name}`, written {order}"
             yield title, partial(kernel, a, b, ours), partial(np.matmul, a, b, theirs)
 
 
@@ -35,7 +35,7 @@ def layouts(random: np.random.Generator) -> Iterator[Race]:
     for formula, orders in FORMULAS:
         arrays = [random.random((1500, 1500)) for _ in orders]
         operands = {name: x.T if order == "F" else x for name, x, order in zip("ab", arrays, orders, strict=False)}
-        title = f"`{formula}` on 1500 × 1500 `f64`, in the order {' and '.join(orders)}"
+        title = f"`{formula}` on 1500 by 1500 `f64`, in the order {' and '.join(orders)}"
         ours = partial(lanewise.evaluate, formula, {"threads": 1}, **operands)
         yield title, ours, partial(eval, compile(formula, formula, "eval"), vars(np), operands)
 
