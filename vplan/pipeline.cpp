@@ -74,6 +74,7 @@
 #include "vplan/transforms/match_idioms.h"
 #include "vplan/transforms/merge_loads.h"
 #include "vplan/transforms/merge_narrow_gathers.h"
+#include "vplan/transforms/mirror_lanes.h"
 #include "vplan/transforms/narrow.h"
 #include "vplan/transforms/order_recipes.h"
 #include "vplan/transforms/pack_records.h"
@@ -267,6 +268,7 @@ constexpr Pass kPasses[] = {
     {"assign_widths", assign_widths, Plan::Form::Sized},
     {"find_delay_lines", find_delay_lines},
     {"delay_loads", delay_loads},
+    {"mirror_lanes", mirror_lanes},
     {"choose_skeleton", choose_skeleton, Plan::Form::Complete},
     {"complete_skeleton", complete_skeleton},
 

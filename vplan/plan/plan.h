@@ -200,7 +200,8 @@ class Plan {
   int max_lanes = 256;  // In one step.
   bool has_exits = false;
   bool has_inner_loops = false;
-  bool may_mask_tail = true;  // Otherwise some access has no masked form, and scalar code runs the last iterations.
+  bool mirrors_lanes = false;  // In a whole step, what comes from reversed loads stays in the order of memory.
+  bool may_mask_tail = true;   // Otherwise some access has no masked form, and scalar code runs the last iterations.
   Skeleton skeleton;
 
  private:

@@ -26,34 +26,41 @@ ValueId index_at(Step& step, const Recipe& recipe, int offset) {
   return step.out.binary(Op::Add, step.scalar(recipe.index()), offset);
 }
 
-ValueId load(Step& step, RecipeId id, int lanes, int index) {
-  const Recipe& recipe = step.plan[id];
-  const ValueId first = index_at(step, recipe, index * lanes);
+ValueId load_from(Step& step, const Recipe& recipe, int offset, int lanes, int index) {
+  const ValueId first = index_at(step, recipe, offset + index * lanes);
   return step.out.load(recipe.element.with_lanes(lanes), recipe.array, step.scalar(recipe.base()), first,
                        step.active(recipe.mask, lanes, index));
 }
 
-void execute_store(Step& step, RecipeId id) {
+ValueId load(Step& step, RecipeId id, int lanes, int index) { return load_from(step, step.plan[id], 0, lanes, index); }
+
+void store_from(Step& step, RecipeId id, int offset) {
   const Recipe& recipe = step.plan[id];
   const int lanes = step.lanes_of(id);
   const std::uint8_t flags = step.kind_of(id) == RecipeKind::StreamingStore ? ir::kStreaming : 0;
   for (int k = 0; k < step.pieces_of(recipe); ++k) {
-    const ValueId first = index_at(step, recipe, k * lanes);
+    const ValueId first = index_at(step, recipe, offset + k * lanes);
     const ValueId mask = step.active(recipe.mask, lanes, k);
     const ValueId value = step.piece(recipe.stored(), lanes, k);
     step.out.store(recipe.array, step.scalar(recipe.base()), first, value, mask, flags);
   }
 }
 
+void execute_store(Step& step, RecipeId id) { store_from(step, id, 0); }
+
 }  // namespace
 const Behavior behaviors::kLoad{"us", price_contiguous, nullptr, load};
 const Behavior behaviors::kStore{"usv", price_contiguous, execute_store};
 const Behavior behaviors::kStreamingStore{"usv", price_contiguous, execute_store};
 
-// ReverseLoad and ReverseStore: the same from the last lane's element up, with the data and the mask reversed.
+// ReverseLoad and ReverseStore: the same from the last lane's element up, with the data and the mask reversed. A
+// whole step of a plan that mirrors its lanes needs no shuffles.
 namespace {
 
+bool is_mirrored(const Step& step) { return step.plan.mirrors_lanes && !step.is_masked(); }
+
 void price_reversed(Bill& bill, const Recipe& recipe) {
+  if (bill.plan.mirrors_lanes && !bill.is_masked) return price_contiguous(bill, recipe);
   const Type type = bill.type_of(recipe);
   const int pieces = bill.pieces_of(recipe);
   const bool is_masked = bill.active(recipe.mask, type.lanes);
@@ -70,6 +77,7 @@ ValueId reversed(Emitter& out, ValueId vector) {
 
 ValueId load_reversed(Step& step, RecipeId id, int lanes, int index) {
   const Recipe& recipe = step.plan[id];
+  if (is_mirrored(step)) return load_from(step, recipe, 1 - step.lanes, lanes, index);
   const ValueId lowest = index_at(step, recipe, 1 - (index + 1) * lanes);
   const ValueId mask = reversed(step.out, step.active(recipe.mask, lanes, index));
   const ValueId base = step.scalar(recipe.base());
@@ -77,6 +85,7 @@ ValueId load_reversed(Step& step, RecipeId id, int lanes, int index) {
 }
 
 void execute_reverse_store(Step& step, RecipeId id) {
+  if (is_mirrored(step)) return store_from(step, id, 1 - step.lanes);
   const Recipe& recipe = step.plan[id];
   const int lanes = step.lanes_of(id);
   for (int k = 0; k < step.pieces_of(recipe); ++k) {

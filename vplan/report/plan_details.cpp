@@ -124,7 +124,7 @@ class DetailWriter {
       case RecipeKind::PartialStore:
       case RecipeKind::Store: return "";
       case RecipeKind::ReverseLoad:
-      case RecipeKind::ReverseStore: return "reversed";
+      case RecipeKind::ReverseStore: return plan_.mirrors_lanes ? "downwards, with no shuffle" : "reversed";
       case RecipeKind::UniformLoad:
       case RecipeKind::UniformStore: return "uniform";
       case RecipeKind::DelayedLoad: return "kept in registers since it was stored";

@@ -57,10 +57,10 @@ class NestWriter {
 
   void nests() {
     using Form = void (NestWriter::*)();
-    const Form form = draft_.random.pick<Form>({&NestWriter::product, &NestWriter::product, &NestWriter::product,
-                                                &NestWriter::columns, &NestWriter::solve, &NestWriter::wavefront,
-                                                &NestWriter::neighbours, &NestWriter::scaled_rows,
-                                                &NestWriter::anything, &NestWriter::anything, &NestWriter::cursor});
+    const Form form = draft_.random.pick<Form>(
+        {&NestWriter::product, &NestWriter::product, &NestWriter::product, &NestWriter::columns, &NestWriter::solve,
+         &NestWriter::wavefront, &NestWriter::neighbours, &NestWriter::scaled_rows, &NestWriter::anything,
+         &NestWriter::anything, &NestWriter::cursor, &NestWriter::downwards});
     (this->*form)();
     if (!draft_.percent(20)) return;
     if (draft_.percent(50)) between_nests();
@@ -383,6 +383,20 @@ class NestWriter {
                                       "total += max({}, {})"}),
                   {part, read({row})});
     });
+  }
+
+  /// A row that is updated in place, from its end, once for each item.
+  void downwards() {
+    if (is_fast_) return scaled_rows();
+    const Counter item = counter("m");
+    const Counter place = counter("n");
+    const Text row = array("n + 2", /*is_written=*/true);
+    const auto update = [&] {
+      const Text before = format("{}[{} + {}]", {row, place.name, draft_.one_of({"0", "1", "1", "k"})});
+      const Text other = draft_.percent(15) ? format("{}({})", {type_, place.name}) : read(some_open(2));
+      fold(format("{}[{} + 2]", {row, place.name}), combined(before, other));
+    };
+    loop(item, [&] { loop(place, update, draft_.one_of({"n - 1..-1 step -1", "n - 1..k step -1"})); });
   }
 
   /// A subscript that runs on through the nest.
