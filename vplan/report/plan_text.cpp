@@ -167,6 +167,7 @@ std::string PlanText::skeleton() const {
     text += "scalar iterations first: " + std::to_string(skeleton.scalar_iterations_first) + "\n";
   }
   if (skeleton.head) text += "head: aligns " + name_of(skeleton.head->access) + "\n";
+  if (plan_.mirrors_lanes) text += "whole steps mirror their lanes\n";
   for (const Version& version : skeleton.versions) text += line_of(version);
   return text + "scalar remainder: " + std::string(kRemainders[static_cast<int>(skeleton.remainder)]) + "\n";
 }

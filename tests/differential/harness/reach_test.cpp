@@ -84,7 +84,7 @@ TEST(Generator, ReachesTheRarerMechanisms) {
       {"borders", [](const Compile& c) { return c.says("split at tests of its counter"); }},
       {"a ring", [](const Compile& c) { return c.says("split where a subscript wraps"); }},
       {"a reversed loop", [](const Compile& c) { return c.says("reversed, so that"); }},
-      {"mirrored lanes", [](const Compile& c) { return c.says("downwards, with no shuffle"); }},
+      {"mirrored lanes", [](const Compile& c) { return c.says("mirror their lanes"); }},
       {"a rerolled loop", [](const Compile& c) { return c.says("rolled up, since"); }},
       {"merged strips", changes("merge_strips")},
       {"an anchored window", changes("anchor_windows")},
