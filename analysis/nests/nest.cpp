@@ -95,11 +95,12 @@ bool Nest::is_made_by_users(ValueId value) const {
   return role == Role::Recomputed || (role == Role::Local && function[value].op == Op::Subscript);
 }
 
+bool reserves_memory(const ir::Inst& inst) {
+  return inst.op == Op::Scratch || (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0 && !inst.type.is_void());
+}
+
 bool Nest::passes_on_memory() const {
-  return std::ranges::any_of(results, [&](ValueId result) {
-    const ir::Inst& inst = function[result];
-    return inst.op == Op::Scratch || (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0);
-  });
+  return std::ranges::any_of(results, [&](ValueId result) { return reserves_memory(function[result]); });
 }
 
 LoopSet Nest::common_loops(StatementSet group) const {

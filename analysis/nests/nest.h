@@ -134,6 +134,9 @@ class Nest {
   std::uint32_t first_value = 0;
 };
 
+/// Whether it gives the address of new memory, on the stack or the heap.
+bool reserves_memory(const ir::Inst& inst);
+
 /// Fills in what `NestLoop` says of bounds.
 void analyze_bounds(Nest& nest);
 

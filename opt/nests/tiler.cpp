@@ -8,7 +8,6 @@
 namespace lanewise::opt::nests {
 namespace {
 
-using ir::Op;
 using Use = Product::Term::Use;
 
 /// Each tiled statement takes several loops to compile.
@@ -157,9 +156,7 @@ class Tiler : public Scheduler {
       if (!variable.scope.contains(loop)) continue;
       const ir::Inst& inst = nest_.function[variable.value];
       const bool is_sums = is_partial_sums(nest_, variable.value);
-      if ((inst.op == Op::Scratch && !(is_sums && allows_sums)) ||
-          (inst.op == Op::Call && (inst.flags & ir::kPureCall) == 0))
-        return std::nullopt;
+      if (analysis::reserves_memory(inst) && !(is_sums && allows_sums)) return std::nullopt;
       bytes += is_sums ? ir::kPartialSumBytes : std::max(inst.type.lane_bytes(), 1);
     }
     return bytes;

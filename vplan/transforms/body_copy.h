@@ -15,4 +15,15 @@ inline void adopt_copy(Candidate& candidate, opt::Copier& copier, ir::Function&&
   candidate.analyse_body();
 }
 
+/// Replaces the body by the copy that a `Rewriter` makes of it, with the given changes.
+template <class Rewriter, class Changes>
+void rewrite_body(Candidate& candidate, const Changes& changes) {
+  ir::Function copy = empty_like(candidate.body.function);
+  ir::Builder builder(copy);
+  Rewriter rewriter(*candidate.analyses, changes, builder);
+  rewriter.copy_function();
+  for (ir::ValueId& phi : candidate.body.phis) phi = rewriter.mapped(phi);
+  adopt_copy(candidate, rewriter, std::move(copy));
+}
+
 }  // namespace lanewise::vplan

@@ -133,14 +133,7 @@ class LoadMerger : public opt::Copier {
 
 Obstacle merge_loads(Candidate& candidate) {
   const std::vector<Merger> mergers = find_mergers(candidate);
-  if (mergers.empty()) return {};
-  Body& body = candidate.body;
-  ir::Function merged = empty_like(body.function);
-  ir::Builder builder(merged);
-  LoadMerger merger(*candidate.analyses, mergers, builder);
-  merger.copy_function();
-  for (ValueId& phi : body.phis) phi = merger.mapped(phi);
-  adopt_copy(candidate, merger, std::move(merged));
+  if (!mergers.empty()) rewrite_body<LoadMerger>(candidate, mergers);
   return {};
 }
 

@@ -62,7 +62,7 @@ class Unmasker : public opt::Copier {
 }  // namespace
 
 Obstacle unmask_scratch_stores(Candidate& candidate) {
-  Body& body = candidate.body;
+  const Body& body = candidate.body;
   ir::SmallVector<Update> updates;
   std::size_t tried = 0;
   for (ir::BlockId block : body.function.order) {
@@ -73,13 +73,7 @@ Obstacle unmask_scratch_stores(Candidate& candidate) {
       if (load != ValueId::none) updates.push_back({value, load});
     }
   }
-  if (updates.empty()) return {};
-  ir::Function copy = empty_like(body.function);
-  ir::Builder builder(copy);
-  Unmasker unmasker(*candidate.analyses, updates, builder);
-  unmasker.copy_function();
-  for (ValueId& phi : body.phis) phi = unmasker.mapped(phi);
-  adopt_copy(candidate, unmasker, std::move(copy));
+  if (!updates.empty()) rewrite_body<Unmasker>(candidate, updates);
   return {};
 }
 
