@@ -31,7 +31,7 @@ constexpr Habit kNameHabits[] = {
     {" True False TRUE FALSE ", "write `true` or `false`"},
     {" def func function void sub ", "an entry point starts with `kernel`, and a helper with `fn`"},
     {" import include use from ", "there is nothing to import: every built-in function is always there"},
-    {" np numpy math Math std ", "built-in functions have no prefix: `sqrt(x)`"},
+    {" np numpy math Math ", "built-in functions have no prefix: `sqrt(x)`"},
     {" range arange ", "a loop is written `for i in 0..n`, or `for i in a..b step s`"},
     {" loop ", "write `while true`"},
     {" switch match ", "write a chain of `if` and `else if`"},
@@ -46,22 +46,22 @@ constexpr Habit kNameHabits[] = {
     {" char byte unsigned uint uint8 uint8_t uint16 uint16_t uint32 uint32_t uint64 uint64_t ",
      "the unsigned types are `u8`, `u16`, `u32` and `u64`"},
     {" boolean ", "the type is called `bool`"},
-    {" fabs fabsf absolute ", "write `abs`"},
-    {" amin ", "write `min`"},
-    {" fmin fminf minimum ", "write `min(a, b)`, and mind NaN: it wins as `a`, and loses as `b`"},
-    {" amax ", "write `max`"},
-    {" fmax fmaxf maximum ", "write `max(a, b)`, and mind NaN: it wins as `a`, and loses as `b`"},
-    {" clip ", "write `clamp(x, lo, hi)`"},
+    {" float16 half ", "the type is called `f16`"},
+    {" bfloat16 ", "the type is called `bf16`"},
+    {" fabsf ", "write `abs`"},
+    {" fminf fmaxf ", "write `fmin` or `fmax`"},
+    {" add subtract multiply divide true_divide negative square ", "write the operator: `a + b`, `-a`, `a ** 2`"},
+    {" logical_and logical_or logical_xor logical_not ", "write `&`, `|`, `^` or `~`"},
+    {" transpose ", "write `m.T`"},
     {" select ifelse ", "write `where(condition, a, b)`"},
     {" ln ", "the natural logarithm is `log`"},
-    {" floor_divide floordiv ", "write `a // b`"},
-    {" fmod ", "write `a % b`"},
-    {" power powi ", "write `x ** y`"},
+    {" floordiv ", "write `a // b`"},
+    {" powi ", "write `x ** y`"},
     {" rsqrt ", "write `1 / sqrt(x)`"},
-    {" rint nearbyint ", "write `round`"},
-    {" arcsin arccos arctan arctan2 ", "write `asin`, `acos`, `atan` or `atan2`"},
-    {" mean average ", "for one dimension, write `sum(f64(x)) / f64(len(x))`"},
-    {" dot ", "write `sum(a * b)`, or for integers `sum(i64(a) * i64(b))`"},
+    {" nearbyint around ", "write `round`"},
+    {" average ", "write `mean`"},
+    {" dot ", "write `a @ b`"},
+    {" outer ", "write `a[:, None] * b`"},
     {" size length shape ", "`len(x)` is the first dimension, and a parameter names its own: `m: f32[rows, cols]`"},
     {" zeros empty zeros_like empty_like ", "`var t: f64[n]` declares a zero-filled array"},
     {" print printf println ", "a kernel cannot print: return the value, or write it to an `out` array"},
@@ -120,7 +120,7 @@ std::string_view hint_for_tokens(const Token& previous, const Token& current) {
   if (are(Equal, Assign) || are(NotEqual, Assign)) return "write `==` or `!=`";
   if (are(ShiftRight, Greater)) return "`>>` on an unsigned type shifts in zeros";
   if (previous.kind == TypeName && current.kind == Name) return "the type follows the name: `x: f32`";
-  if (current.kind == Dot) return "there are no methods or fields: write `len(x)`, `sum(x)` or `sqrt(x)`";
+  if (current.kind == Dot) return "there are no methods, and no fields but `.T`: write `len(x)`, `sum(x)` or `sqrt(x)`";
   if (current.kind == If && !current.starts_line) return "a choice of values is written `condition ? a : b`";
   return {};
 }

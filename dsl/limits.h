@@ -10,6 +10,7 @@ inline constexpr std::size_t kMaxSourceBytes = std::size_t{4} << 20;
 inline constexpr std::size_t kMaxTreeBytes = std::size_t{256} << 20;
 inline constexpr int kMaxRank = 8;
 inline constexpr std::size_t kMaxParameters = 1024;
+inline constexpr std::size_t kMaxTypeVariables = 8;
 
 /// Brackets and blocks inside one another, as written.
 inline constexpr int kMaxNesting = 128;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <type_traits>
 
+#include "dsl/halves.h"
+
 namespace lanewise::dsl {
 namespace {
 
@@ -47,6 +49,12 @@ Bits convert(Type result, Type operand, Bits bits) {
   if (result == Type::Bool) return bits != 0 ? 1 : 0;
   if (!is_float(result)) return wrap(result, bits);
   return is_signed(operand) ? to_float(result, static_cast<std::int64_t>(bits)) : to_float(result, bits);
+}
+
+/// Every value of every type, exactly.
+long double exact_value(Type type, Bits bits) {
+  if (is_float(type)) return type == Type::F32 ? decode<float>(bits) : decode<double>(bits);
+  return static_cast<long double>(widen(type, bits));
 }
 
 template <class Number>
@@ -154,6 +162,8 @@ Bits apply(Op op, Type result, Type operand, std::span<const Bits> args) {
     case Op::Where: return args[0] != 0 ? args[1] : args[2];
     case Op::Bitcast:
     case Op::Rarely: return args[0];
+    case Op::RoundToF16: return encode(round_to_half(Type::F16, exact_value(operand, args[0])));
+    case Op::RoundToBF16: return encode(round_to_half(Type::BF16, exact_value(operand, args[0])));
     case Op::Saturate:
       if (!is_float(operand)) return static_cast<Bits>(saturate(result, widen(operand, args[0])));
       [[fallthrough]];

@@ -22,9 +22,12 @@ enum class Op : std::uint8_t {
   Popcount, Clz, Ctz, AddSat, SubSat, MulHi, Avg, DivFloor, ModFloor,
   AbsDiff,                       // Gives the unsigned type of the same width.
   Convert, Saturate, Bitcast,    // From the operand's type to the result's.
+  RoundToF16, RoundToBF16,       // Any type to the nearest value of the storage type, as an f32.
   Rarely, TruncateInRange,       // Only in the prelude: the identity on `bool`; f32 to i32 or f64 to i64.
   // clang-format on
 };
+
+constexpr Op rounding_to(Type half) { return half == Type::F16 ? Op::RoundToF16 : Op::RoundToBF16; }
 
 /// Whether the operation fails where its second operand is zero.
 constexpr bool divides_integers(Op op, Type type) {

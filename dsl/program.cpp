@@ -10,16 +10,24 @@ namespace {
 
 constexpr Position kStart{1, 1};
 
-void check_items(std::span<const syntax::Item> items, Program& program, Reporter& reporter) {
+/// Which kernel to check for which types. Without a name, every item is checked.
+struct Choice {
+  std::string_view kernel;
+  std::span<const Type> types;
+};
+
+void check_items(std::span<const syntax::Item> items, const Choice& choice, Program& program, Reporter& reporter) {
   Module module(*program.arena, reporter, false);
   ArenaList<Module::Entry*> entries(*program.arena);
   for (const syntax::Item& item : items) {
     Module::Entry* entry = module.add(item.name, item.position, {.syntax = &item, .line = item.position.line});
     if (entry != nullptr) entries.push_back(entry);
   }
+  if (!choice.kernel.empty()) program.kernels = {module.instantiate(*module.find(choice.kernel), choice.types, kStart)};
+
   std::uint64_t size = 0;
   for (Module::Entry* entry : entries.span()) {
-    module.resolve(*entry, entry->syntax->position);
+    if (choice.kernel.empty()) module.resolve(*entry, entry->syntax->position);
     const Function* function = entry->function;
     if (function == nullptr) continue;
     if (function->kind == FunctionKind::Extern) {
@@ -33,8 +41,12 @@ void check_items(std::span<const syntax::Item> items, Program& program, Reporter
   }
 }
 
+std::span<const syntax::Item> parse_kernels(std::string_view text, Arena& arena, Reporter& reporter) {
+  return syntax::parse(text, arena, reporter);
+}
+
 template <class Parse>
-Program check_with(std::string_view source, Severity traps, Parse parse) {
+Program check_with(std::string_view source, Severity traps, Parse parse, const Choice& choice = {}) {
   Program program;
   program.arena = std::make_shared<Arena>();
   Reporter reporter(traps);
@@ -43,7 +55,7 @@ Program check_with(std::string_view source, Severity traps, Parse parse) {
       reporter.refuse(kStart, concat("the source is too large: the limit is ", kMaxSourceBytes >> 20, " MiB"));
     }
     program.source = program.arena->copy(source);
-    check_items(parse(program.source, *program.arena, reporter), program, reporter);
+    check_items(parse(program.source, *program.arena, reporter), choice, program, reporter);
   } catch (const Arena::Full&) {
     if (reporter.error_count() == 0) {
       reporter.error(kStart,
@@ -62,10 +74,10 @@ Program check_with(std::string_view source, Severity traps, Parse parse) {
 
 }  // namespace
 
-Program check(std::string_view source, Severity traps) {
-  return check_with(source, traps, [](std::string_view text, Arena& arena, Reporter& reporter) {
-    return syntax::parse(text, arena, reporter);
-  });
+Program check(std::string_view source, Severity traps) { return check_with(source, traps, parse_kernels); }
+
+Program check_instance(std::string_view source, Severity traps, std::string_view kernel, std::span<const Type> types) {
+  return check_with(source, traps, parse_kernels, {kernel, types});
 }
 
 Program check_formula(std::string_view source, std::span<const formula::Operand> operands) {

@@ -27,6 +27,9 @@ struct Program {
 /// floating-point mode.
 Program check(std::string_view source, Severity traps = Severity::Error);
 
+/// The same for the generic `kernel` of a source without errors, which becomes a program of that one kernel.
+Program check_instance(std::string_view source, Severity traps, std::string_view kernel, std::span<const Type> types);
+
 /// The same for a formula, which becomes a program of one kernel: see formula/formula.h.
 Program check_formula(std::string_view source, std::span<const formula::Operand> operands);
 

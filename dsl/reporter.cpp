@@ -11,7 +11,7 @@ namespace lanewise::dsl {
 bool Reporter::add(Severity severity, Position position, std::string_view message, std::string_view hint) {
   const bool is_repeat = std::ranges::any_of(
       diagnostics_, [&](const Diagnostic& other) { return other.position == position && other.severity == severity; });
-  if (!is_repeat) diagnostics_.push_back({severity, position, std::string(message), std::string(hint)});
+  if (!is_repeat) diagnostics_.push_back({severity, position, std::string(message) + instance, std::string(hint)});
   return !is_repeat;
 }
 

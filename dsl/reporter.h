@@ -23,6 +23,9 @@ class Reporter {
   [[noreturn]] void refuse(Position position, std::string_view message, std::string_view hint = {});
   [[noreturn]] void refuse_depth(Position position);
 
+  /// Ends each message, to say which instance of a generic function it is about.
+  std::string instance;
+
   std::size_t error_count() const { return errors_; }
   /// In source order.
   std::vector<Diagnostic> take();

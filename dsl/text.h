@@ -35,6 +35,7 @@ inline std::string counted(std::size_t count, std::string_view noun) {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 constexpr bool is_utf8_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 }  // namespace lanewise::dsl

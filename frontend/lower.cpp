@@ -1,5 +1,6 @@
 #include "frontend/lower.h"
 
+#include "frontend/emit/storage.h"
 #include "frontend/frame_layout.h"
 #include "frontend/walk/calls.h"
 #include "frontend/walk/parameters.h"
@@ -42,7 +43,11 @@ LoweredKernel lower(const dsl::Function& kernel, const Variant& variant) {
   bind_kernel_parameters(context, layout.parameters);
   lower_body(context);
   int result_slot = layout.results;
-  for (ValueId value : activation.results) emit.op(ir::Op::Result, ir::kVoid, {value}, result_slot++);
+  for (std::size_t k = 0; k < kernel.results.size(); ++k) {
+    const dsl::Type type = kernel.results[k];
+    const ValueId value = dsl::is_half(type) ? to_storage(emit, type, activation.results[k]) : activation.results[k];
+    emit.op(ir::Op::Result, ir::kVoid, {value}, result_slot++);
+  }
   emit.finish();
   emit.charge(kernel.position);
 

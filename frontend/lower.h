@@ -7,6 +7,7 @@
 
 #include "dsl/failure.h"
 #include "dsl/tree.h"
+#include "frontend/call_sizes.h"
 #include "ir/function.h"
 
 namespace lanewise::frontend {
@@ -43,18 +44,23 @@ struct KnownValue {
   bool operator==(const KnownValue&) const = default;
 };
 
-/// The assumptions under which a kernel is compiled. The default is dense, row-major arrays that do not overlap.
+/// The assumptions under which a kernel is compiled. The default is dense, row-major arrays that do not overlap, and
+/// whose sizes agree without stretching.
 struct Variant {
   std::vector<ArrayVariant> arrays;  // Empty, or one for each parameter (ignored for scalars).
   std::vector<KnownValue> known;
-
-  bool operator==(const Variant&) const = default;
+  /// The frame of a call, whose axes of size 1 are to stretch as they do there.
+  const std::uint64_t* example = nullptr;
+  /// Instead, the code finds out for itself which do, and needs no guards.
+  bool suits_all_sizes = false;
 };
 
 struct LoweredKernel {
   ir::Function function;
   std::vector<dsl::FailureSite> failures;  // By the index that `fail` reports.
-  bool calls_helpers = false;              // Otherwise the slots of helpers and externs are not read.
+  MismatchedShapes mismatched_shapes;
+  StretchGuards guards;
+  bool calls_helpers = false;  // Otherwise the slots of helpers and externs are not read.
 };
 
 /// Instructions, blocks and phi inputs in one kernel.

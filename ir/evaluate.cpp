@@ -116,6 +116,26 @@ std::int64_t evaluate_float(Op op, std::span<const std::int64_t> args) {
   }
 }
 
+constexpr int kHalfSign = 0x8000;
+constexpr int kHalfInfinity = 0x7C00;
+
+float from_half(std::int64_t bits) {
+  const auto size = static_cast<int>(bits & (kHalfSign - 1));
+  const int exponent = std::max(size >> 10, 1);
+  float value = std::ldexp(static_cast<float>(size - ((exponent - 1) << 10)), exponent - 25);
+  if (size >= kHalfInfinity) value = size == kHalfInfinity ? INFINITY : NAN;
+  return (bits & kHalfSign) != 0 ? -value : value;
+}
+
+int to_half(float value) {
+  const int sign = std::signbit(value) ? kHalfSign : 0;
+  if (std::isnan(value)) return sign | kHalfInfinity | 0x200;
+  const float size = std::min(std::fabs(value), 0x1p16F);
+  const int exponent = std::ilogb(std::max(size, 0x1p-14F));
+  // A significand that rounds up to 2 carries into the exponent.
+  return sign | (((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent))));
+}
+
 Wide convert(Op op, Type to, Type from, std::int64_t a) {
   const auto real = [&] { return from == kF32 ? decode<float>(a) : decode<double>(a); };
   switch (op) {
@@ -130,6 +150,8 @@ Wide convert(Op op, Type to, Type from, std::int64_t a) {
     case Op::FToSInRange: return clamp_signed(to, truncate(real()));
     case Op::FToSmall: return truncate(real());
     case Op::FToU: return clamp_unsigned(to, truncate(real()));
+    case Op::FromHalf: return encode(from_half(a));
+    case Op::ToHalf: return to_half(decode<float>(a));
     case Op::FConvert: return round_to(to, real());
     default: not_lanewise();
   }

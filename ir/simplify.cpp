@@ -267,6 +267,7 @@ class Simplifier {
         return b_.convert(Op::SToF, type_.element(), b_.convert(left_.op, kI32, inner));
       }
       case Op::FConvert: return left_.op == Op::FConvert && type_.scalar == Scalar::F32 ? inner : kNone;
+      case Op::ToHalf: return left_.op == Op::FromHalf ? inner : kNone;
       case Op::Bitcast:
         if (left_.type == type_) return x_;
         return left_.op == Op::Bitcast ? b_.op(Op::Bitcast, type_, {inner}) : kNone;

@@ -78,6 +78,8 @@ class Typing {
       case Op::FToU: return from.is_float() && to.is_integer();
       case Op::FToSInRange: return from.is_float() && is_i32_or_i64(to);
       case Op::FToSmall: return from.is_float() && to.is_integer() && !is_i32_or_i64(to);
+      case Op::FromHalf: return from.scalar == Scalar::I16 && to.scalar == Scalar::F32;
+      case Op::ToHalf: return from.scalar == Scalar::F32 && to.scalar == Scalar::I16;
       case Op::FConvert: return from.is_float() && to.is_float() && from != to;
       default: return from.is_integer() && to.is_integer() && from.bits() > to.bits();
     }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "dsl/derived.h"
 #include "dsl/text.h"
 #include "ir/kernel_info.h"
+#include "runtime/compile/scope.h"
 #include "runtime/scalar.h"
 
 namespace lanewise::runtime {
@@ -13,7 +15,8 @@ namespace {
 constexpr std::size_t kManyVariants = 64;
 
 Port port_for(dsl::Type type, int rank, int slot, bool writable) {
-  return {static_cast<std::int32_t>(type), rank, slot, static_cast<std::int16_t>(dsl::size_of(type)), writable};
+  const auto number = static_cast<std::int32_t>(type);
+  return {number, rank, slot, static_cast<std::int16_t>(lw_type_size(number)), writable};
 }
 
 frontend::KnownValue resolve(const dsl::Function& kernel, const lw_binding& binding) {
@@ -43,8 +46,9 @@ frontend::KnownValue resolve(const dsl::Function& kernel, const lw_binding& bind
 
 }  // namespace
 
-Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known)
-    : unit(unit), function(function), known(std::move(known)), signature(function) {
+Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known,
+               std::shared_ptr<const dsl::Arena> tree)
+    : unit(unit), tree(std::move(tree)), function(function), known(std::move(known)), signature(function) {
   const frontend::FrameLayout layout = frontend::lay_out_frame(function);
   parameters.reserve(function.parameters.size());
   for (const dsl::Parameter& parameter : function.parameters) {
@@ -58,7 +62,29 @@ Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<fron
   frame_slots = externs_slot + static_cast<int>(unit.externs.size());
 }
 
-void Kernel::prepare(Phases& phases) const { add_variant({.interruptible = unit.is_interruptible()}, phases); }
+Kernel::~Kernel() = default;
+
+void Kernel::prepare(Phases& phases) const {
+  if (!is_generic()) add_variant({.interruptible = unit.is_interruptible()}, phases);
+}
+
+const lw_kernel& Kernel::instance(std::span<const dsl::Type> types) const {
+  const auto suits = [&](const Relative& relative) { return std::ranges::equal(relative.types, types); };
+  if (const Relative* found = relatives_.find(suits)) return *found->kernel;
+  const CompileScope scope;
+  const auto own = std::make_shared<Unit>(
+      ProgramText{.text = unit.source.text, .generic_kernel = function.name, .types = types}, unit.options);
+  auto kernel = std::make_unique<lw_kernel>(*own, *own->program.kernels[0], known);
+  return *relatives_.add({{types.begin(), types.end()}, nullptr, own, std::move(kernel)}, suits).kernel;
+}
+
+const Kernel& Kernel::counter_of(const dsl::Expr& mask) const {
+  const auto suits = [&](const Relative& relative) { return relative.mask == &mask; };
+  if (const Relative* found = relatives_.find(suits)) return *found->kernel;
+  const auto arena = std::make_shared<dsl::Arena>();
+  const dsl::Function& counter = dsl::counter_of(function, parameters.size() - 1, mask, *arena);
+  return *relatives_.add({{}, &mask, nullptr, std::make_unique<lw_kernel>(unit, counter, known, arena)}, suits).kernel;
+}
 
 const Compiled& Kernel::variant(const VariantKey& key) const {
   if (const Compiled* found = find_variant(key)) return *found;
@@ -66,11 +92,9 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
   return add_variant(key, unreported);
 }
 
-const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey& general_key,
-                                      const std::uint64_t* frame) const {
-  const ShortSizes::Key sizes = general.short_sizes.key_for(frame);
-  if (sizes == 0) return general;
-  const VariantKey key{general_key.arrays, general_key.interruptible, sizes};
+const Compiled& Kernel::sized_variant(const Compiled& general, VariantKey key) const {
+  key.sizes = general.short_sizes.key_for(key.frame);
+  if (key.sizes == 0) return general;
   const Compiled* sized = find_variant(key);
   // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
   if (sized == nullptr && (function.fast || variants_.counts().of_sizes < kManyVariants)) {
@@ -86,7 +110,8 @@ bool Kernel::overwrites(std::size_t index) const {
   std::uint64_t bits = overwritten_.load(std::memory_order_relaxed);
   if (bits == 0) {
     bits = std::uint64_t{1} << kKnown;
-    for (const std::size_t parameter : overwritten_parameters(unit, function, {.known = known})) {
+    for (const std::size_t parameter :
+         overwritten_parameters(unit, function, {.known = known, .suits_all_sizes = true})) {
       if (parameter < kKnown) bits |= std::uint64_t{1} << parameter;
     }
     overwritten_.store(bits, std::memory_order_relaxed);
@@ -99,15 +124,38 @@ bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >=
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,
                                     std::vector<frontend::KnownValue> sizes) const {
   sizes.insert(sizes.begin(), known.begin(), known.end());
-  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()}, std::move(sizes)};
+  const frontend::Variant variant{
+      {key.arrays.begin(), key.arrays.end()}, std::move(sizes), key.frame, key.suits_all_sizes};
   const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
-  const bool is_direct =
-      key.arrays.empty() && key.sizes == 0 && unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
+  const bool is_direct = key.arrays.empty() && key.sizes == 0 && compiled.guards.hold(nullptr) &&
+                         unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
   if (is_direct) direct_[key.interruptible] = &compiled;
   return compiled;
 }
 
+const lw_kernel& instance_for(const Kernel& kernel, std::span<const lw_value> args, std::span<const lw_value> results) {
+  ir::SmallVector<dsl::Type, dsl::kMaxTypeVariables> types(kernel.function.type_variables.size(), dsl::Type::Void);
+  const auto take = [&](std::span<const Port> ports, std::span<const lw_value> values, bool only_arrays) {
+    for (std::size_t index = 0; index < std::min(ports.size(), values.size()); ++index) {
+      const auto declared = static_cast<dsl::Type>(ports[index].type);
+      const bool is_array = ports[index].rank != 0 && values[index].shape != nullptr;
+      if (!dsl::is_variable(declared) || lw_type_size(values[index].type) == 0 || (only_arrays && !is_array)) continue;
+      dsl::Type& type = types[dsl::index_of_variable(declared)];
+      if (type == dsl::Type::Void) type = static_cast<dsl::Type>(values[index].type);
+    }
+  };
+  take(kernel.parameters, args, true);
+  take(kernel.parameters, args, false);
+  take(kernel.results, results, false);
+  const auto* unbound = std::ranges::find(types, dsl::Type::Void);
+  if (unbound == types.end()) return kernel.instance(types);
+  throw Error(LW_ERROR_ARGUMENT,
+              dsl::concat("no argument of ", dsl::quoted(kernel.signature.get().text), " gives the type ",
+                          dsl::quoted(kernel.function.type_variables[unbound - types.begin()])));
+}
+
 std::vector<frontend::KnownValue> bind(const Kernel& kernel, std::span<const lw_binding> bindings) {
+  require_types(kernel.function);
   std::vector<frontend::KnownValue> known = kernel.known;
   for (const lw_binding& binding : bindings) {
     const frontend::KnownValue value = resolve(kernel.function, binding);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,11 @@ struct Port {
 /// A kernel, perhaps specialised, and the code that has been compiled for it so far.
 class Kernel {
  public:
-  Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known);
+  Kernel(const Unit& unit, const dsl::Function& function, std::vector<frontend::KnownValue> known,
+         std::shared_ptr<const dsl::Arena> tree = {});
+  ~Kernel();
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
 
   /// Compiles the variant that most calls will take.
   void prepare(Phases& phases) const;
@@ -34,18 +39,25 @@ class Kernel {
   /// Compiles on first use.
   const Compiled& variant(const VariantKey& key) const;
   /// The variant of `general` for the short sizes in a call's frame. Compiles on first use.
-  const Compiled& sized_variant(const Compiled& general, const VariantKey& general_key,
-                                const std::uint64_t* frame) const;
+  const Compiled& sized_variant(const Compiled& general, VariantKey key) const;
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
   /// Whether a call that succeeds writes all of a parameter before it reads it. Works that out on first use.
   bool overwrites(std::size_t index) const;
 
-  /// Machine code for dense arrays that do not overlap, if it exists and a call needs no deadline. Otherwise null.
+  bool is_generic() const { return !function.type_variables.empty(); }
+  /// Of a generic kernel. Checks it on first use.
+  const lw_kernel& instance(std::span<const dsl::Type> types) const;
+  /// For a formula: the kernel that counts the true elements of one of its masks.
+  const Kernel& counter_of(const dsl::Expr& mask) const;
+
+  /// Machine code for dense arrays that do not overlap or stretch, if it exists and a call needs no deadline. Otherwise
+  /// null.
   const Compiled* direct(bool interruptible) const { return direct_[interruptible].load(std::memory_order_acquire); }
 
   const Unit& unit;
+  const std::shared_ptr<const dsl::Arena> tree;  // Of a `function` that is not the unit's own.
   const dsl::Function& function;
   const std::vector<frontend::KnownValue> known;
   const Signature signature;
@@ -55,14 +67,27 @@ class Kernel {
   int frame_slots;
 
  private:
+  /// An instance, or the counter of a mask.
+  struct Relative {
+    std::vector<dsl::Type> types;
+    const dsl::Expr* mask;
+    std::shared_ptr<const Unit> unit;
+    std::unique_ptr<const lw_kernel> kernel;
+  };
+
   const Compiled& add_variant(const VariantKey& key, Phases& phases,
                               std::vector<frontend::KnownValue> sizes = {}) const;
 
   mutable Variants variants_;
+  mutable GrowingList<Relative> relatives_;
   mutable std::atomic<const Compiled*> direct_[2] = {};
   /// A bit for each of the first parameters, and the highest once they are known.
   mutable std::atomic<std::uint64_t> overwritten_ = 0;
 };
+
+/// The instance of a generic kernel for the types of a call's values. Throws `Error`.
+const lw_kernel& instance_for(const Kernel& kernel, std::span<const lw_value> args,
+                              std::span<const lw_value> results = {});
 
 /// The values of `kernel` that are known once `bindings` are added. Throws `Error`.
 std::vector<frontend::KnownValue> bind(const Kernel& kernel, std::span<const lw_binding> bindings);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
+#include "dsl/halves.h"
 #include "dsl/type.h"
 
 namespace lanewise::runtime {
@@ -33,10 +35,21 @@ inline void write_bytes(void* address, int size, dsl::Bits bits) {
   }
 }
 
-inline dsl::Bits load(dsl::Type type, const void* address) {
-  return dsl::wrap(type, read_bytes(address, dsl::size_of(type)));
+/// Between a value and its bytes, which differ for the 16-bit floats.
+inline dsl::Bits unpack(dsl::Type type, dsl::Bits bytes) {
+  return dsl::is_half(type) ? std::bit_cast<std::uint32_t>(dsl::unpack_half(type, bytes)) : dsl::wrap(type, bytes);
 }
 
-inline void store(dsl::Type type, void* address, dsl::Bits bits) { write_bytes(address, dsl::size_of(type), bits); }
+inline dsl::Bits pack(dsl::Type type, dsl::Bits value) {
+  return dsl::is_half(type) ? dsl::pack_half(type, std::bit_cast<float>(static_cast<std::uint32_t>(value))) : value;
+}
+
+inline dsl::Bits load(dsl::Type type, const void* address) {
+  return unpack(type, read_bytes(address, dsl::size_of(type)));
+}
+
+inline void store(dsl::Type type, void* address, dsl::Bits bits) {
+  write_bytes(address, dsl::size_of(type), pack(type, bits));
+}
 
 }  // namespace lanewise::runtime

@@ -11,7 +11,7 @@
 namespace lanewise::runtime {
 
 /// Such as `y: mut f32[n]`.
-std::string declaration_of(const dsl::Parameter& parameter);
+std::string declaration_of(const dsl::Function& kernel, const dsl::Parameter& parameter);
 
 /// A kernel's signature in the form that the C API hands out.
 class Signature {
@@ -30,6 +30,7 @@ class Signature {
   std::vector<const char*> dimensions_;
   std::vector<lw_parameter> parameters_;
   std::vector<std::int32_t> result_types_;
+  std::vector<const char*> type_variables_;
   lw_signature signature_;
 };
 

@@ -1,10 +1,12 @@
 #include "dsl/check/constant.h"
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <vector>
 
 #include "dsl/chain.h"
+#include "dsl/halves.h"
 #include "dsl/limits.h"
 #include "dsl/text.h"
 
@@ -88,11 +90,12 @@ class ConstantEvaluator::Activation {
     const Table& table = *expr.arg(0).table;
     const auto length = static_cast<Bits>(table.length);
     if (expr.kind == ExprKind::Length) return length;
-    const std::optional<Bits> index = value(expr.arg(1));
+    const Expr& subscript = expr.arg(1);
+    const std::optional<Bits> index = subscript.kind == ExprKind::FromEnd ? length + subscript.bits : value(subscript);
     if (!index || *index >= length) return std::nullopt;
     Bits bits = 0;
     std::memcpy(&bits, &table.bytes[*index * size_of(table.type)], size_of(table.type));
-    return wrap(table.type, bits);
+    return is_half(table.type) ? std::bit_cast<std::uint32_t>(unpack_half(table.type, bits)) : wrap(table.type, bits);
   }
 
   [[gnu::noinline]] std::optional<Bits> first_result(const Expr& expr, std::optional<Bits> first) {

@@ -6,7 +6,11 @@
 #include <ranges>
 
 #include "dsl/chain.h"
+#include "dsl/check/generics.h"
+#include "dsl/check/numpy_calls.h"
+#include "dsl/check/subscripts.h"
 #include "dsl/habits.h"
+#include "dsl/halves.h"
 #include "dsl/text.h"
 
 // Functions that word errors are kept out of line, so that those which recurse have small frames.
@@ -21,26 +25,8 @@ constexpr std::string_view kPi = "3.14159265358979323846264338327950288";
 bool is_error(const Expr* expr) { return expr->type == Type::Error; }
 bool is_number(const Node& node) { return node.kind == NodeKind::Integer || node.kind == NodeKind::Float; }
 
-template <class AnyRule>
-const AnyRule* find_rule(std::span<const AnyRule> rules, std::string_view name) {
-  const auto found = std::ranges::find(rules, name, &AnyRule::name);
-  return found == rules.end() ? nullptr : &*found;
-}
-
 bool is_builtin(std::string_view name) {
-  return find_rule(builtin_rules(false), name) != nullptr || find_rule(reduction_rules(), name) != nullptr ||
-         name == "len" || name == "cumsum";
-}
-
-Type sum_type(Type element) {
-  if (is_float(element)) return element;
-  return is_unsigned(element) ? Type::U64 : Type::I64;
-}
-
-void warn_if_negative_index(Reporter& reporter, const Expr& index) {
-  if (index.kind != ExprKind::Literal || static_cast<std::int64_t>(index.bits) >= 0) return;
-  reporter.warning(index.position, "there are no negative indices, so this fails if it is reached",
-                   concat("count from the end with `len(x) - ", -index.bits, "`"));
+  return find_rule(builtin_rules(false), name) != nullptr || find_rule(array_rules(), name) != nullptr;
 }
 
 std::string hint_for_read_only(const Local& local) {
@@ -52,8 +38,8 @@ std::string hint_for_read_only(const Local& local) {
     case Local::Origin::Counter: return "use `step`, or a `while` loop with a `var`";
     default:
       if (local.rank == 0) return "declare it with `var` instead of `let`";
-      return concat("it names a computed array, or a view of a read-only one; `var t: ", local.type,
-                    "[n]` declares one to write to");
+      return concat("it names a computed array, or a view of a read-only one; `var ", local.name,
+                    " = ...` makes a copy to write to");
   }
 }
 
@@ -73,9 +59,12 @@ const Expr* ExpressionChecker::value(const Node& node) {
       return operate(binary_rule(node.op), node.position, values(node.args));
     case NodeKind::Conditional: return operate(conditional_rule(), node.position, values(node.args));
     case NodeKind::Conversion:
-    case NodeKind::Saturate: return conversion(node, values(node.args));
+    case NodeKind::Saturate: return conversion(node, scope_.resolve(node.type), values(node.args));
     case NodeKind::Call: return single_result(call(node));
     case NodeKind::Index: return index(node);
+    case NodeKind::Transpose: return typer_.transpose(value(*node.args[0]), node.position);
+    case NodeKind::Keyword:
+    case NodeKind::Tuple: return misplaced(node);
     default: return leaf(node);
   }
 }
@@ -172,7 +161,7 @@ bool ExpressionChecker::require_writable(const Expr& place) {
 
 bool ExpressionChecker::names_value(std::string_view name) {
   if (scope_.find(name) != nullptr) return true;
-  Module::Entry* entry = module_.find(name);
+  Module::Entry* entry = find_item(name);
   const syntax::Item* item = entry != nullptr ? module_.syntax_of(*entry) : nullptr;
   return item != nullptr && item->is_constant;
 }
@@ -186,7 +175,7 @@ bool ExpressionChecker::names_value(std::string_view name) {
 
 const Expr* ExpressionChecker::name(const Node& node) {
   if (const Local* local = scope_.find(node.text)) return typer_.variable(*local, node.position);
-  if (Module::Entry* entry = module_.find(node.text)) {
+  if (Module::Entry* entry = find_item(node.text)) {
     if (!names_value(node.text)) return unknown(node);
     module_.resolve(*entry, node.position);
     return entry->value != nullptr ? typer_.mention(entry->value, node.position) : Typer::error();
@@ -206,8 +195,7 @@ const Expr* ExpressionChecker::name(const Node& node) {
   for (const auto& [known, entry] : module_.entries()) spelling.consider(known);
   if (is_call) {
     for (const Rule& rule : builtin_rules(false)) spelling.consider(rule.name);
-    for (const ReductionRule& rule : reduction_rules()) spelling.consider(rule.name);
-    for (const std::string_view known : {"len", "cumsum"}) spelling.consider(known);
+    for (const ArrayRule& rule : array_rules()) spelling.consider(rule.name);
   } else {
     for (const Local* local = scope_.latest(); local != nullptr; local = local->previous)
       spelling.consider(local->name);
@@ -220,21 +208,25 @@ const Expr* ExpressionChecker::name(const Node& node) {
 }
 
 const Expr* ExpressionChecker::type_limit(const Node& node) {
+  const Type type = scope_.resolve(node.type);
   const bool is_max = node.kind == NodeKind::TypeMax;
   Bits bits = is_max ? 1 : 0;
-  if (is_integer(node.type)) bits = is_max ? max_of(node.type) : min_of(node.type);
-  if (node.type == Type::F32) bits = std::bit_cast<std::uint32_t>(is_max ? FLT_MAX : -FLT_MAX);
-  if (node.type == Type::F64) bits = std::bit_cast<Bits>(is_max ? DBL_MAX : -DBL_MAX);
-  return typer_.literal(node.type, bits, node.position);
+  if (is_integer(type)) bits = is_max ? max_of(type) : min_of(type);
+  if (value_type(type) == Type::F32) {
+    const float largest = is_half(type) ? largest_half(type) : FLT_MAX;
+    bits = std::bit_cast<std::uint32_t>(is_max ? largest : -largest);
+  }
+  if (type == Type::F64) bits = std::bit_cast<Bits>(is_max ? DBL_MAX : -DBL_MAX);
+  return typer_.literal(value_type(type), bits, node.position);
 }
 
-[[gnu::noinline]] const Expr* ExpressionChecker::conversion(const Node& node, Exprs args) {
+[[gnu::noinline]] const Expr* ExpressionChecker::conversion(const Node& node, Type type, Exprs args) {
   if (args.size() != 1) return typer_.error(node.position, concat("a conversion takes 1 argument, not ", args.size()));
-  if (node.kind == NodeKind::Conversion) return typer_.convert(args[0], node.type, node.position);
-  if (!typer_.require("saturate", Domain::Integers, node.type, node.position)) return Typer::error();
+  if (node.kind != NodeKind::Saturate || type == Type::Error) return typer_.convert(args[0], type, node.position);
+  if (!typer_.require("saturate", Domain::Integers, type, node.position)) return Typer::error();
   // Converting a float saturates already, and a `bool` always fits.
   const bool may_wrap = is_integer(args[0]->type) || args[0]->type == Type::AnyNumber;
-  return typer_.convert(args[0], node.type, node.position, may_wrap ? Op::Saturate : Op::Convert);
+  return typer_.convert(args[0], type, node.position, may_wrap ? Op::Saturate : Op::Convert);
 }
 
 [[gnu::noinline]] const Expr* ExpressionChecker::single_result(const Expr* call) {
@@ -249,73 +241,55 @@ const Expr* ExpressionChecker::type_limit(const Node& node) {
 
 [[gnu::noinline]] const Expr* ExpressionChecker::index(const Node& node) {
   const std::span<const Expr*> args(module_.arena().allocate<const Expr*>(node.args.size()), node.args.size());
-  for (std::size_t index = 0; index < args.size(); ++index) args[index] = subscript(*node.args[index]);
-  return index_into(node, args);
+  args[0] = value(*node.args[0]);
+  for (std::size_t index = 1; index < args.size(); ++index) args[index] = subscript(*node.args[index]);
+  return apply_subscripts(typer_, module_.arena(), node, args);
 }
 
 const Expr* ExpressionChecker::subscript(const Node& node) {
-  if (node.kind != NodeKind::Slice) return value(node);
+  const auto marker = [&](ExprKind kind) { return typer_.make(kind, Type::I64, 0, node.position); };
+  const bool names_new_axis = node.kind == NodeKind::Name && (is_none(node) || node.text == "newaxis");
+  if (node.kind == NodeKind::NewAxis || (names_new_axis && !names_value(node.text))) return marker(ExprKind::NewAxis);
+  if (node.kind == NodeKind::Ellipsis) return marker(ExprKind::Omitted);
+  if (node.kind != NodeKind::Slice) {
+    const Expr* index = value(node);
+    return index->rank == 0 ? typer_.subscript(index) : index;
+  }
   const Module::Descent descent(module_, 1, node.position);
   const std::span<const Expr*> parts(module_.arena().allocate<const Expr*>(3), 3);
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const Node& part = *node.args[index];
-    parts[index] =
-        part.kind == NodeKind::Omitted ? typer_.make(ExprKind::Omitted, Type::I64, 0, node.position) : integer(part);
+    if (part.kind == NodeKind::Omitted || (is_none(part) && !names_value(part.text))) {
+      parts[index] = marker(ExprKind::Omitted);
+    } else {
+      parts[index] = index < 2 ? typer_.subscript(scalar(part)) : integer(part);
+    }
   }
   if (std::ranges::any_of(parts, is_error)) return Typer::error();
-  if (parts[2]->kind == ExprKind::Omitted) {
-    warn_if_negative_index(module_.reporter(), *parts[0]);
-    warn_if_negative_index(module_.reporter(), *parts[1]);
-  }
   return typer_.make(ExprKind::Slice, Type::I64, 0, node.position, parts);
 }
 
-[[gnu::noinline]] const Expr* ExpressionChecker::index_into(const Node& node, std::span<const Expr*> args) {
-  if (std::ranges::any_of(args, is_error)) return Typer::error();
-  const Expr& array = *args[0];
-  const std::string name = name_of(array).empty() ? "this" : std::string(name_of(array));
-  if (array.rank == 0) {
-    if (array.kind == ExprKind::Index)
-      return typer_.error(node.position, concat("too many indices for ", quoted(name)));
-    return typer_.error(node.position,
-                        concat(name_of(array).empty() ? name : quoted(name), " is a scalar, and cannot be indexed"));
-  }
-  if (!array.is_view()) {
-    return typer_.error(node.position, "a computed array cannot be indexed", "name it first: `let t = x + y`");
-  }
-  if (args.size() - 1 > array.rank) {
-    return typer_.error(
-        node.position, concat("too many indices for ", quoted(name), ", which has ", counted(array.rank, "dimension")));
-  }
-  const auto access = [&](ExprKind kind, int rank) {
-    Expr* expr = typer_.make(kind, array.type, rank, node.position, args);
-    expr->text = &node.text;
-    return expr;
-  };
-  int rank = array.rank;
-  for (const Expr*& arg : args.subspan(1)) {
-    if (arg->kind == ExprKind::Slice) continue;
-    if (arg->rank != 0 && arg->type == Type::Bool) {
-      return typer_.error(arg->position, "a mask cannot be an index",
-                          "write `where(mask, a, b)`, or a loop with an `if`");
-    }
-    arg = typer_.integer(arg);
-    if (is_error(arg)) return arg;
-    if (arg->rank != 0) {
-      if (array.rank == 1) return access(ExprKind::Gather, arg->rank);
-      return typer_.error(arg->position, "an array of indices can only index an array of one dimension");
-    }
-    warn_if_negative_index(module_.reporter(), *arg);
-    --rank;
-  }
-  return access(ExprKind::Index, rank);
+[[gnu::noinline]] const Expr* ExpressionChecker::misplaced(const Node& node) {
+  return typer_.error(node.position, misplaced_argument(node));
 }
 
-const Expr* ExpressionChecker::call(const Node& node) { return call(node, values(node.args)); }
+/// Whether the program has given the called name a meaning of its own.
+bool ExpressionChecker::is_hidden(const Node& call) {
+  return (!call.ignores_locals && scope_.find(call.text) != nullptr) || find_item(call.text) != nullptr;
+}
+
+const Expr* ExpressionChecker::call(const Node& node) {
+  if (is_hidden(node)) return call(node, values(node.args));
+  if (const ArrayRule* rule = array_rule_for(node)) {
+    return array_function(node, *rule, node.args.empty() ? nullptr : value(*node.args[0]));
+  }
+  const Node& closed = names_value("None") ? node : without_open_bound(node, module_.arena());
+  return call_builtin(closed, values(closed.args));
+}
 
 const Expr* ExpressionChecker::call(const Node& node, std::span<const Expr*> args) {
   if (!node.ignores_locals && scope_.find(node.text) != nullptr) return not_callable(node, "a variable");
-  if (Module::Entry* entry = module_.find(node.text)) return call_item(node, *entry, args);
+  if (Module::Entry* entry = find_item(node.text)) return call_item(node, *entry, args);
   return call_builtin(node, args);
 }
 
@@ -332,37 +306,47 @@ const Expr* ExpressionChecker::call(const Node& node, std::span<const Expr*> arg
   if (item == nullptr) return Typer::error();
   if (item->is_constant) return not_callable(node, "a constant");
   if (item->kind == FunctionKind::Kernel) return not_callable(node, "a kernel");
-  module_.resolve(entry, node.position);
-  return entry.function != nullptr ? call_function(node, *entry.function, args) : Typer::error();
+  if (item->type_variables.empty() || item->has_errors) {
+    module_.resolve(entry, node.position);
+    return entry.function != nullptr ? call_function(node, *entry.function, args) : Typer::error();
+  }
+  if (args.size() != item->parameters.size()) return refuse_count(node, item->parameters.size());
+  const std::optional<std::vector<Type>> types = bind_type_variables(typer_, *item, node.position, args);
+  const Function* instance = types ? module_.instantiate(entry, *types, node.position) : nullptr;
+  return instance != nullptr ? call_function(node, *instance, args) : Typer::error();
+}
+
+[[gnu::noinline]] const Expr* ExpressionChecker::refuse_count(const Node& node, std::size_t parameters) {
+  return typer_.error(
+      node.position, concat(quoted(node.text), " takes ", counted(parameters, "argument"), ", not ", node.args.size()));
 }
 
 [[gnu::noinline]] const Expr* ExpressionChecker::call_function(const Node& node, const Function& callee,
                                                                std::span<const Expr*> args) {
-  if (args.size() != callee.parameters.size()) {
-    return typer_.error(node.position, concat(quoted(callee.name), " takes ",
-                                              counted(callee.parameters.size(), "argument"), ", not ", args.size()));
-  }
+  if (args.size() != callee.parameters.size()) return refuse_count(node, callee.parameters.size());
   const auto is_scalar = [](const Parameter& parameter) { return parameter.dimensions.empty(); };
   const bool is_element_wise = callee.results.size() == 1 && std::ranges::all_of(callee.parameters, is_scalar);
   for (std::size_t index = 0; index < args.size(); ++index) {
     const Parameter& parameter = callee.parameters[index];
     if (is_scalar(parameter)) {
-      args[index] = typer_.coerce(is_element_wise ? args[index] : require_scalar(args[index]), parameter.symbol->type);
+      args[index] = typer_.store(is_element_wise ? args[index] : require_scalar(args[index]), parameter.symbol->type);
     } else {
       args[index] = array_argument(callee, parameter, args[index]);
     }
   }
   if (std::ranges::any_of(args, is_error)) return Typer::error();
-  const std::optional<int> rank = is_element_wise ? typer_.common_rank(args, node.position) : 0;
+  const std::optional<int> rank = is_element_wise ? Typer::common_rank(args) : 0;
   return rank ? typer_.call(callee, *rank, node.position, args) : Typer::error();
 }
 
 const Expr* ExpressionChecker::array_argument(const Function& callee, const Parameter& parameter, const Expr* arg) {
   const Symbol& wanted = *parameter.symbol;
-  if (arg->rank != 0 && is_untyped(arg->type)) arg = typer_.coerce(arg, wanted.type);
+  if (arg->rank != 0 && is_untyped(arg->type)) arg = typer_.coerce(arg, value_type(wanted.type));
   if (is_error(arg)) return arg;
-  if (arg->rank != wanted.rank || arg->type != wanted.type) {
-    const std::string found = arg->rank == 0 ? "a scalar" : concat(arg->type, " of rank ", arg->rank);
+  // A call is inlined, so it can read any storage that gives the right values.
+  const bool fits = stored_type(*arg) == wanted.type || (!wanted.writable && arg->type == wanted.type);
+  if (arg->rank != wanted.rank || !fits) {
+    const std::string found = arg->rank == 0 ? "a scalar" : concat(stored_type(*arg), " of rank ", arg->rank);
     return typer_.error(arg->position, concat(quoted(wanted.name), " of ", quoted(callee.name), " is an array of ",
                                               wanted.type, " of rank ", wanted.rank, ", but this is ", found));
   }
@@ -371,39 +355,33 @@ const Expr* ExpressionChecker::array_argument(const Function& callee, const Para
 
 [[gnu::noinline]] const Expr* ExpressionChecker::call_builtin(const Node& node, std::span<const Expr*> args) {
   const Rule* rule = find_rule(builtin_rules(module_.is_prelude()), node.text);
-  const ReductionRule* reduction = find_rule(reduction_rules(), node.text);
-  if (rule != nullptr && (reduction == nullptr || args.size() != 1)) return operate(*rule, node.position, args);
-  return is_builtin(node.text) ? array_function(node, args, reduction) : unknown(node);
+  if (rule != nullptr) return operate(*rule, node.position, args);
+  for (const Type half : {Type::F16, Type::BF16}) {
+    if (node.text == name_of(half)) return conversion(node, half, args);
+  }
+  return unknown(node);
 }
 
-/// A reduction, or else `len` or `cumsum`.
-const Expr* ExpressionChecker::array_function(const Node& node, Exprs args, const ReductionRule* rule) {
-  if (std::ranges::any_of(args, is_error)) return Typer::error();
-  if (args.size() != 1 || args[0]->rank == 0) {
+[[gnu::noinline]] const Expr* ExpressionChecker::array_function(const Node& node, const ArrayRule& rule,
+                                                                const Expr* array) {
+  if (array != nullptr && is_error(array)) return array;
+  if (array == nullptr || array->rank == 0) {
     const bool has_scalar_form = node.text == "min" || node.text == "max";
     return typer_.error(node.position,
-                        concat(quoted(node.text), " takes one array", has_scalar_form ? ", or two values" : ""),
-                        args.size() > 1 ? "to work along one axis, loop over `m[i]` or `m[:, j]`" : "");
+                        concat(quoted(node.text), " takes one array", has_scalar_form ? ", or two values" : ""));
   }
-  const Expr* array = typer_.settle(args[0]);
+  array = typer_.settle(array);
   if (is_error(array)) return array;
-  if (node.text == "len")
-    return typer_.make(ExprKind::Length, Type::I64, 0, node.position, module_.arena().list({array}));
+  const std::optional<Along> along = read_along(rule, node, array->rank, module_.reporter(),
+                                                [this](const Node& argument) { return constant_argument(argument); });
+  return along ? typer_.of_whole_array(rule, array, *along, node.position) : Typer::error();
+}
 
-  const bool finds_index = rule != nullptr && rule->reduction >= Reduction::ArgMin;
-  if ((rule == nullptr || finds_index) && array->rank != 1) {
-    return typer_.error(node.position, concat(quoted(node.text), " takes an array of one dimension, not ", array->rank),
-                        "loop over `m[i]` or `m[:, j]`");
-  }
-  if (rule != nullptr && !typer_.require(node.text, rule->domain, array->type, node.position)) return Typer::error();
-  if (rule == nullptr || rule->reduction == Reduction::Sum) {
-    array = typer_.widen(array, sum_type(array->type), node.position);
-  }
-  const Exprs operand = module_.arena().list({array});
-  if (rule == nullptr) return typer_.make(ExprKind::RunningSum, array->type, 1, node.position, operand);
-  Expr* expr = typer_.make(ExprKind::Reduce, finds_index ? Type::I64 : array->type, 0, node.position, operand);
-  expr->reduction = rule->reduction;
-  return expr;
+std::optional<std::int64_t> ExpressionChecker::constant_argument(const Node& node) {
+  const bool is_pythons_bool = node.kind == NodeKind::Name && (node.text == "True" || node.text == "False");
+  if (is_pythons_bool && !names_value(node.text)) return node.text == "True" ? 1 : 0;
+  const Expr* constant = typer_.settle(value(node));
+  return is_float(constant->type) ? std::nullopt : typer_.evaluate(*constant);
 }
 
 }  // namespace lanewise::dsl

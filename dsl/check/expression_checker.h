@@ -34,17 +34,21 @@ class ExpressionChecker {
   void check_for_comment(const syntax::Node& divisor);
   const Expr* name(const syntax::Node& node);
   const Expr* type_limit(const syntax::Node& node);
-  const Expr* conversion(const syntax::Node& node, Exprs args);
+  const Expr* conversion(const syntax::Node& node, Type type, Exprs args);
   const Expr* single_result(const Expr* call);
   const Expr* index(const syntax::Node& node);
   const Expr* subscript(const syntax::Node& node);
-  const Expr* index_into(const syntax::Node& node, std::span<const Expr*> args);
+  const Expr* misplaced(const syntax::Node& node);
   const Expr* call(const syntax::Node& node, std::span<const Expr*> args);
   const Expr* call_item(const syntax::Node& node, Module::Entry& entry, std::span<const Expr*> args);
+  const Expr* refuse_count(const syntax::Node& node, std::size_t parameters);
   const Expr* call_function(const syntax::Node& node, const Function& callee, std::span<const Expr*> args);
   const Expr* array_argument(const Function& callee, const Parameter& parameter, const Expr* arg);
   const Expr* call_builtin(const syntax::Node& node, std::span<const Expr*> args);
-  const Expr* array_function(const syntax::Node& node, Exprs args, const ReductionRule* rule);
+  const Expr* array_function(const syntax::Node& node, const ArrayRule& rule, const Expr* array);
+  std::optional<std::int64_t> constant_argument(const syntax::Node& node);
+  bool is_hidden(const syntax::Node& call);
+  Module::Entry* find_item(std::string_view name) { return module_.find(name, scope_.types); }
   const Expr* not_callable(const syntax::Node& node, std::string_view what);
 
   Module& module_;

@@ -18,21 +18,26 @@ using Statements = ArenaList<Stmt>;
 /// Checks a function's signature and statements.
 class FunctionChecker {
  public:
-  FunctionChecker(Module& module, const syntax::Item& item)
+  FunctionChecker(Module& module, const syntax::Item& item, std::span<const Type> types)
       : module_(module),
         arena_(module.arena()),
         typer_(module.typer()),
         item_(item),
-        scope_(module),
+        scope_(module, types),
         check_(module, scope_),
         function_(*arena_.make(Function{.name = item.name,
                                         .position = item.position,
                                         .kind = item.kind,
                                         .fast = item.fast,
-                                        .in_prelude = module.is_prelude(),
-                                        .results = item.results})) {}
+                                        .in_prelude = module.is_prelude()})) {}
 
-  const Function* run() {
+  Function* run() {
+    // As if it had been written out for each type.
+    if (function_.in_prelude && !scope_.types.empty())
+      function_.name = arena_.copy(concat(item_.name, "_", scope_.types[0]));
+    const std::span<Type> results = arena_.copy(item_.results);
+    for (Type& result : results) result = scope_.resolve(result);
+    function_.results = results;
     parameters();
     const bool runs_off_end = block(item_.body, function_.body);
     if (item_.kind == FunctionKind::Extern) {
@@ -80,7 +85,7 @@ class FunctionChecker {
                      "give a scalar back as a result: `-> f64`");
       }
       const Symbol* symbol =
-          declare(declared, declared.type.element, dimensions.size(), writable, Local::Origin::Parameter);
+          declare(declared, type_of(declared), dimensions.size(), writable, Local::Origin::Parameter);
       list.push_back({symbol, declared.access, dimensions.span()});
       count(1 + static_cast<std::uint32_t>(dimensions.size()), 0, declared.position);
     }
@@ -120,10 +125,14 @@ class FunctionChecker {
   [[gnu::noinline]] void check_extern() {
     function_.extern_index = module_.next_extern_index();
     int floats = 0;
+    bool has_halves = std::ranges::any_of(function_.results, is_half);
     for (const Parameter& parameter : function_.parameters) {
       if (!parameter.dimensions.empty()) typer_.error(parameter.symbol->position, "an `extern fn` takes only scalars");
       if (is_float(parameter.symbol->type)) ++floats;
+      has_halves |= is_half(parameter.symbol->type);
     }
+    if (has_halves)
+      typer_.error(item_.position, "an `extern fn` takes and gives no f16 or bf16", "declare it with f32");
     if (item_.results.size() != 1) {
       typer_.error(item_.position, "an `extern fn` has exactly one result",
                    "it is pure, so its result is all that it gives");
@@ -137,6 +146,14 @@ class FunctionChecker {
   [[gnu::noinline]] void report_missing_result() {
     typer_.error(item_.end, concat(quoted(item_.name), " can reach its end without a result"),
                  "add a `return`, or `unreachable` if no run gets here");
+  }
+
+  /// `Void` if none is written.
+  Type type_of(const Declaration& declared) {
+    const Type type = scope_.resolve(declared.type.element, declared.type.dimensions.size());
+    if (type != Type::Bit || declared.type.dimensions.size() == 1) return type;
+    return typer_.error(declared.position, "an array of `bit` has one dimension", "an array of `bool` may have more")
+        ->type;
   }
 
   Local* declare(const Declaration& declared, Type type, std::size_t rank, bool writable, Local::Origin origin) {
@@ -165,7 +182,13 @@ class FunctionChecker {
     Stmt stmt{.kind = statement.kind, .position = statement.position, .text = statement.text};
     bool goes_on = true;
     switch (statement.kind) {
-      case StmtKind::Let: let(statement, stmt); break;
+      case StmtKind::Let:
+        if (fills_scratch(statement)) {
+          filled_scratch(statement, stmt, list);
+        } else {
+          let(statement, stmt);
+        }
+        break;
       case StmtKind::Scratch: scratch(statement, stmt); break;
       case StmtKind::Assign: assign(statement, stmt, list); break;
       case StmtKind::If: goes_on = if_chain(statement, stmt); break;
@@ -254,10 +277,11 @@ class FunctionChecker {
     ArenaList<const Symbol*> symbols(arena_);
     for (std::size_t index = 0; index < statement.names.size(); ++index) {
       const Declaration& declared = statement.names[index];
-      const Type wanted = declared.type.element;
+      const Type wanted = type_of(declared);
       if (exprs.size() != statement.names.size()) {
-        const Type type = exprs[0]->callee->results[index];
-        if (wanted != Type::Void && (wanted != type || !declared.type.dimensions.empty())) {
+        const Type given = exprs[0]->callee->results[index];
+        const Type type = wanted == given ? given : value_type(given);
+        if (wanted != Type::Void && wanted != Type::Error && (wanted != type || !declared.type.dimensions.empty())) {
           typer_.error(declared.position, concat("this result has the type ", type), "leave the type out");
         }
         symbols.push_back(declare(declared, type, 0, statement.is_var, origin));
@@ -267,7 +291,8 @@ class FunctionChecker {
       const Expr& value = *(exprs[index] = initial_value(statement, declared, exprs[index]));
       const bool views_writable =
           value.is_view() && root_of(value).kind == ExprKind::Variable && root_of(value).symbol->writable;
-      const Type type = wanted != Type::Void && declared.type.dimensions.empty() ? wanted : value.type;
+      Type type = value.is_view() ? stored_type(value) : value.type;
+      if (wanted != Type::Void && declared.type.dimensions.empty()) type = wanted;
       Local* local = declare(declared, type, value.rank, statement.is_var || views_writable, origin);
       local->is_f64_by_default = is_f64_by_default;
       if (is_integer(type)) remember(*local, value, wanted != Type::Void);
@@ -286,16 +311,13 @@ class FunctionChecker {
 
   const Expr* initial_value(const Statement& statement, const Declaration& declared, const Expr* value) {
     if (value->type == Type::Error) return value;
-    if (!declared.type.dimensions.empty() || (statement.is_var && value->rank != 0)) {
-      const Type written = declared.type.element;
-      const Type element = written != Type::Void ? written : typer_.settle(value)->type;
-      return typer_.error(declared.position,
-                          "an array is named with `let` and no type, or declared with `var` and no value",
-                          concat("write `let ", declared.name, " = ...`, or `var ", declared.name, ": ", element,
-                                 "[n]` and then assign to it"));
+    if (!declared.type.dimensions.empty()) {
+      return typer_.error(declared.position, "only a `var` of its own can declare the shape of an array",
+                          concat("write `let ", declared.name, " = ...`"));
     }
-    if (declared.type.element != Type::Void) return typer_.coerce(check_.require_scalar(value), declared.type.element);
-    return typer_.settle(statement.names.size() > 1 ? check_.require_scalar(value) : value);
+    if (declared.type.element != Type::Void) return typer_.store(check_.require_scalar(value), type_of(declared));
+    value = typer_.settle(statement.names.size() > 1 ? check_.require_scalar(value) : value);
+    return statement.is_var && value->rank != 0 && value->type != Type::Error ? typer_.copy(value) : value;
   }
 
   [[gnu::noinline]] void scratch(const Statement& statement, Stmt& stmt) {
@@ -305,7 +327,23 @@ class FunctionChecker {
       sizes.push_back(check_.integer(*dimension.size));
     stmt.values = sizes.span();
     stmt.symbols =
-        arena_.list<const Symbol*>({declare(declared, declared.type.element, sizes.size(), true, Local::Origin::Var)});
+        arena_.list<const Symbol*>({declare(declared, type_of(declared), sizes.size(), true, Local::Origin::Var)});
+  }
+
+  static bool fills_scratch(const Statement& statement) {
+    return statement.is_var && statement.names.size() == 1 && !statement.names[0].type.dimensions.empty();
+  }
+
+  /// `var t: f32[n] = value`, as a scratch array and an assignment.
+  [[gnu::noinline]] void filled_scratch(const Statement& statement, Stmt& stmt, Statements& list) {
+    const Expr* value = values(statement, 1)[0];
+    Stmt declaration{.kind = StmtKind::Scratch, .position = stmt.position};
+    scratch(statement, declaration);
+    add(list, declaration);
+    const Expr* place = typer_.variable(*declaration.symbols[0], statement.names[0].position);
+    stmt.kind = StmtKind::Assign;
+    stmt.places = arena_.list({place});
+    stmt.values = arena_.list({typer_.store(fit_rank(*place, value), stored_type(*place))});
   }
 
   const Expr* place(const Node& node) {
@@ -317,7 +355,7 @@ class FunctionChecker {
     const Expr* expr = check_.value(node);
     // A conversion to the same type leaves no node, but is no place.
     const Node* root = &node;
-    while (root->kind == NodeKind::Index) root = root->args[0];
+    while (root->kind == NodeKind::Index || root->kind == NodeKind::Transpose) root = root->args[0];
     if (root->kind != NodeKind::Name) return typer_.error(node.position, "a computed value cannot be assigned to");
     return check_.require_writable(*expr) ? expr : Typer::error();
   }
@@ -331,38 +369,40 @@ class FunctionChecker {
     const std::span<const Expr*> exprs = separate_values(statement, count, list);
     for (std::size_t index = 0; index < count; ++index) {
       const Expr* place = count > 1 ? check_.require_scalar(places[index]) : places[index];
-      const Expr* value = fit_rank(*place, exprs[index]);
+      const bool multiplies_matrices = statement.op == TokenKind::At;
+      const Expr* value = multiplies_matrices ? exprs[index] : fit_rank(*place, exprs[index]);
       if (is_compound) {
         const bool is_variable = place->kind == ExprKind::Variable && place->rank == 0;
         const Expr* current =
             is_variable ? place : typer_.make(ExprKind::Current, place->type, place->rank, place->position);
         value = check_.operate(binary_rule(statement.op), stmt.position, arena_.list({current, value}));
+        if (multiplies_matrices) value = fit_rank(*place, value);
       }
-      exprs[index] = typer_.coerce(value, place->type);
+      exprs[index] = typer_.store(value, stored_type(*place));
     }
     stmt.places = places;
     stmt.values = exprs;
   }
 
   const Expr* fit_rank(const Expr& place, const Expr* value) {
-    if (place.type == Type::Error || value->rank == 0 || value->rank == place.rank) return value;
+    if (place.type == Type::Error || value->type == Type::Error || value->rank <= place.rank) return value;
     if (place.rank == 0) return check_.require_scalar(value);
     return typer_.error(value->position, concat("this has rank ", value->rank, ", but the place has rank ", place.rank),
-                        "only scalars broadcast: loop over the rows, and use `m[i]`");
+                        "reduce it along an axis, as in `sum(m, axis=0)`, or take a part");
   }
 
   [[gnu::noinline]] void return_values(const Statement& statement, Stmt& stmt, Statements& list) {
     const std::string_view hint = item_.results.empty() ? "declare the result after the parameters: `-> f64`" : "";
     const std::span<const Expr*> exprs = separate_values(statement, item_.results.size(), list, hint);
     for (std::size_t index = 0; index < exprs.size(); ++index) {
-      exprs[index] = typer_.coerce(check_.require_scalar(exprs[index]), item_.results[index]);
+      exprs[index] = typer_.store(check_.require_scalar(exprs[index]), function_.results[index]);
     }
     stmt.values = exprs;
   }
 
   [[gnu::noinline]] void call(const Node& node, Stmt& stmt) {
     const Expr* expr = check_.call(node);
-    if (expr->type != Type::Error && module_.find(node.text) == nullptr) {
+    if (expr->type != Type::Error && module_.find(node.text, scope_.types) == nullptr) {
       typer_.error(node.position, concat("the result of ", quoted(node.text), " is not used"), "assign it with `=`");
     }
     stmt.values = arena_.list({expr});
@@ -430,6 +470,28 @@ class FunctionChecker {
 
 }  // namespace
 
-const Function* check_function(Module& module, const syntax::Item& item) { return FunctionChecker(module, item).run(); }
+const Function* check_function(Module& module, const syntax::Item& item, std::span<const Type> types) {
+  return FunctionChecker(module, item, types).run();
+}
+
+const Function* check_generic(Module& module, const syntax::Item& item) {
+  const std::vector<Type> unknown(item.type_variables.size(), Type::Error);
+  Function* function = FunctionChecker(module, item, unknown).run();
+  function->type_variables = item.type_variables;
+  function->body = {};
+  const std::span<Type> results = module.arena().copy(function->results);
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    if (results[index] == Type::Error) results[index] = item.results[index];
+  }
+  function->results = results;
+  const std::span<Parameter> parameters = module.arena().copy(function->parameters);
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    Symbol* symbol = module.arena().make(*parameters[index].symbol);
+    if (symbol->type == Type::Error) symbol->type = item.parameters[index].type.element;
+    parameters[index].symbol = symbol;
+  }
+  function->parameters = parameters;
+  return function;
+}
 
 }  // namespace lanewise::dsl

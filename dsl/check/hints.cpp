@@ -12,6 +12,7 @@ std::string spell(const Expr& expr) {
   constexpr std::size_t kLongestName = 40;
   if (expr.kind == ExprKind::Literal) return to_string(point_of(expr.type, expr.bits).low);
   if (expr.kind == ExprKind::Operation && expr.op == Op::Convert && !expr.stated) return spell(expr.arg(0));
+  if (expr.kind == ExprKind::FromEnd) return concat(static_cast<std::int64_t>(expr.bits));
   const std::string_view name = name_of(expr);
   if (name.empty() || name.size() > kLongestName) return "...";
   if (expr.kind != ExprKind::Index) return std::string(name);
@@ -24,7 +25,7 @@ std::string converted(const Expr& expr, Type type) { return concat(type, "(", sp
 std::string_view symbol_of(Op op) {
   for (auto token = static_cast<int>(TokenKind::StarStar); token <= static_cast<int>(TokenKind::Bar); ++token) {
     const Rule& rule = binary_rule(static_cast<TokenKind>(token));
-    if (rule.op == op) return rule.name;
+    if (rule.kind == ExprKind::Operation && rule.op == op) return rule.name;
   }
   return {};
 }
@@ -99,6 +100,7 @@ std::string hint_for_distance(const Facts& facts) {
 
 std::string hint_for_constant(Type type, const Facts& facts) {
   if (type == Type::F32) return "compute in f64, by converting the other operand or declaring the place so";
+  if (is_half(type)) return concat("write `inf` or `0` if that is meant, or put `", type, "(...)` around the constant");
   if (type == Type::F64) return "scale the computation, or write `inf` or `0` if that is meant";
   if (facts.expected.is_point() && range_of(type).contains(facts.expected)) {
     return concat("write `", to_string(facts.expected.low), "`");

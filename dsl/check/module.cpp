@@ -1,11 +1,26 @@
 #include "dsl/check/module.h"
 
+#include <utility>
+
 #include "dsl/check/items.h"
 #include "dsl/check/prelude.h"
 #include "dsl/syntax/parser.h"
 #include "dsl/text.h"
 
 namespace lanewise::dsl {
+namespace {
+
+/// `outer` describes the instance that needs this one, of which the outermost is kept.
+[[gnu::noinline]] std::string describe_instance(const syntax::Item& item, std::span<const Type> types,
+                                                std::string_view outer) {
+  std::string text = concat(" (in ", quoted(item.name), " with ");
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    text += concat(index == 0 ? "" : ", ", item.type_variables[index], " = ", types[index]);
+  }
+  return concat(text, ")", outer.substr(std::min(outer.rfind(" (in "), outer.size())));
+}
+
+}  // namespace
 
 Module::Entry* Module::add(std::string_view name, Position position, const Entry& entry) {
   const auto [found, is_new] = entries_.try_emplace(name, entry);
@@ -20,6 +35,14 @@ Module::Entry* Module::find(std::string_view name) {
   return found == entries_.end() ? nullptr : &found->second;
 }
 
+Module::Entry* Module::find(std::string_view name, std::span<const Type> types) {
+  Entry* entry = find(name);
+  if (entry != nullptr || !is_prelude_ || types.empty()) return entry;
+  std::string twin = concat(name, "_", types[0]);
+  if (name[0] <= 'Z') twin[name.size() + 1] = 'F';
+  return find(twin);
+}
+
 const syntax::Item* Module::syntax_of(Entry& entry) {
   if (entry.syntax == nullptr) {
     const std::span<const syntax::Item> items = syntax::parse(entry.unparsed, arena_, reporter_, entry.line);
@@ -28,25 +51,56 @@ const syntax::Item* Module::syntax_of(Entry& entry) {
   return entry.syntax;
 }
 
-void Module::resolve(Entry& entry, Position use) {
-  if (entry.state == Entry::State::Checked) return;
+/// Runs `check`, unless the item is broken or leads back to itself.
+template <class Check>
+void Module::check_item(Entry& entry, std::string instance, Position use, Check check) {
   const syntax::Item* item = syntax_of(entry);
   if (item == nullptr || item->has_errors) return;
   if (entry.state == Entry::State::Checking) return report_cycle(*item, use);
 
-  const Descent descent(*this, kCallDepth, use);
-  entry.state = Entry::State::Checking;
-  try {
-    if (item->is_constant) {
-      entry.value = check_constant(*this, *item);
-    } else {
-      entry.function = check_function(*this, *item);
+  // The prelude outlives a failed allocation.
+  struct Restorer {
+    ~Restorer() {
+      entry.state = state;
+      reporter.instance = std::move(instance);
     }
-  } catch (...) {
-    entry.state = Entry::State::Unchecked;  // The prelude outlives a failed allocation.
-    throw;
+    Entry& entry;
+    Entry::State state;
+    Reporter& reporter;
+    std::string instance;
+  };
+  const Descent descent(*this, kCallDepth, use);
+  const Restorer restorer{entry, std::exchange(entry.state, Entry::State::Checking), reporter_,
+                          std::exchange(reporter_.instance, std::move(instance))};
+  check(*item);
+}
+
+void Module::resolve(Entry& entry, Position use) {
+  if (entry.state == Entry::State::Checked) return;
+  bool is_checked = false;
+  check_item(entry, {}, use, [&](const syntax::Item& item) {
+    if (item.is_constant) {
+      entry.value = check_constant(*this, item);
+    } else {
+      entry.function = item.type_variables.empty() ? check_function(*this, item) : check_generic(*this, item);
+    }
+    is_checked = true;
+  });
+  if (is_checked) entry.state = Entry::State::Checked;
+}
+
+const Function* Module::instantiate(Entry& entry, std::span<const Type> types, Position use) {
+  for (const Instance* instance = entry.instances; instance != nullptr; instance = instance->older) {
+    if (std::ranges::equal(instance->types, types)) return instance->function;
   }
-  entry.state = Entry::State::Checked;
+  const Function* function = nullptr;
+  check_item(entry, describe_instance(*syntax_of(entry), types, reporter_.instance), use,
+             [&](const syntax::Item& item) {
+               types = arena_.copy(types);
+               function = check_function(*this, item, types);
+               entry.instances = arena_.make(Instance{types, function, entry.instances});
+             });
+  return function;
 }
 
 [[gnu::noinline]] void Module::report_cycle(const syntax::Item& item, Position use) {
@@ -55,15 +109,14 @@ void Module::resolve(Entry& entry, Position use) {
 }
 
 [[gnu::noinline]] const Function* Module::math_function(std::string_view name, Type type, Position use) {
-  const std::string full_name = concat(name, "_", type);
   const Function* function = nullptr;
   if (!is_prelude_) {
-    function = prelude_function(full_name);
-  } else if (Entry* entry = find(full_name)) {
-    resolve(*entry, use);
-    function = entry->function;
+    function = prelude_function(name, type);
+  } else if (Entry* entry = find(name, {&type, 1}); entry != nullptr && syntax_of(*entry) != nullptr) {
+    if (entry->syntax->type_variables.empty()) resolve(*entry, use);
+    function = entry->syntax->type_variables.empty() ? entry->function : instantiate(*entry, {&type, 1}, use);
   }
-  if (function == nullptr) reporter_.error(use, concat("the prelude has no working ", quoted(full_name)));
+  if (function == nullptr) reporter_.error(use, concat("the prelude has no working ", quoted(name), " for ", type));
   return function;
 }
 

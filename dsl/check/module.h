@@ -13,6 +13,13 @@ namespace lanewise::dsl {
 /// The items of one source, each checked when it is first needed, so that their order does not matter.
 class Module {
  public:
+  /// A generic function, checked for some types.
+  struct Instance {
+    std::span<const Type> types;
+    const Function* function;
+    const Instance* older;
+  };
+
   struct Entry {
     enum class State : std::uint8_t { Unchecked, Checking, Checked };
 
@@ -23,6 +30,7 @@ class Module {
     // Once checked, one of these is set unless the item has errors.
     const Function* function = nullptr;
     const Expr* value = nullptr;
+    const Instance* instances = nullptr;
   };
 
   /// Counts towards `kMaxDepth` while it lives, which bounds the checker's own recursion through items.
@@ -51,11 +59,16 @@ class Module {
   /// Null, with an error, if the name is taken.
   Entry* add(std::string_view name, Position position, const Entry& entry);
   Entry* find(std::string_view name);
+  /// In a generic function of the prelude, `tail` also finds `tail_f32`, and `LIMIT` finds `LIMIT_F32`.
+  Entry* find(std::string_view name, std::span<const Type> types);
   const std::pmr::unordered_map<std::string_view, Entry>& entries() const { return entries_; }
   /// The entry's syntax; null if its text does not parse.
   const syntax::Item* syntax_of(Entry& entry);
-  /// Checks the entry if that has not been done. `use` is where it is needed.
+  /// Checks the entry if that has not been done. `use` is where it is needed. Of a generic function, this finds only
+  /// the errors that no type would mend.
   void resolve(Entry& entry, Position use);
+  /// The generic function for one type of each variable; null if it has syntax errors or is recursive.
+  const Function* instantiate(Entry& entry, std::span<const Type> types, Position use);
 
   /// The prelude's `name` for `type`; null after an error.
   const Function* math_function(std::string_view name, Type type, Position use);
@@ -73,6 +86,8 @@ class Module {
 
  private:
   [[noreturn]] void refuse_size(Position position);
+  template <class Check>
+  void check_item(Entry& entry, std::string instance, Position use, Check check);
   void report_cycle(const syntax::Item& item, Position use);
 
   Arena& arena_;

@@ -28,17 +28,22 @@ class Prelude {
     }
   }
 
-  const Function* function(std::string_view name) {
+  const Function* function(std::string_view name, Type type) {
     const std::scoped_lock lock(mutex_);
-    Module::Entry* entry = module_.find(name);
-    if (entry == nullptr) return nullptr;
-    module_.resolve(*entry, {});
-    return entry->function;
+    return module_.find(name, {&type, 1}) != nullptr ? module_.math_function(name, type, {}) : nullptr;
   }
 
   std::vector<std::string> errors() {
     try {
-      for (const auto& [name, entry] : module_.entries()) function(name);
+      for (const auto& [name, unchecked] : module_.entries()) {
+        Module::Entry& entry = *module_.find(name);
+        const syntax::Item* item = module_.syntax_of(entry);
+        if (item == nullptr || item->type_variables.empty()) {
+          module_.resolve(entry, {});
+        } else {
+          for (const Type type : {Type::F32, Type::F64}) module_.instantiate(entry, {&type, 1}, {});
+        }
+      }
     } catch (const Reporter::GiveUp&) {  // NOLINT(bugprone-empty-catch): the reason is among the diagnostics
     }
     std::vector<std::string> errors;
@@ -55,9 +60,9 @@ class Prelude {
 
 }  // namespace
 
-const Function* prelude_function(std::string_view name) {
+const Function* prelude_function(std::string_view name, Type type) {
   static auto* const prelude = new Prelude;  // Never destroyed: other threads may run kernels while the process exits.
-  return prelude->function(name);
+  return prelude->function(name, type);
 }
 
 std::vector<std::string> prelude_errors() { return Prelude().errors(); }

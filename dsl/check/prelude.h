@@ -11,9 +11,9 @@
 namespace lanewise::dsl {
 
 /// Null if there is none, or it has errors.
-const Function* prelude_function(std::string_view name);
+const Function* prelude_function(std::string_view name, Type type);
 
-/// Checks every item afresh, and renders what is wrong.
+/// Checks every item afresh, a generic one for both floats, and renders what is wrong.
 std::vector<std::string> prelude_errors();
 
 }  // namespace lanewise::dsl

@@ -6,15 +6,30 @@ namespace {
 using enum Domain;
 
 constexpr Rule math(std::string_view name, std::string_view operands = "v") {
-  return {.name = name, .operands = operands, .domain = Floats, .kind = ExprKind::Call};
+  return {.name = name, .operands = operands, .domain = Floats, .kind = ExprKind::Call, .function = name};
 }
+
+constexpr Rule with_floats_in(std::string_view function, Rule rule) {
+  rule.function = function;
+  return rule;
+}
+
+constexpr Rule renamed(std::string_view name, Rule rule) {
+  rule.name = name;
+  return rule;
+}
+
+constexpr Rule kMatrixProduct{.name = "@", .operands = "vv", .domain = Numbers, .kind = ExprKind::MatrixProduct};
+constexpr Rule kFloorDivide = with_floats_in("floor_divide", {"//", "vv", Numbers, Op::DivFloor});
+constexpr Rule kRemainder = with_floats_in("remainder", {"remainder", "vv", Numbers, Op::ModFloor});
 
 /// In the order of their tokens, from `**`.
 constexpr Rule kBinaryRules[] = {
     {"**", "vv", Numbers, Op::Power},
     {"*", "vv", Numbers, Op::Multiply},
+    kMatrixProduct,
     {"/", "vv", Numbers, Op::Divide},
-    {"//", "vv", Numbers, Op::DivFloor},
+    kFloorDivide,
     {"%", "vv", Numbers, Op::Remainder},
     {"+", "vv", Numbers, Op::Add},
     {"-", "vv", Numbers, Op::Subtract},
@@ -39,7 +54,6 @@ constexpr Rule kLogicalNot{"!", "v", Bool, Op::Not};
 constexpr Rule kBitwiseNot{"~", "v", Bitwise, Op::Not};
 constexpr Rule kConditional{.name = "?:", .operands = "cvv", .kind = ExprKind::Conditional};
 constexpr Rule kPow = math("pow", "vv");
-constexpr Rule kFloorDivide = math("floor_divide", "vv");
 
 constexpr std::size_t kPreludeOnly = 2;
 constexpr Rule kBuiltinRules[] = {
@@ -78,13 +92,54 @@ constexpr Rule kBuiltinRules[] = {
     math("exp"), math("exp2"), math("expm1"), math("log"), math("log2"), math("log10"), math("log1p"),
     math("sin"), math("cos"), math("tan"), math("asin"), math("acos"), math("atan"), math("atan2", "vv"),
     math("sinh"), math("cosh"), math("tanh"), math("cbrt"), math("hypot", "vv"), math("erf"), math("erfc"), kPow,
+    math("asinh"), math("acosh"), math("atanh"), math("nextafter", "vv"),
     // clang-format on
+    {"sign", "v", Numbers, Op::Add, Yields::Same, ExprKind::Call, "sign"},
+    {"signbit", "v", Floats, Op::Add, Yields::Bool, ExprKind::Call, "signbit"},
+
+    // NumPy's, which on floats differ from ours in NaN or in the sign.
+    with_floats_in("maximum", {"maximum", "vv", Numbers, Op::Max}),
+    with_floats_in("minimum", {"minimum", "vv", Numbers, Op::Min}),
+    with_floats_in("fmax", {"fmax", "vv", Numbers, Op::Max}),
+    with_floats_in("fmin", {"fmin", "vv", Numbers, Op::Min}),
+    with_floats_in("clip", {"clip", "vvv", Numbers, Op::Clamp}),
+    kRemainder,
+    renamed("mod", kRemainder),
+
+    // NumPy's names for ours.
+    {"absolute", "v", Numbers, Op::Abs},
+    {"fabs", "v", Floats, Op::Abs},
+    {"rint", "v", Floats, Op::Round},
+    {"fmod", "vv", Numbers, Op::Remainder},
+    {"power", "vv", Numbers, Op::Power},
+    renamed("floor_divide", kFloorDivide),
+    renamed("matmul", kMatrixProduct),
+    renamed("arcsin", math("asin")),
+    renamed("arccos", math("acos")),
+    renamed("arctan", math("atan")),
+    renamed("arctan2", math("atan2", "vv")),
+    renamed("arcsinh", math("asinh")),
+    renamed("arccosh", math("acosh")),
+    renamed("arctanh", math("atanh")),
 };
 
-constexpr ReductionRule kReductionRules[] = {
-    {"sum", Reduction::Sum, Any},           {"any", Reduction::Any, Bool},    {"all", Reduction::All, Bool},
-    {"min", Reduction::Min, Numbers},       {"max", Reduction::Max, Numbers}, {"argmin", Reduction::ArgMin, Numbers},
-    {"argmax", Reduction::ArgMax, Numbers},
+constexpr ArrayRule kArrayRules[] = {
+    {.name = "len", .kind = ExprKind::Length},
+    {.name = "cumsum", .kind = ExprKind::RunningSum},
+    {.name = "nancumsum", .skips_nan = true, .kind = ExprKind::RunningSum},
+    // clang-format off
+    {"any", Reduction::Any, Bool},          {"all", Reduction::All, Bool},
+    {"sum", Reduction::Sum},                {"nansum", Reduction::Sum, Any, true},
+    {"prod", Reduction::Prod},              {"nanprod", Reduction::Prod, Any, true},
+    {"mean", Reduction::Mean},              {"nanmean", Reduction::Mean, Any, true},
+    {"var", Reduction::Var},                {"nanvar", Reduction::Var, Any, true},
+    {"std", Reduction::Std},                {"nanstd", Reduction::Std, Any, true},
+    {"min", Reduction::Min, Numbers},       {"nanmin", Reduction::Min, Numbers, true},
+    {"max", Reduction::Max, Numbers},       {"nanmax", Reduction::Max, Numbers, true},
+    {"argmin", Reduction::ArgMin, Numbers}, {"nanargmin", Reduction::ArgMin, Numbers, true},
+    {"argmax", Reduction::ArgMax, Numbers}, {"nanargmax", Reduction::ArgMax, Numbers, true},
+    {"amin", Reduction::Min, Numbers},      {"amax", Reduction::Max, Numbers},
+    // clang-format on
 };
 
 }  // namespace
@@ -137,12 +192,23 @@ const Rule& binary_rule(TokenKind op) {
 
 const Rule& conditional_rule() { return kConditional; }
 const Rule& pow_rule() { return kPow; }
-const Rule& float_floor_division_rule() { return kFloorDivide; }
 
 std::span<const Rule> builtin_rules(bool for_prelude) {
   return std::span(kBuiltinRules).subspan(for_prelude ? 0 : kPreludeOnly);
 }
 
-std::span<const ReductionRule> reduction_rules() { return kReductionRules; }
+std::span<const ArrayRule> array_rules() { return kArrayRules; }
+
+Type ArrayRule::element_type(Type given) const {
+  if (kind == ExprKind::Length || is_float(given)) return given;
+  switch (reduction) {
+    case Reduction::Sum:
+    case Reduction::Prod: return is_unsigned(given) ? Type::U64 : Type::I64;
+    case Reduction::Mean:
+    case Reduction::Var:
+    case Reduction::Std: return Type::F64;
+    default: return given;
+  }
+}
 
 }  // namespace lanewise::dsl

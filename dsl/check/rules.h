@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -22,13 +23,22 @@ struct Rule {
   Domain domain = Domain::Any;
   Op op = Op::Add;
   Yields yields = Yields::Same;
-  ExprKind kind = ExprKind::Operation;  // A `Call` is to the prelude's function of this name and type.
+  ExprKind kind = ExprKind::Operation;
+  /// In the prelude. A `Call` calls it for every type, and an `Operation` for floats, in place of `op`.
+  std::string_view function;
 };
 
-struct ReductionRule {
+/// A function of a whole array.
+struct ArrayRule {
   std::string_view name;
-  Reduction reduction;
-  Domain domain;
+  Reduction reduction = Reduction::Sum;
+  Domain domain = Domain::Any;
+  bool skips_nan = false;
+  ExprKind kind = ExprKind::Reduce;
+
+  bool finds_index() const { return reduction == Reduction::ArgMin || reduction == Reduction::ArgMax; }
+  /// The type in which it takes elements of type `given`.
+  Type element_type(Type given) const;
 };
 
 bool contains(Domain domain, Type type);
@@ -39,10 +49,16 @@ const Rule& unary_rule(TokenKind op);
 const Rule& binary_rule(TokenKind op);
 const Rule& conditional_rule();
 const Rule& pow_rule();
-const Rule& float_floor_division_rule();
 
 /// Element-wise built-in functions. The prelude has a few more than programs do.
 std::span<const Rule> builtin_rules(bool for_prelude);
-std::span<const ReductionRule> reduction_rules();
+std::span<const ArrayRule> array_rules();
+
+/// Null if there is none.
+template <class AnyRule>
+const AnyRule* find_rule(std::span<const AnyRule> rules, std::string_view name) {
+  const auto found = std::ranges::find(rules, name, &AnyRule::name);
+  return found == rules.end() ? nullptr : &*found;
+}
 
 }  // namespace lanewise::dsl

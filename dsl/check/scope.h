@@ -23,7 +23,8 @@ inline const Local& local_of(const Expr& variable) { return static_cast<const Lo
 /// The locals that are visible at one point of a function.
 class Scope {
  public:
-  explicit Scope(Module& module) : module_(module), visible_(module.arena().resource()) {}
+  explicit Scope(Module& module, std::span<const Type> types = {})
+      : types(types), module_(module), visible_(module.arena().resource()) {}
 
   void open() { ++level_; }
   void close();
@@ -37,6 +38,13 @@ class Scope {
   const Local* latest() const { return latest_; }
   std::uint32_t symbol_count() const { return count_; }
 
+  /// A type as written, with any variable replaced. A scalar `bit` is a `bool`.
+  Type resolve(Type written, std::size_t rank = 0) const {
+    const Type type = is_variable(written) ? types[index_of_variable(written)] : written;
+    return rank == 0 && type == Type::Bit ? Type::Bool : type;
+  }
+
+  std::span<const Type> types;  // Of the function's type variables.
   int loop_depth = 0;
 
  private:

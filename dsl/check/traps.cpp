@@ -12,6 +12,10 @@ constexpr std::uint32_t kSmallestRemembered = 16;
 
 bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
 bool is_choice(const Expr& expr) { return expr.kind == ExprKind::Conditional || is_operation(expr, Op::Where); }
+bool picks_elements(const Expr& expr) {
+  using enum ExprKind;
+  return expr.kind == Index || expr.kind == Transpose || expr.kind == Gather || expr.kind == Filter;
+}
 bool is_checkable(const Expr& expr) { return expr.type <= Type::Void; }
 
 /// `k -= 1` is nearly always under a condition on `k`, which `Guards` cannot follow for a `var`.
@@ -39,7 +43,7 @@ std::string where_else(const Expr& cause, const Expr& conversion) {
 }
 
 std::string describe_misfit(Type type, const Facts& facts) {
-  if (is_float(type)) return concat("this constant is outside the range of ", type);
+  if (is_float(value_type(type))) return concat("this constant is outside the range of ", type);
   const Range whole = range_of(type);
   if (!facts.expected.is_point()) return concat("this constant does not fit ", type);
   const std::string start = concat("this constant is ", to_string(facts.expected.low));
@@ -152,13 +156,13 @@ Facts TrapFinder::facts_of(const Expr& expr, std::span<Facts> operands) {
     default: break;
   }
   require_fit(expr, operands);
-  const bool finds_extreme =
+  const bool is_extreme =
       expr.kind == ExprKind::Reduce && (expr.reduction == Reduction::Min || expr.reduction == Reduction::Max);
-  if (expr.kind != ExprKind::Index && expr.kind != ExprKind::Gather && !finds_extreme) {
+  if (!picks_elements(expr) && !is_extreme) {
     return facts_within(range_of(expr.type));
   }
   Facts element = operands[0];
-  if (finds_extreme && element.fidelity != Fidelity::Exact) element.fidelity = Fidelity::Lost;
+  if (is_extreme && element.fidelity != Fidelity::Exact) element.fidelity = Fidelity::Lost;
   return element;
 }
 
@@ -231,7 +235,11 @@ Facts TrapFinder::operation(const Expr& expr, std::span<Facts> operands) {
 
 void TrapFinder::require_fit(const Expr& expr, Facts& facts) {
   if (!facts.constant || facts.fidelity == Fidelity::Exact) return;
-  reporter_.trap(expr.position, describe_misfit(expr.type, facts), hint_for_constant(expr.type, facts));
+  Type type = expr.type;
+  for (const Type half : {Type::F16, Type::BF16}) {
+    if (is_operation(expr, rounding_to(half))) type = half;
+  }
+  reporter_.trap(expr.position, describe_misfit(type, facts), hint_for_constant(type, facts));
   facts = taken_as_computed(facts, expr.type);
 }
 

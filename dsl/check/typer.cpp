@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "dsl/check/module.h"
+#include "dsl/check/numpy_calls.h"
 #include "dsl/text.h"
 
 namespace lanewise::dsl {
@@ -98,13 +99,14 @@ const Expr* Typer::number(Number number, Position position) {
 }
 
 const Expr* Typer::variable(const Symbol& symbol, Position position) {
-  Expr* expr = make(ExprKind::Variable, symbol.type, symbol.rank, position);
+  Expr* expr = make(ExprKind::Variable, value_type(symbol.type), symbol.rank, position);
   expr->symbol = &symbol;
   return expr;
 }
 
 const Expr* Typer::call(const Function& callee, int rank, Position position, Exprs args) {
-  Expr* expr = make(ExprKind::Call, callee.results.empty() ? Type::Void : callee.results[0], rank, position);
+  Expr* expr =
+      make(ExprKind::Call, callee.results.empty() ? Type::Void : value_type(callee.results[0]), rank, position);
   expr->args = args;
   expr->callee = &callee;
   expr->calls_math = callee.in_prelude || callee.calls_math;
@@ -118,15 +120,10 @@ const Expr* Typer::mention(const Expr* value, Position position) {
   return copy;
 }
 
-std::optional<int> Typer::common_rank(Exprs args, Position position) {
+std::optional<int> Typer::common_rank(Exprs args) {
   int rank = 0;
   for (const Expr* arg : args) {
     if (arg->type == Type::Error) return std::nullopt;
-    if (arg->rank != 0 && rank != 0 && arg->rank != rank) {
-      error(position, concat("the operands have ranks ", rank, " and ", arg->rank),
-            "only scalars broadcast: loop over the rows, and use `m[i]`");
-      return std::nullopt;
-    }
     rank = std::max<int>(rank, arg->rank);
   }
   return rank;
@@ -165,8 +162,9 @@ const Expr* Typer::operate(const Rule& rule, Position position, std::span<const 
     if (rule.operands[index] == 'c') args[index] = coerce(args[index], Type::Bool);
     if (rule.operands[index] == 'k') args[index] = count(args[index]);
   }
-  const std::optional<int> rank = common_rank(args, position);
+  const std::optional<int> rank = common_rank(args);
   if (!rank) return error();
+  if (rule.kind == ExprKind::MatrixProduct) return matrix_product(rule, position, args);
   if (*rank != 0 && rule.kind != ExprKind::Operation && rule.kind != ExprKind::Call) {
     return error(position, concat(quoted(rule.name), " does not apply element by element"),
                  rule.kind == ExprKind::Conditional ? "write `where(condition, a, b)`"
@@ -217,7 +215,6 @@ const Expr* Typer::defer(const Rule& rule, Type type, int rank, Position positio
 /// The operation, computed in `type`.
 const Expr* Typer::build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args) {
   if (!contains(rule.domain, type)) return refuse_domain(rule, type, position, args);
-  if (rule.op == Op::DivFloor && is_float(type)) return build(float_floor_division_rule(), type, rank, position, args);
   if (is_power(rule)) {
     args[0] = coerce(args[0], type);
     return args[0]->type == Type::Error ? error() : power(position, rank, args);
@@ -226,8 +223,8 @@ const Expr* Typer::build(const Rule& rule, Type type, int rank, Position positio
     if (rule.operands[index] == 'v') args[index] = coerce(args[index], type);
     if (args[index]->type == Type::Error) return error();
   }
-  if (rule.kind == ExprKind::Call) {
-    const std::string_view name = rule.name == pow_rule().name ? function_for_power(args) : rule.name;
+  if (rule.kind == ExprKind::Call || (is_float(type) && !rule.function.empty())) {
+    const std::string_view name = rule.function == pow_rule().function ? function_for_power(args) : rule.function;
     if (name == "**") return power(position, rank, arena_.list({args[0], literal(Type::I64, 2, args[1]->position)}));
     const Function* callee = module_.math_function(name, type, position);
     return callee != nullptr ? call(*callee, rank, position, args.last(callee->parameters.size())) : error();
@@ -349,7 +346,10 @@ const Expr* Typer::coerce(const Expr* expr, Type type) {
     const bool was_widened = summed.kind == ExprKind::Operation && summed.op == Op::Convert;
     if (was_widened && (summed.arg(0).type == Type::Bool || converts_implicitly(summed.arg(0).type, type))) {
       const Expr* elements = summed.stated ? state(summed.args[0]) : summed.args[0];
-      return make(expr.kind, type, 1, expr.position, arena_.list({widen(elements, type, expr.position)}));
+      Expr* narrow =
+          make(expr.kind, type, expr.rank, expr.position, arena_.list({widen(elements, type, expr.position)}));
+      narrow->along = expr.along;
+      return narrow;
     }
   }
   if (type == Type::Bool) {
@@ -364,6 +364,73 @@ const Expr* Typer::widen(const Expr* expr, Type type, Position position) {
   Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
   conversion->op = Op::Convert;
   return conversion;
+}
+
+const Expr* Typer::store(const Expr* expr, Type place) {
+  if (!is_half(place)) return coerce(expr, value_type(place));
+  // By way of f32, a literal would round twice.
+  const bool is_literal = is_untyped(expr->type) && expr->kind == ExprKind::Literal;
+  expr = coerce(expr, is_literal ? Type::F64 : Type::F32);
+  if (expr->type == Type::Error) return expr;
+  Expr* rounded = make(ExprKind::Operation, Type::F32, expr->rank, expr->position, arena_.list({expr}));
+  rounded->op = rounding_to(place);
+  return rounded;
+}
+
+const Expr* Typer::copy(const Expr* array) {
+  if (!array->is_view() && root_of(*array).kind == array->kind) return array;
+  Expr* same = make(ExprKind::Operation, array->type, array->rank, array->position, arena_.list({array}));
+  same->op = Op::Convert;
+  same->stated = true;
+  return same;
+}
+
+const Expr* Typer::transpose(const Expr* array, Position position) {
+  if (array->rank == 0 && array->type != Type::Error) return error(position, "`.T` needs an array, not a scalar");
+  array = settle(array);
+  if (array->type == Type::Error) return array;
+  return make(ExprKind::Transpose, array->type, array->rank, position, arena_.list({array}));
+}
+
+const Expr* Typer::of_whole_array(const ArrayRule& rule, const Expr* array, Along along, Position position) {
+  if (!require(rule.name, rule.domain, array->type, position)) return error();
+  along.skips_nan &= is_float(array->type);
+  array = widen(array, rule.element_type(array->type), position);
+  const Type type = rule.finds_index() || rule.kind == ExprKind::Length ? Type::I64 : array->type;
+  Expr* expr = make(rule.kind, type, rank_of_result(rule, array->rank, along), position, arena_.list({array}));
+  expr->reduction = rule.reduction;
+  expr->along = along;
+  return expr;
+}
+
+[[gnu::noinline]] const Expr* Typer::matrix_product(const Rule& rule, Position position, std::span<const Expr*> args) {
+  const int left = args[0]->rank;
+  const int right = args[1]->rank;
+  if (left == 0 || right == 0) return error(position, "a matrix product needs two arrays", "`*` scales by a scalar");
+  Type type = common_type(rule, position, args);
+  if (is_untyped(type)) type = default_for(type);
+  if (type == Type::Error || !require(rule.name, rule.domain, type, position)) return error();
+  if (size_of(type) <= 2) {
+    return error(position, concat("a matrix product of ", type, " would wrap in ", type),
+                 "widen an operand first, as in `i32(a) @ b`");
+  }
+  for (const Expr*& arg : args) arg = coerce(arg, type);
+  if (!common_rank(args)) return error();
+  const int rank = std::min(left, right) == 1 ? std::max(left, right) - 1 : std::max(left, right);
+  return make(ExprKind::MatrixProduct, type, rank, position, args);
+}
+
+const Expr* Typer::subscript(const Expr* expr) {
+  const bool is_negated =
+      expr->type == Type::AnyNumber && static_cast<const Untyped*>(expr)->rule == &unary_rule(TokenKind::Minus);
+  const Expr* literal = is_negated ? expr->args[0] : expr;
+  const bool is_literal = literal->type == Type::AnyNumber && literal->kind == ExprKind::Literal;
+  expr = integer(expr);
+  const Bits value = is_literal ? evaluate(*expr).value_or(0) : 0;
+  if (static_cast<std::int64_t>(value) >= 0) return expr;
+  Expr* from_end = make(ExprKind::FromEnd, Type::I64, 0, expr->position);
+  from_end->bits = value;
+  return from_end;
 }
 
 const Expr* Typer::settle(const Expr* expr) {
@@ -393,6 +460,12 @@ const Expr* Typer::state(const Expr* expr) {
 }
 
 const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op) {
+  if (type == Type::Error) return error();
+  if (is_half(type)) {
+    if (is_untyped(expr->type)) expr = convert(expr, Type::F64, position);
+    op = rounding_to(type);
+    type = Type::F32;
+  }
   if (is_untyped(expr->type)) {
     const auto& untyped = static_cast<const Untyped&>(*expr);
     const std::optional<Bits> bits = untyped.rule == nullptr ? untyped.number.as(type) : std::nullopt;
@@ -403,7 +476,9 @@ const Expr* Typer::convert(const Expr* expr, Type type, Position position, Op op
   // Saturating to a type that holds the operand's own cannot undo a wrap, so it does not say that one is meant.
   if (op == Op::Saturate && size_of(type) <= 2 && converts_implicitly(expr->type, type))
     expr = widen(expr, Type::I32, position);
-  if (expr->type == Type::Error || expr->type == type) return state(expr);
+  const bool rounds = op == Op::RoundToF16 || op == Op::RoundToBF16;
+  const bool leaves_storage = expr->rank != 0 && stored_type(*expr) != type;
+  if (expr->type == Type::Error || (expr->type == type && !rounds && !leaves_storage)) return state(expr);
   Expr* conversion = make(ExprKind::Operation, type, expr->rank, position, arena_.list({expr}));
   conversion->op = op;
   conversion->stated = true;

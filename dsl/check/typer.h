@@ -43,6 +43,15 @@ class Typer {
   const Expr* operate(const Rule& rule, Position position, std::span<const Expr*> args);
   /// Gives an untyped expression the type, or converts a typed one if no value can be lost.
   const Expr* coerce(const Expr* expr, Type type);
+  /// The same for a place of any type, which rounds if it is `f16` or `bf16`.
+  const Expr* store(const Expr* expr, Type place);
+  /// A new array with the elements of this one.
+  const Expr* copy(const Expr* array);
+  const Expr* transpose(const Expr* array, Position position);
+  /// `array` has a type.
+  const Expr* of_whole_array(const ArrayRule& rule, const Expr* array, Along along, Position position);
+  /// An index or a bound: as `integer`, but a negative literal counts from the end.
+  const Expr* subscript(const Expr* expr);
   /// Types an expression that has no context.
   const Expr* settle(const Expr* expr);
   /// An index, bound, dimension or count, as an I64.
@@ -54,7 +63,7 @@ class Typer {
   /// `expr`, marked as `stated`.
   const Expr* state(const Expr* expr);
   /// The rank of an element-wise operation on `args`; nothing after an error.
-  std::optional<int> common_rank(Exprs args, Position position);
+  static std::optional<int> common_rank(Exprs args);
   bool require(std::string_view name, Domain domain, Type type, Position position);
 
   std::optional<Bits> evaluate(const Expr& expr) { return constants_.evaluate(expr); }
@@ -67,6 +76,7 @@ class Typer {
   const Expr* defer(const Rule& rule, Type type, int rank, Position position, Exprs args);
   const Expr* build(const Rule& rule, Type type, int rank, Position position, std::span<const Expr*> args);
   const Expr* power(Position position, int rank, std::span<const Expr*> args);
+  const Expr* matrix_product(const Rule& rule, Position position, std::span<const Expr*> args);
   std::string_view function_for_power(Exprs args);
   std::optional<std::int64_t> integer_exponent(const Expr* exponent, Type base);
   Type common_type(const Rule& rule, Position position, Exprs args);

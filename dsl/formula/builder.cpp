@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "dsl/check/numpy_calls.h"
 #include "dsl/syntax/parser.h"
 #include "dsl/text.h"
 
@@ -95,6 +96,9 @@ Value Builder::number(NodeKind kind, std::string_view digits, Type type) {
 }
 
 Value Builder::convert(const Value& value, Type type) {
+  if (is_half(type) && value.type != type) {
+    return call(name_of(type), type, {value.is_constant() ? convert(value, Type::F64) : wrapped(value)});
+  }
   if (value.integer != nullptr) {
     if (type == Type::Bool) return literal(type, value.integer->is_zero() ? 0 : 1);
     if (is_integer(type)) return literal(type, wrap(type, value.integer->low_bits()));
@@ -156,6 +160,25 @@ Value Builder::binary(TokenKind op, const Value& a, const Value& b) {
 
 Value Builder::call(std::string_view builtin, Type type, Values args) {
   return write({.kind = NodeKind::Call, .ignores_locals = true, .text = builtin}, type, args);
+}
+
+Value Builder::call_along(const ArrayRule& rule, Type type, const Value& array, Along along) {
+  std::vector<Value> args{array};
+  const auto add = [&](std::string_view keyword, const Value& value) {
+    args.push_back(write({.kind = NodeKind::Keyword, .text = keyword}, Type::Void, {&value, 1}));
+  };
+  if (along.axes != all_axes(array.rank)) {
+    std::vector<Value> axes;
+    for (int axis = 0; axis < array.rank; ++axis) {
+      if (along.has(axis)) axes.push_back(literal(Type::I64, axis));
+    }
+    add("axis", axes.size() == 1 ? axes[0] : write({.kind = NodeKind::Tuple}, Type::Void, axes));
+  }
+  if (along.keeps_axes) add("keepdims", literal(Type::Bool, 1));
+  if (along.ddof != 0) add("ddof", literal(Type::I64, along.ddof));
+  Value result = call(rule.name, type, args);
+  result.rank = static_cast<std::uint8_t>(rank_of_result(rule, array.rank, along));
+  return result;
 }
 
 Value Builder::helper(std::string_view body, Type type, List args) {

@@ -44,9 +44,12 @@ class Builder {
   Value binary(TokenKind op, const Value& a, const Value& b);
   Value call(std::string_view builtin, Type type, Values args);
   Value call(std::string_view builtin, Type type, List args) { return call(builtin, type, Values(args)); }
+  Value call_along(const ArrayRule& rule, Type type, const Value& array, Along along);
   /// Calls a new `fn`, which can use its parameters `a`, `b` and `c` many times though they are computed once.
   Value helper(std::string_view body, Type type, List args);
 
+  Arena& arena() const { return arena_; }
+  Reporter& reporter() const { return reporter_; }
   std::span<const syntax::Item> helpers() const { return helpers_.span(); }
 
  private:

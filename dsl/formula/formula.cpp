@@ -2,8 +2,6 @@
 
 #include <unordered_set>
 
-#include "dsl/chain.h"
-#include "dsl/formula/functions.h"
 #include "dsl/formula/translator.h"
 #include "dsl/syntax/expression_parser.h"
 #include "dsl/text.h"
@@ -32,28 +30,17 @@ const Node* parse(std::string_view formula, Arena& arena, Reporter& reporter) {
   }
 }
 
-/// The names that `node` combines element by element. Those of arrays must have its shape, and loops are simpler for
-/// knowing so.
-void collect_alike(const Node& node, Names& names) {
-  if (node.kind == NodeKind::Name) names.insert(node.text);
-  if (node.kind == NodeKind::Index || node.kind == NodeKind::Conditional) return;
-  if (node.kind == NodeKind::Call && takes_whole_array(node.text, node.args.size())) return;
-  for_each_operand(node, [&](const Node& operand) { collect_alike(operand, names); });
-}
-
 class KernelWriter {
  public:
   KernelWriter(std::span<const Operand> operands, Arena& arena) : operands_(operands), arena_(arena) {
     for (const Operand& operand : operands) taken_.insert(operand.name);
   }
 
-  syntax::Item write(const Node& formula, const Value& value) {
-    Names alike;
-    collect_alike(formula, alike);
+  syntax::Item write(const Value& value) {
     ArenaList<syntax::Declaration> parameters(arena_);
     for (const Operand& operand : operands_) {
       if (!operand.literal.empty()) continue;
-      const std::string dimension = alike.contains(operand.name) ? "size" : concat(operand.name, "_size");
+      const std::string dimension = concat(operand.name, "_size");
       parameters.push_back({.name = arena_.copy(operand.name), .type = type_of(operand.type, operand.rank, dimension)});
     }
 
@@ -105,7 +92,7 @@ std::span<const syntax::Item> translate(std::string_view formula, std::span<cons
 
   ArenaList<syntax::Item> items(arena);
   for (const syntax::Item& helper : build.helpers()) items.push_back(helper);
-  items.push_back(KernelWriter(operands, arena).write(*root, value));
+  items.push_back(KernelWriter(operands, arena).write(value));
   return items.span();
 }
 

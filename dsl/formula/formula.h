@@ -11,7 +11,7 @@
 /// A formula is one expression that means what it would in NumPy 2. It is translated into the syntax of an ordinary
 /// kernel, so no later stage knows of formulas. For an i32 array `k`, `k / 2 + 1` becomes
 ///
-///     kernel expression(k: i32[size0], result: out f64[size0]) { result = f64(k) / f64(2.0) + f64(1.0) }
+///     kernel expression(k: i32[k_size0], result: out f64[size0]) { result = f64(k) / f64(2.0) + f64(1.0) }
 ///
 /// and an operation that kernels lack becomes a call to a `fn`. Every node has the position of what it translates, so
 /// errors point into the formula. The signature has no position.

@@ -12,47 +12,67 @@
 namespace lanewise::dsl::formula {
 namespace {
 
-/// Those that kernels lack. Unlike `max` and `min` they give NaN if either operand is NaN.
-constexpr Rule kOwnRules[] = {{"maximum", "vv", Domain::Numbers, Op::Max}, {"minimum", "vv", Domain::Numbers, Op::Min}};
+using enum TokenKind;
 
-template <class AnyRule>
-const AnyRule* find_rule(std::span<const AnyRule> rules, std::string_view name) {
-  const auto found = std::ranges::find(rules, name, &AnyRule::name);
-  return found == rules.end() ? nullptr : &*found;
-}
+/// NumPy's name for an operator.
+struct NamedOperator {
+  std::string_view name;
+  TokenKind op;
+  std::size_t operand_count = 2;
+  bool is_logical = false;  // Its operands are true unless 0.
+};
+
+constexpr NamedOperator kNamedOperators[] = {
+    // clang-format off
+    {"add", Plus}, {"subtract", Minus}, {"multiply", Star}, {"divide", Slash}, {"true_divide", Slash},
+    {"floor_divide", SlashSlash}, {"remainder", Percent}, {"mod", Percent}, {"matmul", At},
+    {"left_shift", ShiftLeft}, {"right_shift", ShiftRight},
+    {"bitwise_and", Ampersand}, {"bitwise_or", Bar}, {"bitwise_xor", Caret},
+    {"equal", Equal}, {"not_equal", NotEqual}, {"less", Less}, {"less_equal", LessEqual}, {"greater", Greater},
+    {"greater_equal", GreaterEqual},
+    {"negative", Minus, 1}, {"positive", Plus, 1}, {"invert", Tilde, 1}, {"bitwise_not", Tilde, 1},
+    {"square", StarStar, 1},
+    {"logical_and", Ampersand, 2, true}, {"logical_or", Bar, 2, true}, {"logical_xor", Caret, 2, true},
+    {"logical_not", Tilde, 1, true},
+    // clang-format on
+};
 
 bool all_weak(Values values) { return std::ranges::all_of(values, &Value::is_weak); }
 
 [[noreturn]] void refuse_unknown(const Builder& build, std::string_view name) {
   Spelling spelling(name);
-  for (const Rule& rule : kOwnRules) spelling.consider(rule.name);
+  for (const NamedOperator& named : kNamedOperators) spelling.consider(named.name);
   for (const Rule& rule : builtin_rules(false)) spelling.consider(rule.name);
-  for (const ReductionRule& rule : reduction_rules()) spelling.consider(rule.name);
-  for (const std::string_view known : {"len", "cumsum"}) spelling.consider(known);
+  for (const ArrayRule& rule : array_rules()) spelling.consider(rule.name);
   const std::string_view habit = hint_for_name(name);
   build.refuse(concat("unknown function ", quoted(name)), habit.empty() ? spelling.hint() : std::string(habit));
 }
 
-/// The type that the elements need for a function of a whole array.
-Type element_type(std::string_view name, Type given) {
-  if (name == "any" || name == "all") return Type::Bool;
-  if (name == "len" || is_float(given)) return given;
-  if (name == "sum" || name == "cumsum") return is_unsigned(given) ? Type::U64 : Type::I64;
-  return given == Type::Bool ? Type::U8 : given;
+void require_count(const Builder& build, std::string_view name, std::size_t wanted, std::size_t given) {
+  if (given != wanted) build.refuse(concat(quoted(name), " takes ", counted(wanted, "argument"), ", not ", given));
 }
 
-Value of_whole_array(Builder& build, std::string_view name, Values args) {
-  if (args.size() != 1) build.refuse(concat(quoted(name), " takes one array"));
-  const Value array = build.convert(args[0], element_type(name, args[0].type));
-  const bool counts = name == "len" || name == "argmin" || name == "argmax";
-  Value result = build.call(name, counts ? Type::I64 : array.type, {array});
-  if (name != "cumsum") result.rank = 0;
-  if (name == "len") return weakened(result);
-  return name == "min" || name == "max" ? build.convert(result, args[0].type) : result;
+Value call_operator(Builder& build, const NamedOperator& named, Values args, const Guard& guard) {
+  require_count(build, named.name, named.operand_count, args.size());
+  std::vector<Value> operands;
+  for (const Value& arg : args) {
+    if (named.is_logical) {
+      operands.push_back(build.convert(arg, Type::Bool));
+    } else {
+      operands.push_back(all_weak(args) ? build.typed(arg) : arg);
+    }
+  }
+  if (named.op == StarStar) {
+    if (operands[0].type == Type::Bool) return build.convert(operands[0], Type::I8);
+    operands.push_back(build.integer(BigInteger(2)));
+  }
+  if (operands.size() == 1) return numpy_unary(build, named.op, operands[0]);
+  return numpy_binary(build, named.op, operands[0], operands[1], guard);
 }
 
 /// NumPy keeps the type of an argument that the function cannot change.
 bool changes_nothing(const Rule& rule, Type type) {
+  if (rule.name == "fabs" || rule.name == "rint") return false;
   if (rule.op == Op::Abs) return !is_signed(type) && !is_float(type);
   if (rule.op == Op::Round) return is_integer(type);
   return (rule.op == Op::Floor || rule.op == Op::Ceil || rule.op == Op::Trunc) && !is_float(type);
@@ -71,19 +91,19 @@ std::vector<Value> promoted(Builder& build, const Rule& rule, Values args, Type 
   return operands;
 }
 
-/// `maximum`, `minimum`, `max`, `min` and `clamp`.
 Value choose_by_order(Builder& build, const Rule& rule, Values args) {
   const Type common = common_type(args);
   const Type type = common == Type::Bool ? Type::U8 : common;
-  const std::vector<Value> operands = promoted(build, rule, args, type);
-  if (find_rule<Rule>(kOwnRules, rule.name) == nullptr) {
-    // These are not NumPy's. Like Python's own `min` and `max`, they leave plain numbers plain.
-    const Value result = build.convert(build.call(rule.name, type, operands), common);
-    return all_weak(args) ? weakened(result) : result;
-  }
-  const std::string_view builtin = rule.op == Op::Max ? "max" : "min";
-  if (!is_float(type)) return build.convert(build.call(builtin, type, operands), common);
-  return build.helper(concat("return where(isnan(a), a, ", builtin, "(b, a))"), type, {operands[0], operands[1]});
+  const Value result = build.convert(build.call(rule.name, type, promoted(build, rule, args, type)), common);
+  // `min`, `max` and `clamp` are not NumPy's. Like Python's own, they leave plain numbers plain.
+  return rule.function.empty() && all_weak(args) ? weakened(result) : result;
+}
+
+Value truncated_remainder(Builder& build, const Rule& rule, Values args, const Guard& guard) {
+  Type type = common_type(args);
+  if (type == Type::Bool) type = Type::I8;
+  if (is_integer(type)) return divide_integers(build, rule.name, args[0], args[1], type, guard);
+  return build.call(rule.name, type, promoted(build, rule, args, type));
 }
 
 Value element_by_element(Builder& build, const Rule& rule, Values args) {
@@ -104,21 +124,24 @@ Value as_operator(Builder& build, TokenKind op, Values args, const Guard& guard)
 
 }  // namespace
 
-bool takes_whole_array(std::string_view name, std::size_t argument_count) {
-  if (name == "min" || name == "max") return argument_count == 1;
-  return name == "len" || name == "cumsum" || find_rule(reduction_rules(), name) != nullptr;
+Value call_on_whole_array(Builder& build, const ArrayRule& rule, const Value& array, Along along) {
+  Type type = rule.domain == Domain::Bool ? Type::Bool : rule.element_type(array.type);
+  const bool orders_bools = rule.domain == Domain::Numbers && type == Type::Bool;
+  if (orders_bools) type = Type::U8;
+  const bool counts = rule.finds_index() || rule.kind == ExprKind::Length;
+  const Value result = build.call_along(rule, counts ? Type::I64 : type, build.convert(array, type), along);
+  if (rule.kind == ExprKind::Length) return weakened(result);
+  return orders_bools && !counts ? build.convert(result, Type::Bool) : result;
 }
 
 Value call_function(Builder& build, std::string_view name, Values args, const Guard& guard) {
-  if (takes_whole_array(name, args.size())) return of_whole_array(build, name, args);
-  const Rule* rule = find_rule<Rule>(kOwnRules, name);
-  if (rule == nullptr) rule = find_rule(builtin_rules(false), name);
+  if (const auto* named = find_rule<NamedOperator>(kNamedOperators, name))
+    return call_operator(build, *named, args, guard);
+  const Rule* rule = find_rule(builtin_rules(false), name);
   if (rule == nullptr) refuse_unknown(build, name);
-  if (args.size() != rule->operands.size()) {
-    build.refuse(concat(quoted(name), " takes ", counted(rule->operands.size(), "argument"), ", not ", args.size()));
-  }
+  require_count(build, name, rule->operands.size(), args.size());
 
-  if (name == "pow") {
+  if (name == "pow" || name == "power") {
     // `numpy.pow` differs from `**` only in giving plain numbers a type.
     const bool gives_float = common_type(args) == Type::F64;
     if (gives_float) return numpy_binary(build, TokenKind::StarStar, args[0], args[1], guard);
@@ -127,6 +150,7 @@ Value call_function(Builder& build, std::string_view name, Values args, const Gu
   switch (rule->op) {
     case Op::DivFloor: return as_operator(build, TokenKind::SlashSlash, args, guard);
     case Op::ModFloor: return as_operator(build, TokenKind::Percent, args, guard);
+    case Op::Remainder: return truncated_remainder(build, *rule, args, guard);
     case Op::Min:
     case Op::Max:
     case Op::Clamp: return choose_by_order(build, *rule, args);

@@ -7,9 +7,9 @@
 /// The built-in functions, with NumPy's types where NumPy has them.
 namespace lanewise::dsl::formula {
 
-/// Whether the call is to a reduction, `cumsum` or `len`, rather than element by element.
-bool takes_whole_array(std::string_view name, std::size_t argument_count);
-
+/// For one that applies element by element.
 Value call_function(Builder& build, std::string_view name, Values args, const Guard& guard);
+
+Value call_on_whole_array(Builder& build, const ArrayRule& rule, const Value& array, Along along);
 
 }  // namespace lanewise::dsl::formula

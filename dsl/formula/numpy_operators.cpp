@@ -10,15 +10,6 @@ namespace {
 
 using enum TokenKind;
 
-/// A kernel's `%` is slow, and only large quotients need it. For the others `whole` is right, and `fma` rounds as NumPy
-/// does, or it was rounded up to one too many, and `rest` is exact. `large` is defined in front of this.
-constexpr std::string_view kFloatModulo = R"(
-  let whole = floor(a / b)
-  var rest = fma(-whole, b, a)
-  if (abs(whole) >= large) | isinf(b) { rest = a % b }
-  return where(rest == 0, copysign(0, b), where((rest < 0) != (b < 0), rest + b, rest))
-)";
-
 constexpr std::string_view kIntegerPower = R"(
   assert(b >= 0, "an integer to a negative integer power is no integer; convert the base to a float")
   var power = where(b & 1 != 0, a, 1)
@@ -86,23 +77,6 @@ Value compare(Builder& build, TokenKind op, const Value& a, const Value& b) {
   return build.binary(op, build.convert(a, type), build.convert(b, type));
 }
 
-Value divide_integers(Builder& build, TokenKind op, const Value& a, const Value& b, Type type, const Guard& guard) {
-  const std::string_view function = op == Percent ? "mod_floor" : "div_floor";
-  const Value dividend = build.promote(a, type);
-  const Value divisor = build.promote(b, type);
-  const bool is_never_zero = b.integer != nullptr && !b.integer->is_zero();
-  if (is_never_zero || guard.keeps_everything()) return build.call(function, type, {dividend, divisor});
-  // A discarded division by zero gives 0, as in NumPy: the value may still be used as an index.
-  const std::string body =
-      concat("let is_idle = (b == 0) & !c; return ", function, "(where(is_idle, 0, a), where(is_idle, 1, b))");
-  return build.helper(body, type, {dividend, divisor, guard.minds_zero(build, divisor)});
-}
-
-Value float_modulo(Builder& build, const Value& a, const Value& b) {
-  const std::string_view large = a.type == Type::F32 ? "f32(0x1p22)" : "f64(0x1p51)";
-  return build.helper(concat("let large = ", large, kFloatModulo), a.type, {a, b});
-}
-
 /// A count that is negative, or not below the width, shifts every bit out.
 Value shift(Builder& build, TokenKind op, const Value& a, const Value& b, Type type) {
   const Value value = build.promote(a, type);
@@ -142,6 +116,17 @@ Value float_power(Builder& build, const Value& a, const Value& b, Type type) {
   return build.call("pow", type, {base, exponent});
 }
 
+Value matrix_product(Builder& build, const Value& a, const Value& b) {
+  if (a.rank == 0 || b.rank == 0) build.refuse("a matrix product needs two arrays", "`*` scales by a scalar");
+  // A kernel multiplies no narrow integers, whose products have the same low bits in a wider type.
+  const Type type = common_type(a, b);
+  Type wide = type == Type::Bool ? Type::I64 : type;
+  if (size_of(wide) <= 2) wide = Type::I32;
+  Value product = build.binary(At, build.convert(a, wide), build.convert(b, wide));
+  if (std::min(a.rank, b.rank) == 1) --product.rank;
+  return build.convert(product, type);
+}
+
 /// On `bool`, a sum is "or" and a product is "and".
 TokenKind logical_meaning(const Builder& build, TokenKind op) {
   if (op == Minus) build.refuse("`-` does not work on two bools", "write `a ^ b`, or convert one: `i8(a) - b`");
@@ -150,6 +135,18 @@ TokenKind logical_meaning(const Builder& build, TokenKind op) {
 }
 
 }  // namespace
+
+Value divide_integers(Builder& build, std::string_view function, const Value& a, const Value& b, Type type,
+                      const Guard& guard) {
+  const Value dividend = build.promote(a, type);
+  const Value divisor = build.promote(b, type);
+  const bool is_never_zero = b.integer != nullptr && !b.integer->is_zero();
+  if (is_never_zero || guard.keeps_everything()) return build.call(function, type, {dividend, divisor});
+  // A discarded division by zero gives 0, as in NumPy: the value may still be used as an index.
+  const std::string body =
+      concat("let is_idle = (b == 0) & !c; return ", function, "(where(is_idle, 0, a), where(is_idle, 1, b))");
+  return build.helper(body, type, {dividend, divisor, guard.minds_zero(build, divisor)});
+}
 
 Value numpy_unary(Builder& build, TokenKind op, const Value& a) {
   if (a.type == Type::Bool) {
@@ -162,6 +159,7 @@ Value numpy_unary(Builder& build, TokenKind op, const Value& a) {
 }
 
 Value numpy_binary(Builder& build, TokenKind op, const Value& a, const Value& b, const Guard& guard) {
+  if (op == At) return matrix_product(build, a, b);
   const Rule& rule = binary_rule(op);
   if (rule.yields == Yields::Bool) return compare(build, op, a, b);
 
@@ -175,10 +173,12 @@ Value numpy_binary(Builder& build, TokenKind op, const Value& a, const Value& b,
 
   if (op == ShiftLeft || op == ShiftRight) return shift(build, op, a, b, type);
   if (op == StarStar) return is_float(type) ? float_power(build, a, b, type) : integer_power(build, a, b, type);
-  if ((op == SlashSlash || op == Percent) && is_integer(type)) return divide_integers(build, op, a, b, type, guard);
+  if ((op == SlashSlash || op == Percent) && is_integer(type)) {
+    return divide_integers(build, op == Percent ? "mod_floor" : "div_floor", a, b, type, guard);
+  }
   const Value left = build.promote(a, type);
   const Value right = build.promote(b, type);
-  return op == Percent ? float_modulo(build, left, right) : build.binary(op, left, right);
+  return op == Percent ? build.call("remainder", type, {left, right}) : build.binary(op, left, right);
 }
 
 }  // namespace lanewise::dsl::formula

@@ -19,7 +19,8 @@ bool mentions(std::string_view formula, std::string_view name) {
   TokenKind previous = End;
   for (Token token = lexer.next(); token.kind != End;) {
     const Token next = lexer.next();
-    if (token.kind == Name && token.text == name && previous != Dot && next.kind != LeftParen) return true;
+    const bool is_word = token.kind == Name || token.kind == TypeName || token.kind == True || token.kind == False;
+    if (is_word && token.text == name && previous != Dot && next.kind != LeftParen && next.kind != Assign) return true;
     previous = token.kind;
     token = next;
   }

@@ -20,7 +20,7 @@ struct Operand {
 /// Whether `text` is a number, `inf` or `nan`, with any `-` before it, or is `true` or `false`.
 bool is_literal(std::string_view text);
 
-/// Whether the formula has `name` in it, other than as a function or in a comment.
+/// Whether the formula has `name` in it, other than as a function, as a keyword or in a comment.
 bool mentions(std::string_view formula, std::string_view name);
 
 }  // namespace lanewise::dsl::formula

@@ -7,11 +7,14 @@ namespace {
 
 using enum Type;
 
-bool holds(Type wide, Type narrow) { return narrow == Bool || converts_implicitly(narrow, wide); }
+bool holds(Type wide, Type narrow) {
+  if (is_half(wide)) return narrow == wide || size_of(narrow) == 1;
+  return narrow == Bool || converts_implicitly(value_type(narrow), wide);
+}
 
 /// The smallest type that holds both, or else f64.
 Type promoted(Type a, Type b) {
-  for (const Type type : {Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32}) {
+  for (const Type type : {Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32}) {
     if (holds(type, a) && holds(type, b)) return type;
   }
   return F64;
@@ -26,7 +29,7 @@ Type common_type(Values values) {
     Type& so_far = value.is_weak ? weak : strong;
     so_far = promoted(so_far, value.type);
   }
-  const bool weak_is_higher = strong == Bool || (is_float(weak) && !is_float(strong));
+  const bool weak_is_higher = strong == Bool || (is_float(weak) && !is_float(value_type(strong)));
   return weak_is_higher ? weak : strong;
 }
 

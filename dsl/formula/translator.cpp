@@ -7,7 +7,9 @@
 
 #include "dsl/chain.h"
 #include "dsl/check/number.h"
+#include "dsl/check/numpy_calls.h"
 #include "dsl/formula/functions.h"
+#include "dsl/formula/halves.h"
 #include "dsl/formula/numpy_operators.h"
 #include "dsl/formula/promotion.h"
 #include "dsl/formula/python_operators.h"
@@ -24,7 +26,8 @@ using syntax::NodeKind;
 bool is_division(const Node& node) {
   const bool is_operator =
       node.op == TokenKind::Slash || node.op == TokenKind::SlashSlash || node.op == TokenKind::Percent;
-  return is_operator || node.text == "div_floor" || node.text == "mod_floor";
+  constexpr std::string_view kFunctions[] = {"div_floor", "mod_floor", "floor_divide", "remainder", "mod", "fmod"};
+  return is_operator || std::ranges::count(kFunctions, node.text) != 0;
 }
 
 bool has_division(const Node& node) { return any_node(node, is_division); }
@@ -53,38 +56,67 @@ Translator::Translator(Builder& build, std::span<const Operand> operands) : buil
 Value Translator::translate(const Node& node, const Guard& guard) {
   if (node.kind == NodeKind::Conditional) return conditional(node, guard);
   if (inner_link(node) != nullptr) return operator_chain(node, guard);
-  if (is_where(node)) return where(node, guard);
-  if (node.kind == NodeKind::Call && takes_whole_array(node.text, node.args.size())) return of_whole_array(node, guard);
+  if (node.kind == NodeKind::Call) return call(node, guard);
+  if (node.kind == NodeKind::Index) return index(node, guard);
+  if (node.kind == NodeKind::Transpose || node.op == TokenKind::At) return pooling(node, guard);
+  return with_operands(node, guard);
+}
+
+Value Translator::with_operands(const Node& node, const Guard& guard) {
   std::vector<Value> args(node.args.size());
   for (std::size_t index = 0; index < args.size(); ++index) args[index] = translate(*node.args[index], guard);
   return combine(node, args, guard);
+}
+
+/// For an operation whose elements do not lie where those of its operands do.
+[[gnu::noinline]] Value Translator::pooling(const Node& node, const Guard& guard) {
+  build_.move_to(node.position);
+  return with_operands(node, guard.pooled(build_));
+}
+
+[[gnu::noinline]] Value Translator::call(const Node& node, const Guard& guard) {
+  if (is_where(node)) return where(node, guard);
+  if (const ArrayRule* rule = array_rule_for(node)) return of_whole_array(node, *rule, guard);
+  if (node.text == "matmul") return pooling(node, guard);
+  return with_operands(without_open_bound(node, build_.arena()), guard);
 }
 
 [[gnu::noinline]] Value Translator::combine(const Node& node, std::span<Value> args, const Guard& guard) {
   build_.move_to(node.position);
   switch (node.kind) {
     case NodeKind::Integer:
-    case NodeKind::Float:
-    case NodeKind::Bool: return constant(node.text);
+    case NodeKind::Float: return constant(node.text);
+    case NodeKind::Bool: return operands_.contains(node.text) ? name(node.text) : constant(node.text);
     case NodeKind::Name: return name(node.text);
     case NodeKind::Conversion:
     case NodeKind::Saturate: return conversion(node, args);
-    case NodeKind::Call: return call_function(build_, node.text, args, guard);
-    case NodeKind::Unary: return unary(node.op, args[0]);
-    case NodeKind::Binary: return binary(node.op, args[0], args[1], guard);
-    case NodeKind::Index: return index(node, args);
-    case NodeKind::Slice:
-      for (Value& part : args) part = subscript(part);
-      return build_.write(node, Type::Void, args);
-    default: return build_.write(node, node.type, {});  // A type's limit, or an omitted bound.
+    case NodeKind::Call:
+      if (node.text == "f16" || node.text == "bf16") return conversion(node, args);
+      [[fallthrough]];
+    case NodeKind::Unary:
+    case NodeKind::Binary: return in_any_precision(node, args, guard);
+    case NodeKind::Transpose: return args[0].rank == 0 ? args[0] : build_.write(node, args[0].type, args);
+    case NodeKind::Keyword:
+    case NodeKind::Tuple: build_.refuse(misplaced_argument(node));
+    default: return build_.write(node, node.type, {});  // A type's limit.
   }
+}
+
+Value Translator::in_any_precision(const Node& node, std::span<Value> args, const Guard& guard) {
+  const InSinglePrecision single(build_, args.subspan(is_where(node) ? 1 : 0));
+  if (node.kind == NodeKind::Unary) return single.rounded(unary(node.op, args[0]));
+  if (node.kind == NodeKind::Binary) return single.rounded(binary(node.op, args[0], args[1], guard));
+  if (node.text == "nextafter" && single.rounds())
+    build_.refuse("`nextafter` works on f32 and f64, not on 16-bit floats");
+  return single.rounded(call_function(build_, node.text, args, guard));
 }
 
 Value Translator::name(std::string_view text) {
   if (const auto found = operands_.find(text); found != operands_.end()) {
     const Operand& operand = *found->second;
     if (!operand.literal.empty()) return constant(operand.literal);
-    Value value = build_.write({.kind = NodeKind::Name, .text = text}, operand.type, {});
+    Value value =
+        build_.write({.kind = NodeKind::Name, .text = text}, operand.type == Type::Bit ? Type::Bool : operand.type, {});
     value.rank = static_cast<std::uint8_t>(operand.rank);
     value.is_weak = operand.is_weak;
     return value;
@@ -93,6 +125,9 @@ Value Translator::name(std::string_view text) {
   if (text == "inf" || text == "nan") return constant(text);
   if (text == "True" || text == "False") return build_.boolean(text == "True");
 
+  if (const auto* odd = std::ranges::find_if_not(text, is_ascii); odd != text.end()) {
+    build_.refuse(concat("unknown name ", quoted(text)), "if it holds a sign or a space, retype that in ASCII");
+  }
   Spelling spelling(text);
   for (const auto& [known, operand] : operands_) spelling.consider(known);
   const std::string similar = spelling.hint();
@@ -133,38 +168,64 @@ Value Translator::logical(TokenKind op, const Value& a, const Value& b) {
 
 Value Translator::conversion(const Node& node, Values args) {
   if (args.size() != 1) build_.refuse(concat("a conversion takes 1 argument, not ", args.size()));
+  if (node.kind == NodeKind::Call) return build_.convert(args[0], node.text == "f16" ? Type::F16 : Type::BF16);
   if (node.kind == NodeKind::Conversion) return build_.convert(args[0], node.type);
   const Value operand = build_.wrapped(build_.typed(args[0]));
   return build_.write(node, node.type, {&operand, 1});
 }
 
-Value Translator::index(const Node& node, std::span<Value> args) {
-  args[0] = build_.typed(args[0]);
-  const bool is_view = args[0].node->kind == NodeKind::Name || args[0].node->kind == NodeKind::Index;
-  if (args[0].rank != 0 && !is_view) {
-    build_.refuse("a computed array cannot be indexed", "index its operands instead: `x[1:] + y[1:]`");
-  }
+[[gnu::noinline]] Value Translator::index(const Node& node, const Guard& guard) {
+  build_.move_to(node.position);
+  std::vector<Value> args{build_.typed(translate(*node.args[0], guard.pooled(build_)))};
   int rank = args[0].rank;
-  for (Value& arg : args.subspan(1)) {
-    arg = subscript(arg);
-    if (arg.node->kind != NodeKind::Slice) rank += arg.rank - 1;
+  for (const Node* written : node.args.subspan(1)) {
+    const Value& arg = args.emplace_back(subscript(*written, guard));
+    if (arg.node->kind == NodeKind::NewAxis) ++rank;
+    if (arg.type != Type::Void) rank += arg.type == Type::Bool ? 1 - arg.rank : arg.rank - 1;
   }
-  Value result = build_.write({.kind = NodeKind::Index, .text = node.text}, args[0].type, args);
+  build_.move_to(node.position);
+  Value result = build_.write({.kind = NodeKind::Index, .like_numpy = true, .text = node.text}, args[0].type, args);
   result.rank = static_cast<std::uint8_t>(std::clamp(rank, 0, kMaxRank));
   return result;
 }
 
-Value Translator::subscript(const Value& value) {
+bool Translator::is_new_axis(const Node& node) const {
+  return node.kind == NodeKind::Name && (is_none(node) || node.text == "newaxis") && !operands_.contains(node.text);
+}
+
+/// Its type is `Void` unless it is an index or a mask.
+Value Translator::subscript(const Node& node, const Guard& guard) {
+  if (is_new_axis(node)) return build_.write({.kind = NodeKind::NewAxis}, Type::Void, {});
+  if (node.kind == NodeKind::Ellipsis) return build_.write(node, Type::Void, {});
+  if (node.kind == NodeKind::Slice) {
+    std::vector<Value> parts;
+    for (const Node* part : node.args) parts.push_back(bound(*part, guard));
+    build_.move_to(node.position);
+    return build_.write(node, Type::Void, parts);
+  }
+  const Value index = bound(node, guard);
+  const bool is_guarded_mask = index.type == Type::Bool && guard.has_conditions() && has_division(node);
+  return is_guarded_mask ? bound(node, guard.pooled(build_)) : index;
+}
+
+Value Translator::bound(const Node& node, const Guard& guard) {
+  if (node.kind == NodeKind::Omitted || is_new_axis(node)) return build_.write({}, Type::Void, {});
+  const Value value = translate(node, guard);
   return is_integer(value.type) ? build_.promote(value, Type::I64) : build_.typed(value);
 }
 
 [[gnu::noinline]] Value Translator::operator_chain(const Node& outermost, const Guard& guard) {
   const Chain chain(outermost);
+  // All that goes into a matrix product is pooled.
+  auto products = std::ranges::count(chain.links(), TokenKind::At, &Node::op);
+  const Guard pooled = products > 0 ? guard.pooled(build_) : guard;
   std::vector<Value> args(2);
-  args[0] = translate(chain.innermost(), guard);
+  args[0] = translate(chain.innermost(), pooled);
   for (const Node* link : chain.links()) {
-    args[1] = translate(*link->args[1], guard);
-    args[0] = combine(*link, args, guard);
+    const Guard& own = products > 0 ? pooled : guard;
+    args[1] = translate(*link->args[1], own);
+    args[0] = combine(*link, args, own);
+    if (link->op == TokenKind::At) --products;
   }
   return args[0];
 }
@@ -215,12 +276,21 @@ Value Translator::subscript(const Value& value) {
   return combine(node, args, guard);
 }
 
-[[gnu::noinline]] Value Translator::of_whole_array(const Node& node, const Guard& guard) {
+[[gnu::noinline]] Value Translator::of_whole_array(const Node& node, const ArrayRule& rule, const Guard& guard) {
   build_.move_to(node.position);
-  const Guard pooled = guard.pooled(build_);
-  std::vector<Value> args;
-  for (const Node* arg : node.args) args.push_back(translate(*arg, pooled));
-  return combine(node, args, guard);
+  Value array = node.args.empty() ? Value{} : translate(*node.args[0], guard.pooled(build_));
+  build_.move_to(node.position);
+  if (array.rank == 0) build_.refuse(concat(quoted(node.text), " takes one array"));
+  const auto constant_of = [&](const Node& argument) -> std::optional<std::int64_t> {
+    const BigInteger* integer = translate(argument, guard).integer;
+    if (integer == nullptr || !integer->fits(Type::I64)) return std::nullopt;
+    return static_cast<std::int64_t>(integer->low_bits());
+  };
+  const std::optional<Along> along = read_along(rule, node, array.rank, build_.reporter(), constant_of);
+  if (!along) throw Reporter::GiveUp{};
+  build_.move_to(node.position);
+  const InSinglePrecision single(build_, {&array, 1});
+  return single.rounded(call_on_whole_array(build_, rule, array, *along));
 }
 
 }  // namespace lanewise::dsl::formula

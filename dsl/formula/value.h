@@ -11,7 +11,7 @@ namespace lanewise::dsl::formula {
 /// A part of a formula, translated.
 struct Value {
   const syntax::Node* node = nullptr;  // Kernel syntax of exactly `type`. Null for a constant, which has no type yet.
-  Type type = Type::Void;
+  Type type = Type::Void;              // For `F16` and `BF16`, the syntax gives an f32 that has been rounded so.
   std::uint8_t rank = 0;
   /// A Python `bool`, `int` or `float`, rather than a NumPy value. `type` is then `Bool`, `I64` or `F64`.
   bool is_weak = false;

@@ -1,5 +1,6 @@
 #include "dsl/syntax/expression_parser.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "dsl/text.h"
@@ -25,6 +26,7 @@ constexpr int precedence_of(TokenKind kind) {
     case Plus:
     case Minus: return 8;
     case Star:
+    case At:
     case Slash:
     case SlashSlash:
     case Percent: return 9;
@@ -85,11 +87,20 @@ Nodes ExpressionParser::bracketed(TokenKind closer) {
   const TokenStream::Nested nested(tokens_, true);
   ArenaList<const Node*> list(arena_);
   while (!tokens_.at(closer)) {
-    list.push_back(expression());
+    list.push_back(closer == RightParen ? argument() : expression());
     if (!tokens_.accept(Comma)) break;
   }
   tokens_.expect(closer, closer == RightParen ? "`,` or `)`" : "`,` or `]`");
   return list.span();
+}
+
+const Node* ExpressionParser::argument() {
+  argument_start_ = tokens_.current().text.data();
+  const Node* value = expression();
+  if (value->kind != NodeKind::Name || !tokens_.accept(Assign)) return value;
+  Node* keyword = arena_.make(Node{.kind = NodeKind::Keyword, .position = value->position, .text = value->text});
+  argument_start_ = tokens_.current().text.data();
+  return finish(keyword, arena_.list({expression()}));
 }
 
 const Node* ExpressionParser::binary(int lowest_precedence) {
@@ -127,22 +138,36 @@ const Node* ExpressionParser::unary() {
 const Node* ExpressionParser::postfix() {
   const char* first = tokens_.current().text.data();
   const Node* array = primary();
-  while (tokens_.continues_with(LeftBracket)) {
-    Node* node = start(NodeKind::Index);
-    node->position = array->position;
-    const TokenStream::Nested nested(tokens_, true);
-    ArenaList<const Node*> args(arena_);
-    args.push_back(array);
-    args.push_back(subscript());
-    while (tokens_.accept(Comma) && !tokens_.at(RightBracket)) args.push_back(subscript());
-    tokens_.expect(RightBracket, "`,` or `]`", tokens_.at(DotDot) ? "a slice is written `x[a:b]`" : "");
-    node->text = {first, tokens_.previous().text.data() + 1};
-    array = finish(node, args.span());
+  while (true) {
+    if (tokens_.continues_with(LeftBracket)) {
+      array = index(array, first);
+    } else if (tokens_.continues_with(Dot) && tokens_.after_current().text == "T") {
+      tokens_.advance();
+      Node* node = start(NodeKind::Transpose);
+      node->position = array->position;
+      array = finish(node, arena_.list({array}));
+    } else {
+      return array;
+    }
   }
-  return array;
+}
+
+/// `first` is where the text of `array` starts.
+const Node* ExpressionParser::index(const Node* array, const char* first) {
+  Node* node = start(NodeKind::Index);
+  node->position = array->position;
+  const TokenStream::Nested nested(tokens_, true);
+  ArenaList<const Node*> args(arena_);
+  args.push_back(array);
+  args.push_back(subscript());
+  while (tokens_.accept(Comma) && !tokens_.at(RightBracket)) args.push_back(subscript());
+  tokens_.expect(RightBracket, "`,` or `]`", tokens_.at(DotDot) ? "a slice is written `x[a:b]`" : "");
+  node->text = {first, tokens_.previous().text.data() + 1};
+  return finish(node, args.span());
 }
 
 const Node* ExpressionParser::subscript() {
+  if (tokens_.at(Ellipsis)) return start(NodeKind::Ellipsis);
   const Node* first = tokens_.at(Colon) ? slice_part() : expression();
   if (!tokens_.at(Colon)) return first;
   Node* node = start(NodeKind::Slice);
@@ -164,24 +189,60 @@ const Node* ExpressionParser::primary() {
     case True:
     case False: return start(NodeKind::Bool);
     case Character: return character();
-    case TypeName: return after_type_name();
+    case Var:  // The variance.
+      if (tokens_.after_current().kind != LeftParen) tokens_.fail_expecting("a value");
+      [[fallthrough]];
+    case TypeName:
     case Name: {
+      if (at_conversion_or_limit()) return after_type_name();
       Node* node = start(NodeKind::Name);
       if (!tokens_.accept_on_line(LeftParen)) return node;
       node->kind = NodeKind::Call;
       return finish(node, bracketed(RightParen));
     }
-    case LeftParen: {
-      tokens_.advance();
-      const TokenStream::Nested nested(tokens_, true);
-      const Node* inner = expression();
-      tokens_.expect(RightParen, "`)`", tokens_.at(Comma) ? "several values take no parentheses: `return a, b`" : "");
-      return inner;
-    }
+    case LeftParen: return parenthesized();
     case LeftBracket: tokens_.fail_expecting("a value", "a list goes in a table: `const T: f64[3] = [1, 2, 3]`");
     case Plus: tokens_.fail_expecting("a value", "there is no unary `+`");
     default: tokens_.fail_expecting("a value");
   }
+}
+
+const Node* ExpressionParser::parenthesized() {
+  const bool may_be_tuple = tokens_.current().text.data() == argument_start_;
+  const Position position = tokens_.current().position;
+  tokens_.advance();
+  const TokenStream::Nested nested(tokens_, true);
+  const Node* inner = expression();
+  if (may_be_tuple && tokens_.at(Comma)) {
+    ArenaList<const Node*> values(arena_);
+    values.push_back(inner);
+    while (tokens_.accept(Comma) && !tokens_.at(RightParen)) values.push_back(expression());
+    inner = finish(arena_.make(Node{.kind = NodeKind::Tuple, .position = position}), values.span());
+  }
+  tokens_.expect(RightParen, "`)`", tokens_.at(Comma) ? "several values take no parentheses: `return a, b`" : "");
+  return inner;
+}
+
+Type ExpressionParser::named_type() const {
+  const Token& token = tokens_.current();
+  if (token.kind != Name) return token.type;
+  const auto variable = std::ranges::find(type_variables, token.text);
+  if (variable != type_variables.end()) return type_variable(variable - type_variables.begin());
+  for (const Type storage : {Type::F16, Type::BF16, Type::Bit}) {
+    if (token.text == name_of(storage)) return storage;
+  }
+  return Type::Void;
+}
+
+/// A program may have names of its own for storage types, so `f16(x)` stays a call. A formula's operand may be called
+/// like any type.
+[[gnu::noinline]] bool ExpressionParser::at_conversion_or_limit() const {
+  const Type type = named_type();
+  if (type == Type::Void || type == Type::Bit) return false;
+  if (!is_half(type) && tokens_.dialect() == Dialect::Kernel) return true;
+  TokenStream ahead = tokens_;
+  ahead.advance();
+  return ahead.at(Dot) ? ahead.after_current().text != "T" : ahead.at(LeftParen) && !is_half(type);
 }
 
 [[gnu::noinline]] const Node* ExpressionParser::character() {
@@ -208,7 +269,9 @@ std::string_view ExpressionParser::unquote() {
 }
 
 const Node* ExpressionParser::after_type_name() {
+  const Type type = named_type();
   Node* node = start(NodeKind::Conversion);
+  node->type = type;
   if (tokens_.accept(Dot)) {
     const std::string_view member = tokens_.current().text;
     if (member == "min" || member == "max") {

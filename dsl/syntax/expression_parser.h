@@ -19,14 +19,23 @@ class ExpressionParser {
   Nodes bracketed(TokenKind closer);
   /// The text of the current quoted token, which it passes.
   std::string_view unquote();
+  /// The type that the current token names where a type must stand, or `Void`.
+  Type named_type() const;
+
+  /// Those of the item that is being parsed.
+  std::span<const std::string_view> type_variables;
 
  private:
   const Node* binary(int lowest_precedence);
   const Node* unary();
   const Node* postfix();
   const Node* primary();
+  const Node* parenthesized();
+  const Node* argument();
   const Node* character();
+  bool at_conversion_or_limit() const;
   const Node* after_type_name();
+  const Node* index(const Node* array, const char* first);
   const Node* subscript();
   const Node* slice_part();
   Node* start(NodeKind kind);
@@ -35,6 +44,7 @@ class ExpressionParser {
   TokenStream& tokens_;
   Arena& arena_;
   Reporter& reporter_;
+  const char* argument_start_ = nullptr;  // Only there may a tuple stand.
 };
 
 }  // namespace lanewise::dsl::syntax

@@ -48,7 +48,7 @@ Token Lexer::next() {
   const char first = peek();
   if (offset_ == source_.size()) {
     token.kind = End;
-  } else if (starts_name(first)) {
+  } else if (starts_name(first) || (dialect_ == Dialect::Formula && !is_ascii(first))) {
     scan_word(token);
   } else if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
     token.kind = scan_number();
@@ -102,6 +102,7 @@ bool Lexer::skip_digits(int base) {
 void Lexer::scan_word(Token& token) {
   const std::size_t start = offset_;
   while (continues_name(peek())) ++offset_;
+  while (dialect_ == Dialect::Formula && (continues_name(peek()) || !is_ascii(peek()))) skip_character();
   const std::string_view word = source_.substr(start, offset_ - start);
   const auto is_word = [&](std::string_view text) { return text[0] == word[0] && text == word; };
   token.kind = Name;
@@ -109,7 +110,7 @@ void Lexer::scan_word(Token& token) {
   for (const auto& [text, kind] : kReservedWords) {
     if (is_word(text) && (dialect_ == Dialect::Kernel || is_reserved_in_formulas(kind))) token.kind = kind;
   }
-  for (int index = 0; index < static_cast<int>(Type::Void); ++index) {
+  for (int index = 0; index <= static_cast<int>(Type::F64); ++index) {  // The storage types' names are not reserved.
     if (!is_word(name_of(static_cast<Type>(index)))) continue;
     token.kind = TypeName;
     token.type = static_cast<Type>(index);
@@ -181,7 +182,10 @@ TokenKind Lexer::scan_symbol(const Token& token, std::size_t gap) {
     case '+': return Plus;
     case '%': return Percent;
     case '^': return Caret;
-    case '.': return accept('.') ? DotDot : Dot;
+    case '@': return At;
+    case '.':
+      if (!accept('.')) return Dot;
+      return accept('.') ? Ellipsis : DotDot;
     case '-': return accept('>') ? Arrow : Minus;
     case '*': return accept('*') ? StarStar : Star;
     case '&': return accept('&') ? AndAnd : Ampersand;

@@ -18,10 +18,10 @@ enum class TokenKind : std::uint8_t {
   Kernel, Fast, Fn, Extern, Const, Let, Var, Mut, Out, For, In, Step, While, If, Else, Break, Continue, Return,
   Assert, Unreachable, True, False,
   LeftParen, RightParen, LeftBracket, RightBracket, LeftBrace, RightBrace,
-  Comma, Semicolon, Colon, Question, Arrow, Dot, DotDot, Bang, Tilde,
+  Comma, Semicolon, Colon, Question, Arrow, Dot, DotDot, Ellipsis, Bang, Tilde,
   Assign, CompoundAssign,
   // Binary operators.
-  StarStar, Star, Slash, SlashSlash, Percent, Plus, Minus, ShiftLeft, ShiftRight, Ampersand, Caret, Bar,
+  StarStar, Star, At, Slash, SlashSlash, Percent, Plus, Minus, ShiftLeft, ShiftRight, Ampersand, Caret, Bar,
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, AndAnd, OrOr,
   // clang-format on
 };
@@ -39,7 +39,8 @@ struct Token {
   std::string_view text;
 };
 
-/// A formula is written as in Python: `//` always divides, `+` can be a prefix, and `step` or `var` is just a name.
+/// A formula is written as in Python: `//` always divides, `+` can be a prefix, `step` or `var` is just a name, and
+/// a name may hold more than ASCII.
 enum class Dialect : std::uint8_t { Kernel, Formula };
 
 /// Splits source text into tokens, on demand.

@@ -1,5 +1,7 @@
 #include "dsl/syntax/parser.h"
 
+#include <algorithm>
+
 #include "dsl/habits.h"
 #include "dsl/syntax/expression_parser.h"
 #include "dsl/syntax/token_stream.h"
@@ -60,11 +62,15 @@ class Parser {
 
   Declaration name() {
     const Declaration declaration{.name = tokens_.current().text, .position = tokens_.current().position};
+    if (tokens_.at(Name) && is_variable(values_.named_type())) {
+      tokens_.fail(declaration.position, concat(quoted(declaration.name), " is a type here"), "choose another name");
+    }
     tokens_.expect(Name, "a name", is_reserved(tokens_.current().kind) ? "choose another name" : "");
     return declaration;
   }
 
   void parse_item(Item& item) {
+    values_.type_variables = {};
     item.fast = tokens_.accept(Fast);
     if (item.fast && !tokens_.at(Kernel)) {
       tokens_.fail_expecting("`kernel`", "a `fn` is fast when a `fast kernel` calls it");
@@ -77,7 +83,7 @@ class Parser {
     } else if (tokens_.accept(Const)) {
       item.is_constant = true;
     } else if (!tokens_.accept(Fn)) {
-      const std::string_view habit = hint_for_name(tokens_.current().text);
+      const std::string_view habit = tokens_.at(At) ? "there are no decorators" : hint_for_name(tokens_.current().text);
       tokens_.fail_expecting("`kernel`, `fn` or `const`",
                              habit.empty() ? "statements go inside `kernel name(parameters) { }`" : habit);
     }
@@ -86,6 +92,8 @@ class Parser {
     item.position = declared.position;
     if (item.is_constant) return constant(item);
 
+    if (item.kind != FunctionKind::Extern && tokens_.accept(Less)) item.type_variables = type_variables();
+    values_.type_variables = item.type_variables;
     item.parameters = parameters();
     if (tokens_.accept(Arrow)) item.results = results();
     if (item.kind == FunctionKind::Extern) return expect_statement_end();
@@ -102,6 +110,22 @@ class Parser {
     item.is_table = tokens_.accept(LeftBracket);
     item.values = item.is_table ? values_.bracketed(RightBracket) : arena_.list({values_.expression()});
     expect_statement_end();
+  }
+
+  std::span<const std::string_view> type_variables() {
+    ArenaList<std::string_view> names(arena_);
+    do {
+      const Declaration declared = name();
+      if (std::ranges::count(names.span(), declared.name) != 0) {
+        tokens_.fail(declared.position, concat(quoted(declared.name), " is already declared"));
+      }
+      if (names.size() == kMaxTypeVariables) {
+        tokens_.fail(declared.position, concat("a function has at most ", kMaxTypeVariables, " type variables"));
+      }
+      names.push_back(declared.name);
+    } while (tokens_.accept(Comma));
+    tokens_.expect(Greater, "`,` or `>`", "a type variable has no bounds: `kernel k<T>(x: T[n])`");
+    return names.span();
   }
 
   std::span<const Declaration> parameters() {
@@ -142,11 +166,16 @@ class Parser {
   }
 
   Type scalar_type() {
-    if (tokens_.accept(TypeName)) return tokens_.previous().type;
+    if (const Type type = values_.named_type(); type != Type::Void) {
+      tokens_.advance();
+      return type;
+    }
     const std::string_view habit = hint_for_name(tokens_.current().text);
     tokens_.fail_expecting(
         "a type",
-        habit.empty() ? "the types are bool, i8 to i64, u8 to u64, f32, f64, and arrays such as `f32[n]`" : habit);
+        habit.empty()
+            ? "the types are bool, i8 to i64, u8 to u64, f32, f64, f16, bf16, bit, and arrays such as `f32[n]`"
+            : habit);
   }
 
   TypeSpec type_spec() {

@@ -6,7 +6,7 @@
 #include "dsl/syntax/lexer.h"
 #include "dsl/tree.h"
 
-/// A program as written, before names and types mean anything.
+/// A program as written, before names and types mean anything. In a generic item, any type may be a variable.
 namespace lanewise::dsl::syntax {
 
 enum class NodeKind : std::uint8_t {
@@ -24,7 +24,12 @@ enum class NodeKind : std::uint8_t {
   Conditional,  // (condition, a, b)
   Index,        // (array, subscripts...); `text` is all of it, as written
   Slice,        // (start, stop, step)
+  Ellipsis,
+  NewAxis,  // Only from a formula. A kernel has the name `None`.
   Omitted,
+  Transpose,  // (array)
+  Keyword,    // `text`=(value), as an argument
+  Tuple,      // (values...), as an argument
 };
 
 struct Node {
@@ -32,6 +37,7 @@ struct Node {
   TokenKind op = TokenKind::End;
   Type type = Type::Void;
   bool ignores_locals = false;  // Of a formula's call: an operand called `max` does not hide the function.
+  bool like_numpy = false;      // Of a formula's `Index`: as for `Expr`.
   std::uint16_t depth = 1;
   Position position;
   std::string_view text;
@@ -41,7 +47,8 @@ using Nodes = std::span<const Node* const>;
 
 /// A formula writes some of its operators as calls.
 inline bool is_binary_operator(const Node& node) {
-  return node.kind == NodeKind::Binary || (node.ignores_locals && node.args.size() >= 2);
+  if (node.kind == NodeKind::Binary) return true;
+  return node.ignores_locals && node.args.size() >= 2 && node.args[1]->kind != NodeKind::Keyword;
 }
 
 /// A chain (chain.h) is all binary operators, or all `?:`.
@@ -94,6 +101,7 @@ struct Item {
 
   FunctionKind kind = FunctionKind::Fn;
   bool fast = false;
+  std::span<const std::string_view> type_variables;
   std::span<const Declaration> parameters;
   std::span<const Type> results;
   Block body;

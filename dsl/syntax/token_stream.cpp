@@ -28,7 +28,6 @@ std::string describe_character(std::string_view text) {
 
 std::string_view hint_for_character(std::string_view text) {
   if (text == "\\") return "a line goes on by itself after an operator or a comma, and inside brackets";
-  if (text == "@") return "there are no decorators, and a matrix product is written as loops";
   const auto first = static_cast<unsigned char>(text[0]);
   if (first == 0 || first >= 0xFE) return "save the file as UTF-8";
   return first >= 0x80 ? "only comments and messages may hold more than ASCII; retype this character" : "";

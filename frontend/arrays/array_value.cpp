@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/arrays/sizes.h"
+
 namespace lanewise::frontend {
 
 ArrayValue& ArrayPool::add(ArrayValue::Kind kind, dsl::Type type) {
@@ -9,8 +11,42 @@ ArrayValue& ArrayPool::add(ArrayValue::Kind kind, dsl::Type type) {
   return values_.emplace_back(ArrayValue{.kind = kind, .type = type, .id = id});
 }
 
+ArrayValue& ArrayPool::add(const ArrayValue& model) {
+  ArrayValue& copy = values_.emplace_back(model);
+  copy.id = static_cast<std::uint32_t>(values_.size()) - 1;
+  return copy;
+}
+
+const ArrayValue& ArrayPool::scalar(dsl::Type type, ValueId value) {
+  ArrayValue& broadcast = add(ArrayValue::Kind::Broadcast, type);
+  broadcast.scalar = value;
+  return broadcast;
+}
+
+ArrayValue& ArrayPool::derived(dsl::Type type, ArrayValue::Derive derive,
+                               std::initializer_list<const ArrayValue*> operands) {
+  ArrayValue& value = add(ArrayValue::Kind::Derived, type);
+  value.derive = derive;
+  value.operands = operands;
+  value.view.shape = value.operands[0]->shape();
+  value.cost = 1;
+  for (const ArrayValue* operand : operands) inherit(value, *operand);
+  return value;
+}
+
+void ArrayPool::inherit(ArrayValue& value, const ArrayValue& operand) {
+  constexpr std::uint32_t kHighestCost = 1 << 16;
+  value.cost = std::min(value.cost + operand.cost, kHighestCost);
+  value.may_fail |= operand.may_fail;
+  value.reduces |= operand.reduces;
+  value.stretches = either(emit_, value.stretches, operand.stretches);
+  if (!operand.is_sequential) return;
+  value.is_sequential = true;
+  value.sequence_axis = operand.sequence_axis;
+}
+
 const ArrayValue& ArrayPool::whole(ArrayId buffer) {
-  ArrayValue& value = add(ArrayValue::Kind::Stored, memory_[buffer].type);
+  ArrayValue& value = add(ArrayValue::Kind::Stored, dsl::value_type(memory_[buffer].type));
   value.view = whole_view(emit_, memory_, buffer);
   return value;
 }
@@ -39,6 +75,13 @@ ArrayValues parts_of(const ArrayValue& value) {
   }
   std::ranges::reverse(parts);
   return parts;
+}
+
+bool reads_storage(const Memory& memory, const ArrayValue& value, ArrayId array) {
+  return std::ranges::any_of(parts_of(value), [&](const ArrayValue* part) {
+    if (part->inner != nullptr) return reads_storage(memory, *part->inner, array);
+    return part->view.array != ArrayId::none && memory.storage_of(part->view.array) == memory.storage_of(array);
+  });
 }
 
 }  // namespace lanewise::frontend

@@ -1,6 +1,7 @@
 #include "frontend/arrays/memory.h"
 
 #include "frontend/emit/control.h"
+#include "frontend/emit/storage.h"
 #include "frontend/frame_layout.h"
 
 namespace lanewise::frontend {
@@ -95,12 +96,14 @@ ValueId Memory::allocate_on_heap(dsl::Type type, const Shape& extents, bool zero
 }
 
 ArrayId Memory::allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name,
-                         dsl::Position position) {
-  const std::optional<std::int64_t> bytes = bytes_on_stack(type, extents);
+                         dsl::Position position, const AxisOrder& order) {
+  const Shape units = type == dsl::Type::Bit ? Shape{bytes_for_bits(extents[0])} : extents;
+  const std::optional<std::int64_t> bytes = bytes_on_stack(type, units);
   stack_bytes_ += bytes.value_or(0);
   const ValueId base = bytes ? emit_.op(Op::Scratch, ir::kI64, {}, *bytes)
-                             : allocate_on_heap(type, extents, zeroed, {dsl::FailureKind::OutOfMemory, position, name});
-  const ArrayId array = add(name.empty() ? "temporary" : name, position, {type, base, extents, dense_strides(extents)});
+                             : allocate_on_heap(type, units, zeroed, {dsl::FailureKind::OutOfMemory, position, name});
+  const ArrayId array = add(name.empty() ? "temporary" : name, position,
+                            {type, base, extents, dense_strides(extents, order), true, order});
   if (bytes && zeroed) clear(array, position);
   return array;
 }
@@ -134,17 +137,55 @@ void Memory::release(std::size_t mark) {
   held_.resize(mark);
 }
 
+void Memory::learn_equal(ValueId a, ValueId b) {
+  a = plainest(a);
+  b = plainest(b);
+  const auto is_plain = [&](ValueId size) {
+    return emit_.known(size) || (emit_[size].op == Op::Argument && (emit_[size].flags & ir::kExtent) != 0);
+  };
+  if (a == b || !emit_.reachable() || !is_plain(a) || !is_plain(b)) return;
+  if (emit_.known(b) || (!emit_.known(a) && emit_[b].imm < emit_[a].imm)) std::swap(a, b);
+  if (!emit_.known(b)) equalities_[b] = {a, emit_.current()};
+}
+
+ValueId Memory::plainest(ValueId size) const {
+  while (emit_.reachable()) {
+    const auto found = equalities_.find(size);
+    if (found == equalities_.end() || !emit_.dominates(found->second.from, emit_.current())) break;
+    size = found->second.plainer;
+  }
+  return size;
+}
+
+Shape Memory::plainest(const Shape& sizes) const {
+  Shape plain;
+  for (ValueId size : sizes) plain.push_back(plainest(size));
+  return plain;
+}
+
+ValueId Memory::bytes_for_bits(ValueId bits) { return emit_.binary(Op::LShr, emit_.binary(Op::Add, bits, 7), 3); }
+
 Address Memory::address(ArrayId array, std::span<const ValueId> subscripts) {
   const Buffer& buffer = (*this)[array];
+  const Shape extents = plainest(buffer.extents);
   ValueId index = emit_.i64(0);
+  if (buffer.type == dsl::Type::Bit) {
+    const ValueId byte = emit_.binary(Op::AShr, subscripts[0], 3);
+    const ValueId bytes = bytes_for_bits(extents[0]);
+    return {.array = array,
+            .index = emit_.op(Op::Subscript, ir::kI64, {index, byte, emit_.i64(1), bytes}),
+            .bit = subscripts[0]};
+  }
+  const Shape strides =
+      buffer.is_dense && extents != buffer.extents ? dense_strides(extents, buffer.order) : buffer.strides;
   for (const std::size_t axis : std::span(buffer.order).first(subscripts.size())) {
-    index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], buffer.strides[axis], buffer.extents[axis]});
+    index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], strides[axis], extents[axis]});
   }
   return {array, index};
 }
 
 Address Memory::flat_address(ArrayId array, ValueId index) {
-  const Shape& extents = (*this)[array].extents;
+  const Shape extents = plainest((*this)[array].extents);
   const ValueId count = element_count(extents);
   return {array,
           emit_.op(Op::Subscript, ir::kI64, {emit_.i64(0), index, emit_.i64(1), count}, std::ssize(extents) - 1)};
@@ -159,12 +200,17 @@ ValueId Memory::load(const Address& address) {
   const ValueId value =
       emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
   spell(value, address);
-  return buffer.type == dsl::Type::Bool ? emit_.binary(Op::Ne, value, 0) : value;
+  return buffer.type == dsl::Type::Bit ? test_bit(emit_, value, address.bit) : from_storage(emit_, buffer.type, value);
 }
 
 void Memory::store(const Address& address, ValueId value) {
   const Buffer& buffer = (*this)[address.array];
-  const ValueId stored = buffer.type == dsl::Type::Bool ? emit_.convert(Op::ZExt, ir::kI8, value) : value;
+  ValueId stored = to_storage(emit_, buffer.type, value);
+  if (buffer.type == dsl::Type::Bit) {
+    const ValueId byte = emit_.access(Op::Load, ir::kI8, address.array, {buffer.base, address.index});
+    spell(byte, address);
+    stored = with_bit(emit_, byte, address.bit, value);
+  }
   spell(emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored}), address);
 }
 

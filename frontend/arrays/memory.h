@@ -25,6 +25,7 @@ struct Address {
   ArrayId array = ArrayId::none;
   ValueId index = ValueId::none;  // A chain of `subscript`s.
   std::string_view text;          // As the user wrote it; empty for the name of the buffer.
+  ValueId bit = ValueId::none;    // In an array of `Bit`: the position, of which `index` names the byte.
 };
 
 /// A kernel's buffers: making and releasing them, and reading and writing their elements.
@@ -41,7 +42,8 @@ class Memory {
                         ArrayId shares_with);
   ArrayId table(const dsl::Table& table);
   /// Dense scratch memory, on the stack if it is small. The extents are not negative.
-  ArrayId allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name, dsl::Position position);
+  ArrayId allocate(dsl::Type type, const Shape& extents, bool zeroed, std::string_view name, dsl::Position position,
+                   const AxisOrder& order = kRowMajor);
   /// The partial sums of a float `sum`: their array and its base.
   std::pair<ArrayId, ValueId> allocate_partials(dsl::Type type, dsl::Position position);
   /// A small buffer of our own, not cleared, which takes nothing from the program's share of the stack.
@@ -54,6 +56,11 @@ class Memory {
   /// Releases them as their scope ends.
   void release(std::size_t mark);
 
+  /// Notes that two sizes are equal from here on. Arrays whose plain sizes are equal then have the same strides.
+  void learn_equal(ValueId a, ValueId b);
+  /// The one that stands for all the plain sizes that are known to equal `size`: a constant, or the first in the frame.
+  ValueId plainest(ValueId size) const;
+
   /// One subscript for each dimension.
   Address address(ArrayId array, std::span<const ValueId> subscripts);
   /// Element `index` of a dense buffer, counted as they lie in memory.
@@ -64,6 +71,13 @@ class Memory {
   void store(const Address& address, ValueId value);
 
  private:
+  struct Equality {
+    ValueId plainer;
+    ir::BlockId from;  // It holds in the blocks that this dominates.
+  };
+
+  Shape plainest(const Shape& sizes) const;
+  ValueId bytes_for_bits(ValueId bits);
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
   void spell(ValueId access, const Address& address);
   Shape dense_strides(const Shape& extents, const AxisOrder& order = kRowMajor);
@@ -74,6 +88,7 @@ class Memory {
   Emitter& emit_;
   ir::Table<ArrayId, Buffer> buffers_;
   std::unordered_map<const dsl::Table*, ArrayId> tables_;
+  std::unordered_map<ValueId, Equality> equalities_;
   Values held_;
   std::int64_t stack_bytes_ = 0;
 };

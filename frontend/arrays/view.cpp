@@ -1,5 +1,7 @@
 #include "frontend/arrays/view.h"
 
+#include <utility>
+
 #include "analysis/aliasing.h"
 
 namespace lanewise::frontend {
@@ -8,17 +10,29 @@ using ir::Op;
 
 View whole_view(Emitter& emit, const Memory& memory, ArrayId array) {
   View view{.array = array, .shape = memory[array].extents, .is_whole = true};
-  view.axes.resize(view.shape.size(), {emit.i64(0), emit.i64(1)});
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    view.axes.push_back({emit.i64(0), emit.i64(1), static_cast<std::uint8_t>(axis)});
+  }
   return view;
 }
 
+bool moves_along_memory(const Memory& memory, const View& view) {
+  return view.axes[memory[view.array].order[view.axes.size() - 1]].moves();
+}
+
+bool moves_on_all_axes(const View& view) {
+  return std::ranges::count_if(view.axes, &View::Axis::moves) == std::ssize(view.shape);
+}
+
 AxisOrder order_in_memory(const Memory& memory, const View& view) {
-  AxisOrder order = kRowMajor;
-  std::size_t next = 0;
+  ir::SmallVector<std::uint8_t, 8> moving;
   for (const std::size_t axis : std::span(memory[view.array].order).first(view.axes.size())) {
-    if (!view.axes[axis].moves()) continue;
-    const auto own_axis = std::ranges::count_if(std::span(view.axes).first(axis), &View::Axis::moves);
-    order[next++] = static_cast<std::uint8_t>(own_axis);
+    if (view.axes[axis].moves()) moving.push_back(view.axes[axis].own);
+  }
+  AxisOrder order = kRowMajor;
+  const std::uint8_t* next = moving.begin();
+  for (std::uint8_t& axis : order) {
+    if (moving.contains(axis)) axis = *next++;
   }
   return order;
 }
@@ -29,11 +43,14 @@ ValueId subscript_along(Emitter& emit, View::Axis axis, ValueId index) {
   return emit.known(axis.start) == 0 ? offset : emit.binary(Op::Add, axis.start, offset);
 }
 
+ValueId clamped(Emitter& emit, ValueId index, ValueId size) {
+  return emit.select(emit.binary(Op::Eq, size, 1), emit.i64(0), index);
+}
+
 Address address_in(Emitter& emit, Memory& memory, const View& view, std::span<const ValueId> indices) {
   Shape subscripts;
-  const ValueId* index = indices.data();
   for (const View::Axis& axis : view.axes) {
-    subscripts.push_back(axis.moves() ? subscript_along(emit, axis, *index++) : axis.start);
+    subscripts.push_back(axis.moves() ? subscript_along(emit, axis, indices[axis.own]) : axis.start);
   }
   Address address = memory.address(view.array, subscripts);
   address.text = view.text;
@@ -49,14 +66,17 @@ SafeOrders safe_orders(const Emitter& emit, const View& written, const View& rea
   // The outermost axis along which the views are shifted decides which of them gets to an element first.
   std::optional<SafeOrders> decided;
   bool axes_match = true;
+  bool is_in_order = true;  // Otherwise the view is transposed, and so is the order of a pass.
+  int latest_own = -1;
   for (std::size_t k = 0; k < written.axes.size(); ++k) {
     const View::Axis target = written.axes[k];
     const View::Axis source = read.axes[k];
+    if (target.moves()) is_in_order &= std::exchange(latest_own, target.own) < target.own;
     const std::optional<std::int64_t> shift =
         analysis::constant_difference(emit.function(), source.start, target.start);
     if (!target.moves() && !source.moves()) {
       if (shift && *shift != 0) return kBoth;
-    } else if (target.step != source.step) {
+    } else if (target.step != source.step || target.own != source.own) {
       axes_match = false;
     } else if (shift != 0 && !decided) {
       const std::optional<std::int64_t> step = emit.known(target.step);
@@ -64,7 +84,7 @@ SafeOrders safe_orders(const Emitter& emit, const View& written, const View& rea
       decided = shift && step ? SafeOrders{reads_ahead, !reads_ahead} : kNeither;
     }
   }
-  return axes_match ? decided.value_or(kBoth) : kNeither;
+  return axes_match && (is_in_order || !decided) ? decided.value_or(kBoth) : kNeither;
 }
 
 }  // namespace lanewise::frontend

@@ -4,12 +4,14 @@
 
 namespace lanewise::frontend {
 
-/// Elements of a buffer. The view's own axes are the buffer's moving ones, in order.
+/// Elements of a buffer. Each of the view's own axes moves along one of the buffer's, or along none if it is new or
+/// stretched.
 struct View {
-  /// The subscript along one axis of the buffer is `start + index * step`.
+  /// The subscript along one axis of the buffer is `start + index * step`, with the index along the axis `own`.
   struct Axis {
     ValueId start;
     ValueId step = ValueId::none;  // None where an index has fixed the axis.
+    std::uint8_t own = 0;
 
     bool moves() const { return step != ValueId::none; }
     bool operator==(const Axis&) const = default;
@@ -18,17 +20,24 @@ struct View {
   ArrayId array = ArrayId::none;
   ir::SmallVector<Axis, 4> axes;
   Shape shape;
-  bool is_whole = false;
+  bool is_whole = false;  // It has each element once, though perhaps with the axes in another order.
   std::string_view text;  // As for `Address`.
 };
 
 View whole_view(Emitter& emit, const Memory& memory, ArrayId array);
 
-/// Of the view's own axes.
+/// Whether one of the view's own axes moves along the buffer's most closely packed one.
+bool moves_along_memory(const Memory& memory, const View& view);
+/// Whether each of the view's own axes moves along one of the buffer's.
+bool moves_on_all_axes(const View& view);
+/// Of the view's own axes. One that does not move keeps its place.
 AxisOrder order_in_memory(const Memory& memory, const View& view);
 
 /// The buffer's subscript for `index` along a moving axis.
 ValueId subscript_along(Emitter& emit, View::Axis axis, ValueId index);
+
+/// `index`, or 0 along an axis whose `size` of 1 stretches.
+ValueId clamped(Emitter& emit, ValueId index, ValueId size);
 
 /// One index, in range, for each axis of the view.
 Address address_in(Emitter& emit, Memory& memory, const View& view, std::span<const ValueId> indices);

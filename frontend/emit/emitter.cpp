@@ -5,7 +5,7 @@
 namespace lanewise::frontend {
 
 ir::Type type_in_registers(dsl::Type type) {
-  switch (type) {
+  switch (dsl::value_type(type)) {
     case dsl::Type::Void: return ir::kVoid;
     case dsl::Type::Bool: return ir::kBool;
     case dsl::Type::F32: return ir::kF32;
@@ -14,7 +14,10 @@ ir::Type type_in_registers(dsl::Type type) {
   }
 }
 
-ir::Type type_in_memory(dsl::Type type) { return type == dsl::Type::Bool ? ir::kI8 : type_in_registers(type); }
+ir::Type type_in_memory(dsl::Type type) {
+  const bool is_converted = type == dsl::Type::Bool || type != dsl::value_type(type);
+  return is_converted ? ir::integer_type(dsl::width_of(type)) : type_in_registers(type);
+}
 
 Emitter::Emitter(LoweredKernel& kernel, const dsl::Function& source)
     : Builder(kernel.function), kernel_(kernel), info_(std::make_shared<ir::KernelInfo>()) {

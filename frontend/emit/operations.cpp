@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "frontend/emit/storage.h"
 #include "frontend/frame_layout.h"
 
 namespace lanewise::frontend {
@@ -71,6 +72,8 @@ class Operation {
       case Source::AbsDiff: return absolute_difference();
       case Source::Convert: return convert(a_);
       case Source::Saturate: return convert(dsl::is_integer(type_) ? clamp_to_result() : a_);
+      case Source::RoundToF16: return round_to_half(emit_, dsl::Type::F16, type_, a_);
+      case Source::RoundToBF16: return round_to_half(emit_, dsl::Type::BF16, type_, a_);
       case Source::Bitcast: return emit_.op(Op::Bitcast, result(), {a_});
       case Source::TruncateInRange: return emit_.op(Op::FToSInRange, result(), {a_});
       case Source::Rarely: return a_;

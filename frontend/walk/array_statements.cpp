@@ -1,6 +1,8 @@
 #include "frontend/walk/array_statements.h"
 
 #include "frontend/walk/arrays.h"
+#include "frontend/walk/broadcast.h"
+#include "frontend/walk/filters.h"
 #include "frontend/walk/sweep.h"
 
 namespace lanewise::frontend {
@@ -9,19 +11,23 @@ namespace {
 using Kind = ArrayValue::Kind;
 
 /// The orders in which `value` may be written straight to `target`.
-[[gnu::noinline]] SafeOrders orders_for(const Emitter& emit, const View& target, const ArrayValue& value) {
-  const auto& arrays = emit.info().arrays;
-  SafeOrders orders{.forwards = true, .backwards = !value.is_sequential};
+[[gnu::noinline]] SafeOrders orders_for(const Context& context, const View& target, const ArrayValue& value) {
+  constexpr SafeOrders kNeither{false, false};
+  const Memory& memory = context.memory;
+  if (!reads_storage(memory, value, target.array)) return {};
+  if (context.is_stretching) return kNeither;
+  SafeOrders orders;
   for (const ArrayValue* part : parts_of(value)) {
-    if (part->kind == Kind::Gathered && arrays[part->view.array].storage == arrays[target.array].storage) {
-      return {false, false};
-    }
+    if (part->kind == Kind::Reduced && reads_storage(memory, *part, target.array)) return kNeither;
+    if (part->kind == Kind::Gathered && memory.storage_of(part->view.array) == memory.storage_of(target.array))
+      return kNeither;
     if (part->kind != Kind::Stored) continue;
-    const SafeOrders safe = safe_orders(emit, target, part->view);
+    const SafeOrders safe = safe_orders(context.emit, target, part->view);
     orders.forwards &= safe.forwards;
     orders.backwards &= safe.backwards;
   }
-  return orders;
+  if (!value.is_sequential || (orders.forwards && orders.backwards)) return orders;
+  return {.forwards = orders.forwards && value.shape().size() == 1, .backwards = false};
 }
 
 [[gnu::noinline]] void write(Context& context, const View& target, const Shape& shape, const ArrayValue& value,
@@ -33,12 +39,34 @@ using Kind = ArrayValue::Kind;
   sweep.close();
 }
 
-const ArrayValue& copy_of(Context& context, const ArrayValue& value, const Shape& shape, std::string_view name = {}) {
+/// Scratch memory for `value`, laid out like its operands.
+const ArrayValue& room_for(Context& context, const ArrayValue& value, const Shape& shape, std::string_view name = {}) {
   const dsl::Position where = value.expr != nullptr ? value.expr->position : context.position();
-  const ArrayValue& copy =
-      context.arrays.whole(context.memory.allocate(value.type, shape, /*zeroed=*/false, name, where));
+  const AxisOrder order = Sweep::order_in_memory(context.memory, value);
+  return context.arrays.whole(context.memory.allocate(value.type, shape, /*zeroed=*/false, name, where, order));
+}
+
+[[gnu::noinline]] void write_safely(Context& context, const View& target, const Shape& shape, const ArrayValue& value) {
+  const SafeOrders orders = orders_for(context, target, value);
+  if (orders.forwards && orders.backwards) return write(context, target, shape, value);
+  if (orders.forwards || orders.backwards) {
+    return write(context, target, shape, value, orders.forwards ? Sweep::Order::RowMajor : Sweep::Order::Backwards);
+  }
+  const std::size_t held = context.memory.held();
+  const ArrayValue& copy = room_for(context, value, shape);
   write(context, copy.view, shape, value);
-  return copy;
+  write(context, target, shape, copy);
+  context.memory.release(held);
+}
+
+[[gnu::noinline]] void assign(Context& context, const ArrayValue& place, const ArrayValue& given,
+                              dsl::Position position) {
+  const JointShape joint = context.sizes.fit(place.shape(), given.shape(), position);
+  const ArrayValue& value = broadcast_to(context, given, joint);
+  for_both_cases(context, either(context.emit, joint.stretches, value.stretches), [&] {
+    write_safely(context, place.view, joint.sizes, value);
+    return context.emit.i64(0);
+  });
 }
 
 /// Whether the loops that read a named array had better compute its elements themselves, and would get the same.
@@ -48,7 +76,7 @@ const ArrayValue& copy_of(Context& context, const ArrayValue& value, const Shape
   constexpr std::ptrdiff_t kMostWritesExamined = 64;
   const ArrayUsage& usage = context.facts.array_usage(context.active->function);
   const ArrayUsage::Named& named = usage.symbols[symbol.index];
-  if (value.may_fail || named.needs_storage) return false;
+  if (value.may_fail || named.needs_storage || symbol.writable) return false;
   if (value.cost > (named.passes > 1 ? kCheaperThanMemory : kCostliestPutOff)) return false;
 
   const auto first = std::ranges::lower_bound(usage.writes, named.defined_at, {}, &ArrayUsage::Write::time);
@@ -57,37 +85,24 @@ const ArrayValue& copy_of(Context& context, const ArrayValue& value, const Shape
   if (first == last) return true;
   if (last - first > kMostWritesExamined) return false;
 
-  const ArrayValues parts = parts_of(value);
   return std::none_of(first, last, [&](const ArrayUsage::Write& write) {
     const ArrayValue* written = context.slot(*write.root).array;  // Null if it is declared later.
-    return written != nullptr && std::ranges::any_of(parts, [&](const ArrayValue* part) {
-             return part->kind == Kind::Stored &&
-                    context.memory.storage_of(part->view.array) == context.memory.storage_of(written->view.array);
-           });
+    return written != nullptr && written->kind == Kind::Stored &&
+           reads_storage(context.memory, value, written->view.array);
   });
 }
 
 }  // namespace
 
 void assign_array(Context& context, const Stmt& stmt) {
-  Emitter& emit = context.emit;
   const std::size_t held = context.memory.held();
   const Expr& source = *stmt.values[0];
   const ArrayValue& place = lower_array(context, *stmt.places[0]);
   const Binding outer = std::exchange(context.current, {.array = &place});
-  const ArrayValue& value = lower_operand(context, source);
+  const bool filters = source.kind == dsl::ExprKind::Filter;
+  const ArrayValue& value = filters ? lower_filter(context, source, &place) : lower_operand(context, source);
   context.current = outer;
-
-  Shape shape = place.shape();
-  unify_shapes(emit, shape, value.shape(), stmt.position);
-  const SafeOrders orders = orders_for(emit, place.view, value);
-  if (orders.forwards && orders.backwards) {
-    write(context, place.view, shape, value);
-  } else if (orders.forwards || orders.backwards) {
-    write(context, place.view, shape, value, orders.forwards ? Sweep::Order::RowMajor : Sweep::Order::Backwards);
-  } else {
-    write(context, place.view, shape, copy_of(context, value, shape));
-  }
+  if (!filters || &value != &place) assign(context, place, value, stmt.position);
   context.memory.release(held);
 }
 
@@ -107,7 +122,13 @@ void name_array(Context& context, const Stmt& stmt) {
 }
 
 const ArrayValue& stored(Context& context, const ArrayValue& value, std::string_view name) {
-  return value.kind == Kind::Stored ? value : copy_of(context, value, value.shape(), name);
+  if (value.kind == Kind::Stored) return value;
+  const ArrayValue& copy = room_for(context, value, value.shape(), name);
+  for_both_cases(context, value.stretches, [&] {
+    write(context, copy.view, value.shape(), value);
+    return context.emit.i64(0);
+  });
+  return copy;
 }
 
 }  // namespace lanewise::frontend

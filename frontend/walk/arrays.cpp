@@ -5,17 +5,19 @@
 #include "dsl/chain.h"
 #include "frontend/emit/operations.h"
 #include "frontend/walk/array_statements.h"
+#include "frontend/walk/axes.h"
+#include "frontend/walk/broadcast.h"
+#include "frontend/walk/filters.h"
 #include "frontend/walk/scalars.h"
+#include "frontend/walk/subscripts.h"
 
 namespace lanewise::frontend {
 namespace {
 
 using dsl::ExprKind;
-using ir::Op;
 using Kind = ArrayValue::Kind;
 
 constexpr std::uint32_t kCostOfSlowOperation = 16;
-constexpr std::uint32_t kHighestCost = 1 << 16;
 
 std::uint32_t own_cost(const Expr& expr) {
   if (expr.kind == ExprKind::Call && expr.callee->kind != dsl::FunctionKind::Extern) return expr.callee->size;
@@ -25,105 +27,61 @@ std::uint32_t own_cost(const Expr& expr) {
   return divides || expr.op == dsl::Op::Sqrt ? kCostOfSlowOperation : 1;
 }
 
-struct Slice {
-  ValueId start = ValueId::none;
-  ValueId stop = ValueId::none;
-  ValueId step = ValueId::none;
-};
-
-/// Fills in omitted bounds, checks the slice and gives its length.
-[[gnu::noinline]] ValueId resolve(Emitter& emit, Slice& slice, ValueId length, const Expr& view) {
-  const ValueId zero = emit.i64(0);
-  const ValueId minus_one = emit.i64(-1);
-  const ValueId last = emit.binary(Op::Sub, length, 1);
-  const ValueId backwards = emit.binary(Op::SLt, slice.step, zero);
-  if (slice.start == ValueId::none) slice.start = emit.select(backwards, last, zero);
-  if (slice.stop == ValueId::none) slice.stop = emit.select(backwards, minus_one, length);
-
-  // Either way round, the elements lie in low..high, which must lie in 0..length.
-  const ValueId low = emit.select(backwards, emit.binary(Op::Add, slice.stop, 1), slice.start);
-  const ValueId high = emit.select(backwards, emit.binary(Op::Add, slice.start, 1), slice.stop);
-  const dsl::FailureSite site{FailureKind::SliceOutOfRange, view.position, dsl::name_of(view)};
-  emit.require(emit.binary(Op::ULe, high, length), site, {slice.start, slice.stop, length});
-  emit.require(emit.binary(Op::ULe, low, high), site, {slice.start, slice.stop, length});
-  const ValueId span = emit.binary(Op::Sub, high, low);
-  const ValueId stride = emit.unary(Op::Abs, slice.step);
-  return emit.binary(Op::UDiv, emit.binary(Op::Add, span, emit.binary(Op::Sub, stride, 1)), stride);
+/// No operation may be put off in a function whose operands can write arrays.
+const ArrayValue& in_time(Context& context, const ArrayValue& value) {
+  return context.facts.array_usage(context.active->function).writes_within_expressions ? stored(context, value) : value;
 }
 
-/// Narrows `axis`, and appends its new length to `shape`.
-void take_slice(Context& context, const Expr& view, const Expr& range, ValueId length, View::Axis& axis, Shape& shape) {
-  Emitter& emit = context.emit;
-  const auto part = [&](int k) {
-    return range.arg(k).kind == ExprKind::Omitted ? ValueId::none : lower_scalar(context, range.arg(k));
-  };
-  Slice slice{part(0), part(1), part(2)};
-  if (slice.step == ValueId::none) slice.step = emit.i64(1);
-  emit.require(emit.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
-  shape.push_back(resolve(emit, slice, length, view));
-  axis = {subscript_along(emit, axis, slice.start), emit.binary(Op::Mul, axis.step, slice.step)};
-}
+using Operands = ir::SmallVector<const ArrayValue*, 3>;
 
-[[gnu::noinline]] const ArrayValue& subview(Context& context, const Expr& expr) {
-  Emitter& emit = context.emit;
-  const View& outer = lower_array(context, expr.arg(0)).view;
-  ArrayValue& result = context.arrays.add(Kind::Stored, expr.type);
-  View& view = result.view;
-  view.array = outer.array;
-  view.axes = outer.axes;
-  view.text = context.text_of(expr);
-  std::size_t taken = 0;
-  for (View::Axis& axis : view.axes) {
-    if (!axis.moves()) continue;
-    const ValueId length = outer.shape[taken++];
-    if (taken >= expr.args.size()) {
-      view.shape.push_back(length);
-    } else if (expr.arg(taken).kind == ExprKind::Slice) {
-      take_slice(context, expr, expr.arg(taken), length, axis, view.shape);
-    } else {
-      const ValueId index = lower_scalar(context, expr.arg(taken));
-      require_index(emit, index, length, expr);
-      axis = {subscript_along(emit, axis, index)};
-    }
+[[gnu::noinline]] const ArrayValue& mapped(Context& context, const Expr& expr, Operands& operands) {
+  JointShape joint;
+  for (const ArrayValue* operand : operands) {
+    const Shape so_far = joint.sizes;
+    context.sizes.broadcast(joint, operand->shape(),
+                            {expr.position, dsl::mismatch::kOperands, so_far, operand->shape()});
   }
-  return result;
-}
+  const ArrayValue* sequential = nullptr;
+  for (const ArrayValue*& operand : operands) {
+    operand = &broadcast_to(context, *operand, joint);
+    if (!operand->is_sequential) continue;
+    if (sequential == nullptr) sequential = operand;
+    if (operand->sequence_axis != sequential->sequence_axis) operand = &stored(context, *operand);
+  }
 
-/// Works out what `value` takes over from its operands.
-[[gnu::noinline]] void summarize(Context& context, ArrayValue& value) {
-  const Expr& expr = *value.expr;
+  ArrayValue& value = context.arrays.add(Kind::Mapped, expr.type);
+  value.expr = &expr;
+  value.operands = operands;
+  value.view.shape = joint.sizes;
+  value.stretches = joint.stretches;
   value.cost = own_cost(expr);
-  value.is_sequential = value.kind == Kind::RunningSum;
-  value.may_fail = value.kind == Kind::Gathered || (expr.kind == ExprKind::Operation && may_divide_by_zero(expr)) ||
-                   (expr.kind == ExprKind::Call && !context.facts.always_returns(*expr.callee));
-  for (const ArrayValue* operand : value.operands) {
-    value.cost = std::min(value.cost + operand->cost, kHighestCost);
-    value.is_sequential |= operand->is_sequential;
-    value.may_fail |= operand->may_fail;
-    unify_shapes(context.emit, value.view.shape, operand->shape(), expr.position);
-  }
+  value.may_fail = expr.kind == ExprKind::Call ? !context.facts.always_returns(*expr.callee) : may_divide_by_zero(expr);
+  for (const ArrayValue* operand : operands) context.arrays.inherit(value, *operand);
+  return value;
 }
 
 /// `first` is the first operand, if that has been evaluated.
 [[gnu::noinline]] const ArrayValue& computed(Context& context, const Expr& expr, const ArrayValue* first = nullptr) {
-  ir::SmallVector<const ArrayValue*, 3> operands;
+  Operands operands;
   if (first != nullptr) operands.push_back(first);
   for (const Expr* arg : expr.args.subspan(operands.size())) operands.push_back(&lower_operand(context, *arg));
+  return in_time(context, mapped(context, expr, operands));
+}
 
-  ArrayValue& value =
-      context.arrays.add(expr.kind == ExprKind::RunningSum ? Kind::RunningSum : Kind::Mapped, expr.type);
+[[gnu::noinline]] const ArrayValue& gathered(Context& context, const Expr& expr) {
+  const ArrayValue& table = stored(context, lower_array(context, expr.arg(0)));
+  const ArrayValue& indices = lower_array(context, expr.arg(1));
+  ArrayValue& value = context.arrays.add(Kind::Gathered, expr.type);
   value.expr = &expr;
-  value.operands = operands;
-  if (expr.kind == ExprKind::Gather) {
-    value.kind = Kind::Gathered;
-    value.view = operands[0]->view;
-    value.scalar = value.view.shape[0];
-    value.view.shape.clear();
-    value.view.text = context.text_of(expr);
-    value.operands = {operands[1]};
-  }
-  summarize(context, value);
-  return context.facts.array_usage(context.active->function).writes_within_expressions ? stored(context, value) : value;
+  value.operands = {&indices};
+  value.scalar = table.shape()[0];
+  value.view = table.view;
+  value.view.shape = indices.shape();
+  value.view.text = context.text_of(expr);
+  value.cost = kCostOfSlowOperation;
+  value.may_fail = true;
+  context.arrays.inherit(value, indices);
+  return value;
 }
 
 [[gnu::noinline]] const ArrayValue& array_chain(Context& context, const Expr& outermost) {
@@ -140,29 +98,22 @@ const ArrayValue& lower_array(Context& context, const Expr& expr) {
     case ExprKind::Variable: return *context.slot(*expr.symbol).array;
     case ExprKind::Table: return context.arrays.whole(context.memory.table(*expr.table));
     case ExprKind::Current: return *context.current.array;
-    case ExprKind::Index: return subview(context, expr);
+    case ExprKind::Index: return lower_part(context, expr);
+    case ExprKind::Transpose: return lower_transpose(context, expr);
     case ExprKind::Operation:
-    case ExprKind::Call:
-    case ExprKind::Gather:
-    case ExprKind::RunningSum: return expr.is_link ? array_chain(context, expr) : computed(context, expr);
+    case ExprKind::Call: return expr.is_link ? array_chain(context, expr) : computed(context, expr);
+    case ExprKind::Gather: return in_time(context, gathered(context, expr));
+    case ExprKind::Filter: return lower_filter(context, expr);
+    case ExprKind::Reduce: return in_time(context, lower_along_axes(context, expr));
+    case ExprKind::MatrixProduct: return in_time(context, lower_matrix_product(context, expr));
+    case ExprKind::RunningSum: return in_time(context, lower_running_sum(context, expr));
     default: throw std::logic_error("lowering met an expression that is not an array");
   }
 }
 
 const ArrayValue& lower_operand(Context& context, const Expr& expr) {
   if (expr.rank != 0) return lower_array(context, expr);
-  ArrayValue& value = context.arrays.add(Kind::Broadcast, expr.type);
-  value.scalar = lower_scalar(context, expr);
-  return value;
-}
-
-void unify_shapes(Emitter& emit, Shape& shape, const Shape& other, dsl::Position position) {
-  if (shape.empty()) shape = other;
-  for (std::size_t axis = 0; axis < other.size(); ++axis) {
-    emit.require(emit.binary(Op::Eq, shape[axis], other[axis]), {FailureKind::ShapeMismatch, position},
-                 {shape[axis], other[axis], emit.i64(static_cast<std::int64_t>(axis))});
-    if (emit.known(other[axis])) shape[axis] = other[axis];
-  }
+  return context.arrays.scalar(expr.type, lower_scalar(context, expr));
 }
 
 }  // namespace lanewise::frontend

@@ -1,5 +1,6 @@
 #include "frontend/walk/calls.h"
 
+#include "frontend/emit/storage.h"
 #include "frontend/walk/array_statements.h"
 #include "frontend/walk/arrays.h"
 #include "frontend/walk/parameters.h"
@@ -62,7 +63,7 @@ Values run_callee(Context& context, const dsl::Function& callee, Arguments args)
   const dsl::Type type = callee.results[0];
   const int frame_slot = context.externs_slot + static_cast<int>(callee.extern_index);
   const ValueId result = emit.call_slot(frame_slot, type_in_memory(type), passed, ir::kPureCall);
-  return {type == dsl::Type::Bool ? emit.binary(ir::Op::Ne, result, 0) : result};
+  return {from_storage(emit, type, result)};
 }
 
 }  // namespace

@@ -16,7 +16,12 @@ Activation::Activation(Context& context, const dsl::Function& function)
 Activation::~Activation() { context.active = caller; }
 
 Context::Context(LoweredKernel& result, const dsl::Function& kernel, const Variant& variant)
-    : kernel(kernel), variant(variant), emit(result, kernel), memory(emit), arrays(emit, memory) {}
+    : kernel(kernel),
+      variant(variant),
+      emit(result, kernel),
+      memory(emit),
+      sizes(emit, memory, result, variant),
+      arrays(emit, memory) {}
 
 void Context::enter(const Stmt& stmt) {
   if (in_prelude()) return;

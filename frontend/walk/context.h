@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontend/arrays/array_value.h"
+#include "frontend/arrays/sizes.h"
 #include "frontend/emit/control.h"
 #include "frontend/walk/facts.h"
 #include "frontend/walk/pure_calls.h"
@@ -16,6 +17,7 @@
 ///     scalars     ->  branches, calls, reductions
 ///     calls       ->  parameters, statements
 ///     arrays          evaluates an array expression as far as its shape; a `Sweep` then computes its elements
+///                 ->  subscripts, broadcast, axes, filters, which rearrange it by way of `select`
 ///
 /// The walk recurses as deep as the tree, so whatever needs much stack stays out of line.
 namespace lanewise::frontend {
@@ -75,12 +77,14 @@ struct Context {
   const Variant& variant;
   Emitter emit;
   Memory memory;
+  Sizes sizes;
   ArrayPool arrays;
   FunctionFacts facts;
   PureCalls pure_calls;
   int externs_slot = 0;
   Activation* active = nullptr;
   Binding current;
+  bool is_stretching = false;  // In the cold copy of a pass, where any array may have a size of 1.
   std::unordered_map<const ArrayValue*, std::int32_t> put_off;  // The source loop of each `let` that is not stored.
 };
 

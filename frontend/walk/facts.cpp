@@ -57,10 +57,11 @@ class UsageWalk {
   /// `pass` identifies the loop that takes the elements of an array `expr` one by one, if there is one.
   void walk(const Expr& expr, const void* pass) {
     if (expr.kind == ExprKind::Variable && expr.rank != 0) read(*expr.symbol, pass);
-    array_depth_ += expr.rank != 0 ? 1 : 0;
+    const bool computes_array = expr.rank != 0 || (expr.kind == ExprKind::Index && !expr.arg(0).is_view());
+    array_depth_ += computes_array ? 1 : 0;
     std::size_t position = 0;
     dsl::for_each_operand(expr, [&](const Expr& operand) { walk(operand, pass_over_operand(expr, position++, pass)); });
-    array_depth_ -= expr.rank != 0 ? 1 : 0;
+    array_depth_ -= computes_array ? 1 : 0;
 
     for (std::size_t k = 0; expr.kind == ExprKind::Call && k < expr.args.size(); ++k) {
       if (expr.callee->parameters[k].access == dsl::Access::Read) continue;
@@ -71,7 +72,8 @@ class UsageWalk {
 
   static const void* pass_over_operand(const Expr& expr, std::size_t operand, const void* pass) {
     if (expr.kind == ExprKind::Reduce || expr.kind == ExprKind::Length) return &expr;
-    const bool needs_address = expr.kind == ExprKind::Index || (expr.kind == ExprKind::Gather && operand == 0);
+    const bool needs_address = expr.kind == ExprKind::Index || expr.kind == ExprKind::Transpose ||
+                               (expr.kind == ExprKind::Gather && operand == 0);
     if (expr.rank == 0 || needs_address) return nullptr;
     return pass != nullptr ? pass : &expr;
   }

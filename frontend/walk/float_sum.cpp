@@ -177,9 +177,9 @@ class BlockSum {
 ValueId sum_in_order(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
   const Shape& shape = value.shape();
-  const ValueId count = context.memory.element_count(shape);
+  const ValueId count = context.memory.plainest(context.memory.element_count(shape));
   const std::int64_t known_count = emit.known(count).value_or(0);
-  const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(context.memory, value);
+  const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(context, value);
   const std::int64_t largest_tree = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(expr.type);
   Sweep sweep(context, value);
   if (known_count > 0 && known_count <= largest_tree && value.cost <= kCostliestInTree) {

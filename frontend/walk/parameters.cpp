@@ -1,5 +1,6 @@
 #include "frontend/walk/parameters.h"
 
+#include "frontend/emit/storage.h"
 #include "frontend/walk/scalars.h"
 
 namespace lanewise::frontend {
@@ -12,6 +13,11 @@ ValueId known_value(Context& context, const dsl::Symbol& symbol) {
   const auto found = std::ranges::find(context.variant.known, &symbol, &KnownValue::symbol);
   if (found == context.variant.known.end()) return ValueId::none;
   return context.emit.constant(type_in_registers(symbol.type), static_cast<std::int64_t>(found->bits));
+}
+
+ValueId scalar_argument(Emitter& emit, dsl::Type type, int frame_slot) {
+  if (!dsl::is_half(type)) return emit.argument(type_in_registers(type), frame_slot);
+  return from_storage(emit, type, emit.argument(type_in_memory(type), frame_slot));
 }
 
 ValueId size_argument(Emitter& emit, int frame_slot, int axis) {
@@ -86,8 +92,7 @@ void bind_kernel_parameters(Context& context, std::span<const int> frame_slots) 
     const dsl::Symbol& symbol = *parameters[i].symbol;
     if (symbol.rank != 0) continue;
     const ValueId known = known_value(context, symbol);
-    context.slot(symbol).value =
-        known != ValueId::none ? known : emit.argument(type_in_registers(symbol.type), frame_slots[i]);
+    context.slot(symbol).value = known != ValueId::none ? known : scalar_argument(emit, symbol.type, frame_slots[i]);
   }
   adopt_sizes(context, frame_slots);
 

@@ -3,7 +3,11 @@
 #include <cmath>
 
 #include "frontend/emit/operations.h"
+#include "frontend/walk/array_statements.h"
 #include "frontend/walk/arrays.h"
+#include "frontend/walk/axes.h"
+#include "frontend/walk/broadcast.h"
+#include "frontend/walk/extremes.h"
 #include "frontend/walk/float_sum.h"
 #include "frontend/walk/sweep.h"
 
@@ -12,11 +16,7 @@ namespace {
 
 using dsl::Reduction;
 using ir::Op;
-
-std::string_view name_of(Reduction reduction) {
-  constexpr std::string_view kNames[] = {"sum", "any", "all", "min", "max", "argmin", "argmax"};
-  return kNames[static_cast<int>(reduction)];
-}
+using Operands = std::span<const ValueId>;
 
 [[gnu::noinline]] ValueId length(Context& context, const ArrayValue& value) {
   if (value.may_fail) {
@@ -28,17 +28,84 @@ std::string_view name_of(Reduction reduction) {
   return value.shape()[0];
 }
 
-[[gnu::noinline]] ValueId fold(Context& context, const Expr& expr, const ArrayValue& value) {
+[[gnu::noinline]] ValueId fold(Context& context, const ArrayValue& value, Op op, std::string_view name) {
   Emitter& emit = context.emit;
-  const bool is_all = expr.reduction == Reduction::All;
-  Sweep sweep(context, value, {{emit.constant(type_in_registers(expr.type), is_all ? 1 : 0), name_of(expr.reduction)}});
-  sweep.open(value.shape(), Sweep::Order::AsInMemory);
+  const ir::Type type = type_in_registers(value.type);
+  const int neutral = op == Op::And || op == Op::Mul || op == Op::FMul ? 1 : 0;
+  Sweep sweep(context, value,
+              {{type.is_float() ? emit.float_constant(type, neutral) : emit.constant(type, neutral), name}});
+  const bool order_matters = op == Op::FMul && !context.kernel.fast;
+  sweep.open(value.shape(), order_matters ? Sweep::Order::RowMajor : Sweep::Order::AsInMemory);
   const ValueId element = sweep.element();
   ValueId& total = sweep.accumulator(0);
-  total = expr.reduction == Reduction::Sum ? emit_add(emit, total, element)
-                                           : emit.binary(is_all ? Op::And : Op::Or, total, element);
+  total = emit.binary(op, total, element);
   sweep.close();
   return total;
+}
+
+ValueId sum(Context& context, const Expr& expr, const ArrayValue& value) {
+  if (!dsl::is_float(value.type)) return fold(context, value, Op::Add, "sum");
+  return context.kernel.fast ? fold(context, value, Op::FAdd, "sum") : float_sum(context, expr, value);
+}
+
+/// An element of a product of matrices. Unlike a `sum` it adds in the order of a loop, which register tiles can keep.
+[[gnu::noinline]] ValueId fused_sum_of_products(Context& context, const ArrayValue& products) {
+  Emitter& emit = context.emit;
+  const ir::Type type = type_in_registers(products.type);
+  Sweep sweep(context, products, {{emit.constant(type, 0), "@"}});
+  sweep.open(products.shape(), Sweep::Order::RowMajor);
+  sweep.element();
+  ValueId& total = sweep.accumulator(0);
+  total =
+      emit.op(Op::Fma, type, {sweep.element_of(*products.operands[0]), sweep.element_of(*products.operands[1]), total});
+  sweep.close();
+  return total;
+}
+
+ValueId is_number(Emitter& emit, ValueId x) { return emit.binary(Op::FEq, x, x); }
+
+/// The number of elements that count, as an f64.
+ValueId count_of(Context& context, const Expr& expr, const ArrayValue& value) {
+  const auto one_if_number = [](Emitter& emit, Operands x) {
+    return emit.convert(Op::ZExt, ir::kI64, is_number(emit, x[0]));
+  };
+  const ValueId count =
+      expr.along.skips_nan
+          ? fold(context, context.arrays.derived(dsl::Type::I64, one_if_number, {&value}), Op::Add, "count")
+          : context.memory.element_count(value.shape());
+  return context.emit.convert(Op::SToF, ir::kF64, count);
+}
+
+/// In f64, which holds the count exactly.
+ValueId divide_by_count(Emitter& emit, ValueId total, ValueId count) {
+  const ValueId quotient = emit.binary(Op::FDiv, emit.convert(Op::FConvert, ir::kF64, total), count);
+  return emit.convert(Op::FConvert, emit.type_of(total), quotient);
+}
+
+/// A variance takes a second pass, over the distances from the mean, so that a large mean costs it no digits.
+[[gnu::noinline]] ValueId moment(Context& context, const Expr& expr, const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  const bool skips_nan = expr.along.skips_nan;
+  const ValueId total = sum(context, expr, skips_nan ? with_nan_as(context, value, 0) : value);
+  const ValueId count = count_of(context, expr, value);
+  const ValueId mean = divide_by_count(emit, total, count);
+  if (expr.reduction == Reduction::Mean) return mean;
+
+  const auto squared_distance = [](Emitter& emit, Operands x) {
+    const ValueId distance = emit.binary(Op::FSub, x[0], x[1]);
+    return emit.binary(Op::FMul, distance, distance);
+  };
+  const auto if_number = [](Emitter& emit, Operands x) {
+    return emit.select(is_number(emit, x[0]), x[1], emit.constant(emit.type_of(x[1]), 0));
+  };
+  ArrayPool& arrays = context.arrays;
+  const ArrayValue* squares = &arrays.derived(value.type, squared_distance, {&value, &arrays.scalar(value.type, mean)});
+  if (skips_nan) squares = &arrays.derived(value.type, if_number, {&value, squares});
+  ValueId freedom = emit.binary(Op::FSub, count, emit.float_constant(ir::kF64, expr.along.ddof));
+  const ValueId if_none = emit.float_constant(ir::kF64, skips_nan ? NAN : 0);
+  freedom = emit.select(emit.binary(Op::FLe, freedom, 0), if_none, freedom);
+  const ValueId variance = divide_by_count(emit, sum(context, expr, *squares), freedom);
+  return expr.reduction == Reduction::Std ? emit.unary(Op::Sqrt, variance) : variance;
 }
 
 /// Computing so few elements costs less than a branch on each.
@@ -70,96 +137,67 @@ bool is_tiny(Context& context, const ArrayValue& value) {
   return result[0];
 }
 
-/// The index of the first NaN of `value` if it `has_nan`, and otherwise `index`.
-[[gnu::noinline]] ValueId first_nan_or(Context& context, ValueId index, ValueId has_nan, const ArrayValue& value) {
-  Emitter& emit = context.emit;
-  ir::Join found(emit);
-  found.arrive_if(emit.unary(Op::Not, has_nan), std::array{index}, /*rest_is_cold=*/true);
-  if (emit.reachable()) {
-    Sweep sweep(context, value);
-    const ValueId position = sweep.nest().open_hidden(value.shape()[0]);
-    sweep.move_to_position(position);
-    const ValueId element = sweep.element();
-    found.arrive_if(emit.binary(Op::FNe, element, element), std::array{position});
-    sweep.close();
-    found.arrive(std::array{index});
-  }
-  const Values result = found.start();
-  return result.empty() ? index : result[0];
-}
-
-/// Zeros of either sign tie, and the first by rows is the extreme. This finds it, if `best` is a zero.
-[[gnu::noinline]] ValueId first_zero_or(Context& context, ValueId best, const ArrayValue& value) {
-  Emitter& emit = context.emit;
-  const ValueId zero = emit.constant(emit.type_of(best), 0);
-  ir::Join found(emit);
-  found.arrive_if(emit.binary(Op::FNe, best, zero), std::array{best});
-  if (emit.reachable()) {
-    Sweep sweep(context, value);
-    sweep.open(value.shape(), Sweep::Order::RowMajor);
-    const ValueId element = sweep.element();
-    found.arrive_if(emit.binary(Op::FEq, element, zero), std::array{element});
-    sweep.close();
-    found.arrive(std::array{best});
-  }
-  const Values result = found.start();
-  return result.empty() ? best : result[0];
-}
-
-/// The fold passes over NaNs and only notes that it met one, which keeps it a plain minimum or maximum.
-[[gnu::noinline]] ValueId find_extreme(Context& context, const Expr& expr, const ArrayValue& value) {
-  Emitter& emit = context.emit;
-  const bool is_minimum = expr.reduction == Reduction::Min || expr.reduction == Reduction::ArgMin;
-  const ValueId zero = emit.i64(0);
-  for (ValueId size : value.shape()) {
-    emit.require(emit.binary(Op::Ne, size, zero), {FailureKind::EmptyReduction, expr.position});
-  }
-
-  const ir::Type type = type_in_registers(value.type);
-  ValueId worst = ValueId::none;
-  if (type.is_float()) {
-    worst = emit.float_constant(type, is_minimum ? INFINITY : -INFINITY);
-  } else {
-    const dsl::Bits bits = is_minimum ? dsl::max_of(value.type) : dsl::min_of(value.type);
-    worst = emit.constant(type, static_cast<std::int64_t>(bits));
-  }
-
-  const std::string_view name = name_of(expr.reduction);
-  Sweep sweep(context, value, {{worst, name}, {zero, name}, {emit.boolean(false), name}});
-  sweep.open(value.shape(), Sweep::Order::AsInMemory);
-  const ValueId element = sweep.element();
-  ValueId& best = sweep.accumulator(0);
-  ValueId& where = sweep.accumulator(1);
-  ValueId& has_nan = sweep.accumulator(2);
-  const ValueId beats = emit_less(emit, value.type, is_minimum ? element : best, is_minimum ? best : element);
-  best = emit.select(beats, element, best);
-  where = emit.select(beats, sweep.index(), where);
-  if (type.is_float()) has_nan = emit.binary(Op::Or, has_nan, emit.binary(Op::FNe, element, element));
-  sweep.close();
-
-  const bool wants_index = expr.reduction == Reduction::ArgMin || expr.reduction == Reduction::ArgMax;
-  if (!type.is_float()) return wants_index ? where : best;
-  if (wants_index) return first_nan_or(context, where, has_nan, value);
-  const ValueId extreme = emit.select(has_nan, emit.float_constant(type, NAN), best);
-  return sweep.order_in_memory() == kRowMajor ? extreme : first_zero_or(context, extreme, value);
+/// Whether `value` is one of many parts that are better reduced side by side: they are short, or cut across the rows of
+/// their arrays.
+bool goes_side_by_side(const Context& context, const Expr& expr, const ArrayValue& value) {
+  constexpr std::int64_t kLongestUnrolled = 16;
+  if (expr.rank == 0) return false;
+  if (context.emit.known(value.shape().back()).value_or(INT64_MAX) <= kLongestUnrolled) return true;
+  return std::ranges::none_of(parts_of(value), [&](const ArrayValue* part) {
+    return part->kind == ArrayValue::Kind::Stored && moves_along_memory(context.memory, part->view);
+  });
 }
 
 }  // namespace
 
+void require_elements(Emitter& emit, const Expr& reduce, ValueId size) {
+  if (!dsl::finds_extreme(reduce.reduction)) return;
+  emit.require(emit.binary(Op::Ne, size, 0), {FailureKind::EmptyReduction, reduce.position});
+}
+
+bool may_find_only_nans(const Expr& expr) {
+  return (expr.reduction == Reduction::ArgMin || expr.reduction == Reduction::ArgMax) && expr.along.skips_nan;
+}
+
+const ArrayValue& with_nan_as(Context& context, const ArrayValue& value, double stand_in) {
+  const auto replace = [](Emitter& emit, Operands x) { return emit.select(is_number(emit, x[0]), x[0], x[1]); };
+  const ValueId scalar = context.emit.float_constant(type_in_registers(value.type), stand_in);
+  return context.arrays.derived(value.type, replace, {&value, &context.arrays.scalar(value.type, scalar)});
+}
+
+ValueId reduce_all(Context& context, const Expr& expr, const ArrayValue& value) {
+  const bool is_float = dsl::is_float(value.type);
+  if (expr.kind == dsl::ExprKind::MatrixProduct) {
+    const bool is_fused = is_float && expr.arg(1).rank > 1 && !context.kernel.fast;
+    return is_fused ? fused_sum_of_products(context, value) : sum(context, expr, value);
+  }
+  const bool skips_nan = expr.along.skips_nan;
+  switch (expr.reduction) {
+    case Reduction::Sum: return sum(context, expr, skips_nan ? with_nan_as(context, value, 0) : value);
+    case Reduction::Prod:
+      return fold(context, skips_nan ? with_nan_as(context, value, 1) : value, is_float ? Op::FMul : Op::Mul, "prod");
+    case Reduction::Mean:
+    case Reduction::Var:
+    case Reduction::Std: return moment(context, expr, value);
+    case Reduction::Any:
+    case Reduction::All:
+      if (!value.may_fail && !is_tiny(context, value) && !goes_side_by_side(context, expr, value)) {
+        return search(context, expr, value);
+      }
+      return fold(context, value, expr.reduction == Reduction::Any ? Op::Or : Op::And, dsl::name_of(expr.reduction));
+    default: return find_extreme(context, expr, value, goes_side_by_side(context, expr, value));
+  }
+}
+
 ValueId lower_reduction(Context& context, const Expr& expr) {
   const std::size_t held = context.memory.held();
-  const ArrayValue& value = lower_array(context, expr.arg(0));
-  ValueId result = ValueId::none;
-  if (expr.kind == dsl::ExprKind::Length) {
-    result = length(context, value);
-  } else if (expr.reduction == Reduction::Sum) {
-    result =
-        dsl::is_float(expr.type) && !context.kernel.fast ? float_sum(context, expr, value) : fold(context, expr, value);
-  } else if (expr.reduction == Reduction::Any || expr.reduction == Reduction::All) {
-    result = value.may_fail || is_tiny(context, value) ? fold(context, expr, value) : search(context, expr, value);
-  } else {
-    result = find_extreme(context, expr, value);
-  }
+  const bool is_product = expr.kind == dsl::ExprKind::MatrixProduct;
+  const ArrayValue* value = is_product ? &lower_products(context, expr) : &lower_array(context, expr.arg(0));
+  if (value->is_sequential && value->shape().size() > 1) value = &stored(context, *value);
+  for (ValueId size : value->shape()) require_elements(context.emit, expr, size);
+  const ValueId result = for_both_cases(context, value->stretches, [&] {
+    return expr.kind == dsl::ExprKind::Length ? length(context, *value) : reduce_all(context, expr, *value);
+  });
   context.memory.release(held);
   return result;
 }

@@ -4,7 +4,16 @@
 
 namespace lanewise::frontend {
 
-/// An `ExprKind::Reduce` or `ExprKind::Length`.
+/// A `Length`, or a `Reduce` or `MatrixProduct` that is a scalar.
 ValueId lower_reduction(Context& context, const Expr& expr);
+
+/// Reduces all of `value` as the `Reduce` or `MatrixProduct` does, which may be an array with many such parts.
+ValueId reduce_all(Context& context, const Expr& expr, const ArrayValue& value);
+
+/// Fails if `size` is 0, where `reduce` has no value for that.
+void require_elements(Emitter& emit, const Expr& reduce, ValueId size);
+bool may_find_only_nans(const Expr& expr);
+
+const ArrayValue& with_nan_as(Context& context, const ArrayValue& value, double stand_in);
 
 }  // namespace lanewise::frontend

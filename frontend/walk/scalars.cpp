@@ -4,10 +4,10 @@
 
 #include "dsl/chain.h"
 #include "frontend/emit/operations.h"
-#include "frontend/walk/arrays.h"
 #include "frontend/walk/branches.h"
 #include "frontend/walk/calls.h"
 #include "frontend/walk/reductions.h"
+#include "frontend/walk/subscripts.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -35,10 +35,6 @@ ValueId lower_operation(Context& context, const Expr& expr, ValueId first) {
   return result;
 }
 
-[[gnu::noinline]] ValueId load_element(Context& context, const Expr& index) {
-  return context.memory.load(lower_element(context, index));
-}
-
 }  // namespace
 
 ValueId lower_scalar(Context& context, const Expr& expr) {
@@ -56,26 +52,10 @@ ValueId lower_scalar(Context& context, const Expr& expr) {
     case ExprKind::Call: return expr.is_link ? lower_chain(context, expr) : first_result(context, expr);
     case ExprKind::Index: return load_element(context, expr);
     case ExprKind::Length:
+    case ExprKind::MatrixProduct:
     case ExprKind::Reduce: return lower_reduction(context, expr);
     default: throw std::logic_error("lowering met an expression that is not a scalar");
   }
-}
-
-[[gnu::noinline]] Address lower_element(Context& context, const Expr& index) {
-  const View& view = lower_array(context, index.arg(0)).view;
-  Shape indices;
-  for (ValueId length : view.shape) {
-    indices.push_back(lower_scalar(context, index.arg(indices.size() + 1)));
-    require_index(context.emit, indices.back(), length, index);
-  }
-  Address address = address_in(context.emit, context.memory, view, indices);
-  address.text = context.text_of(index);
-  return address;
-}
-
-[[gnu::noinline]] void require_index(Emitter& emit, ValueId index, ValueId length, const Expr& view) {
-  emit.require(emit.binary(ir::Op::ULt, index, length),
-               {FailureKind::IndexOutOfRange, view.position, dsl::name_of(view)}, {index, length});
 }
 
 }  // namespace lanewise::frontend

@@ -5,6 +5,7 @@
 #include "frontend/walk/calls.h"
 #include "frontend/walk/loops.h"
 #include "frontend/walk/scalars.h"
+#include "frontend/walk/subscripts.h"
 
 namespace lanewise::frontend {
 namespace {

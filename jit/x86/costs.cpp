@@ -234,6 +234,8 @@ class Pricer {
       case Op::FToU: return to_integer();
       case Op::FToSInRange: return truncation(bits_);
       case Op::FToSmall: return truncation(32) + narrowing(32);
+      case Op::FromHalf:
+      case Op::ToHalf: return of(rows_.convert) + move_lanes(type_.lanes * 4);
       default: return convert(bits_, source_.bits());
     }
   }

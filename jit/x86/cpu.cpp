@@ -16,6 +16,7 @@ namespace {
 
 // Bits of the leaves of CPUID, and of XCR0, as Intel's and AMD's manuals number them.
 constexpr std::uint32_t kFma = 1U << 12, kPopcnt = 1U << 23, kOsXsave = 1U << 27, kAvx = 1U << 28;  // 1, ECX
+constexpr std::uint32_t kF16c = 1U << 29;                                                           // 1, ECX
 constexpr std::uint32_t kBmi1 = 1U << 3, kAvx2 = 1U << 5, kBmi2 = 1U << 8;                          // 7, EBX
 constexpr std::uint32_t kAvx512F = 1U << 16, kAvx512Dq = 1U << 17, kAvx512Cd = 1U << 28, kAvx512Bw = 1U << 30,
                         kAvx512Vl = 1U << 31;
@@ -100,7 +101,7 @@ Cpu detect_cpu(const CpuProbe& probe) {
   const CpuidLeaf vendor = probe.cpuid(0, 0);
   if (vendor.eax < 7) return cpu;
   const CpuidLeaf version = probe.cpuid(1, 0);
-  if (!has_all(version.ecx, kFma | kPopcnt | kOsXsave | kAvx)) return cpu;
+  if (!has_all(version.ecx, kFma | kPopcnt | kOsXsave | kAvx | kF16c)) return cpu;
   const std::uint32_t saved_state = probe.xcr0();
   const CpuidLeaf extensions = probe.cpuid(7, 0);
   if (!has_all(saved_state, kYmmState) || !has_all(extensions.ebx, kBmi1 | kAvx2 | kBmi2)) return cpu;

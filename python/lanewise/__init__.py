@@ -12,7 +12,8 @@ from ._core import Cancel, host_supports, host_target
 from ._core import version as _version
 from ._errors import ArgumentError, CompileWarning, Error
 from ._evaluate import evaluate
-from ._kernel import Kernel, Loop, Module, Parameter, compile
+from ._explanation import Explanation, Loop
+from ._kernel import Kernel, Module, Parameter, compile
 
 __version__ = _version()
 
@@ -21,6 +22,7 @@ __all__ = [
     "Cancel",
     "CompileWarning",
     "Error",
+    "Explanation",
     "Kernel",
     "Loop",
     "Module",

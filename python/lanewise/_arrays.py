@@ -1,4 +1,4 @@
-"""Element types, and the rare arguments that are not already plain arrays."""
+"""The rare arguments that are not already plain arrays."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._dtypes import BF16, BIT, DTYPES, type_number_of
 from ._errors import ArgumentError
 from ._lists import from_list
-
-# In the order of lw_type.
-DTYPES = tuple(np.dtype(code) for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"))
-TYPE_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES)}
+from ._storage import bits_of_bfloat16, is_bfloat16, round_to_bfloat16
 
 
 def as_array(value: Any, name: str) -> NDArray[Any]:
@@ -20,9 +18,50 @@ def as_array(value: Any, name: str) -> NDArray[Any]:
     return _convert(value, name, None, is_written=False)
 
 
-def as_argument(value: Any, name: str, dtype: str, is_written: bool) -> NDArray[Any]:
+def as_written(value: Any, name: str) -> NDArray[Any]:
+    """The same for one that must share its memory."""
+    return _convert(value, name, None, is_written=True)
+
+
+def as_argument(value: Any, name: str, type_number: int, is_written: bool) -> NDArray[Any]:
     """The array to pass for a parameter. A list has no dtype of its own, so it takes the parameter's."""
-    return _convert(value, name, np.dtype(dtype), is_written)
+    if type_number == BF16:
+        return _as_bfloat16_bits(value, name, is_written)
+    if type_number == BIT:
+        return _as_bytes_of_bits(value, name, is_written)
+    return _convert(value, name, DTYPES[type_number], is_written)
+
+
+def is_list(value: Any) -> bool:
+    """Whether it is a sequence that offers no memory."""
+    return isinstance(value, Sequence) and not isinstance(value, str) and _view(value) is None
+
+
+def type_number_for(array: NDArray[Any], name: str) -> int:
+    type_number = type_number_of(array.dtype)
+    if type_number is None:
+        supported = ", ".join(map(str, DTYPES))
+        raise ArgumentError(f"argument '{name}' has dtype {array.dtype}; convert it to one of {supported}")
+    return type_number
+
+
+def _as_bfloat16_bits(value: Any, name: str, is_written: bool) -> NDArray[Any]:
+    array = _convert(value, name, np.dtype("f8"), is_written)
+    if not is_list(value):
+        return array.view("u2") if is_bfloat16(array.dtype) else array
+    rounded = round_to_bfloat16(array)
+    if not np.array_equal(np.isinf(rounded), np.isinf(array)):
+        raise ArgumentError(f"argument '{name}' holds a value that bfloat16 cannot")
+    return bits_of_bfloat16(rounded)
+
+
+def _as_bytes_of_bits(value: Any, name: str, is_written: bool) -> NDArray[Any]:
+    array = _convert(value, name, None, is_written)
+    if is_list(value) or array.dtype.kind not in "iu" or array.itemsize != 1:
+        raise ArgumentError(
+            f"argument '{name}' holds bits, so pass their bytes, as numpy.packbits(flags, bitorder='little') gives them"
+        )
+    return array.view("u1")
 
 
 def _convert(value: Any, name: str, list_dtype: np.dtype[Any] | None, is_written: bool) -> NDArray[Any]:
@@ -33,13 +72,12 @@ def _convert(value: Any, name: str, list_dtype: np.dtype[Any] | None, is_written
         if array is None and is_written:
             raise ArgumentError(f"argument '{name}' is written, so it must be an array, not {type(value).__name__}")
         if array is None:
-            is_list = isinstance(value, Sequence) and not isinstance(value, str)
-            array = from_list(value, name, list_dtype) if is_list else np.asanyarray(value)
+            array = from_list(value, name, list_dtype) if is_list(value) else np.asanyarray(value)
     except ArgumentError:
         raise
     except (BufferError, RuntimeError, TypeError, ValueError) as cause:
         raise ArgumentError(f"argument '{name}' is not an array in this CPU's memory: {cause}") from cause
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biuf" and not is_bfloat16(array.dtype):
         found = f"dtype {array.dtype}" if array.ndim else type(value).__name__
         raise ArgumentError(f"argument '{name}' must hold real numbers, not {found}")
     return array

@@ -32,10 +32,16 @@ class CompileWarning(UserWarning):
     __module__ = "lanewise"
 
 
+def _without_messages(report: str, message: str) -> str:
+    """The source lines, carets and hints of the errors in `message`. The report's warnings stay whole."""
+    messages = message.split("\n")
+    return "\n".join(line for line in report.rstrip().split("\n") if line.replace(" error: ", " ", 1) not in messages)
+
+
 def from_library(kind_number: int, message: str, line: int, column: int, report: str) -> Error:
     kind = _KINDS[kind_number - 1]
     error = ArgumentError(message) if kind == "argument" else Error(message)
     error.kind, error.line, error.column, error.report = kind, line, column, report
     if line:
-        vars(error)["__notes__"] = [report.rstrip()]  # Tracebacks show these.
+        vars(error)["__notes__"] = [_without_messages(report, message)]  # Tracebacks show these.
     return error

@@ -1,38 +1,59 @@
 """Formulas, typed by their operands."""
 
 import functools
+import re
+import sys
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import DTYPES, TYPE_NUMBERS, as_array
+from ._arrays import as_array, as_written, type_number_for
+from ._dtypes import BF16, DTYPES, TYPE_NUMBERS, type_number_of
 from ._errors import ArgumentError, CompileWarning, Error
 from ._labels import require_same_labels
 from ._options import Option, Options, build_options
+from ._storage import bfloat16, is_bfloat16, unpack_half
 
 _F64 = TYPE_NUMBERS[np.dtype("float64")]
-_PYTHON_DTYPES = (np.dtype(bool), np.dtype(int), np.dtype(float))
 _WEAK_SCALAR = -1  # LW_WEAK_SCALAR
 
 # A name, a type, a rank, and the literal that stands for it, if any.
 Operand = tuple[str, int, int, str | None]
 
 
-def evaluate(expression: str, options: Mapping[str, Option] | None = None, /, **operands: Any) -> Any:
-    """Evaluate a formula such as "2 * a + sin(b)" in one pass, giving a new array or a scalar.
+class _Formula(NamedTuple):
+    kernel: _core.Kernel
+    warnings: list[str]
+    type_number: int  # Of the result.
+    rank: int
 
-    The values and the result's type are those of NumPy 2. Operands that the formula does not mention are ignored.
+    def compute(self, arguments: list[Any]) -> Any:
+        result = self.kernel(*arguments)
+        if self.rank:
+            return result
+        if self.type_number == BF16:
+            return bfloat16().type(result) if is_bfloat16(bfloat16()) else np.float32(result)
+        return DTYPES[self.type_number].type(result)
+
+
+def evaluate(expression: str, options: Mapping[str, Option] | None = None, /, **operands: Any) -> Any:
+    """Evaluate a formula such as "2 * a + sin(b)" in one pass, giving a new array or a NumPy scalar.
+
+    The values and the result's type are those of NumPy 2. Operands that the formula does not mention are ignored,
+    except `out`, which receives the result and is returned.
     The code is cached by the formula, the options, the types and ranks, and the values of Python's ints and bools.
     """
+    expression, used = _read_names(expression, tuple(operands))
     described: list[Operand] = []
     arguments: list[Any] = []
     foreign: dict[str, Any] = {}
-    for name in _used_names(expression, tuple(operands)):
-        value = operands[name]
+    for key, name in used.items():
+        value = operands[key]
         kind = type(value)
         if kind is float:
             described.append((name, _F64, _WEAK_SCALAR, None))
@@ -46,43 +67,72 @@ def evaluate(expression: str, options: Mapping[str, Option] | None = None, /, **
                 foreign[name] = value
                 value = as_array(value, name)
             type_number = TYPE_NUMBERS.get(value.dtype)
-            if type_number is None:
-                raise _unsupported(name, value)
-            described.append((name, type_number, value.ndim, None))
-            arguments.append(value if value.ndim else value.item())
+            described.append(
+                (name, type_number_for(value, name) if type_number is None else type_number, value.ndim, None)
+            )
+            arguments.append(value if value.ndim else _number_in(value))
     if len(foreign) > 1:
         require_same_labels(foreign)
 
     try:
-        kernel, reports = _compile(expression, tuple(described), tuple(options.items()) if options else ())
+        formula = _compile(expression, tuple(described), tuple(options.items()) if options else ())
     except Error as error:
         raise _knowing_all_names(error, expression, described, operands) from None
-    for report in reports:
+    for report in formula.warnings:
         warnings.warn(report.rstrip(), CompileWarning, stacklevel=2)
-    return kernel(*arguments)
+    if operands.get("out") is not None and "out" not in used and not _is_callers_namespace(operands, used):
+        return _write_to(operands["out"], formula, arguments)
+    return formula.compute(arguments)
 
 
 @functools.lru_cache(maxsize=512)
-def _used_names(expression: str, names: tuple[str, ...]) -> list[str]:
+def _read_names(expression: str, keys: tuple[str, ...]) -> tuple[str, dict[str, str]]:
+    """The formula, and the name in it of each operand that it uses. Names are normalised as Python's own are."""
     if not isinstance(expression, str):
         raise TypeError(f"the formula must be a str, not {type(expression).__name__}")
-    return [name for name in names if name.isidentifier() and _core.expression_uses(expression, name)]
+    if not expression.isascii():
+        expression = re.sub(r"[\w\x80-\U0010FFFF]+", lambda word: _normalised(word[0]), expression)
+    names = {key: _normalised(key) for key in keys if key.isidentifier()}
+    return expression, {key: name for key, name in names.items() if _core.expression_uses(expression, name)}
+
+
+def _normalised(word: str) -> str:
+    return unicodedata.normalize("NFKC", word) if word.isidentifier() else word
 
 
 @functools.lru_cache(maxsize=512)
-def _compile(expression: str, operands: tuple[Operand, ...], options: Options) -> tuple[Callable[..., Any], list[str]]:
-    """The function to call, and the reports of the checker's warnings."""
-    kernel, result_types, reports = _core.compile_expression(expression, operands, build_options(options))
-    if not result_types or DTYPES[result_types[0]] in _PYTHON_DTYPES:
-        return kernel, reports
-    # A Python number would lose this type.
-    scalar_type = DTYPES[result_types[0]].type
-    return lambda *arguments: scalar_type(kernel(*arguments)), reports
+def _compile(expression: str, operands: tuple[Operand, ...], options: Options) -> _Formula:
+    kernel, reports = _core.compile_expression(expression, operands, build_options(options))
+    if scalar_types := kernel._result_types():
+        return _Formula(kernel, reports, scalar_types[0], 0)
+    _, type_number, dimensions, _ = kernel._parameters()[-1]
+    return _Formula(kernel, reports, type_number, len(dimensions))
 
 
-def _unsupported(name: str, array: NDArray[Any]) -> ArgumentError:
-    supported = ", ".join(map(str, DTYPES))
-    return ArgumentError(f"argument '{name}' has dtype {array.dtype}; convert it to one of {supported}")
+def _number_in(scalar: NDArray[Any]) -> Any:
+    return unpack_half(int(scalar.view("u2")), True) if is_bfloat16(scalar.dtype) else scalar.item()
+
+
+def _is_callers_namespace(operands: dict[str, Any], used: dict[str, str]) -> bool:
+    """In `evaluate(text, **locals())`, a variable that happens to be called `out` must not be overwritten."""
+    if len(operands) == len(used) + 1:
+        return False
+    caller = sys._getframe(2)
+    return any("out" in names and names.keys() <= operands.keys() for names in (caller.f_locals, caller.f_globals))
+
+
+def _write_to(out: Any, formula: _Formula, arguments: list[Any]) -> Any:
+    target = as_written(out, "out")
+    is_alike = target.ndim == formula.rank != 0 and type_number_of(target.dtype) == formula.type_number
+    if is_alike and target.flags.aligned and target.dtype.isnative:
+        formula.kernel(*arguments, target)
+        return out
+    result = formula.compute(arguments)
+    try:
+        np.copyto(target, result, casting="same_kind")
+    except (TypeError, ValueError) as cause:
+        raise ArgumentError(f"argument 'out' cannot take the result: {cause}") from None
+    return out
 
 
 def _knowing_all_names(error: Error, expression: str, used: list[Operand], names: Iterable[str]) -> Error:

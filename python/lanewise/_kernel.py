@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import inspect
+import keyword
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,11 +13,14 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import DTYPES
-from ._errors import CompileWarning, Error
+from ._dtypes import FIRST_VARIABLE, TYPE_NAMES, dtype_of
+from ._errors import ArgumentError, CompileWarning, Error
+from ._explanation import Explanation, Loop
+from ._generics import named_type
 from ._options import Option, Options, build_options
+from ._ufunc import make_ufunc
 
-Bindings = tuple[tuple[str, float], ...]
+Bindings = tuple[tuple[str, Any], ...]
 
 _PICKLE_VERSION = 2
 
@@ -23,31 +28,14 @@ _PICKLE_VERSION = 2
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    dtype: np.dtype[Any]
+    dtype: np.dtype[Any] | None
+    """None for a type variable."""
     dimensions: tuple[str, ...]
     """As written, such as ("n - 2",). Empty for a scalar."""
     mode: str
     """One of "in", "mut" and "out"."""
-
-
-@dataclass(frozen=True)
-class Loop:
-    """What the compiler did with one loop or array statement."""
-
-    line: int
-    vectorized: bool
-    lanes: int
-    unroll: int
-    reason: str
-    advice: str
-    trip_count: str
-    culprit_lines: tuple[int, ...]
-    details: tuple[str, ...]
-
-    def __str__(self) -> str:
-        verdict = f"vectorized, {self.lanes} lanes" if self.vectorized else "scalar"
-        notes = filter(None, (self.reason, *self.details, self.advice and f"help: {self.advice}"))
-        return "\n  ".join((f"line {self.line}: {verdict}", *notes))
+    type: str = ""
+    """As written, such as "f32" or "T"."""
 
 
 @dataclass(frozen=True)
@@ -90,14 +78,28 @@ class Kernel(_core.Kernel):
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(
-            Parameter(name, DTYPES[type_number], tuple(dimensions), ("in", "mut", "out")[mode])
-            for name, type_number, dimensions, mode in self._parameters()
-        )
+        parameters = []
+        for name, number, dimensions, mode in self._parameters():
+            is_variable = number >= FIRST_VARIABLE
+            written = self._type_variables()[number - FIRST_VARIABLE] if is_variable else TYPE_NAMES[number]
+            dtype = None if is_variable else dtype_of(number)
+            parameters.append(Parameter(name, dtype, tuple(dimensions), ("in", "mut", "out")[mode], written))
+        return tuple(parameters)
 
-    def explain(self) -> list[Loop]:
+    @functools.cached_property
+    def ufunc(self) -> np.ufunc:
+        """The kernel as a `numpy.ufunc`: element-wise if it has only scalars, and otherwise generalised."""
+        return make_ufunc(self, self.__reduce__())
+
+    # A property would also be found on the class, whose signature is another.
+    def __getattr__(self, name: str) -> inspect.Signature:
+        if name != "__signature__":
+            raise AttributeError(f"'Kernel' object has no attribute '{name}'")
+        return _signature_of(self.parameters)
+
+    def explain(self) -> Explanation:
         """How each loop and array statement was vectorized, or why it was not."""
-        return [Loop(*fields) for fields in self._loops()]
+        return Explanation((Loop(*fields) for fields in self._loops()), self._recipe.source)
 
     def emit(self, stage: str) -> str:
         """A stage of the compiler's work, as text: "ssa", "analysis", "vplan", "dot", "asm" or "after:PASS"."""
@@ -107,10 +109,18 @@ class Kernel(_core.Kernel):
         """The machine code for dense arrays, as assembly."""
         return self._emit("asm")
 
-    def specialize(self, /, **values: float) -> Kernel:
-        """Compile again with scalar parameters or dimensions fixed. The signature stays the same."""
-        bindings = (*self._bindings, *values.items())
-        return Kernel(self._specialize(values), self._recipe, bindings, self._cancel)
+    def specialize(self, /, **values: Any) -> Kernel:
+        """Compile again with scalar parameters or dimensions fixed, which leaves the signature as it is.
+
+        A generic kernel needs all its types too: a dtype or a name such as "f32" for each.
+        """
+        variables = self._type_variables()
+        if missing := [name for name in variables if name not in values]:
+            raise ArgumentError(f"specializing {self.signature} needs a type for '{missing[0]}'")
+        types = [named_type(values.pop(name), name) for name in variables]
+        type_names = zip(variables, (TYPE_NAMES[number] for number in types), strict=True)
+        bindings = (*self._bindings, *type_names, *values.items())
+        return Kernel(self._instantiate(types)._specialize(values), self._recipe, bindings, self._cancel)
 
     def cancellable(self, cancel: _core.Cancel) -> Kernel:
         """The same kernel, whose calls fail once `cancel.request()` is called from any thread."""
@@ -121,6 +131,20 @@ class Kernel(_core.Kernel):
 
     def __repr__(self) -> str:
         return f"<lanewise.Kernel {self.signature}>"
+
+
+def _signature_of(parameters: tuple[Parameter, ...]) -> inspect.Signature:
+    described = []
+    kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    for each in reversed(parameters):
+        if keyword.iskeyword(each.name):  # Python allows such a name only before the `/`.
+            kind = inspect.Parameter.POSITIONAL_ONLY
+        mode = "" if each.mode == "in" else f"{each.mode} "
+        dimensions = f"[{', '.join(each.dimensions)}]" if each.dimensions else ""
+        default = None if each.mode == "out" else inspect.Parameter.empty
+        described.append(inspect.Parameter(each.name, kind, default=default, annotation=mode + each.type + dimensions))
+    # An `out` array may be left out even if a required parameter follows.
+    return inspect.Signature(described[::-1], __validate_parameters__=False)
 
 
 class Module:

@@ -13,23 +13,23 @@ class _Axis(NamedTuple):
 
 
 def require_same_labels(operands: Mapping[str, Any]) -> None:
-    """Refuse operands of one rank that name or label an axis differently."""
-    dimensions: dict[tuple[int, int], tuple[str, Hashable]] = {}
-    indexes: dict[tuple[int, int], tuple[str, Any]] = {}
+    """Refuse operands that name or label an axis differently, where a formula may pair the two."""
+    dimensions: dict[Hashable, tuple[str, Hashable]] = {}
+    indexes: dict[Hashable, tuple[str, Any]] = {}
     for name, value in operands.items():
         axes = _axes_of(value)
         for number, axis in enumerate(axes):
-            place = (len(axes), number)
-            if axis.dimension is not None:
-                other, dimension = dimensions.setdefault(place, (name, axis.dimension))
-                if dimension != axis.dimension:
-                    raise _mismatch(
-                        other, name, f"axis {number} is {dimension!r} in one and {axis.dimension!r} in the other"
-                    )
-            if axis.labels is not None:
-                other, labels = indexes.setdefault(place, (name, axis.labels))
-                if not labels.equals(axis.labels):
-                    raise _mismatch(other, name, f"they differ along axis {number}")
+            # Between ranks, broadcasting pairs the axes of one size that are as far from the last.
+            for place in (("rank", len(axes), number), ("size", value.shape[number], len(axes) - number)):
+                if axis.dimension is not None:
+                    other, dimension = dimensions.setdefault(place, (name, axis.dimension))
+                    if dimension != axis.dimension:
+                        difference = f"axis {number} is {dimension!r} in one and {axis.dimension!r} in the other"
+                        raise _mismatch(other, name, difference)
+                if axis.labels is not None:
+                    other, labels = indexes.setdefault(place, (name, axis.labels))
+                    if not labels.equals(axis.labels):
+                        raise _mismatch(other, name, f"they differ along axis {number}")
 
 
 def _axes_of(value: Any) -> list[_Axis]:

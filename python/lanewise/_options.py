@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import TYPE_NUMBERS
 from ._callbacks import guarded
+from ._dtypes import TYPE_NUMBERS
 from ._errors import Error
 
 Option = str | int | bool

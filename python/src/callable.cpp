@@ -1,6 +1,7 @@
 #include "callable.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace lanewise::python {
 namespace {
@@ -30,6 +31,21 @@ class Scratch {
   std::span<T> items_;
 };
 
+/// The operand whose layout a formula's result takes: the largest of its rank. Null if there is none.
+const lw_value* model_among(std::span<const lw_value> operands, int rank) {
+  const lw_value* model = nullptr;
+  std::uint64_t most = 0;
+  for (const lw_value& operand : operands) {
+    if (operand.rank != rank) continue;
+    const std::uint64_t count =
+        std::accumulate(operand.shape, operand.shape + rank, std::uint64_t{1}, std::multiplies());
+    if (count <= most) continue;
+    most = count;
+    model = &operand;
+  }
+  return model;
+}
+
 }  // namespace
 
 struct Callable::Slot {
@@ -49,6 +65,7 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
   const std::size_t count = parameters_.size();
   Scratch<Slot> slots(count);
   match_arguments(args, keywords, slots.all());
+  if (!kernel_.type_variables().empty()) return Callable(instance_for(slots.all()), cancel_owner_).call(args, keywords);
 
   Scratch<lw_value> values(count);
   bool allocates = false;
@@ -63,19 +80,12 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
       throw misuse("missing argument '" + std::string(parameter.name) + "'");
     }
   }
-  if (allocates) kernel_.check_output_memory(values.all());
   for (std::size_t i = 0; i < count; ++i) {
-    if (parameters_[i].mode != LW_MODE_OUT || values[i].shape) continue;
-    std::int64_t shape[LW_MAX_RANK];
-    throw_if(lw_kernel_output_shape(kernel_.get(), values.all().data(), count, i, shape));
-    const lw_value* model =
-        std::to_address(std::ranges::find(values.all().first(i), parameters_[i].rank, &lw_value::rank));
-    if (is_formula && parameters_[i].rank > 1 && model != &values[i]) {
-      values[i] = slots[i].argument.allocate_like(parameters_[i], shape, *model);
-    } else {
-      values[i] = slots[i].argument.allocate(parameters_[i], shape, !is_formula && !kernel_.overwrites(i));
-    }
+    Argument& argument = slots[i].argument;
+    if (parameters_[i].type != LW_BIT || !argument.object().is_valid()) continue;
+    argument.set_bit_length(values[i], kernel_.bit_length(values.all(), i, argument.byte_count()));
   }
+  if (allocates) allocate_outputs(slots.all(), values.all());
 
   Scratch<Scalar> scalars(result_types_.size());
   Scratch<lw_value> results(result_types_.size());
@@ -93,6 +103,52 @@ nb::object Callable::call(PyObject* args, PyObject* keywords) const {
   nb::list list;
   for (const nb::object& each : returned.all()) list.append(each);
   return nb::tuple(list);
+}
+
+Kernel Callable::instance_for(std::span<const Slot> slots) const {
+  const std::size_t count = kernel_.type_variables().size();
+  Scratch<TypeClaim> best(count);
+  // Arrays first, since they mostly settle it.
+  for (const bool arrays : {true, false}) {
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      const lw_parameter& parameter = parameters_[i];
+      const bool is_given = slots[i].given && slots[i].given != Py_None;
+      if (parameter.type < LW_TYPE_VARIABLE || (parameter.rank != 0) != arrays || !is_given) continue;
+      TypeClaim& claim = best[parameter.type - LW_TYPE_VARIABLE];
+      if (claim.strength == TypeClaim::kOfArray) continue;
+      claim = std::ranges::max(claim, claim_of(slots[i].given, parameter), {}, &TypeClaim::strength);
+    }
+  }
+  Scratch<std::int32_t> types(count);
+  for (std::size_t k = 0; k < count; ++k) {
+    if (best[k].strength == 0)
+      throw misuse("no argument gives the type '" + std::string(kernel_.type_variables()[k]) + "'");
+    types[k] = best[k].type;
+  }
+  return kernel_.instantiate(types.all());
+}
+
+void Callable::allocate_outputs(std::span<Slot> slots, std::span<lw_value> values) const {
+  kernel_.check_output_memory(values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const lw_parameter& parameter = parameters_[i];
+    if (parameter.mode != LW_MODE_OUT || values[i].shape) continue;
+    std::int64_t shape[LW_MAX_RANK];
+    throw_if(lw_kernel_output_shape(kernel_.get(), values.data(), values.size(), i, shape));
+    Argument& argument = slots[i].argument;
+    if (const lw_value* model =
+            is_formula && parameter.rank > 1 ? model_among(values.first(i), parameter.rank) : nullptr) {
+      values[i] = argument.allocate_like(parameter, shape, *model);
+    } else {
+      values[i] = argument.allocate(parameter, shape, !is_formula && !kernel_.overwrites(i));
+    }
+    if (parameter.type != LW_BF16) continue;
+    nb::list given;
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      if (parameters_[k].type == LW_BF16 && slots[k].given) given.append(nb::handle(slots[k].given));
+    }
+    argument.view_as(call_package("lanewise._storage", "bfloat16_like", given));
+  }
 }
 
 void Callable::match_arguments(PyObject* args, PyObject* keywords, std::span<Slot> slots) const {
@@ -120,14 +176,10 @@ std::size_t Callable::parameter_named(PyObject* name) const {
 
 void Callable::run(std::span<const lw_value> args, std::span<const lw_value> results) const {
   const InterruptScope interrupts(cancel_);
-  try {
+  interrupts.run([&] {
     const Unlocked unlocked;
     kernel_.call(args, results, interrupts.token());
-  } catch (const Error&) {
-    interrupts.rethrow_from_handler();
-    throw;
-  }
-  interrupts.rethrow_from_handler();  // The kernel may have ended before it looked at the token again.
+  });
 }
 
 Error Callable::misuse(const std::string& problem) const {

@@ -15,6 +15,7 @@ class Callable {
   nb::object call(PyObject* args, PyObject* keywords) const;
 
   const Kernel& kernel() const { return kernel_; }
+  const UserCancel* cancel() const { return cancel_; }
 
   /// A formula's result needs no clearing, and takes the layout of its operands.
   bool is_formula = false;
@@ -23,6 +24,8 @@ class Callable {
   struct Slot;
 
   void match_arguments(PyObject* args, PyObject* keywords, std::span<Slot> slots) const;
+  Kernel instance_for(std::span<const Slot> slots) const;
+  void allocate_outputs(std::span<Slot> slots, std::span<lw_value> values) const;
   std::size_t parameter_named(PyObject* name) const;
   void run(std::span<const lw_value> args, std::span<const lw_value> results) const;
   Error misuse(const std::string& problem) const;

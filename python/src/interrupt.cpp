@@ -130,7 +130,7 @@ InterruptScope::InterruptScope(const UserCancel* cancel) {
   }
   watch_ = &free_watch();
   token_ = &watch_->token;
-  watch_->follows = cancel;
+  if (cancel) watch_->follows = cancel;
   if (cancel && cancel->is_requested()) watch_->cancel();
   watch_->is_in_use = true;
   if (!ticker_is_awake) wake_ticker();
@@ -139,7 +139,7 @@ InterruptScope::InterruptScope(const UserCancel* cancel) {
 InterruptScope::~InterruptScope() {
   if (!watch_) return;
   if (std::exchange(watch_->is_cancelled, false)) watch_->token.reset();
-  watch_->follows = nullptr;
+  if (watch_->follows) watch_->follows = nullptr;
   watch_->raised.reset();
   watch_->is_in_use.store(false, std::memory_order_release);
 }

@@ -24,7 +24,7 @@ class UserCancel {
 struct Watch;
 
 /// While one lives on the main thread, a call that uses its token runs Python's signal handlers now and then, and is
-/// cancelled if one raises. It begins and ends with the GIL held.
+/// cancelled if one raises. With a `cancel`, it begins and ends with the GIL held.
 class InterruptScope {
  public:
   /// `cancel`, which may be null, stops the call too.
@@ -35,10 +35,21 @@ class InterruptScope {
 
   /// May be null.
   const Cancel* token() const { return token_; }
-  /// Throws what a handler raised, if one did.
-  void rethrow_from_handler() const;
+  /// Makes the call. If a handler raised, that is thrown instead of any failure.
+  template <class Call>
+  void run(Call call) const {
+    try {
+      call();
+    } catch (const Error&) {
+      rethrow_from_handler();
+      throw;
+    }
+    rethrow_from_handler();  // The kernel may have ended before it looked at the token again.
+  }
 
  private:
+  void rethrow_from_handler() const;
+
   Watch* watch_ = nullptr;
   const Cancel* token_ = nullptr;
 };

@@ -10,9 +10,11 @@
 
 #include "callable.h"
 #include "callback.h"
+#include "errors.h"
 #include "float_mode.h"
 #include "interrupt.h"
 #include "tensor.h"
+#include "ufunc.h"
 
 namespace lanewise::python {
 namespace {
@@ -22,35 +24,21 @@ using namespace nb::literals;
 /// A name, a type, a rank, and the literal that stands for it, if any.
 using Operand = std::tuple<std::string, std::int32_t, std::int32_t, std::optional<std::string>>;
 
-/// A message may quote source text that was cut inside a character.
-nb::object decode(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
-}
-
-nb::object exception_for(const Error& error) {
-  if (const nb::handle original = exception_behind(error); original.is_valid()) return nb::borrow(original);
-  return call_package("lanewise._errors", "from_library", static_cast<int>(error.kind()), decode(error.what()),
-                      error.line(), error.column(), decode(error.report()));
-}
-
-/// Making the exception runs Python code, so a signal handler may raise another in its place.
-void set_python_error(const Error& error) noexcept {
-  try {
-    const nb::object exception = exception_for(error);
-    PyErr_SetObject(exception.type().ptr(), exception.ptr());
-  } catch (nb::python_error& other) {
-    other.restore();
-  } catch (const std::exception&) {
-    PyErr_NoMemory();
-  }
-}
-
 void translate_error(const std::exception_ptr& exception, void*) {
   try {
     std::rethrow_exception(exception);
-  } catch (const Error& error) {
-    set_python_error(error);
+  } catch (const Error&) {
+    raise_in_python();
   }
+}
+
+nb::object call_in_any_byte_order(PyObject* self, PyObject* args, PyObject* keywords) {
+  try {
+    return nb::inst_ptr<Callable>(self)->call(args, keywords);
+  } catch (const SwappedBytes&) {  // NOLINT(bugprone-empty-catch): the call is made below, outside the handler
+  }
+  return call_package("lanewise._byte_order", "call_on_copies", nb::handle(self), nb::handle(args),
+                      keywords ? nb::borrow<nb::dict>(keywords) : nb::dict());
 }
 
 /// A type slot rather than a bound method, which would cost as much again as a short call.
@@ -58,15 +46,9 @@ PyObject* call_kernel(PyObject* self, PyObject* args, PyObject* keywords) {
   const DefaultFloatMode mode;
   try {
     if (!nb::inst_ready(self)) throw Error(LW_ERROR_USAGE, "the kernel has not been initialised");
-    return nb::inst_ptr<Callable>(self)->call(args, keywords).release().ptr();
-  } catch (const Error& error) {
-    set_python_error(error);
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
+    return call_in_any_byte_order(self, args, keywords).release().ptr();
+  } catch (const std::exception&) {
+    raise_in_python();
   }
   return nullptr;
 }
@@ -101,6 +83,8 @@ Callable specialize(const Callable& self, const std::map<std::string, nb::object
   for (const auto& [name, value] : values) {
     const auto parameter = std::ranges::find(parameters, name, &lw_parameter::name);
     const std::int32_t type = parameter == parameters.end() ? LW_I64 : parameter->type;  // Dimensions are i64.
+    if (type >= LW_TYPE_VARIABLE || type == LW_BIT)
+      throw argument_error(name.c_str(), "is not a scalar with a type of its own");
     scalars.push_back(read_scalar(value, name.c_str(), type));
     bindings.push_back({name.c_str(), {scalars.back().bytes, type}});
   }
@@ -127,7 +111,7 @@ nb::list warnings_of(const Module& module) {
   return reports;
 }
 
-/// The kernel, the types of its scalar results, and the reports of its warnings.
+/// The kernel, and the reports of its warnings.
 nb::tuple compile_operands(std::string_view expression, const std::vector<Operand>& operands, const Options& options) {
   std::vector<lw_operand> described;
   for (const auto& [name, type, rank, literal] : operands) {
@@ -139,12 +123,16 @@ nb::tuple compile_operands(std::string_view expression, const std::vector<Operan
   const Module module(compiled);
   Callable callable(module.kernels().front());
   callable.is_formula = true;
-  const std::span<const std::int32_t> types = callable.kernel().result_types();
-  return nb::make_tuple(callable, std::vector(types.begin(), types.end()), warnings_of(module));
+  return nb::make_tuple(callable, warnings_of(module));
 }
 
 bool expression_uses(std::string_view expression, const std::string& name) {
   return lw_expression_uses(expression.data(), expression.size(), name.c_str()) != 0;
+}
+
+template <class Item, class Items>
+std::vector<Item> list_of(const Items& items) {
+  return {items.begin(), items.end()};
 }
 
 void bind_kernel(nb::module_& module) {
@@ -157,6 +145,12 @@ void bind_kernel(nb::module_& module) {
       .def_prop_ro("name", [](const Callable& self) { return self.kernel().name(); })
       .def_prop_ro("signature", [](const Callable& self) { return self.kernel().signature().text; })
       .def("_parameters", describe_parameters)
+      .def("_result_types", [](const Callable& self) { return list_of<std::int32_t>(self.kernel().result_types()); })
+      .def("_type_variables", [](const Callable& self) { return list_of<std::string>(self.kernel().type_variables()); })
+      .def("_instantiate",
+           [](const Callable& self, const std::vector<std::int32_t>& types) {
+             return Callable(self.kernel().instantiate(types));
+           })
       .def("_loops", describe_loops)
       .def("_emit", [](const Callable& self, const std::string& stage) { return self.kernel().emit(stage).text; })
       .def("_specialize", specialize);
@@ -186,6 +180,8 @@ NB_MODULE(_core, module) {
 
   module.def("compile", &compile, nb::call_guard<Unlocked>());
   module.def("compile_expression", compile_operands);
+  module.def("make_ufunc", make_ufunc);
+  module.def("recipe_of_ufunc", recipe_of_ufunc);
   module.def("call_back", call_back);
   module.def("view_tensor", view_tensor);
   module.def("expression_uses", expression_uses);

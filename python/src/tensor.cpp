@@ -3,6 +3,7 @@
 #include "tensor.h"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
 
 #include <algorithm>
 #include <vector>
@@ -27,21 +28,23 @@ constexpr std::uint64_t kIsCopied = 2;
 /// The CPU's own, and the pinned and managed memory of CUDA and ROCm.
 constexpr int kAddressableDevices[] = {1, 3, 11, 13};
 
-/// As NumPy writes it, such as "f4".
-std::string dtype_of(const dltensor& tensor) {
+/// Anything that NumPy takes for a dtype.
+nb::object dtype_of(const dltensor& tensor) {
   constexpr std::string_view kKinds = "iuf??cb";  // By DLDataTypeCode.
   const nb::dlpack::dtype type = tensor.dtype;
+  const bool is_bfloat16 = type.code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Bfloat) && type.bits == 16;
+  if (is_bfloat16 && type.lanes == 1) return nb::module_::import_("lanewise._storage").attr("TENSOR_BFLOAT16");
   if (type.code >= kKinds.size() || kKinds[type.code] == '?' || type.lanes != 1 || type.bits % 8 != 0) {
     throw nb::buffer_error("NumPy has no dtype for its elements");
   }
-  return kKinds[type.code] + std::to_string(type.bits / 8);
+  return nb::cast(kKinds[type.code] + std::to_string(type.bits / 8));
 }
 
 nb::object view_of(const dltensor& tensor, bool is_writable, nb::handle owner) {
   if (std::ranges::count(kAddressableDevices, tensor.device.device_type) == 0) {
     throw nb::buffer_error("it lies on another device");
   }
-  const std::string dtype = dtype_of(tensor);
+  const nb::object dtype = dtype_of(tensor);
   std::vector<std::int64_t> strides;
   for (int axis = 0; tensor.strides && axis < tensor.ndim; ++axis) {
     strides.push_back(tensor.strides[axis] * (tensor.dtype.bits / 8));

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL lanewise_numpy_api  // NOLINT(readability-identifier-naming): shared with ufunc.cpp
 #include <numpy/arrayobject.h>
 
 #include <algorithm>
@@ -31,8 +32,17 @@ constexpr ElementType kElementTypes[] = {
     {NPY_BOOL, 'b', 1, "bool"},       {NPY_INT8, 'i', 1, "int8"},       {NPY_INT16, 'i', 2, "int16"},
     {NPY_INT32, 'i', 4, "int32"},     {NPY_INT64, 'i', 8, "int64"},     {NPY_UINT8, 'u', 1, "uint8"},
     {NPY_UINT16, 'u', 2, "uint16"},   {NPY_UINT32, 'u', 4, "uint32"},   {NPY_UINT64, 'u', 8, "uint64"},
-    {NPY_FLOAT32, 'f', 4, "float32"}, {NPY_FLOAT64, 'f', 8, "float64"},
+    {NPY_FLOAT32, 'f', 4, "float32"}, {NPY_FLOAT64, 'f', 8, "float64"}, {NPY_HALF, 'f', 2, "float16"},
+    {NPY_UINT16, 'u', 2, "bfloat16"}, {NPY_UINT8, 'u', 1, "uint8"},
 };
+
+constexpr const char* kStorage = "lanewise._storage";
+
+bool is_half(std::int32_t type) { return type == LW_F16 || type == LW_BF16; }
+
+bool holds(PyArrayObject* array, const ElementType& element) {
+  return PyArray_DESCR(array)->kind == element.numpy_kind && PyArray_ITEMSIZE(array) == element.size;
+}
 
 template <class T>
 Scalar pack(T value) {
@@ -62,6 +72,11 @@ Scalar read_float(nb::handle object, const char* name, std::int32_t type) {
   const double value = parking_at_exit([&] { return PyFloat_AsDouble(object.ptr()); });
   const bool overflows = type == LW_F32 && std::isinf(static_cast<float>(value)) && !std::isinf(value);
   if (overflows || (value == -1 && PyErr_Occurred())) throw wrong_scalar(object, name, type);
+  if (is_half(type)) {
+    const nb::object bits = call_package(kStorage, "pack_half", value, type == LW_BF16);
+    if (bits.is_none()) throw wrong_scalar(object, name, type);
+    return pack(nb::cast<std::uint16_t>(bits));
+  }
   return type == LW_F32 ? pack(static_cast<float>(value)) : pack(value);
 }
 
@@ -108,10 +123,23 @@ void import_numpy() {
   if (_import_array() < 0) throw nb::python_error();
 }
 
-nb::object view_memory(void* data, const std::string& dtype, std::span<const std::int64_t> shape,
+int numpy_number_of(std::int32_t type) { return kElementTypes[type].numpy_number; }
+
+TypeClaim claim_of(nb::handle object, const lw_parameter& parameter) {
+  if (parameter.rank != 0 && PyArray_CheckExact(object.ptr())) {
+    for (std::int32_t type = 0; type <= LW_F16; ++type) {
+      if (holds(reinterpret_cast<PyArrayObject*>(object.ptr()), kElementTypes[type]))
+        return {TypeClaim::kOfArray, type};
+    }
+  }
+  const nb::object claim = call_package("lanewise._generics", "claim_of", object, parameter.name, parameter.rank != 0);
+  return {nb::cast<int>(claim[0]), nb::cast<std::int32_t>(claim[1])};
+}
+
+nb::object view_memory(void* data, nb::handle dtype, std::span<const std::int64_t> shape,
                        std::span<const std::int64_t> strides, bool is_writable, nb::handle owner) {
   PyArray_Descr* descriptor = nullptr;
-  if (!PyArray_DescrConverter(nb::cast(dtype).ptr(), &descriptor)) throw nb::python_error();
+  if (!PyArray_DescrConverter(dtype.ptr(), &descriptor)) throw nb::python_error();
   nb::object view = checked([&] {
     return PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()), shape.data(),
                                 strides.empty() ? nullptr : strides.data(), data, is_writable ? NPY_ARRAY_WRITEABLE : 0,
@@ -129,7 +157,8 @@ Error argument_error(const char* name, const std::string& problem) {
 }
 
 Scalar read_scalar(nb::handle object, const char* name, std::int32_t type) {
-  return type == LW_F32 || type == LW_F64 ? read_float(object, name, type) : read_integer(object, name, type);
+  return type == LW_F32 || type == LW_F64 || is_half(type) ? read_float(object, name, type)
+                                                           : read_integer(object, name, type);
 }
 
 nb::object to_python(const Scalar& scalar, std::int32_t type) {
@@ -144,6 +173,8 @@ nb::object to_python(const Scalar& scalar, std::int32_t type) {
     case LW_U32: return unpack<std::uint32_t>(scalar);
     case LW_U64: return unpack<std::uint64_t>(scalar);
     case LW_F32: return unpack<float>(scalar);
+    case LW_F16:
+    case LW_BF16: return call_package(kStorage, "unpack_half", unpack<std::uint16_t>(scalar), type == LW_BF16);
     default: return unpack<double>(scalar);
   }
 }
@@ -154,18 +185,38 @@ lw_value Argument::read(nb::handle object, const lw_parameter& parameter) {
     return {scalar_.bytes, parameter.type, 0, nullptr, nullptr};
   }
   object_ = nb::borrow(object);
-  if (PyArray_CheckExact(object.ptr())) return read_numpy(object, parameter);
-  converted_ = call_package("lanewise._arrays", "as_argument", object, parameter.name,
-                            kElementTypes[parameter.type].numpy_name, parameter.mode != LW_MODE_IN);
-  return read_numpy(converted_, parameter);
+  const bool is_plain = PyArray_CheckExact(object.ptr()) &&
+                        (parameter.type < LW_BF16 ||
+                         holds(reinterpret_cast<PyArrayObject*>(object.ptr()), kElementTypes[parameter.type]));
+  if (!is_plain) {
+    converted_ = call_package("lanewise._arrays", "as_argument", object, parameter.name, parameter.type,
+                              parameter.mode != LW_MODE_IN);
+  }
+  lw_value value = read_numpy(is_plain ? object : nb::handle(converted_), parameter);
+  if (parameter.type == LW_BIT) value.shape = nullptr;
+  return value;
 }
+
+void Argument::set_bit_length(lw_value& value, std::int64_t length) {
+  if (value.strides != nullptr)
+    throw Error(LW_ERROR_ARGUMENT, "the bytes of a `bit` array must lie side by side; pass a .copy()");
+  shape_[0] = length;
+  value.shape = shape_;
+}
+
+void Argument::view_as(nb::handle dtype) { object_ = object_.attr("view")(dtype); }
 
 lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed) {
   const int type = kElementTypes[parameter.type].numpy_number;
+  const bool holds_bits = parameter.type == LW_BIT;
+  const std::int64_t bytes = holds_bits ? shape[0] / 8 + (shape[0] % 8 != 0 ? 1 : 0) : 0;
+  const std::int64_t* sizes = holds_bits ? &bytes : shape;
   object_ = checked([&] {
-    return zeroed ? PyArray_ZEROS(parameter.rank, shape, type, 0) : PyArray_EMPTY(parameter.rank, shape, type, 0);
+    return zeroed ? PyArray_ZEROS(parameter.rank, sizes, type, 0) : PyArray_EMPTY(parameter.rank, sizes, type, 0);
   });
-  return read_numpy(object_, parameter);
+  lw_value value = read_numpy(object_, parameter);
+  if (holds_bits) set_bit_length(value, shape[0]);
+  return value;
 }
 
 lw_value Argument::allocate_like(const lw_parameter& parameter, const std::int64_t* shape, const lw_value& model) {
@@ -194,13 +245,13 @@ lw_value Argument::allocate_like(const lw_parameter& parameter, const std::int64
 lw_value Argument::read_numpy(nb::handle object, const lw_parameter& parameter) {
   auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
   const ElementType& element = kElementTypes[parameter.type];
-  if (PyArray_DESCR(array)->kind != element.numpy_kind || PyArray_ITEMSIZE(array) != element.size ||
-      !PyArray_ISNOTSWAPPED(array)) {
+  if (!holds(array, element)) {
     const nb::object dtype = checked([&] { return PyObject_Str(reinterpret_cast<PyObject*>(PyArray_DESCR(array))); });
     throw wrong_dtype(parameter, nb::cast<std::string>(dtype));
   }
   check_rank(parameter, PyArray_NDIM(array));
   if (parameter.mode != LW_MODE_IN && !PyArray_ISWRITEABLE(array)) throw read_only(parameter, array);
+  if (!PyArray_ISNOTSWAPPED(array)) throw SwappedBytes{};
   if (!PyArray_ISALIGNED(array)) {
     if (parameter.mode != LW_MODE_IN)
       throw argument_error(parameter.name, "is not aligned to its dtype; pass a .copy()");

@@ -10,7 +10,8 @@
 using namespace lanewise;
 using namespace lanewise::runtime;
 
-static_assert(static_cast<int>(dsl::Type::F64) == LW_F64 && dsl::kMaxRank == LW_MAX_RANK);
+static_assert(static_cast<int>(dsl::Type::Bit) == LW_BIT &&
+              static_cast<int>(dsl::Type::FirstVariable) == LW_TYPE_VARIABLE && dsl::kMaxRank == LW_MAX_RANK);
 
 const char* lw_version(void) { return LANEWISE_VERSION; }
 const char* lw_host_target(void) { return name_of(host_target()); }
@@ -21,7 +22,7 @@ int lw_host_supports(const char* target) {
 }
 
 size_t lw_type_size(int32_t type) {
-  return type >= LW_BOOL && type <= LW_F64 ? dsl::size_of(static_cast<dsl::Type>(type)) : 0;
+  return type >= LW_BOOL && type <= LW_BIT ? dsl::size_of(static_cast<dsl::Type>(type)) : 0;
 }
 
 const char* lw_type_name(int32_t type) {

@@ -70,13 +70,23 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
   return true;
 }
 
+lw_error* call_instance(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
+                        size_t result_count, const StopFlag* cancel);
+
 [[gnu::noinline]] lw_error* call_in_general(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
                                             const lw_value* results, size_t result_count, const StopFlag* cancel) {
-  return guard([&] {
+  const lw_kernel* instance = nullptr;
+  lw_error* error = guard([&] {
     require(kernel, "the kernel");
-    call(*kernel, list_of(args, arg_count, "the list of arguments"),
-         list_of(results, result_count, "the list of results"), cancel);
+    const std::span<const lw_value> given = list_of(args, arg_count, "the list of arguments");
+    const std::span<const lw_value> wanted = list_of(results, result_count, "the list of results");
+    if (kernel->is_generic()) {
+      instance = &instance_for(*kernel, given, wanted);
+    } else {
+      call(*kernel, given, wanted, cancel);
+    }
   });
+  return instance != nullptr ? call_instance(instance, args, arg_count, results, result_count, cancel) : error;
 }
 
 [[gnu::always_inline]] inline lw_error* dispatch(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
@@ -88,13 +98,14 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
                          result_count == kernel->results.size() && (results != nullptr || result_count == 0) &&
                          place_directly(*kernel, args, frame) && results_fit(*kernel, results) &&
                          (kernel->known.empty() || find_unexpected_scalar(*kernel, args) < 0) &&
-                         (cancel == nullptr || cancel->is_clear());
+                         (cancel == nullptr || cancel->is_clear()) && compiled->guards.hold(frame);
   if (!is_direct) [[unlikely]] {
     return call_in_general(kernel, args, arg_count, results, result_count, cancel);
   }
   frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(cancel);
   try {
-    if (!compiled->short_sizes.empty()) compiled = &kernel->sized_variant(*compiled, {{}, cancel != nullptr}, frame);
+    if (!compiled->short_sizes.empty())
+      compiled = &kernel->sized_variant(*compiled, {.interruptible = cancel != nullptr, .frame = frame});
     const DefaultFloatMode mode;
     const std::uint32_t status = execute(*kernel, *compiled, frame);
     // A direct call has no deadline, so only cancelling can have stopped it.
@@ -104,6 +115,17 @@ inline bool results_fit(const Kernel& kernel, const lw_value* result) {
   }
   deliver_results(*kernel, frame, results);
   return nullptr;
+}
+
+lw_error* call_instance(const lw_kernel* kernel, const lw_value* args, size_t arg_count, const lw_value* results,
+                        size_t result_count, const StopFlag* cancel) {
+  return dispatch(kernel, args, arg_count, results, result_count, cancel);
+}
+
+/// The kernel, or the instance of a generic one that these arguments call.
+const Kernel& kernel_for(const lw_kernel* kernel, std::span<const lw_value> args) {
+  require(kernel, "the kernel");
+  return kernel->is_generic() ? instance_for(*kernel, args) : *kernel;
 }
 
 }  // namespace
@@ -124,16 +146,25 @@ lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, siz
 lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
                                  int64_t* shape) {
   return guard([&] {
-    require(kernel, "the kernel");
     require(shape, "the place for the shape");
-    std::ranges::copy(output_shape(*kernel, list_of(args, arg_count, "the list of arguments"), index), shape);
+    const std::span<const lw_value> given = list_of(args, arg_count, "the list of arguments");
+    std::ranges::copy(output_shape(kernel_for(kernel, given), given, index), shape);
+  });
+}
+
+lw_error* lw_kernel_bit_length(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
+                               int64_t byte_count, int64_t* length) {
+  return guard([&] {
+    require(length, "the place for the length");
+    const std::span<const lw_value> given = list_of(args, arg_count, "the list of arguments");
+    *length = bit_length(kernel_for(kernel, given), given, index, byte_count);
   });
 }
 
 lw_error* lw_kernel_check_output_memory(const lw_kernel* kernel, const lw_value* args, size_t arg_count) {
   return guard([&] {
-    require(kernel, "the kernel");
-    check_output_memory(*kernel, list_of(args, arg_count, "the list of arguments"));
+    const std::span<const lw_value> given = list_of(args, arg_count, "the list of arguments");
+    check_output_memory(kernel_for(kernel, given), given);
   });
 }
 

@@ -3,6 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "dsl/text.h"
+#include "runtime/compile/batch.h"
 #include "runtime/compile/expression.h"
 #include "runtime/compile/scope.h"
 #include "runtime/kernel.h"
@@ -23,8 +25,16 @@ struct lw_module {  // NOLINT(readability-identifier-naming): named by the C API
     phases.lap("check");
   }
 
-  void add(const dsl::Function& function, std::vector<frontend::KnownValue> known) {
-    kernels.push_back(std::make_unique<lw_kernel>(*unit, function, std::move(known)));
+  void add(const dsl::Function& function, std::vector<frontend::KnownValue> known,
+           std::shared_ptr<const dsl::Arena> tree = {}) {
+    kernels.push_back(std::make_unique<lw_kernel>(*unit, function, std::move(known), std::move(tree)));
+  }
+
+  /// For a module of one kernel that is made from this one.
+  void share_program_of(const lw_kernel* kernel) {
+    require(kernel, "the kernel");
+    unit = kernel->unit.shared_from_this();
+    warnings = Diagnostics(unit->program.diagnostics, unit->source);
   }
 
   void compile() {
@@ -83,11 +93,40 @@ int lw_expression_uses(const char* expression, size_t length, const char* name) 
 lw_error* lw_kernel_specialize(const lw_kernel* kernel, const lw_binding* bindings, size_t binding_count,
                                lw_module** module) {
   return make_module(module, [&](lw_module& made) {
-    require(kernel, "the kernel");
-    made.unit = kernel->unit.shared_from_this();
-    made.warnings = Diagnostics(made.unit->program.diagnostics, made.unit->source);
-    made.add(kernel->function, runtime::bind(*kernel, list_of(bindings, binding_count, "the list of bindings")));
+    made.share_program_of(kernel);
+    made.add(kernel->function, runtime::bind(*kernel, list_of(bindings, binding_count, "the list of bindings")),
+             kernel->tree);
     made.compile();
+  });
+}
+
+lw_error* lw_kernel_batch(const lw_kernel* kernel, const int32_t* flags, size_t flag_count, lw_module** module) {
+  return make_module(module, [&](lw_module& made) {
+    made.share_program_of(kernel);
+    const std::vector<dsl::Batched> batched =
+        read_batch_flags(*kernel, list_of(flags, flag_count, "the list of flags"));
+    const auto tree = std::make_shared<dsl::Arena>();
+    made.add(dsl::batch_of(kernel->function, batched, *tree), kernel->known, tree);
+  });
+}
+
+lw_error* lw_kernel_instantiate(const lw_kernel* kernel, const int32_t* types, size_t type_count,
+                                const lw_kernel** instance) {
+  return guard([&] {
+    require(static_cast<const void*>(instance), "the place for the instance");
+    *instance = nullptr;
+    require(kernel, "the kernel");
+    const std::size_t wanted = kernel->function.type_variables.size();
+    if (type_count != wanted) {
+      throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(kernel->signature.get().text), " needs ",
+                                              dsl::counted(wanted, "type"), ", not ", type_count));
+    }
+    ir::SmallVector<dsl::Type, dsl::kMaxTypeVariables> own;
+    for (const int32_t type : list_of(types, type_count, "the list of types")) {
+      if (lw_type_size(type) == 0) throw Error(LW_ERROR_USAGE, dsl::concat(type, " is not an lw_type"));
+      own.push_back(static_cast<dsl::Type>(type));
+    }
+    *instance = kernel->is_generic() ? &kernel->instance(own) : kernel;
   });
 }
 

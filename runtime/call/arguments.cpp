@@ -21,7 +21,7 @@ using frontend::ArrayVariant;
 [[noreturn]] void refuse_argument(const Kernel& kernel, std::size_t index, const std::string& problem) {
   const dsl::Parameter& parameter = kernel.function.parameters[index];
   refuse(kernel, parameter.symbol->position,
-         concat("the argument for ", dsl::quoted(declaration_of(parameter)), " ", problem));
+         concat("the argument for ", dsl::quoted(declaration_of(kernel.function, parameter)), " ", problem));
 }
 
 void check_count(const Kernel& kernel, std::size_t given, std::size_t expected, const char* noun) {
@@ -43,6 +43,9 @@ void check_array(const Kernel& kernel, std::size_t index, const lw_value& array)
     if (size < 0) refuse_argument(kernel, index, concat("has a negative dimension, ", size));
     if (size > ir::kMaxExtent)
       refuse_argument(kernel, index, concat("has a dimension of ", size, ", past the limit of 2^48"));
+  }
+  if (array.type == LW_BIT && array.strides != nullptr && array.strides[0] != 1 && array.shape[0] > 1) {
+    refuse_argument(kernel, index, "has a stride, but bits must lie side by side");
   }
   const std::optional<Footprint> footprint = footprint_of(array);
   if (!footprint) refuse_argument(kernel, index, "holds or spans more elements than the limit of 2^48");
@@ -82,13 +85,13 @@ void join(ArrayVariants& variants, std::uint16_t a, std::uint16_t b, bool are_id
 
 }  // namespace
 
-void check_arguments(const Kernel& kernel, std::span<const lw_value> args, bool outputs_may_be_missing) {
+void check_arguments(const Kernel& kernel, std::span<const lw_value> args, bool shapes_may_be_missing) {
   check_count(kernel, args.size(), kernel.parameters.size(), "argument");
   for (std::size_t i = 0; i < args.size(); ++i) {
     const lw_value& arg = args[i];
     const Port& port = kernel.parameters[i];
-    if (outputs_may_be_missing && arg.shape == nullptr && kernel.function.parameters[i].access == dsl::Access::Out)
-      continue;
+    const bool is_unsized = port.type == LW_BIT || kernel.function.parameters[i].access == dsl::Access::Out;
+    if (shapes_may_be_missing && is_unsized && arg.shape == nullptr) continue;
     if (arg.type != port.type || arg.rank != port.rank) refuse_argument(kernel, i, "is " + describe(arg));
     if (port.rank != 0) {
       check_array(kernel, i, arg);

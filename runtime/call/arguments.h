@@ -11,8 +11,9 @@
 namespace lanewise::runtime {
 
 /// Types, ranks, sizes, alignment, that writable elements are distinct, and a specialised kernel's scalars.
-/// Whether the sizes fit the signature is for the kernel to check.
-void check_arguments(const Kernel& kernel, std::span<const lw_value> args, bool outputs_may_be_missing = false);
+/// Whether the sizes fit the signature is for the kernel to check. The shapes that may be missing are those of `out`
+/// arrays and of bits.
+void check_arguments(const Kernel& kernel, std::span<const lw_value> args, bool shapes_may_be_missing = false);
 void check_results(const Kernel& kernel, std::span<const lw_value> results);
 
 /// The first scalar argument that differs from the value that the kernel was specialised for, or -1.

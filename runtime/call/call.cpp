@@ -9,6 +9,7 @@
 #include "runtime/call/execute.h"
 #include "runtime/call/float_mode.h"
 #include "runtime/interpreter/interpreter.h"
+#include "runtime/scalar.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -28,16 +29,24 @@ auto interpret(const Kernel& kernel, std::span<const lw_value> args, const StopF
   try {
     return action(interpreter::Call{kernel.function, args, fixed, kernel.unit, scratch, stop});
   } catch (const interpreter::Failure& failure) {
-    report(kernel, failure.site, failure.values, stop.reason());
+    report(kernel, failure.site, failure.values, stop.reason(), failure.shapes);
   }
 }
 
-const Compiled& choose_variant(const Kernel& kernel, VariantKey key, const std::uint64_t* frame) {
-  if (const Compiled* found = kernel.find_variant(key)) return kernel.sized_variant(*found, key, frame);
-  if (key.arrays.empty() || !kernel.has_many_variants()) return kernel.sized_variant(kernel.variant(key), key, frame);
+const Compiled& choose_variant(const Kernel& kernel, VariantKey key) {
+  if (const Compiled* found = kernel.find_variant(key)) return kernel.sized_variant(*found, key);
+  const bool is_first = key.arrays.empty() && kernel.find_variant({.interruptible = key.interruptible}) == nullptr;
+  if (is_first || !kernel.has_many_variants()) return kernel.sized_variant(kernel.variant(key), key);
   const ArrayVariants general = most_general(kernel);
   key.arrays = general;
+  key.suits_all_sizes = true;
   return kernel.variant(key);
+}
+
+std::int64_t count_true(const Kernel& formula, const dsl::Expr& mask, std::span<const lw_value> operands) {
+  std::int64_t count = 0;
+  call(formula.counter_of(mask), operands, std::array{lw_value{&count, LW_I64}}, nullptr);
+  return count;
 }
 
 [[noreturn]] void refuse_output(const Kernel& kernel, const dsl::Symbol& array) {
@@ -58,7 +67,8 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
   const std::chrono::milliseconds timeout = kernel.unit.options.timeout;
   ir::SmallVector<std::uint64_t, 128> frame(kernel.frame_slots, 0);
   const ArrayVariants arrays = place_arguments(kernel, args, frame.data());
-  const Compiled& compiled = choose_variant(kernel, {arrays, cancel != nullptr || timeout.count() != 0}, frame.data());
+  const Compiled& compiled = choose_variant(
+      kernel, {.arrays = arrays, .interruptible = cancel != nullptr || timeout.count() != 0, .frame = frame.data()});
 
   std::optional<Deadline> deadline;
   if (timeout.count() != 0) deadline.emplace(timeout, cancel);
@@ -69,7 +79,8 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
   const DefaultFloatMode mode;
   if (compiled.code.entry() == nullptr) {
     const std::vector<dsl::Bits> values = interpret(kernel, args, stop, interpreter::run);
-    for (std::size_t i = 0; i < values.size(); ++i) frame[kernel.results[i].slot] = values[i];
+    for (std::size_t i = 0; i < values.size(); ++i)
+      frame[kernel.results[i].slot] = pack(kernel.function.results[i], values[i]);
   } else {
     frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(&stop);
     const std::uint32_t status = execute(kernel, compiled, frame.data());
@@ -88,8 +99,9 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
   try {
     return interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
       // An expression's result comes last, and its shape may follow from slices rather than from the signature.
-      if (kernel.unit.is_formula) return interpreter::shape_of(call, index, *function.body[0].values[0]);
-      return interpreter::declared_shape(call, index);
+      if (!kernel.unit.is_formula) return interpreter::declared_shape(call, args.size(), index);
+      const auto count_of = [&](const dsl::Expr& mask) { return count_true(kernel, mask, args.first(index)); };
+      return interpreter::shape_of(call, index, *function.body[0].values[0], count_of);
     });
   } catch (const interpreter::UnknownDimension& unknown) {
     const std::string array = dsl::quoted(unknown.parameter->symbol->name);
@@ -102,6 +114,31 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
   }
 }
 
+std::int64_t bit_length(const Kernel& kernel, std::span<const lw_value> args, std::size_t index, std::int64_t bytes) {
+  if (index >= kernel.parameters.size() || kernel.parameters[index].type != LW_BIT || bytes < 0 ||
+      bytes > ir::kMaxExtent) {
+    throw Error(LW_ERROR_USAGE,
+                dsl::concat(dsl::quoted(kernel.function.name), " takes no ", bytes, " bytes of bits at index ", index));
+  }
+  check_arguments(kernel, args, true);
+  const DefaultFloatMode mode;
+  std::int64_t length = 8 * bytes;
+  try {
+    length = interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
+      return interpreter::declared_shape(call, index + 1, index)[0];
+    });
+  } catch (const interpreter::UnknownDimension&) {
+    return length;
+  }
+  if (length <= 8 * bytes) return length;
+  const dsl::Parameter& parameter = kernel.function.parameters[index];
+  const dsl::Diagnostic diagnostic{
+      .position = parameter.symbol->position,
+      .message = dsl::concat("the argument for ", dsl::quoted(declaration_of(kernel.function, parameter)), " has ",
+                             dsl::counted(bytes, "byte"), ", too few for ", length, " bits")};
+  throw Error(LW_ERROR_ARGUMENT, diagnostic, kernel.unit.source);
+}
+
 void check_output_memory(const Kernel& kernel, std::span<const lw_value> args) {
   const std::int64_t limit = kernel.unit.options.scratch_limit;
   if (limit == 0) return;
@@ -110,7 +147,8 @@ void check_output_memory(const Kernel& kernel, std::span<const lw_value> args) {
   for (std::size_t index = 0; index < args.size(); ++index) {
     const dsl::Parameter& parameter = kernel.function.parameters[index];
     if (parameter.access != dsl::Access::Out || args[index].shape != nullptr) continue;
-    const std::vector<std::int64_t> shape = output_shape(kernel, args, index);
+    std::vector<std::int64_t> shape = output_shape(kernel, args, index);
+    if (parameter.symbol->type == dsl::Type::Bit) shape[0] = shape[0] / 8 + (shape[0] % 8 != 0 ? 1 : 0);
     if (std::ranges::count(shape, 0) != 0) continue;
     std::int64_t bytes = kernel.parameters[index].size;
     bool overflows = false;

@@ -16,6 +16,9 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
 /// See `lw_kernel_output_shape`. Throws `Error`.
 std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_value> args, std::size_t index);
 
+/// See `lw_kernel_bit_length`. Throws `Error`.
+std::int64_t bit_length(const Kernel& kernel, std::span<const lw_value> args, std::size_t index, std::int64_t bytes);
+
 /// See `lw_kernel_check_output_memory`. Throws `Error`.
 void check_output_memory(const Kernel& kernel, std::span<const lw_value> args);
 

@@ -56,10 +56,12 @@ std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compile
   return status;
 }
 
-void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values, StopReason stop) {
+void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values, StopReason stop,
+            const dsl::FailureShapes& shapes) {
   const Options& options = kernel.unit.options;
   lw_error_kind kind = in_signature(kernel.function, site.position) ? LW_ERROR_ARGUMENT : LW_ERROR_RUN;
-  dsl::Diagnostic diagnostic{.position = site.position, .message = dsl::describe(site, values)};
+  dsl::Diagnostic diagnostic{.position = site.position, .message = dsl::describe(site, values, shapes)};
+  if (site.kind == dsl::FailureKind::ShapeMismatch && kernel.unit.is_formula) kind = LW_ERROR_ARGUMENT;
   // The user wrote no `assert` in a formula, so its text is the whole message.
   if (site.kind == dsl::FailureKind::AssertFailed && kernel.unit.is_formula) diagnostic.message = site.text;
   if (site.kind == dsl::FailureKind::OutOfMemory) {
@@ -81,12 +83,13 @@ void report(const Kernel& kernel, const Compiled& compiled, std::uint32_t status
   dsl::FailureValues values;
   std::copy_n(frame + ir::frame::kFailureValues, values.size(), values.begin());
   const bool varies = status - 1 == ir::frame::kVaryingSite;
-  dsl::FailureSite site = compiled.failures[varies ? values[ir::frame::kSiteAmongValues] : status - 1];
+  const std::size_t index = varies ? values[ir::frame::kSiteAmongValues] : status - 1;
+  dsl::FailureSite site = compiled.failures[index];
   // All polls share one site, and report where their loop is.
   if (site.kind == dsl::FailureKind::Stopped && values[0] != 0) {
     site.position = {static_cast<std::uint32_t>(values[0]), static_cast<std::uint32_t>(values[1])};
   }
-  report(kernel, site, values, stop);
+  report(kernel, site, values, stop, compiled.mismatched_shapes.at(index, frame, values));
 }
 
 }  // namespace lanewise::runtime

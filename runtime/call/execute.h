@@ -24,7 +24,7 @@ inline void deliver_results(const Kernel& kernel, const std::uint64_t* frame, co
 
 /// These throw the `Error` for a failure of the program. `status` is what the code returned.
 [[noreturn]] void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values,
-                         StopReason stop);
+                         StopReason stop, const dsl::FailureShapes& shapes = {});
 [[noreturn]] void report(const Kernel& kernel, const Compiled& compiled, std::uint32_t status,
                          const std::uint64_t* frame, StopReason stop);
 

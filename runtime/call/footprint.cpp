@@ -70,6 +70,10 @@ frontend::AxisOrder order_of_axes(const lw_value& array) {
 }  // namespace
 
 std::optional<Footprint> footprint_of(const lw_value& array) {
+  if (array.type == LW_BIT) {
+    const std::int64_t bytes = (array.shape[0] + 7) / 8;
+    return footprint_of({array.data, LW_U8, 1, &bytes, nullptr});
+  }
   Footprint footprint{.element_size = static_cast<std::int64_t>(lw_type_size(array.type))};
   if (std::find(array.shape, array.shape + array.rank, 0) != array.shape + array.rank) return footprint;
 

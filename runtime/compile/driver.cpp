@@ -21,6 +21,7 @@ namespace {
 /// Runs `stages`, and turns the ways in which they refuse a kernel into errors.
 template <class Stages>
 auto drive(const Unit& unit, const dsl::Function& kernel, Stages stages) {
+  require_types(kernel);
   const CompileScope scope;
   const auto too_large = [&](dsl::Position position, const char* message) {
     return Error(LW_ERROR_PROGRAM, dsl::Diagnostic{.position = position, .message = message}, unit.source);
@@ -160,6 +161,12 @@ Listing list_after(std::string_view pass, const Unit& unit, const dsl::Function&
 
 }  // namespace
 
+void require_types(const dsl::Function& kernel) {
+  if (kernel.type_variables.empty()) return;
+  throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(kernel.name), " is generic, so this needs a type for ",
+                                          dsl::quoted(kernel.type_variables[0]), " first"));
+}
+
 Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
                  Phases& phases) {
   unit.require_runnable();
@@ -183,6 +190,8 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
           lowered.calls_helpers || plan.uses_workspace || !plan.shared_loops.empty() || !fits_any_stack(code);
       return Compiled{.code = std::move(code),
                       .failures = std::move(lowered.failures),
+                      .mismatched_shapes = std::move(lowered.mismatched_shapes),
+                      .guards = std::move(lowered.guards),
                       .needs_context = needs_context,
                       .shared_loops = SharedLoops(std::move(plan.shared_loops)),
                       .relays = make_relays(unit),

@@ -23,12 +23,17 @@ namespace lanewise::runtime {
 struct Compiled {
   jit::Code code;  // Empty where the kernel is to be interpreted.
   std::vector<dsl::FailureSite> failures;
+  frontend::MismatchedShapes mismatched_shapes;
+  frontend::StretchGuards guards;
   bool needs_context = false;  // For its helpers, or for its large frame.
   SharedLoops shared_loops;
   jit::Relays relays;                     // To the unit's `extern fn`s.
   std::optional<std::int64_t> stop_site;  // In `failures`, if the code is interruptible.
   ShortSizes short_sizes;                 // Those that another variant could fix.
 };
+
+/// Refuses a generic kernel.
+void require_types(const dsl::Function& kernel);
 
 /// Code that is `interruptible` polls the stop flag in its loops.
 Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,

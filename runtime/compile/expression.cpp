@@ -12,7 +12,7 @@ namespace {
 bool is_name(std::string_view text) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto belongs = [&](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c);
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c) || !dsl::is_ascii(c);
   };
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, belongs);
 }
@@ -29,7 +29,7 @@ dsl::formula::Operand read_operand(const lw_operand& operand) {
     }
     return {.name = operand.name, .literal = operand.literal};
   }
-  if (!is_name(operand.name)) refuse(operand, "needs a name of ASCII letters, digits and `_`, with no digit first");
+  if (!is_name(operand.name)) refuse(operand, "needs a name of letters, digits and `_`, with no digit first");
   if (lw_type_size(operand.type) == 0) refuse(operand, "has a type that is not an lw_type");
   const auto type = static_cast<dsl::Type>(operand.type);
   if (operand.rank == LW_WEAK_SCALAR) {
@@ -38,6 +38,7 @@ dsl::formula::Operand read_operand(const lw_operand& operand) {
     return {.name = operand.name, .type = type, .is_weak = true};
   }
   if (operand.rank < 0 || operand.rank > LW_MAX_RANK) refuse(operand, "needs a rank from 0 to 8");
+  if (type == dsl::Type::Bit && operand.rank != 1) refuse(operand, "holds bits, so it needs the rank 1");
   return {.name = operand.name, .type = type, .rank = operand.rank};
 }
 

@@ -9,8 +9,10 @@ namespace lanewise::runtime {
 namespace {
 
 dsl::Program check_program(const ProgramText& text, const Options& options) {
-  dsl::Program program =
-      text.operands ? dsl::check_formula(text.text, *text.operands) : dsl::check(text.text, options.traps);
+  dsl::Program program = text.operands ? dsl::check_formula(text.text, *text.operands)
+                         : text.generic_kernel.empty()
+                             ? dsl::check(text.text, options.traps)
+                             : dsl::check_instance(text.text, options.traps, text.generic_kernel, text.types);
   if (!program.ok) throw Error(LW_ERROR_PROGRAM, std::move(program.diagnostics), {text.text, options.file_name});
   return program;
 }

@@ -17,6 +17,8 @@ namespace lanewise::runtime {
 struct ProgramText {
   std::string_view text;
   std::optional<std::vector<dsl::formula::Operand>> operands;
+  std::string_view generic_kernel;  // If there is one, the program is only its instance for `types`.
+  std::span<const dsl::Type> types;
 };
 
 /// A checked program and how to compile it. A module shares it with those that are specialised from it.

@@ -1,49 +1,32 @@
 #include "runtime/compile/variants.h"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
-#include <vector>
 
 namespace lanewise::runtime {
 
-struct Variants::Entry {
-  std::vector<frontend::ArrayVariant> arrays;  // What `key` refers to.
-  VariantKey key;
-  Compiled compiled;
-  const Entry* older;
-};
-
-Variants::~Variants() {
-  for (const Entry* entry = newest_; entry != nullptr;) delete std::exchange(entry, entry->older);
+bool Variants::Entry::suits(const VariantKey& key) const {
+  return sizes == key.sizes && interruptible == key.interruptible && suits_all_sizes == key.suits_all_sizes &&
+         std::ranges::equal(arrays, key.arrays) && compiled.guards.hold(key.frame);
 }
 
-const Compiled* Variants::find(const Entry* newest, const VariantKey& key) {
-  for (const Entry* entry = newest; entry != nullptr; entry = entry->older) {
-    const VariantKey& own = entry->key;
-    if (own.sizes == key.sizes && own.interruptible == key.interruptible &&
-        std::ranges::equal(own.arrays, key.arrays)) {
-      return &entry->compiled;
-    }
-  }
-  return nullptr;
+const Compiled* Variants::find(const VariantKey& key) const {
+  const Entry* found = entries_.find([&](const Entry& entry) { return entry.suits(key); });
+  return found != nullptr ? &found->compiled : nullptr;
 }
 
 const Compiled& Variants::add(const VariantKey& key, Compiled compiled) {
-  auto entry =
-      std::make_unique<Entry>(Entry{{key.arrays.begin(), key.arrays.end()}, key, std::move(compiled), newest_});
-  entry->key.arrays = entry->arrays;
-  do {
-    if (const Compiled* rival = find(entry->older, key)) return *rival;
-  } while (!newest_.compare_exchange_weak(entry->older, entry.get()));
-  return entry.release()->compiled;
+  Entry entry{
+      {key.arrays.begin(), key.arrays.end()}, key.interruptible, key.sizes, key.suits_all_sizes, std::move(compiled)};
+  return entries_.add(std::move(entry), [&](const Entry& rival) { return rival.suits(key); }).compiled;
 }
 
 Variants::Counts Variants::counts() const {
   Counts counts;
-  for (const Entry* entry = newest_; entry != nullptr; entry = entry->older) {
-    ++(entry->key.sizes == 0 ? counts.of_layouts : counts.of_sizes);
-  }
+  entries_.find([&](const Entry& entry) {
+    ++(entry.sizes == 0 ? counts.of_layouts : counts.of_sizes);
+    return false;
+  });
   return counts;
 }
 

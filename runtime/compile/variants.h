@@ -1,11 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "frontend/lower.h"
 #include "runtime/compile/driver.h"
+#include "runtime/compile/growing_list.h"
 
 namespace lanewise::runtime {
 
@@ -13,19 +14,15 @@ namespace lanewise::runtime {
 struct VariantKey {
   std::span<const frontend::ArrayVariant> arrays;  // Empty if all are dense and none overlap.
   bool interruptible = false;
-  ShortSizes::Key sizes = 0;  // In terms of the variant that is the same without them.
+  ShortSizes::Key sizes = 0;             // In terms of the variant that is the same without them.
+  const std::uint64_t* frame = nullptr;  // Says which axes stretch. Without it, none do.
+  bool suits_all_sizes = false;
 };
 
-/// The compiled variants of one kernel, which stay until it is freed. It takes no lock, so a call never waits for
-/// another thread's compile, and a fork at any moment is safe; threads that race for a variant may each compile it.
+/// The compiled variants of one kernel.
 class Variants {
  public:
-  Variants() = default;
-  ~Variants();
-  Variants(const Variants&) = delete;
-  Variants& operator=(const Variants&) = delete;
-
-  const Compiled* find(const VariantKey& key) const { return find(newest_.load(), key); }
+  const Compiled* find(const VariantKey& key) const;
   /// Gives the one that another thread has added meanwhile, if there is one.
   const Compiled& add(const VariantKey& key, Compiled compiled);
 
@@ -36,10 +33,17 @@ class Variants {
   Counts counts() const;
 
  private:
-  struct Entry;
-  static const Compiled* find(const Entry* newest, const VariantKey& key);
+  struct Entry {
+    std::vector<frontend::ArrayVariant> arrays;
+    bool interruptible;
+    ShortSizes::Key sizes;
+    bool suits_all_sizes;
+    Compiled compiled;
 
-  std::atomic<const Entry*> newest_{nullptr};
+    bool suits(const VariantKey& key) const;
+  };
+
+  GrowingList<Entry> entries_;
 };
 
 }  // namespace lanewise::runtime

@@ -1,13 +1,16 @@
 #include "runtime/interpreter/arrays.h"
 
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
 #include "dsl/chain.h"
 #include "ir/kernel_info.h"
 #include "runtime/interpreter/calls.h"
+#include "runtime/interpreter/reductions.h"
 #include "runtime/interpreter/scalars.h"
-#include "runtime/scalar.h"
+#include "runtime/interpreter/shapes.h"
+#include "runtime/interpreter/subscripts.h"
 
 namespace lanewise::runtime::interpreter {
 namespace {
@@ -19,88 +22,39 @@ ArrayRef view_of(const dsl::Table& table) {
   array->type = table.type;
   array->rank = 1;
   array->shape[0] = table.length;
-  array->data = reinterpret_cast<Address>(table.bytes.data());
+  array->data = address_of(table.type, table.bytes.data());
   array->make_dense();
   return array;
 }
 
-ArrayRef allocate_like(State& state, const Array& model, const Expr& expr) {
-  return allocate(state, expr.type, std::span(model.shape).first(model.rank), expr.position);
-}
-
-/// Narrows the last axis of `result`.
-void slice(State& state, const Expr& view, const Expr& range, Array& result) {
-  const auto given = [&](int part) { return range.arg(part).kind != ExprKind::Omitted; };
-  std::int64_t start = given(0) ? integer(state, range.arg(0)) : 0;
-  std::int64_t stop = given(1) ? integer(state, range.arg(1)) : 0;
-  const std::int64_t step = given(2) ? integer(state, range.arg(2)) : 1;
-  if (step == 0) fail(FailureKind::ZeroStep, range.arg(2).position);
-
-  const int axis = result.rank - 1;
-  const std::int64_t length = result.shape[axis];
-  const bool forwards = step > 0;
-  if (!given(0)) start = forwards ? 0 : length - 1;
-  if (!given(1)) stop = forwards ? length : -1;
-  const bool fits =
-      forwards ? 0 <= start && start <= stop && stop <= length : -1 <= stop && stop <= start && start < length;
-  if (!fits) fail(FailureKind::SliceOutOfRange, view.position, dsl::name_of(view), start, stop, length);
-
-  result.shape[axis] = start == stop ? 0 : (stop - start + (forwards ? -1 : 1)) / step + 1;
-  result.data += static_cast<Address>(start) * result.strides[axis];
-  result.strides[axis] *= static_cast<Address>(step);
-}
-
-[[gnu::noinline]] ArrayRef subview(State& state, const Expr& expr) {
-  const ArrayRef whole = array_of(state, expr.arg(0));
-  auto result = std::make_shared<Array>(*whole);
-  result->rank = 0;
-  for (int axis = 0; axis < whole->rank; ++axis) {
-    const Expr* subscript = axis + 1 < std::ssize(expr.args) ? expr.args[axis + 1] : nullptr;
-    if (subscript != nullptr && subscript->kind != ExprKind::Slice) {
-      result->data += offset_of(*whole, axis, integer(state, *subscript), expr);
-      continue;
-    }
-    result->shape[result->rank] = whole->shape[axis];
-    result->strides[result->rank++] = whole->strides[axis];
-    if (subscript != nullptr) slice(state, expr, *subscript, *result);
-  }
-  return result;
-}
-
-void require_same_shape(const Array& a, const Array& b, dsl::Position position) {
-  for (int axis = 0; axis < a.rank; ++axis) {
-    if (a.shape[axis] != b.shape[axis])
-      fail(FailureKind::ShapeMismatch, position, {}, a.shape[axis], b.shape[axis], axis);
-  }
-}
-
-/// This and the next two have large frames, so they take their operands ready, outside the recursion. This one pops
+/// This and the next few have large frames, so they take their operands ready, outside the recursion. This one pops
 /// them.
 [[gnu::noinline]] ArrayRef elementwise(State& state, const Expr& expr) {
   const std::size_t count = expr.args.size();
   const std::size_t first = state.stack.size() - count;
-  const Array* model = nullptr;
+  const auto model = std::make_unique<Array>();
   for (const Value& operand : std::span(state.stack).subspan(first)) {
-    if (!operand.array) continue;
-    if (model == nullptr) model = operand.array.get();
-    require_same_shape(*model, *operand.array, expr.position);
+    if (operand.array) broadcast_with(*model, *operand.array, expr.position);
+  }
+  for (Value& operand : std::span(state.stack).subspan(first)) {
+    if (operand.array) operand.array = std::make_shared<Array>(broadcast_to(*operand.array, *model));
   }
 
   ArrayRef result = allocate_like(state, *model, expr);
   state.for_each_index(*result, expr.position, [&](const Extents& index) {
     const auto operand = [&](std::size_t i) {
       const Value& value = state.stack[first + i];
-      return value.array ? load(value.array->type, value.array->at(index)) : value.bits;
+      return value.array ? value.array->at(index).get() : value.bits;
     };
     if (expr.kind == ExprKind::Call) {
       for (std::size_t i = 0; i < count; ++i) state.stack.push_back({operand(i)});
       invoke(state, *expr.callee);
-      store(expr.type, result->at(index), state.stack[first + count].bits);
+      result->at(index).set(state.stack[first + count].bits);
       state.stack.resize(first + count);
     } else {
       std::array<Bits, 3> args{};
       for (std::size_t i = 0; i < count; ++i) args[i] = operand(i);
-      store(expr.type, result->at(index), apply(expr, args.data()));
+      result->at(index).set(apply(expr, args.data()));
     }
   });
   state.stack.resize(first);
@@ -110,22 +64,35 @@ void require_same_shape(const Array& a, const Array& b, dsl::Position position) 
 [[gnu::noinline]] ArrayRef gather(State& state, const Expr& expr, const Array& table, const Array& indices) {
   ArrayRef result = allocate_like(state, indices, expr);
   state.for_each_index(*result, expr.position, [&](const Extents& index) {
-    const auto chosen = static_cast<std::int64_t>(load(indices.type, indices.at(index)));
-    const Address address = table.data + offset_of(table, 0, chosen, expr.arg(0));
-    store(expr.type, result->at(index), load(table.type, pointer_to(address)));
+    const auto chosen = static_cast<std::int64_t>(indices.at(index).get());
+    result->at(index).set(Cell{table.type, table.data + offset_of(table, 0, chosen, expr.like_numpy, expr)}.get());
   });
   return result;
 }
 
-[[gnu::noinline]] ArrayRef running_sum(State& state, const Expr& expr, const Array& terms) {
-  ArrayRef result = allocate_like(state, terms, expr);
-  Bits total = 0;
-  state.for_each_index(*result, expr.position, [&](const Extents& index) {
-    const Bits term = load(terms.type, terms.at(index));
-    total = index[0] == 0 ? term : dsl::apply(dsl::Op::Add, expr.type, expr.type, std::array{total, term});
-    store(expr.type, result->at(index), total);
+[[gnu::noinline]] ArrayRef filter(State& state, const Expr& expr, const Array& array, const Array& mask) {
+  std::int64_t count = 0;
+  state.for_each_index(mask, expr.position, [&](const Extents& index) { count += mask.at(index).get() != 0 ? 1 : 0; });
+  ArrayRef result = allocate_like(state, filtered_model(expr, array, mask, count), expr);
+  if (result->empty()) return result;
+
+  // The elements that are kept come in the result's own order.
+  Extents next{};
+  state.for_each_index(array, expr.position, [&](const Extents& index) {
+    Extents in_mask{};
+    std::copy_n(index.begin() + std::countr_zero(expr.along.axes), mask.rank, in_mask.begin());
+    if (mask.at(in_mask).get() == 0) return;
+    result->at(next).set(array.at(index).get());
+    result->advance(next);
   });
   return result;
+}
+
+[[gnu::noinline]] ArrayRef of_two_arrays(State& state, const Expr& expr) {
+  const ArrayRef first = array_of(state, expr.arg(0));
+  const ArrayRef second = array_of(state, expr.arg(1));
+  if (expr.kind == ExprKind::MatrixProduct) return matrix_product(state, expr, *first, *second);
+  return (expr.kind == ExprKind::Gather ? gather : filter)(state, expr, *first, *second);
 }
 
 [[gnu::noinline]] ArrayRef array_chain(State& state, const Expr& outermost) {
@@ -140,8 +107,16 @@ void require_same_shape(const Array& a, const Array& b, dsl::Position position) 
 }
 
 void copy(State& state, const Array& from, const Array& to, dsl::Position position) {
-  state.for_each_index(to, position,
-                       [&](const Extents& index) { store(to.type, to.at(index), load(from.type, from.at(index))); });
+  state.for_each_index(to, position, [&](const Extents& index) { to.at(index).set(from.at(index).get()); });
+}
+
+[[gnu::noinline]] void copy_to_place(State& state, const Array& source, const Array& place, dsl::Position position) {
+  for (int axis = 0; axis < source.rank; ++axis) {
+    const std::int64_t wanted = place.shape[place.rank - source.rank + axis];
+    if (source.shape[axis] == wanted || source.shape[axis] == 1) continue;
+    refuse_shapes(place, source, wanted, source.shape[axis], dsl::mismatch::kAssignment, position);
+  }
+  copy(state, broadcast_to(source, place), place, position);
 }
 
 }  // namespace
@@ -152,25 +127,17 @@ ArrayRef array_of(State& state, const Expr& expr) {
     case ExprKind::Variable: return state.slot(*expr.symbol).array;
     case ExprKind::Table: return view_of(*expr.table);
     case ExprKind::Current: return state.current.array;
-    case ExprKind::Index: return subview(state, expr);
+    case ExprKind::Index: return subview(state, expr, *array_of(state, expr.arg(0)));
     case ExprKind::Operation:
     case ExprKind::Call: push_values(state, expr.args); return elementwise(state, expr);
-    case ExprKind::Gather: {
-      const ArrayRef table = array_of(state, expr.arg(0));
-      return gather(state, expr, *table, *array_of(state, expr.arg(1)));
-    }
+    case ExprKind::Transpose: return transposed(*array_of(state, expr.arg(0)));
+    case ExprKind::Gather:
+    case ExprKind::Filter:
+    case ExprKind::MatrixProduct: return of_two_arrays(state, expr);
+    case ExprKind::Reduce: return reduce(state, expr, *array_of(state, expr.arg(0)));
     case ExprKind::RunningSum: return running_sum(state, expr, *array_of(state, expr.arg(0)));
     default: throw std::logic_error("the interpreter met an expression that is not an array");
   }
-}
-
-ArrayRef model_of(State& state, const Expr& expr) {
-  const auto is_array = [](const Expr* arg) { return arg->rank != 0; };
-  const Expr* model = &expr;
-  while (!model->is_view()) {
-    model = model->kind == ExprKind::Gather ? model->args[1] : *std::ranges::find_if(model->args, is_array);
-  }
-  return array_of(state, *model);
 }
 
 ArrayRef allocate(State& state, dsl::Type type, std::span<const std::int64_t> shape, dsl::Position position,
@@ -187,11 +154,12 @@ ArrayRef allocate(State& state, dsl::Type type, std::span<const std::int64_t> sh
       fail(FailureKind::OutOfMemory, position, name);
     }
   }
-  void* memory = state.call.scratch.allocate(count * dsl::size_of(type), true);
+  void* memory =
+      state.call.scratch.allocate(type == dsl::Type::Bit ? (count + 7) / 8 : count * dsl::size_of(type), true);
   if (memory == nullptr) fail(FailureKind::OutOfMemory, position, name);
   array->storage =
       std::shared_ptr<void>(memory, [&scratch = state.call.scratch](void* block) { scratch.release(block); });
-  array->data = reinterpret_cast<Address>(memory);
+  array->data = address_of(type, memory);
   return array;
 }
 
@@ -200,21 +168,19 @@ void assign_array(State& state, const Stmt& stmt) {
   const ArrayRef place = array_of(state, *stmt.places[0]);
   if (value.rank == 0) {
     const Bits bits = scalar(state, value);
-    state.for_each_index(*place, stmt.position,
-                         [&](const Extents& index) { store(place->type, place->at(index), bits); });
+    state.for_each_index(*place, stmt.position, [&](const Extents& index) { place->at(index).set(bits); });
     return;
   }
 
   ArrayRef outer = std::exchange(state.current.array, place);
   ArrayRef source = array_of(state, value);
   state.current.array = std::move(outer);
-  require_same_shape(*place, *source, stmt.position);
   if (value.is_view()) {
     ArrayRef snapshot = allocate_like(state, *source, value);
     copy(state, *source, *snapshot, stmt.position);
     source = std::move(snapshot);
   }
-  copy(state, *source, *place, stmt.position);
+  copy_to_place(state, *source, *place, stmt.position);
 }
 
 }  // namespace lanewise::runtime::interpreter

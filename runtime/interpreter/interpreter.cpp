@@ -1,7 +1,7 @@
 #include "runtime/interpreter/interpreter.h"
 
-#include "runtime/interpreter/arrays.h"
 #include "runtime/interpreter/parameters.h"
+#include "runtime/interpreter/shapes.h"
 #include "runtime/interpreter/statements.h"
 
 namespace lanewise::runtime::interpreter {
@@ -23,16 +23,17 @@ std::vector<Bits> run(const Call& call) {
   return results;
 }
 
-std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter) {
+std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter) {
   State state(call);
-  bind_kernel_parameters(state, call.args.size());
+  bind_kernel_parameters(state, parameter_count);
   return extents_of(*state.slot(*call.kernel.parameters[parameter].symbol).array);
 }
 
-std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array) {
+std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array,
+                                   const MaskCounter& count_of) {
   State state(call);
   bind_kernel_parameters(state, parameter_count);
-  return extents_of(*model_of(state, array));
+  return extents_of(*model_of(state, array, count_of));
 }
 
 }  // namespace lanewise::runtime::interpreter

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace lanewise::runtime::interpreter {
 struct Failure {
   dsl::FailureSite site;
   dsl::FailureValues values{};
+  dsl::FailureShapes shapes;
 };
 
 /// The value that a specialised kernel requires of a bound dimension.
@@ -45,9 +47,14 @@ struct UnknownDimension {
   const dsl::Dimension* dimension;
 };
 
-/// These two take arrays with a null `shape` to be missing. The first gives the shape that the signature demands of a
-/// parameter, and the second that of an array expression over the parameters, without computing its elements.
-std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter);
-std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array);
+/// Gives the number of true elements in the mask of a `Filter`.
+using MaskCounter = std::function<std::int64_t(const dsl::Expr& mask)>;
+
+/// These two take arrays with a null `shape` to be missing, and bind only the first parameters. The first gives the
+/// shape that the signature demands of a parameter, and the second that of an array expression over the parameters,
+/// without computing its elements.
+std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter);
+std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array,
+                                   const MaskCounter& count_of);
 
 }  // namespace lanewise::runtime::interpreter

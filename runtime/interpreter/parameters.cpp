@@ -10,7 +10,7 @@ ArrayRef view_of(const lw_value& arg) {
   auto array = std::make_shared<Array>();
   array->type = static_cast<dsl::Type>(arg.type);
   array->rank = arg.rank;
-  array->data = reinterpret_cast<Address>(arg.data);
+  array->data = address_of(array->type, arg.data);
   std::copy_n(arg.shape, arg.rank, array->shape.begin());
   array->make_dense();
   for (int axis = 0; arg.strides != nullptr && axis < arg.rank; ++axis) {

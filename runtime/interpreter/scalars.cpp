@@ -5,8 +5,7 @@
 #include "dsl/chain.h"
 #include "runtime/interpreter/arrays.h"
 #include "runtime/interpreter/calls.h"
-#include "runtime/interpreter/reductions.h"
-#include "runtime/scalar.h"
+#include "runtime/interpreter/subscripts.h"
 
 namespace lanewise::runtime::interpreter {
 namespace {
@@ -36,6 +35,8 @@ using dsl::ExprKind;
   return result;
 }
 
+[[gnu::noinline]] Bits only_element(State& state, const Expr& expr) { return array_of(state, expr)->at({}).get(); }
+
 }  // namespace
 
 Bits compute(State& state, const Expr& expr) {
@@ -46,7 +47,7 @@ Bits compute(State& state, const Expr& expr) {
       for (std::size_t i = 0; i < expr.args.size(); ++i) args[i] = scalar(state, expr.arg(i));
       return apply(expr, args.data());
     }
-    case ExprKind::Index: return load(expr.type, element(state, expr));
+    case ExprKind::Index: return read_element(state, expr);
     case ExprKind::Current: return state.current.bits;
     case ExprKind::LogicalAnd: return scalar(state, expr.arg(0)) != 0 ? scalar(state, expr.arg(1)) : 0;
     case ExprKind::LogicalOr: return scalar(state, expr.arg(0)) != 0 ? 1 : scalar(state, expr.arg(1));
@@ -64,7 +65,8 @@ Bits compute(State& state, const Expr& expr) {
       return result;
     }
     case ExprKind::Length: return array_of(state, expr.arg(0))->shape[0];
-    case ExprKind::Reduce: return reduce(state, expr);
+    case ExprKind::Reduce:
+    case ExprKind::MatrixProduct: return only_element(state, expr);
     default: throw std::logic_error("the interpreter met an expression that is not a scalar");
   }
 }
@@ -75,24 +77,6 @@ Bits apply(const Expr& operation, const Bits* args) {
     fail(FailureKind::DivisionByZero, operation.position);
   }
   return dsl::apply(operation.op, operation.type, operand, {args, operation.args.size()});
-}
-
-Address offset_of(const Array& array, int axis, std::int64_t index, const Expr& view) {
-  if (index < 0 || index >= array.shape[axis]) {
-    fail(FailureKind::IndexOutOfRange, view.position, dsl::name_of(view), index, array.shape[axis]);
-  }
-  return static_cast<Address>(index) * array.strides[axis];
-}
-
-void* element(State& state, const Expr& index) {
-  const Expr& view = index.arg(0);
-  // A named array outlives the expression, so the commonest case needs no reference of its own.
-  const ArrayRef temporary = view.kind == ExprKind::Variable ? nullptr : array_of(state, view);
-  const Array& array = temporary ? *temporary : *state.slot(*view.symbol).array;
-  Address address = array.data;
-  for (int axis = 0; axis < array.rank; ++axis)
-    address += offset_of(array, axis, integer(state, index.arg(axis + 1)), index);
-  return pointer_to(address);
 }
 
 }  // namespace lanewise::runtime::interpreter

@@ -17,9 +17,4 @@ inline std::int64_t integer(State& state, const Expr& expr) { return static_cast
 /// The `ExprKind::Operation` on one element of each operand.
 Bits apply(const Expr& operation, const Bits* args);
 
-/// Where the scalar `ExprKind::Index` lies.
-void* element(State& state, const Expr& index);
-/// The distance to `index` along `axis` of `array`, which `view` names.
-Address offset_of(const Array& array, int axis, std::int64_t index, const Expr& view);
-
 }  // namespace lanewise::runtime::interpreter

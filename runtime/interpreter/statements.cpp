@@ -1,11 +1,12 @@
 #include "runtime/interpreter/statements.h"
 
+#include <optional>
 #include <utility>
 
 #include "runtime/interpreter/arrays.h"
 #include "runtime/interpreter/calls.h"
 #include "runtime/interpreter/scalars.h"
-#include "runtime/scalar.h"
+#include "runtime/interpreter/subscripts.h"
 
 namespace lanewise::runtime::interpreter {
 namespace {
@@ -80,7 +81,7 @@ void run_let(State& state, const Stmt& stmt) {
     if (place.kind == dsl::ExprKind::Variable) {
       state.slot(*place.symbol).bits = bits;
     } else {
-      store(place.type, element(state, place), bits);
+      element(state, place).set(bits);
     }
   }
   state.stack.resize(first);
@@ -93,14 +94,13 @@ void assign(State& state, const Stmt& stmt) {
   } else if (place.rank != 0) {
     assign_array(state, stmt);
   } else {
-    void* address = place.kind == dsl::ExprKind::Variable ? nullptr : element(state, place);
+    const auto cell = place.kind == dsl::ExprKind::Variable ? std::nullopt : std::optional(element(state, place));
     // The value may call a function that assigns too.
-    const Bits outer =
-        std::exchange(state.current.bits, address != nullptr ? load(place.type, address) : scalar(state, place));
+    const Bits outer = std::exchange(state.current.bits, cell ? cell->get() : scalar(state, place));
     const Bits bits = scalar(state, *stmt.values[0]);
     state.current.bits = outer;
-    if (address != nullptr) {
-      store(place.type, address, bits);
+    if (cell) {
+      cell->set(bits);
     } else {
       state.slot(*place.symbol).bits = bits;
     }

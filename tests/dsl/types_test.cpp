@@ -74,7 +74,7 @@ TEST(Types, OfViewsAndArrayExpressions) {
 TEST(Prelude, HasNoErrors) { EXPECT_THAT(prelude_errors(), ::testing::IsEmpty()); }
 
 TEST(Prelude, IsHiddenFromPrograms) {
-  ASSERT_NE(prelude_function("exp_f32"), nullptr);
+  ASSERT_NE(prelude_function("exp", Type::F32), nullptr);
   EXPECT_THAT(type_of("exp_f32(a)"), HasSubstr("unknown"));
   EXPECT_THAT(type_of("rarely(flag)"), HasSubstr("unknown"));
 }

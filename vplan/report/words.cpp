@@ -79,7 +79,8 @@ const char* function_for(Op op) {
 
 bool is_conversion(Op op) {
   using enum Op;
-  return op == SExt || op == ZExt || op == Narrow || op == SToF || op == UToF || op == FConvert;
+  return op == SExt || op == ZExt || op == Narrow || op == SToF || op == UToF || op == FConvert || op == FromHalf ||
+         op == ToHalf;
 }
 
 class Describer {

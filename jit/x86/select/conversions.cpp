@@ -26,9 +26,24 @@ Opcode for_widths(Opcode first, Type narrow, Type wide) {
 }
 
 /// One instruction whose operand and result have as many lanes, so that the wider of them fills a register.
-Value across_widths(Builder& builder, Opcode opcode, Type to, Type from, Value x) {
+Value across_widths(Builder& builder, Inst inst, Type to, Type from, Value x) {
   const int lanes = std::max(vector_width(to), vector_width(from)) / std::max(to.lane_bytes(), from.lane_bytes());
-  return builder.shared_vector(Inst(opcode).a(x, lanes * from.lane_bytes()), lanes * to.lane_bytes());
+  return builder.shared_vector(inst.a(x, lanes * from.lane_bytes()), lanes * to.lane_bytes());
+}
+
+Value across_widths(Builder& builder, Opcode opcode, Type to, Type from, Value x) {
+  return across_widths(builder, Inst(opcode), to, from, x);
+}
+
+Value from_half(Builder& builder, Type to, Type from, Value x) {
+  if (!from.is_vector()) x = builder.vector(Inst(Opcode::Vmovd).a(x, 4), 16);
+  return across_widths(builder, Opcode::Vcvtph2ps, to, from, x);
+}
+
+Value to_half(Builder& builder, Type to, Type from, Value x) {
+  constexpr int kToNearest = 0;
+  const Value halves = across_widths(builder, Inst(Opcode::Vcvtps2ph).with_imm(kToNearest), to, from, x);
+  return to.is_vector() ? halves : builder.general(Inst(Opcode::Vmovd).a(halves, 16), 4);
 }
 
 /// Steps through a family of four conversions between integers and floats.
@@ -211,6 +226,8 @@ Value convert(Builder& builder, Op op, Type to, Type from, Value x) {
       const Type words = to.with_element(kI32);
       return resize_lanes(builder, to, words, truncate(builder, words, from, x), true);
     }
+    case Op::FromHalf: return from_half(builder, to, from, x);
+    case Op::ToHalf: return to_half(builder, to, from, x);
     case Op::FConvert: return convert_float(builder, to, from, x);
     default: return resize_lanes(builder, to, from, x, op == Op::SExt);
   }

@@ -34,11 +34,28 @@ LW_API int lw_host_supports(const char* target);
 
 /* ---- Values ---- */
 
-typedef enum { LW_BOOL, LW_I8, LW_I16, LW_I32, LW_I64, LW_U8, LW_U16, LW_U32, LW_U64, LW_F32, LW_F64 } lw_type;
+typedef enum {
+  LW_BOOL,
+  LW_I8,
+  LW_I16,
+  LW_I32,
+  LW_I64,
+  LW_U8,
+  LW_U16,
+  LW_U32,
+  LW_U64,
+  LW_F32,
+  LW_F64,
+  LW_F16,
+  LW_BF16,
+  LW_BIT /* Only in arrays of rank 1. `data` is the first byte, the shape counts bits, and the lowest bit comes first.
+          */
+} lw_type;
 
 #define LW_MAX_RANK 8
 
-/* The name in the language, and the size in bytes. They are NULL and 0 for what is not an lw_type. */
+/* The name in the language, and the size in bytes, which is 1 for LW_BIT. They are NULL and 0 for what is not an
+ * lw_type. */
 LW_API const char* lw_type_name(int32_t type);
 LW_API size_t lw_type_size(int32_t type);
 
@@ -135,8 +152,8 @@ LW_API void lw_options_set_executor(lw_options* options, lw_executor executor, v
 /* ---- Compiling ----
  * The source needs no terminator. It and the options, which may be NULL, can be freed afterwards. */
 
-/* Compiles every kernel, ready to call on dense arrays; other strides, or short sizes, may compile a variant on
- * first use. */
+/* Compiles every kernel that is not generic, ready to call on dense arrays; other strides, short sizes or sizes of 1
+ * that stretch may compile a variant on first use. */
 LW_API lw_error* lw_compile(const char* source, size_t length, const lw_options* options, lw_module** module);
 
 /* Like lw_compile, but only checks the source, and leaves each kernel to be compiled by its first call. The target may
@@ -174,6 +191,21 @@ typedef struct {
 LW_API lw_error* lw_kernel_specialize(const lw_kernel* kernel, const lw_binding* bindings, size_t binding_count,
                                       lw_module** module);
 
+/* A generic kernel for one lw_type of each of its type variables. A call of the generic kernel finds its instance by
+ * itself, from the types of its arrays. The instance belongs to `kernel`, and is compiled by its first call. */
+LW_API lw_error* lw_kernel_instantiate(const lw_kernel* kernel, const int32_t* types, size_t type_count,
+                                       const lw_kernel** instance);
+
+enum {
+  LW_BATCH_AXIS = 1, /* It has one more dimension in front, with an entry for each call. */
+  LW_BATCH_CLEAR = 2 /* A writable array is filled with zeros before each call. */
+};
+
+/* Makes a module of one kernel, which calls `kernel` in a loop that may run in lanes. `flags` has an entry for each
+ * parameter, and then for each result. The new kernel takes the number of calls as an LW_I64, then the parameters, and
+ * then an `out` array for each result, which without LW_BATCH_AXIS has one element. Its first call compiles it. */
+LW_API lw_error* lw_kernel_batch(const lw_kernel* kernel, const int32_t* flags, size_t flag_count, lw_module** module);
+
 /* Frees its kernels too. No call may be running. */
 LW_API void lw_module_free(lw_module* module);
 
@@ -198,6 +230,9 @@ LW_API const lw_phase* lw_module_phases(const lw_module* module, size_t* count);
 
 /* ---- Signatures ---- */
 
+/* In the signature of a generic kernel, the type LW_TYPE_VARIABLE + i is its type variable i. */
+#define LW_TYPE_VARIABLE 64
+
 typedef enum { LW_MODE_IN, LW_MODE_MUT, LW_MODE_OUT } lw_mode;
 
 typedef struct {
@@ -217,6 +252,8 @@ typedef struct {
   size_t parameter_count;
   const int32_t* result_types;
   size_t result_count;
+  const char* const* type_variables; /* Their names. */
+  size_t type_variable_count;
 } lw_signature;
 
 LW_API const lw_signature* lw_kernel_signature(const lw_kernel* kernel);
@@ -225,6 +262,13 @@ LW_API const lw_signature* lw_kernel_signature(const lw_kernel* kernel);
  * as for lw_call, except that an `out` array which is yet to be allocated has a NULL `shape`. */
 LW_API lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
                                         int64_t* shape);
+
+/* For a host that knows only the bytes of the `bit` array at `index`: writes its length, which is the one that the
+ * other arguments give it, or else all its bits. It fails if the bytes are too few. `args` is as for
+ * lw_kernel_output_shape, and each `bit` array whose length is yet to be found has a NULL `shape` too. Ask for them
+ * from left to right. */
+LW_API lw_error* lw_kernel_bit_length(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
+                                      int64_t byte_count, int64_t* length);
 
 /* Fails if the `out` arrays that are yet to be allocated would together take more than `scratch-limit`. `args` is as
  * for lw_kernel_output_shape. */
@@ -260,7 +304,7 @@ LW_API lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* ar
                                      const lw_value* results, size_t result_count, const lw_cancel* cancel);
 
 /* ---- Looking inside ----
- * These describe the code for dense arrays that do not overlap. */
+ * These describe the code for dense arrays that do not overlap. A generic kernel must be instantiated first. */
 
 /* The stage is "ssa", "analysis", "vplan", "dot" or "asm"; or "after:PASS" for the kernel as that pass leaves it. The
  * error for an unknown pass lists them all. */

@@ -162,8 +162,27 @@ class Kernel {
   std::span<const lw_parameter> parameters() const { return {signature().parameters, signature().parameter_count}; }
   std::span<const std::int32_t> result_types() const { return {signature().result_types, signature().result_count}; }
 
-  /// A function of C++ types, which are checked here. A parameter is a scalar, a `std::span` or a `View`, of const
-  /// elements unless it is written. The result is void, a scalar or a `std::tuple` of scalars.
+  std::span<const char* const> type_variables() const {
+    return {signature().type_variables, signature().type_variable_count};
+  }
+
+  /// For one `lw_type` of each type variable.
+  Kernel instantiate(std::span<const std::int32_t> types) const {
+    const lw_kernel* instance = nullptr;
+    throw_if(lw_kernel_instantiate(kernel_, types.data(), types.size(), &instance));
+    return {module_, instance};
+  }
+
+  /// See `lw_kernel_batch`.
+  Kernel batch(std::span<const std::int32_t> flags) const {
+    lw_module* module = nullptr;
+    throw_if(lw_kernel_batch(kernel_, flags.data(), flags.size(), &module));
+    return {{module, lw_module_free}, lw_module_kernel_at(module, 0)};
+  }
+
+  /// A function of C++ types, which are checked here, and choose the instance of a generic kernel. A parameter is a
+  /// scalar, a `std::span` or a `View`, of const elements unless it is written. The result is void, a scalar or a
+  /// `std::tuple` of scalars.
   template <class Signature>
   TypedKernel<Signature> typed() const {
     return TypedKernel<Signature>(*this);
@@ -180,6 +199,12 @@ class Kernel {
     std::array<std::int64_t, LW_MAX_RANK> shape{};
     throw_if(lw_kernel_output_shape(kernel_, args.data(), args.size(), index, shape.data()));
     return {shape.begin(), shape.begin() + parameters()[index].rank};
+  }
+
+  std::int64_t bit_length(std::span<const lw_value> args, std::size_t index, std::int64_t byte_count) const {
+    std::int64_t length = 0;
+    throw_if(lw_kernel_bit_length(kernel_, args.data(), args.size(), index, byte_count, &length));
+    return length;
   }
 
   void check_output_memory(std::span<const lw_value> args) const {
@@ -237,6 +262,23 @@ std::array<lw_value, sizeof...(Each)> values_of(const std::tuple<Each...>& tuple
                     tuple);
 }
 
+/// The kernel itself, unless it is generic.
+inline Kernel instance_for(const Kernel& kernel, std::span<const lw_parameter> given,
+                           std::span<const lw_value> results) {
+  std::vector<std::int32_t> types(kernel.type_variables().size(), LW_F64);
+  const auto bind = [&](std::int32_t declared, std::int32_t type) {
+    if (declared >= LW_TYPE_VARIABLE) types[declared - LW_TYPE_VARIABLE] = type;
+  };
+  for (std::size_t i = 0; i < results.size() && i < kernel.result_types().size(); ++i)
+    bind(kernel.result_types()[i], results[i].type);
+  for (const bool arrays : {false, true}) {
+    for (std::size_t i = 0; i < given.size() && i < kernel.parameters().size(); ++i) {
+      if ((given[i].rank != 0) == arrays) bind(kernel.parameters()[i].type, given[i].type);
+    }
+  }
+  return kernel.instantiate(types);
+}
+
 inline void check_types(const Kernel& kernel, std::span<const lw_parameter> given, std::span<const lw_value> results) {
   const auto require = [&](bool holds, const std::string& what) {
     if (holds) return;
@@ -266,6 +308,7 @@ class TypedKernel<Result(Parameters...)> {
   explicit TypedKernel(Kernel kernel) : kernel_(std::move(kernel)) {
     const std::array<lw_parameter, sizeof...(Parameters)> given{detail::Argument<Parameters>::kParameter...};
     const Results results{};
+    kernel_ = detail::instance_for(kernel_, given, detail::values_of(results));
     detail::check_types(kernel_, given, detail::values_of(results));
   }
 

@@ -12,13 +12,22 @@
 
 namespace lanewise {
 
+/// The bits of the 16-bit floats.
+enum class F16 : std::uint16_t {};
+enum class BF16 : std::uint16_t {};
+
 template <class T>
-concept Element = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double);
+concept Half = std::is_same_v<std::remove_cv_t<T>, F16> || std::is_same_v<std::remove_cv_t<T>, BF16>;
+
+template <class T>
+concept Element = Half<T> ||(std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double));
 
 template <Element T>
 constexpr lw_type type_of() {
   if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
     return LW_BOOL;
+  } else if constexpr (Half<T>) {
+    return std::is_same_v<std::remove_cv_t<T>, F16> ? LW_F16 : LW_BF16;
   } else if constexpr (std::is_floating_point_v<T>) {
     return sizeof(T) == sizeof(float) ? LW_F32 : LW_F64;
   } else {
@@ -72,7 +81,15 @@ class View {
   Extents strides_{};
 };
 
-/// Describes a scalar to the C API. Like the next, the result points into its argument.
+/// A `bit` array that someone else owns. `Byte` is `std::uint8_t`, and const where it is only read.
+template <class Byte>
+requires std::is_same_v<const Byte, const std::uint8_t>
+struct BitView {
+  Byte* bytes;
+  std::int64_t length;  // In bits.
+};
+
+/// Describes a scalar to the C API. Like the next two, the result points into its argument.
 template <Element T>
 lw_value value_of(const T& scalar) {
   return {const_cast<T*>(&scalar), type_of<T>(), 0, nullptr, nullptr};
@@ -82,6 +99,11 @@ template <class T, std::size_t Rank>
 lw_value value_of(const View<T, Rank>& view) {
   return {const_cast<std::remove_const_t<T>*>(view.data()), type_of<T>(), Rank, view.shape().data(),
           view.strides().data()};
+}
+
+template <class Byte>
+lw_value value_of(const BitView<Byte>& view) {
+  return {const_cast<std::uint8_t*>(view.bytes), LW_BIT, 1, &view.length, nullptr};
 }
 
 namespace detail {
@@ -100,6 +122,13 @@ template <class T, std::size_t Rank>
 struct Argument<View<T, Rank>> {
   using Held = View<T, Rank>;
   static constexpr lw_parameter kParameter{nullptr, type_of<T>(), Rank, std::is_const_v<T> ? LW_MODE_IN : LW_MODE_MUT,
+                                           nullptr};
+};
+
+template <class Byte>
+struct Argument<BitView<Byte>> {
+  using Held = BitView<Byte>;
+  static constexpr lw_parameter kParameter{nullptr, LW_BIT, 1, std::is_const_v<Byte> ? LW_MODE_IN : LW_MODE_MUT,
                                            nullptr};
 };
 

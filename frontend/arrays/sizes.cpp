@@ -1,0 +1,97 @@
+#include "frontend/arrays/sizes.h"
+
+#include "analysis/aliasing.h"
+
+namespace lanewise::frontend {
+
+using ir::Op;
+
+ValueId either(Emitter& emit, ValueId a, ValueId b) {
+  if (a == ValueId::none || b == ValueId::none) return a == ValueId::none ? b : a;
+  return emit.binary(Op::Or, a, b);
+}
+
+bool Sizes::are_equal(ValueId a, ValueId b) const {
+  a = memory_.plainest(a);
+  b = memory_.plainest(b);
+  return !emit_.reachable() || analysis::constant_difference(emit_.function(), a, b) == 0;
+}
+
+void Sizes::require(ValueId condition, ValueId a, ValueId b, const Mismatch& mismatch) {
+  const std::size_t site = kernel_.failures.size();
+  emit_.require(condition, {dsl::FailureKind::ShapeMismatch, mismatch.position, mismatch.text}, {a, b});
+  if (kernel_.failures.size() == site) return;
+  MismatchedShapes& shapes = kernel_.mismatched_shapes;
+  const auto place_of = [&](ValueId size) {
+    if (size == a || size == b) return size == a ? MismatchedShapes::kFirstReported : MismatchedShapes::kSecondReported;
+    return shapes.sizes.add(emit_.function(), size, shown_);
+  };
+  auto& [first, second] = shapes.by_site[site];
+  for (ValueId size : mismatch.first) first.push_back(place_of(size));
+  for (ValueId size : mismatch.second) second.push_back(place_of(size));
+}
+
+ValueId Sizes::require_equal(ValueId a, ValueId b, const Mismatch& mismatch) {
+  if (are_equal(a, b)) return emit_.known(b) ? b : memory_.plainest(a);
+  require(emit_.binary(Op::Eq, a, b), a, b, mismatch);
+  memory_.learn_equal(a, b);
+  return emit_.known(b) ? b : memory_.plainest(a);
+}
+
+Sizes::Stretch Sizes::stretches(ValueId size, ValueId other) {
+  if (is_one(size)) return Stretch::Yes;
+  if (emit_.known(size)) return Stretch::No;
+  if (variant_.suits_all_sizes) return Stretch::Perhaps;
+  StretchGuards& all = kernel_.guards;
+  const std::int32_t place = all.sizes.add(emit_.function(), size, guarded_);
+  if (place == CallSizes::kUnknown) return Stretch::Perhaps;
+
+  StretchGuards::Guard guard{place, all.sizes.add(emit_.function(), other, guarded_), false};
+  if (variant_.example != nullptr) {
+    all.sizes.evaluate(variant_.example, in_example_);
+    guard.stretches = guard.would_stretch(in_example_);
+  }
+  all.guards.push_back(guard);
+  if (guard.stretches) ones_.push_back(size);
+  return guard.stretches ? Stretch::Yes : Stretch::No;
+}
+
+ValueId Sizes::meet(ValueId a, ValueId b, bool may_stretch_a, JointShape& joint, const Mismatch& mismatch) {
+  if (is_one(b)) return a;
+  if (may_stretch_a && is_one(a)) return b;
+  if (are_equal(a, b)) return require_equal(a, b, mismatch);
+  const Stretch of_b = stretches(b, a);
+  if (of_b == Stretch::Yes) return a;
+  const Stretch of_a = may_stretch_a ? stretches(a, b) : Stretch::No;
+  if (of_a == Stretch::Yes) return b;
+  if (of_a == Stretch::No && of_b == Stretch::No) return require_equal(a, b, mismatch);
+
+  const ValueId a_is_one = of_a == Stretch::Perhaps ? emit_.binary(Op::Eq, a, 1) : ValueId::none;
+  const ValueId b_is_one = of_b == Stretch::Perhaps ? emit_.binary(Op::Eq, b, 1) : ValueId::none;
+  require(either(emit_, emit_.binary(Op::Eq, a, b), either(emit_, a_is_one, b_is_one)), a, b, mismatch);
+  joint.stretches = either(emit_, joint.stretches, emit_.binary(Op::Ne, a, b));
+  if (of_a == Stretch::No) return a;
+  return of_b == Stretch::No ? b : emit_.select(a_is_one, b, a);
+}
+
+void Sizes::broadcast(JointShape& joint, const Shape& other, const Mismatch& mismatch) {
+  const Shape own = joint.sizes;
+  if (other.size() > own.size()) joint.sizes = other;
+  for (std::size_t back = std::min(own.size(), other.size()); back > 0; --back) {
+    const ValueId size = meet(own[own.size() - back], other[other.size() - back], true, joint, mismatch);
+    joint.sizes[joint.sizes.size() - back] = size;
+  }
+}
+
+JointShape Sizes::fit(const Shape& place, const Shape& value, dsl::Position position) {
+  const Mismatch mismatch{position, dsl::mismatch::kAssignment, place, value};
+  JointShape joint{place};
+  for (std::size_t back = value.size(); back > 0; --back) {
+    const std::size_t axis = place.size() - back;
+    const ValueId size = meet(place[axis], value[value.size() - back], false, joint, mismatch);
+    joint.sizes[axis] = size;
+  }
+  return joint;
+}
+
+}  // namespace lanewise::frontend
