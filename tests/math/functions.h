@@ -31,6 +31,8 @@ inline constexpr std::array kFunctions{
     Function{"tanh", 3.5, 22, mpfr_tanh},    Function{"pow", 3.5, 20, nullptr, mpfr_pow},
     Function{"cbrt", 3.5, 8, mpfr_cbrt},     Function{"hypot", 3.5, 4, nullptr, mpfr_hypot},
     Function{"erf", 3.5, 7, mpfr_erf},       Function{"erfc", 3.5, 28, mpfr_erfc},
+    Function{"asinh", 3.5, 4, mpfr_asinh},   Function{"acosh", 3.5, 4, mpfr_acosh},
+    Function{"atanh", 3.5, 1, mpfr_atanh},
 };
 
 /// The function's value, rounded to the 64 bits of a long double.

@@ -39,6 +39,8 @@ Inputs<T> edge_inputs(const Function& function) {
     edges.insert(edges.end(), {overflow, overflow + std::numbers::ln2_v<T>, std::log(Limits::min()),
                                std::log(Limits::denorm_min()), Limits::max_exponent, Limits::min_exponent - 1,
                                Limits::min_exponent - Limits::digits, std::numbers::pi_v<T> / 2, 0x1p16, 0x1p40});
+    // Where a square overflows, and where atanh changes its method.
+    edges.insert(edges.end(), {std::sqrt(Limits::max()), 1 - 2 * Limits::epsilon()});
     // The number of each type that lies nearest to a multiple of pi / 2.
     edges.push_back(static_cast<T>(sizeof(T) == 4 ? 16367173 * 0x1p72 : 6381956970095103 * 0x1p797));
   }

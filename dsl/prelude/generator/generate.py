@@ -85,6 +85,8 @@ def logarithms(out: Writer) -> None:
     else:
         atanh_series("log", 7, mpf(2), (root - 1) / (root + 1))
     atanh_series("pow", out.pick(2, 5), 2 / mp.ln2, mpf(1) / 33)
+    # atanh takes its exponent from a logarithm that is up to 0.087 off.
+    odd_series(out, "atanh", out.pick(3, 7), mp.atanh, mp.tanh(mpf("0.587") * mp.ln2 / 2))
 
 
 def tangent(out: Writer) -> None:

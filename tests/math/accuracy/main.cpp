@@ -62,10 +62,10 @@ Worst sweep(const Function& function) {
 /// The C library's long double function.
 long double quick_value(const Function& function, long double x, long double y) {
   static const std::map<std::string_view, long double (*)(long double)> unary{
-      {"exp", expl},     {"exp2", exp2l},   {"expm1", expm1l}, {"log", logl},   {"log2", log2l},
-      {"log10", log10l}, {"log1p", log1pl}, {"sin", sinl},     {"cos", cosl},   {"tan", tanl},
-      {"asin", asinl},   {"acos", acosl},   {"atan", atanl},   {"sinh", sinhl}, {"cosh", coshl},
-      {"tanh", tanhl},   {"cbrt", cbrtl},   {"erf", erfl},     {"erfc", erfcl}};
+      {"exp", expl},     {"exp2", exp2l},   {"expm1", expm1l}, {"log", logl},    {"log2", log2l}, {"log10", log10l},
+      {"log1p", log1pl}, {"sin", sinl},     {"cos", cosl},     {"tan", tanl},    {"asin", asinl}, {"acos", acosl},
+      {"atan", atanl},   {"sinh", sinhl},   {"cosh", coshl},   {"tanh", tanhl},  {"cbrt", cbrtl}, {"erf", erfl},
+      {"erfc", erfcl},   {"asinh", asinhl}, {"acosh", acoshl}, {"atanh", atanhl}};
   static const std::map<std::string_view, long double (*)(long double, long double)> binary{
       {"atan2", atan2l}, {"pow", powl}, {"hypot", hypotl}};
   return function.binary != nullptr ? binary.at(function.name)(x, y) : unary.at(function.name)(x);
