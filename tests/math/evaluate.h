@@ -1,6 +1,8 @@
 // Runs a built-in function over arrays, through the public API.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +37,18 @@ class Evaluator {
 
   TypedKernel<void(std::span<const T>, std::span<const T>, std::span<T>)> kernel_;
 };
+
+inline Options options_for(const std::string& target) {
+  Options options;
+  options.target(target).set("verify", "true");
+  return options;
+}
+
+/// All NaNs count as one.
+template <class T>
+bool have_same_bits(T a, T b) {
+  return (std::isnan(a) && std::isnan(b)) || std::bit_cast<Bits<T>>(a) == std::bit_cast<Bits<T>>(b);
+}
 
 inline std::string call_text(const Function& function) {
   return std::string(function.name) + (function.binary != nullptr ? "(x, y)" : "(x)");
