@@ -93,7 +93,7 @@ class Parser {
 
   void add_running_commands() {
     CLI::App* run = add_command("run", "Run a kernel on scalars, lists and files", run_command);
-    add_file_and_kernel(run);
+    add_program_and_kernel(run);
     add_values(run, "run saxpy.lw a=2 x=[1,2,3] y=y.npy -o y=result.npy");
     add_output(run, "NAME=PATH", "Write an array to a .npy, .csv or .tsv file");
 
@@ -103,7 +103,7 @@ class Parser {
     add_output(eval, "PATH", "Write the result to a .npy, .csv or .tsv file");
 
     CLI::App* bench = add_command("bench", "Time a kernel on each target", bench_command);
-    add_file_and_kernel(bench);
+    add_program_and_kernel(bench);
     add_values(bench, "bench saxpy.lw a=2 x=x.npy y=y.npy --threads 1");
 
     for (CLI::App* command : {run, eval, bench}) {
@@ -114,11 +114,11 @@ class Parser {
 
   void add_inspecting_commands() {
     CLI::App* check = add_command("check", "Report a program's errors and warnings", check_command);
-    add_file(check);
+    add_program(check);
     check->footer("Example:\n  lanewise check saxpy.lw");
 
     CLI::App* explain = add_command("explain", "Say how each loop was vectorized, or why not", explain_command);
-    add_file_and_kernel(explain);
+    add_program_and_kernel(explain);
     add_constants(explain);
     const auto set_html = [this](const std::string& path) { invocation_.html = path; };
     explain->add_option_function<std::string>("--html", set_html, "Write source, SSA, plan and assembly as one page")
@@ -129,7 +129,7 @@ class Parser {
         "Examples:\n  lanewise explain saxpy.lw --target avx2\n  lanewise explain saxpy.lw --html saxpy.html");
 
     CLI::App* compile = add_command("compile", "Print a stage of the compiler's work", compile_command);
-    add_file_and_kernel(compile);
+    add_program_and_kernel(compile);
     add_constants(compile);
     CLI::Option_group* what = compile->add_option_group("What to print");
     what->add_option("--emit", invocation_.stage, "A stage")
@@ -149,12 +149,15 @@ class Parser {
     return app_.add_subcommand(name, description)->callback([this, function] { invocation_.command = function; });
   }
 
-  void add_file(CLI::App* command) {
+  void add_program(CLI::App* command) {
     command->add_option("file", invocation_.file, "A .lw program, or - for standard input")->required();
+    command->add_option("--type", invocation_.types, "A type for a generic kernel's variable, such as T=f32")
+        ->type_name("VARIABLE=TYPE")
+        ->allow_extra_args(false);
   }
 
-  void add_file_and_kernel(CLI::App* command) {
-    add_file(command);
+  void add_program_and_kernel(CLI::App* command) {
+    add_program(command);
     command->add_option("-k,--kernel", invocation_.kernel, "The kernel, where the file has several")->type_name("NAME");
   }
 

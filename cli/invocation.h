@@ -18,6 +18,7 @@ struct Invocation {
   std::vector<std::string> assignments;  // name=VALUE
   std::vector<std::string> outputs;      // name=PATH, or for `eval` a PATH
   std::vector<std::string> constants;    // name=VALUE, to specialise for
+  std::vector<std::string> types;        // VARIABLE=TYPE, for a generic kernel
   std::string stage;
   std::optional<std::string> html;  // Empty for standard output.
   TableOptions tables;

@@ -7,7 +7,7 @@
 namespace lanewise::cli {
 
 std::optional<lw_type> type_named(std::string_view name) {
-  for (int index = LW_BOOL; index <= LW_F64; ++index) {
+  for (int index = LW_BOOL; index <= LW_BIT; ++index) {
     const auto type = static_cast<lw_type>(index);
     if (name == lw_type_name(type)) return type;
   }
@@ -15,7 +15,8 @@ std::optional<lw_type> type_named(std::string_view name) {
 }
 
 Array Array::zeros(lw_type type, Shape shape) {
-  const std::size_t size = byte_count(shape, lw_type_size(type));
+  std::size_t size = byte_count(shape, lw_type_size(type));
+  if (type == LW_BIT) size = (size + 7) / 8;
   return {.type = type, .shape = std::move(shape), .elements = Buffer::zeros(size)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/arrays/bits.h"
 #include "cli/arrays/number.h"
 #include "cli/io/error.h"
 
@@ -19,26 +20,40 @@ Failure changed_value(const Array& source, std::size_t position, lw_type type) {
                  ", or convert the data first with NumPy's astype");
 }
 
-Conversion round_to_f32(const Array& source, Array result) {
-  auto* elements = reinterpret_cast<float*>(result.elements.data());
+template <class From, class To>
+Conversion round_floats(const Array& source, Array result) {
+  auto* elements = reinterpret_cast<To*>(result.elements.data());
   bool rounded = false;
   for (std::size_t position = 0, count = source.count(); position < count; ++position) {
-    const auto wide = source.at<double>(position);
-    const auto narrow = static_cast<float>(wide);
-    if (std::isinf(narrow) && !std::isinf(wide)) throw changed_value(source, position, LW_F32);
-    rounded |= narrow != wide && !std::isnan(wide);
-    elements[position] = narrow;
+    const double before = source.at<From>(position);
+    elements[position] = static_cast<To>(before);
+    const double after = elements[position];
+    if (std::isinf(after) && !std::isinf(before)) throw changed_value(source, position, result.type);
+    rounded |= after != before && !std::isnan(before);
   }
   return {std::move(result), rounded};
+}
+
+Conversion convert_floats(const Array& source, const Array& result) {
+  Conversion conversion;
+  with_type(source.type, [&]<class From>(From) {
+    with_type(result.type, [&]<class To>(To) {
+      if constexpr (!std::is_integral_v<From> && !std::is_integral_v<To>) {
+        conversion = round_floats<From, To>(source, result);
+      }
+    });
+  });
+  return conversion;
 }
 
 }  // namespace
 
 Conversion convert(const Array& source, lw_type type) {
   if (source.type == type) return {source};
+  if (type == LW_BIT) return {pack_bits(convert(source, LW_BOOL).array)};
   Array result = Array::zeros(type, source.shape);
   result.column_major = source.column_major;
-  if (source.type == LW_F64 && type == LW_F32) return round_to_f32(source, result);
+  if (is_float(source.type) && is_float(type)) return convert_floats(source, result);
 
   // Going through a block of long doubles takes a loop for each type, instead of one for each pair of types.
   constexpr std::size_t kBlockSize = 512;

@@ -15,7 +15,11 @@ bool convert_exactly(long double value, T& result) {
     const bool in_range = value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max();
     if (!in_range) return false;
   }
-  result = static_cast<T>(value);
+  if constexpr (IsHalfFloat<T>) {
+    result = T(static_cast<double>(value));
+  } else {
+    result = static_cast<T>(value);
+  }
   return result == value || std::isnan(value);
 }
 
@@ -24,7 +28,7 @@ struct Conversion {
   bool rounded = false;
 };
 
-/// Converts where no value changes, except that f64 may round into f32. Anything else fails, naming the element.
+/// Converts where no value changes, except that floats may round. Anything else fails, naming the element.
 Conversion convert(const Array& source, lw_type type);
 
 }  // namespace lanewise::cli

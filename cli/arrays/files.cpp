@@ -17,6 +17,10 @@ bool has_ending(std::string_view path, std::string_view ending) {
   return path.size() >= ending.size() && equal_ignoring_case(path.substr(path.size() - ending.size()), ending);
 }
 
+bool is_archive(const Buffer& contents, const std::string& path) {
+  return has_ending(path, ".npz") || is_npz(contents.bytes());
+}
+
 /// The length of the path in PATH:COLUMN. Either part may hold colons, so the longest path that exists wins.
 std::size_t path_length(const std::string& text) {
   for (std::size_t end = text.size(); end != 0 && end != std::string::npos; end = text.rfind(':', end - 1)) {
@@ -49,11 +53,15 @@ std::optional<Source> source_of(const std::string& text, std::optional<int> rank
   return Source{path, text.substr(std::min(path.size() + 1, text.size()))};
 }
 
+bool is_numpy_file(const Buffer& contents, const std::string& path) {
+  return is_archive(contents, path) || has_ending(path, ".npy") || is_npy(contents.bytes());
+}
+
 Value read_file(const Buffer& contents, const std::string& path, const TableRequest& request) {
-  if (has_ending(path, ".npz") || is_npz(contents.bytes())) {
+  if (is_archive(contents, path)) {
     return {read_npz(contents.bytes(), request.column), Origin::npy, true};
   }
-  if (!has_ending(path, ".npy") && !is_npy(contents.bytes())) {
+  if (!is_numpy_file(contents, path)) {
     const Table table = read_table(contents.bytes(), request);
     return {table.array, Origin::table, table.is_part, table.form};
   }

@@ -26,6 +26,9 @@ struct Source {
 /// The file that an argument's text names. Nothing for a scalar or a list.
 std::optional<Source> source_of(const std::string& text, std::optional<int> rank);
 
+/// Whether it is meant as a .npy or .npz file.
+bool is_numpy_file(const Buffer& contents, const std::string& path);
+
 /// A table is read as the request says; a NumPy file keeps its own type.
 Value read_file(const Buffer& contents, const std::string& path, const TableRequest& request);
 

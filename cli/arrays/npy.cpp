@@ -2,9 +2,9 @@
 
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 
+#include "cli/arrays/convert.h"
 #include "cli/io/error.h"
 #include "cli/io/text.h"
 
@@ -14,8 +14,9 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-/// NumPy's names for the types, in the order of lw_type.
-constexpr std::string_view kTypeCodes[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"};
+/// NumPy's names for the types, in the order of lw_type. The bfloat16 of ml_dtypes is saved as two raw bytes.
+constexpr std::string_view kTypeCodes[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                           "u4", "u8", "f4", "f8", "f2", "V2"};
 
 struct Header {
   std::string_view type_code;
@@ -76,30 +77,13 @@ Header parse_header(std::string_view file) {
           .data_offset = file.size() - rest.size()};
 }
 
-float from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  float magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
-  return bits >> 15 ? -magnitude : magnitude;
-}
-
-Array widen_halves(const Array& bits) {
-  Array floats = Array::zeros(LW_F32, bits.shape);
-  floats.column_major = bits.column_major;
-  auto* elements = reinterpret_cast<float*>(floats.elements.data());
-  for (std::size_t i = 0, count = bits.count(); i < count; ++i) elements[i] = from_half(bits.at<std::uint16_t>(i));
-  return floats;
-}
-
 }  // namespace
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
 Array read_npy(const Buffer& file) {
   const Header header = parse_header(file.bytes());
-  const bool is_half = header.type_code == "f2";
-  const auto* code = std::ranges::find(kTypeCodes, is_half ? "u2" : header.type_code);
+  const auto* code = std::ranges::find(kTypeCodes, header.type_code);
   if (code == std::end(kTypeCodes)) {
     throw Failure("the dtype " + quote(header.type_code) +
                   " is not supported; convert the data to bool, integers or floats with NumPy's astype");
@@ -121,10 +105,13 @@ Array read_npy(const Buffer& file) {
     char* bytes = array.elements.data();
     for (std::size_t at = 0; at < needed; at += element_size) std::reverse(bytes + at, bytes + at + element_size);
   }
-  return is_half ? widen_halves(array) : array;
+  return array;
 }
 
 void write_npy(const Array& array, OutputFile& file) {
+  if (array.type == LW_BF16) return write_npy(convert(array, LW_F32).array, file);
+  if (array.type == LW_BIT) return write_npy(convert(array, LW_BOOL).array, file);
+
   std::string dictionary = "{'descr': '<" + std::string(kTypeCodes[array.type]) + "', 'fortran_order': ";
   dictionary += array.column_major ? "True, 'shape': (" : "False, 'shape': (";
   for (const std::int64_t extent : array.shape) dictionary += std::to_string(extent) + ", ";

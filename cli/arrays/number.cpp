@@ -1,5 +1,7 @@
 #include "cli/arrays/number.h"
 
+#include <bit>
+#include <cfenv>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -58,6 +60,33 @@ bool parse_plain(std::string_view text, T& value) {
   }
 }
 
+/// The double next to `text` on one side: FE_DOWNWARD or FE_UPWARD.
+double parse_towards(int direction, std::string_view text) {
+  const std::string terminated(text);
+  const int usual = std::fegetround();
+  std::fesetround(direction);
+  const double value = std::strtod(terminated.c_str(), nullptr);
+  std::fesetround(usual);
+  return value;
+}
+
+/// Of the doubles around `text`, the odd one. Rounding that again gives what rounding the text once would.
+double parse_to_odd(std::string_view text) {
+  const double below = parse_towards(FE_DOWNWARD, text);
+  return std::bit_cast<std::uint64_t>(below) % 2 == 1 ? below : parse_towards(FE_UPWARD, text);
+}
+
+template <IsHalfFloat T>
+bool parse_plain(std::string_view text, T& value) {
+  double wide = 0;
+  if (!parse_plain(text, wide)) return false;
+  value = T(wide);
+  if (!std::isfinite(wide)) return true;
+  const bool is_near_tie = T(std::nextafter(wide, -INFINITY)) != T(std::nextafter(wide, INFINITY));
+  if (is_near_tie) value = T(parse_to_odd(text));
+  return std::isfinite(float{value});
+}
+
 template <class T>
 bool parse(std::string_view text, T& value) {
   return parse_plain(text, value) || parse_plain(plain_spelling(text), value);
@@ -77,6 +106,38 @@ void append_shortest(std::string& text, T value) {
   if (std::is_floating_point_v<T> && written.find_first_of(".en") == std::string_view::npos) text += ".0";
 }
 
+double round_to_digits(double value, int digit_count) {
+  char digits[32];
+  char* end = std::to_chars(digits, std::end(digits), value, std::chars_format::scientific, digit_count - 1).ptr;
+  std::from_chars(digits, end, value);
+  return value;
+}
+
+/// The decimal number with the fewest digits that rounds to `value`, which is finite and not zero.
+template <IsHalfFloat T>
+double shortest_decimal(T value) {
+  const double exact = value;
+  // At a power of two, the numbers that round to the value reach further on one side.
+  const double centre = (value.neighbour(-1) + 2 * exact + value.neighbour(1)) / 4;
+  for (int digit_count = 1;; ++digit_count) {
+    for (const double aim : {exact, centre}) {
+      const double decimal = round_to_digits(aim, digit_count);
+      if (T(decimal) == value) return decimal;
+    }
+  }
+}
+
+template <IsHalfFloat T>
+void append_shortest(std::string& text, T value) {
+  const double exact = value;
+  if (exact == 0 || std::isinf(exact)) return append_shortest(text, exact);
+  std::string digits;
+  append_shortest(digits, shortest_decimal(value));
+  // As for f32, a whole number is not padded with zeros: 65504.0 is no longer than 65500.0.
+  if (digits.ends_with(".0")) return append_shortest(text, exact);
+  text += digits;
+}
+
 }  // namespace
 
 bool is_number(std::string_view text) {
@@ -92,14 +153,18 @@ lw_type natural_type(std::string_view text) {
   return LW_F64;
 }
 
+bool is_wider_natural_type(lw_type type, lw_type other) {
+  // The four happen to be declared from narrow to wide.
+  static_assert(LW_BOOL < LW_I64 && LW_I64 < LW_U64 && LW_U64 < LW_F64);
+  return type > other;
+}
+
 NumberCollector::NumberCollector(std::optional<lw_type> type) : type_(type.value_or(LW_BOOL)), type_is_open_(!type) {}
 
 bool NumberCollector::add(std::string_view text) {
   if (type_is_open_ && type_ != LW_F64) {
-    // The four natural types happen to be declared from narrow to wide.
-    static_assert(LW_BOOL < LW_I64 && LW_I64 < LW_U64 && LW_U64 < LW_F64);
     const lw_type needed = natural_type(text);
-    if (needed > type_ && is_number(text)) widen(needed);
+    if (is_wider_natural_type(needed, type_) && is_number(text)) widen(needed);
   }
   return append(text);
 }
@@ -137,7 +202,8 @@ std::string NumberCollector::explain_refusal(std::string_view text) const {
 }
 
 Array NumberCollector::finish(Shape shape) const {
-  const lw_type type = type_is_open_ && count_ == 0 ? LW_F64 : type_;
+  lw_type type = type_ == LW_BIT ? LW_BOOL : type_;
+  if (type_is_open_ && count_ == 0) type = LW_F64;
   return {.type = type, .shape = std::move(shape), .elements = storage_.slice(0, count_ * lw_type_size(type))};
 }
 
@@ -146,7 +212,7 @@ void append_element(std::string& text, const Array& array, std::size_t position)
     const T value = array.at<T>(position);
     if constexpr (std::is_same_v<T, bool>) {
       text += value ? "true" : "false";
-    } else if (std::isnan(value)) {
+    } else if (std::isnan(static_cast<double>(value))) {
       text += "nan";
     } else {
       append_shortest(text, value);

@@ -13,10 +13,14 @@ bool is_number(std::string_view text);
 /// The narrowest of bool, i64, u64 and f64 whose spelling `text` has.
 lw_type natural_type(std::string_view text);
 
+/// For two of those four types.
+bool is_wider_natural_type(lw_type type, lw_type other);
+
 /// Collects numbers written as text into an array. Floats round to nearest; any other change of value is refused.
 class NumberCollector {
  public:
-  /// Without a type, the array gets the narrowest natural type that suits all of its numbers.
+  /// Without a type, the array gets the narrowest natural type that suits all of its numbers. Bits are
+  /// collected as bools.
   explicit NumberCollector(std::optional<lw_type> type);
 
   /// Returns false, adding nothing, if `text` is no value of the type.

@@ -2,7 +2,9 @@
 #include <chrono>
 #include <cmath>
 
+#include "cli/commands/arguments.h"
 #include "cli/commands/call.h"
+#include "cli/commands/generics.h"
 #include "cli/commands/program.h"
 #include "cli/report/json.h"
 #include "cli/report/terminal.h"
@@ -28,10 +30,10 @@ struct Measurement {
 /// A call that can be repeated on the same data.
 class Workload {
  public:
-  Workload(const Kernel& kernel, const Invocation& invocation, Inputs& inputs) : call_(kernel, invocation, inputs) {
+  explicit Workload(const Arguments& arguments) : call_(arguments.kernel, arguments.arrays), types_(arguments.types) {
     for (std::size_t index = 0; index < call_.arguments().size(); ++index) {
       const Array& array = call_.arguments()[index];
-      const std::int32_t mode = kernel.parameters()[index].mode;
+      const std::int32_t mode = arguments.kernel.parameters()[index].mode;
       if (array.rank() == 0) continue;
       elements_ = std::max(elements_, array.count());
       bytes_ += array.elements.size() * (mode == LW_MODE_MUT ? 2 : 1);
@@ -46,6 +48,7 @@ class Workload {
     return std::max(seconds_since(start), 1e-9);
   }
 
+  const TypeChoices& types() const { return types_; }
   /// Of the largest array.
   double elements() const { return static_cast<double>(elements_); }
   /// Of all arrays, counting twice those that are read and written.
@@ -53,6 +56,7 @@ class Workload {
 
  private:
   Call call_;
+  TypeChoices types_;
   std::vector<std::pair<Buffer, Buffer>> originals_;
   std::size_t elements_ = 0;
   std::size_t bytes_ = 0;
@@ -88,8 +92,10 @@ std::vector<std::string> targets_for(const Invocation& invocation) {
 Measurement measure(const Program& program, const Options& options, const Workload& workload) {
   const Clock::time_point start = Clock::now();
   const Module module = compile(program.source(), options);
+  Kernel kernel = module.kernel(program.selected_kernel().signature().name);
+  // An instance would wait for its first call, but specializing it compiles it now.
+  if (!workload.types().empty()) kernel = instantiate(kernel, workload.types()).specialize({});
   Measurement result = {std::string(module.target()), seconds_since(start)};
-  const Kernel kernel = module.kernel(program.selected_kernel().signature().name);
 
   double next_progress = 0;
   double elapsed = 0;
@@ -139,6 +145,7 @@ void print_as_json(const std::vector<Measurement>& measurements, const Workload&
     json->EndObject();
   }
   json->EndArray();
+  add_types(json, workload.types());
   json.finish();
 }
 
@@ -147,13 +154,15 @@ void print_as_json(const std::vector<Measurement>& measurements, const Workload&
 void bench_command(const Invocation& invocation) {
   const Program program(invocation);
   Inputs inputs(invocation);
-  const Workload workload(program.selected_kernel(), invocation, inputs);
+  const Kernel kernel = program.selected_kernel();
+  const Workload workload(read_arguments(kernel, invocation, inputs, Unbound::take_default));
   std::vector<Measurement> measurements;
   for (const std::string& target : targets_for(invocation)) {
     measurements.push_back(measure(program, options_for(invocation, program.name()).target(target), workload));
     inputs.check_unchanged();
     if (invocation.json) continue;
     if (measurements.size() == 1) {
+      if (!workload.types().empty()) print(describe_instance(kernel.name(), workload.types()) + "\n");
       print(paint(table_row({"target", "compile", "time", "elements", "bytes", "vs " + target}), Colour::bold) + "\n");
     }
     print_row(measurements.back(), measurements[0], workload);

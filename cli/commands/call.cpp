@@ -7,59 +7,16 @@
 namespace lanewise::cli {
 namespace {
 
-/// Checks the names before any file is read.
-void check_names(const Kernel& kernel, const std::map<std::string, std::string>& texts) {
-  const std::string signature = kernel.signature().text;
-  for (const auto& entry : texts) {
-    const auto is_named = [&](const lw_parameter& parameter) { return entry.first == parameter.name; };
-    if (std::ranges::any_of(kernel.parameters(), is_named)) continue;
-    throw Failure("there is no parameter " + quote(entry.first) + " in " + signature);
-  }
-  std::vector<std::string> missing;
-  for (const lw_parameter& parameter : kernel.parameters()) {
-    if (parameter.mode != LW_MODE_OUT && !texts.contains(parameter.name)) missing.push_back(quote(parameter.name));
-  }
-  if (!missing.empty())
-    throw Failure("missing a value for " + join(missing) + " in " + signature + "; pass name=VALUE");
-}
-
-std::map<std::string, Array> read_arguments(const Kernel& kernel, const Invocation& invocation, Inputs& inputs) {
-  const std::map<std::string, std::string> texts = split_assignments(invocation.assignments, "name=VALUE");
-  check_names(kernel, texts);
-  std::map<std::string, Array> arrays;
-  for (const lw_parameter& parameter : kernel.parameters()) {
-    const auto text = texts.find(parameter.name);
-    if (text == texts.end()) continue;
-    const auto type = static_cast<lw_type>(parameter.type);
-    const Array array =
-        inputs.read(parameter.name, text->second, type, parameter.rank, parameter.mode != LW_MODE_IN).array;
-    if (array.rank() != parameter.rank) {
-      throw Failure("argument " + quote(parameter.name) + " has rank " + std::to_string(array.rank()) + " (" +
-                    array.describe() + "), but needs rank " + std::to_string(parameter.rank) + " in " +
-                    kernel.signature().text);
-    }
-    arrays[parameter.name] = array;
-  }
-  return arrays;
+/// Bytes that are one for each bit, and all 0 or 1, are more likely truth values than packed bits.
+void refuse_unpacked_bytes(const Array& bits, const char* name) {
+  const bool has_byte_for_each = bits.count() > 1 && bits.count() == bits.elements.size();
+  const auto is_truth_value = [](char byte) { return byte == 0 || byte == 1; };
+  if (!has_byte_for_each || !std::ranges::all_of(bits.elements.bytes(), is_truth_value)) return;
+  throw Failure("argument " + quote(name) + ": uint8 stands for packed bits, but this has a 0 or 1 for each bit; " +
+                "save it as bool, or pack it with numpy.packbits(..., bitorder='little')");
 }
 
 }  // namespace
-
-std::map<std::string, std::string> split_assignments(const std::vector<std::string>& words, const char* form) {
-  std::map<std::string, std::string> values;
-  for (const std::string& word : words) {
-    const std::size_t equals = word.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw UsageError("expected " + std::string(form) + ", not " + quote(word) + "; quote a value that has spaces");
-    }
-    const std::string name = word.substr(0, equals);
-    if (!values.emplace(name, word.substr(equals + 1)).second) throw UsageError(quote(name) + " is given twice");
-  }
-  return values;
-}
-
-Call::Call(const Kernel& kernel, const Invocation& invocation, Inputs& inputs)
-    : Call(kernel, read_arguments(kernel, invocation, inputs)) {}
 
 Call::Call(const Kernel& kernel, const std::map<std::string, Array>& given) : arguments_(kernel.parameters().size()) {
   const std::span<const lw_parameter> parameters = kernel.parameters();
@@ -70,8 +27,10 @@ Call::Call(const Kernel& kernel, const std::map<std::string, Array>& given) : ar
     } else {
       arguments_[index] = found->second;
       argument_values_.push_back(value_of(arguments_[index]));
+      if (arguments_[index].length_is_open) argument_values_[index].shape = nullptr;
     }
   }
+  find_bit_lengths(kernel);
   kernel.check_output_memory(argument_values_);
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (given.contains(parameters[index].name)) continue;
@@ -82,6 +41,17 @@ Call::Call(const Kernel& kernel, const std::map<std::string, Array>& given) : ar
   for (const std::int32_t type : kernel.result_types())
     results_.push_back(Array::zeros(static_cast<lw_type>(type), {}));
   for (const Array& result : results_) result_values_.push_back(value_of(result));
+}
+
+void Call::find_bit_lengths(const Kernel& kernel) {
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    Array& bits = arguments_[index];
+    if (!bits.length_is_open) continue;
+    bits.shape[0] = kernel.bit_length(argument_values_, index, static_cast<std::int64_t>(bits.elements.size()));
+    bits.length_is_open = false;
+    refuse_unpacked_bytes(bits, kernel.parameters()[index].name);
+    argument_values_[index] = value_of(bits);
+  }
 }
 
 lw_value Call::value_of(const Array& array) {

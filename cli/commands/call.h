@@ -3,21 +3,15 @@
 #include <lanewise/lanewise.hpp>
 #include <map>
 
-#include "cli/commands/inputs.h"
-#include "cli/invocation.h"
+#include "cli/arrays/array.h"
 
 namespace lanewise::cli {
-
-/// Splits `name=VALUE` words by name. `form` is what to call them in a complaint.
-std::map<std::string, std::string> split_assignments(const std::vector<std::string>& words, const char* form);
 
 /// The arguments and results of one call.
 class Call {
  public:
   /// Allocates the results, and the `out` arrays that `given` leaves out.
   Call(const Kernel& kernel, const std::map<std::string, Array>& given);
-  /// Reads the arguments from the command line.
-  Call(const Kernel& kernel, const Invocation& invocation, Inputs& inputs);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -28,6 +22,7 @@ class Call {
   const std::vector<Array>& results() const { return results_; }
 
  private:
+  void find_bit_lengths(const Kernel& kernel);
   lw_value value_of(const Array& array);
 
   std::vector<Array> arguments_;

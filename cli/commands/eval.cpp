@@ -2,7 +2,9 @@
 
 #include "cli/arrays/convert.h"
 #include "cli/arrays/number.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/call.h"
+#include "cli/commands/generics.h"
 #include "cli/commands/program.h"
 #include "cli/io/error.h"
 #include "cli/report/json.h"
@@ -23,10 +25,7 @@ struct Operand {
 Operand read_operand(const std::string& label, const std::string& text, const std::string& formula, Inputs& inputs) {
   const std::size_t colon = label.find(':');
   std::optional<lw_type> type;
-  if (colon != std::string::npos) {
-    type = type_named(label.substr(colon + 1));
-    if (!type) throw UsageError(quote(label.substr(colon + 1)) + " is not a type, such as f32, i64 or bool");
-  }
+  if (colon != std::string::npos) type = parse_type(label.substr(colon + 1));
   const std::string name = label.substr(0, colon);
   // One that is not used is not read. Its name stays, for the hint about a misspelt one.
   if (lw_expression_uses(formula.data(), formula.size(), name.c_str()) == 0) return {.name = name, .literal = "0"};

@@ -1,5 +1,6 @@
 #include "cli/commands/inputs.h"
 
+#include "cli/arrays/bits.h"
 #include "cli/arrays/convert.h"
 #include "cli/arrays/list.h"
 #include "cli/arrays/npy.h"
@@ -7,13 +8,33 @@
 #include "cli/report/terminal.h"
 
 namespace lanewise::cli {
+namespace {
+
+std::string context_of(const std::string& name) { return "argument " + quote(name) + ": "; }
+
+Array convert_with_note(const Array& array, lw_type type, const std::string& context) {
+  // Programs that lack bfloat16, our Python package among them, keep its bits in uint16.
+  if (array.type == LW_U16 && type == LW_BF16) {
+    throw Failure(
+        "uint16 may hold the values or the bits of bf16; save values with astype('f4'), or bits with view('V2')");
+  }
+  const Conversion conversion = convert(array, type);
+  if (conversion.rounded)
+    print_note(context + "rounded from " + lw_type_name(array.type) + " to " + lw_type_name(type));
+  return conversion.array;
+}
+
+}  // namespace
 
 Value Inputs::read(const std::string& name, const std::string& text, std::optional<lw_type> type,
                    std::optional<int> rank, bool is_written) {
-  std::string context = "argument " + quote(name) + ": ";
+  std::string context = context_of(name);
   try {
     const std::optional<Source> source = source_of(text, rank);
-    if (!source) return {read_list(text, type), Origin::command_line};
+    if (!source) {
+      const Array list = read_list(text, type);
+      return {type == LW_BIT ? pack_bits(list) : list, Origin::command_line};
+    }
 
     InputFile& file = open(source->path);
     Buffer contents = file.contents();
@@ -23,14 +44,25 @@ Value Inputs::read(const std::string& name, const std::string& text, std::option
     Value value = read_file(contents, source->path, {source->part, type, rank, invocation_.tables});
     if (value.is_part) partly_read_.emplace(file.id(), name);
     forms_.emplace(file.id(), value.form);
-    if (!type) return value;
-    const Conversion conversion = convert(value.array, *type);
-    if (conversion.rounded) print_note(context + "rounded from f64 (float64) to f32");
-    value.array = conversion.array;
+    if (type == LW_BIT && value.array.type == LW_U8) {
+      value.array = bytes_as_bits(value.array);
+      packed_.emplace(name, file.id());
+    } else if (type) {
+      value.array = convert_with_note(value.array, *type, context);
+    }
     return value;
   } catch (const Failure& failure) {
     check_unchanged();  // The likelier cause.
     throw Failure(context + failure.what());
+  }
+}
+
+bool Inputs::has_own_type(const std::string& name, const std::string& text, int rank) {
+  try {
+    const std::optional<Source> source = source_of(text, rank);
+    return source && is_numpy_file(open(source->path).contents(), source->path);
+  } catch (const Failure& failure) {
+    throw Failure(context_of(name) + failure.what());
   }
 }
 
@@ -66,6 +98,10 @@ void Inputs::check_output(const std::string& path) const {
 TableForm Inputs::form_of(const std::string& path) const {
   const std::optional<FileId> id = FileId::of(path);
   return id && forms_.contains(*id) ? forms_.at(*id) : TableForm();
+}
+
+bool Inputs::is_packed_in(const std::string& name, const std::string& path) const {
+  return packed_.contains(name) && packed_.at(name) == FileId::of(path);
 }
 
 void Inputs::check_unchanged() const {

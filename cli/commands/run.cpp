@@ -1,5 +1,7 @@
 #include <set>
 
+#include "cli/arrays/bits.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/call.h"
 #include "cli/commands/program.h"
 #include "cli/io/error.h"
@@ -74,15 +76,21 @@ void print_as_text(const Kernel& kernel, const Call& call, const Paths& paths) {
 
 void run_command(const Invocation& invocation) {
   const Paths paths = split_assignments(invocation.outputs, "-o name=PATH");
-  const Kernel kernel = Program(invocation).selected_kernel();
   Inputs inputs(invocation);
-  const Call call(kernel, invocation, inputs);
+  const Arguments arguments = read_arguments(Program(invocation).selected_kernel(), invocation, inputs, Unbound::fail);
+  const Kernel& kernel = arguments.kernel;
+  const Call call(kernel, arguments.arrays);
   for (const auto& [name, path] : paths) inputs.check_output(path);
   std::map<std::size_t, ArrayFile> files = open_outputs(kernel, paths, inputs);
   call.run(kernel);
   inputs.check_unchanged();
 
-  for (auto& [index, file] : files) file.write(call.arguments()[index]);
+  for (auto& [index, file] : files) {
+    const Array& array = call.arguments()[index];
+    const char* name = kernel.parameters()[index].name;
+    // A file of packed bits keeps its form, and with it the bits beyond the array's length.
+    file.write(inputs.is_packed_in(name, paths.at(name)) ? bits_as_bytes(array) : array);
+  }
   for (auto& [index, file] : files) file.commit();
   if (invocation.json) {
     print_as_json(kernel, call, paths);

@@ -13,7 +13,7 @@
 namespace lanewise::cli {
 namespace {
 
-constexpr std::string_view kNeedsFloats = "only f32 and f64 can hold nan; fill it in, or use one of those types";
+constexpr std::string_view kNeedsFloats = "only floats can hold nan; fill it in, or use a type such as f64";
 constexpr std::string_view kDecimalAdvice = "pass --decimal point or --decimal comma";
 
 class TableReader {
@@ -194,7 +194,7 @@ void write_table(const Array& array, const TableForm& form, OutputFile& file) {
     line.clear();
     for (std::int64_t column = 0; column < columns; ++column) {
       const std::size_t position = array.rank() > 1 ? row * strides[0] + column * strides[1] : row;
-      if (array.type == LW_BOOL) {
+      if (array.type == LW_BOOL || array.type == LW_BIT) {
         line += array.at<bool>(position) ? '1' : '0';
       } else {
         append_element(line, array, position);

@@ -97,6 +97,7 @@ void print_explanations_as_json(const std::vector<Explanation>& explanations) {
       json->StartArray();
       for (const char* detail : std::span(remark.details, remark.detail_count)) json->String(detail);
       json->EndArray();
+      add_types(json, explanation.types);
       json->EndObject();
     }
   }

@@ -2,6 +2,8 @@
 
 #include <lanewise/lanewise.hpp>
 
+#include "cli/report/type_choices.h"
+
 namespace lanewise::cli {
 
 /// A kernel with the remarks on its loops.
@@ -10,6 +12,7 @@ struct Explanation {
   Remarks remarks;
   std::uint32_t first_line;  // The part of the source that goes with the kernel.
   std::uint32_t last_line;
+  TypeChoices types;
 };
 
 /// "vectorized: 16 lanes, unrolled 4 times", or "scalar".

@@ -106,7 +106,9 @@ std::string kernel_section(std::string_view source, const Explanation& explanati
   const auto vectorized = std::ranges::find(explanation.remarks, 1, &lw_remark::vectorized);
   const std::uint32_t start = vectorized != explanation.remarks.end() ? vectorized->line : kernel.signature().line;
   std::string section = "<section data-start=\"" + std::to_string(start) + "\">\n";
-  section += "<h2>" + escape(kernel.signature().text) + "</h2>\n";
+  std::string heading = kernel.signature().text;
+  if (!explanation.types.empty()) heading += " with " + describe(explanation.types);
+  section += "<h2>" + escape(heading) + "</h2>\n";
   section += source_pane(source, explanation.remarks);
   section += listing_pane("SSA", kernel.emit("ssa"));
   section += listing_pane("Plan", kernel.emit("vplan"));

@@ -12,6 +12,7 @@ TWO_LOOPS = """kernel k(x: u32[n], y: mut u32[n]) {
   }
 }
 """
+WARNS = "kernel k(x: f32[n]) -> f64 { var s = 0.0; for i in 0..n { s += x[i] }; return s }"
 
 
 def test_check_reports_every_error_with_a_caret(lanewise):
@@ -25,7 +26,7 @@ def test_check_reports_every_error_with_a_caret(lanewise):
 
 
 def test_a_warning_is_no_failure(lanewise):
-    assert "<stdin>:1:" in lanewise("check", "-", input="kernel k(x: f32[n]) -> f32 { return x[-1] }").stderr
+    assert "<stdin>:1:" in lanewise("check", "-", input=WARNS).stderr
 
 
 @pytest.mark.parametrize(
@@ -116,10 +117,4 @@ def test_the_page_never_replaces_the_program(lanewise):
     ],
 )
 def test_every_command_prints_a_warning_once(lanewise, words):
-    source = "kernel k(x: i64[n]) -> i64 { if n > 1 { return x[-1] }; return 0 }"
-    assert lanewise(words[0], "-", *words[1:], input=source).stderr.count("warning: ") == 1
-
-
-@pytest.mark.parametrize("flags", [[], ["--json"]])
-def test_eval_prints_warnings(lanewise, flags):
-    assert "warning: there are no negative indices" in lanewise.error("eval", "x[-1]", "x=[1]", *flags)
+    assert lanewise(words[0], "-", *words[1:], input=WARNS).stderr.count("warning: ") == 1

@@ -104,10 +104,47 @@ def test_limits_on_time_and_memory(lanewise):
         (["a + a", "a=true"], 2),
         (["a + a", "a:bool=true"], True),
         (["+x  // step", "x=[7,9]", "step=2"], [3, 4]),
+        (["a[-1]", "a=[1,2,3]"], 3),
+        (["a + b", "a=[1]", "b=[1,2]"], [2, 3]),
+        (["größe * Δt + 价", "größe=[1,2]", "Δt=2", "价:f32=0.5"], [2.5, 4.5]),
     ],
 )
 def test_eval(lanewise, words, result):
     assert lanewise.json("eval", *words) == {"result": result}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "m - x",
+        "m / sum(m, axis=1, keepdims=True)",
+        "argmax(m, axis=0)",
+        "x[x > 1]",
+        "x[x > 9]",
+        "m[m > 2]",
+        "m[:, x != 2]",
+        "m[:, x > 9]",
+        "m.T @ m",
+        "m[:, None, :] * x[:, None]",
+    ],
+)
+def test_a_result_of_any_shape_is_numpys(lanewise, formula):
+    operands = {"m": np.array([[1, 5, 3], [4, 2, 6]]), "x": np.array([1, 2, 3])}
+    expected = eval(formula, {"sum": np.sum, "argmax": np.argmax}, operands)
+    np.save("m.npy", np.asfortranarray(operands["m"]))
+    words = ("eval", formula, "m=m.npy", "x=[1,2,3]")
+    assert lanewise.json(*words, "-o", "y.npy") == {"result": expected.tolist()}
+    np.testing.assert_array_equal(np.load("y.npy"), expected, strict=True)
+    if expected.ndim > 2:
+        assert "a table cannot hold 3 dimensions" in lanewise.error(*words, "-o", "y.csv")
+    elif expected.size > 0:
+        lanewise(*words, "-o", "y.csv")
+        assert np.array_equal(np.loadtxt("y.csv", delimiter=",", ndmin=expected.ndim), expected)
+
+
+def test_a_preview_has_a_line_for_each_row(lanewise):
+    printed = lanewise("eval", "x[:, None, None] * x[:, None] + x", "x=[1,2]").stdout
+    assert printed == "[[[2, 3],\n  [3, 4]],\n [[3, 4],\n  [5, 6]]]\n"
 
 
 def test_a_scalar_takes_the_type_of_the_arrays(lanewise):
@@ -119,7 +156,13 @@ def test_a_scalar_takes_the_type_of_the_arrays(lanewise):
 
 def test_errors_in_an_expression_point_into_it(lanewise):
     assert lanewise.error("eval", "a + bb", "a=[1]").startswith("<expression>:1:5: error:")
-    assert "error" in lanewise.error("eval", "a + b", "a=[1]", "b=[1,2]")
+    assert "(3,) and (2,) do not broadcast" in lanewise.error("eval", "a + b", "a=[1,2,3]", "b=[1,2]")
+
+
+def test_trying_floats_adds_no_error_of_its_own(lanewise):
+    report = lanewise.error("eval", "sum(x[k], axis=3)", "x=[1,2]", "k=[0]")
+    assert "axis" in report.splitlines()[0]
+    assert "f64" not in report
 
 
 def test_bench_compares_targets_with_the_first(lanewise):

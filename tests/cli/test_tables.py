@@ -265,7 +265,7 @@ def test_missing_values_are_errors_or_nan(lanewise, text):
 def test_missing_values_in_a_matrix_and_in_integers(lanewise):
     write("1,\n,\n3,4\n")
     assert lanewise.read("x=t.csv", "--missing", "nan") == [[1, "nan"], ["nan", "nan"], [3, 4]]
-    assert "only f32 and f64 can hold nan" in lanewise.error("eval", "x", "x:i32=t.csv", "--missing", "nan")
+    assert "only floats can hold nan" in lanewise.error("eval", "x", "x:i32=t.csv", "--missing", "nan")
 
 
 def random_table(random):
