@@ -243,7 +243,7 @@ const Expr* ExpressionChecker::type_limit(const Node& node) {
   const std::span<const Expr*> args(module_.arena().allocate<const Expr*>(node.args.size()), node.args.size());
   args[0] = value(*node.args[0]);
   for (std::size_t index = 1; index < args.size(); ++index) args[index] = subscript(*node.args[index]);
-  return apply_subscripts(typer_, module_.arena(), node, args);
+  return apply_subscripts(module_, node, args);
 }
 
 const Expr* ExpressionChecker::subscript(const Node& node) {

@@ -23,8 +23,13 @@ int axes_taken(const Expr* subscript) {
 
 class Subscripts {
  public:
-  Subscripts(Typer& typer, Arena& arena, const syntax::Node& node, const Expr& array)
-      : typer_(typer), arena_(arena), node_(node), array_(array), args_(arena) {
+  Subscripts(Module& module, const syntax::Node& node, const Expr& array)
+      : typer_(module.typer()),
+        arena_(module.arena()),
+        reporter_(module.reporter()),
+        node_(node),
+        array_(array),
+        args_(arena_) {
     args_.push_back(&array);
   }
 
@@ -46,6 +51,7 @@ class Subscripts {
         const Expr* index = typer_.integer(subscript);
         if (index->type == Type::Error) return index;
         if (index->rank != 0) return gather(index, subscripts.size());
+        warn_if_negative(*index);
         args_.push_back(index);
       }
     }
@@ -63,6 +69,13 @@ class Subscripts {
     if (array_.rank == 0 && array_.kind != Index) return refuse(concat(name, " is a scalar, and cannot be indexed"));
     const std::string rank = array_.rank == 0 ? "" : concat(", which has ", counted(array_.rank, "dimension"));
     return refuse(concat("too many indices for ", name, rank));
+  }
+
+  /// A typed constant counts as computed.
+  void warn_if_negative(const Expr& index) {
+    if (node_.like_numpy || index.kind != Literal || static_cast<std::int64_t>(index.bits) >= 0) return;
+    reporter_.warning(index.position, "only a negative literal counts from the end, so this fails if it is reached",
+                      concat("write `-", -index.bits, "`, or leave out the constant's type"));
   }
 
   void take_whole_axes(int count) {
@@ -110,6 +123,7 @@ class Subscripts {
 
   Typer& typer_;
   Arena& arena_;
+  Reporter& reporter_;
   const syntax::Node& node_;
   const Expr& array_;
   ArenaList<const Expr*> args_;
@@ -120,12 +134,13 @@ class Subscripts {
 
 }  // namespace
 
-const Expr* apply_subscripts(Typer& typer, Arena& arena, const syntax::Node& node, Exprs args) {
+const Expr* apply_subscripts(Module& module, const syntax::Node& node, Exprs args) {
+  Typer& typer = module.typer();
   const Expr* array = typer.settle(args[0]);
   if (array->type == Type::Error || std::ranges::count(args, Type::Error, &Expr::type) != 0) return Typer::error();
   const bool takes_no_axis = std::ranges::all_of(args.subspan(1), [](const Expr* arg) { return axes_taken(arg) == 0; });
   if (array->rank == 0 && takes_no_axis) return typer.error(node.position, "a scalar cannot be indexed");
-  return Subscripts(typer, arena, node, *array).apply(args.subspan(1));
+  return Subscripts(module, node, *array).apply(args.subspan(1));
 }
 
 }  // namespace lanewise::dsl

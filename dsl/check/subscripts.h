@@ -1,12 +1,11 @@
 #pragma once
 
-#include "dsl/check/typer.h"
-#include "dsl/syntax/syntax.h"
+#include "dsl/check/module.h"
 
 namespace lanewise::dsl {
 
 /// Types the `Index` node, whose array and subscripts have been checked one by one, with `...` as `Omitted`.
 /// It gives an element, a part of the array, a gather or a filter.
-const Expr* apply_subscripts(Typer& typer, Arena& arena, const syntax::Node& node, Exprs args);
+const Expr* apply_subscripts(Module& module, const syntax::Node& node, Exprs args);
 
 }  // namespace lanewise::dsl

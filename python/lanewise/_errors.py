@@ -1,5 +1,7 @@
 """What lanewise raises."""
 
+import re
+
 # In the order of lw_error_kind, which starts at 1.
 _KINDS = ("usage", "program", "argument", "run", "target", "memory", "timeout", "cancelled", "internal")
 
@@ -32,10 +34,9 @@ class CompileWarning(UserWarning):
     __module__ = "lanewise"
 
 
-def _without_messages(report: str, message: str) -> str:
-    """The source lines, carets and hints of the errors in `message`. The report's warnings stay whole."""
-    messages = message.split("\n")
-    return "\n".join(line for line in report.rstrip().split("\n") if line.replace(" error: ", " ", 1) not in messages)
+def _places_in(report: str) -> str:
+    """The source line and the caret of each error. The rest of the report is in the message."""
+    return "\n".join(re.findall(r"^.*\d: error: .*\n(.*\n\s*\^)$", report, re.MULTILINE))
 
 
 def from_library(kind_number: int, message: str, line: int, column: int, report: str) -> Error:
@@ -43,5 +44,5 @@ def from_library(kind_number: int, message: str, line: int, column: int, report:
     error = ArgumentError(message) if kind == "argument" else Error(message)
     error.kind, error.line, error.column, error.report = kind, line, column, report
     if line:
-        vars(error)["__notes__"] = [_without_messages(report, message)]  # Tracebacks show these.
+        vars(error)["__notes__"] = [_places_in(report)]  # Tracebacks show these.
     return error

@@ -7,7 +7,7 @@ import inspect
 import keyword
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class Parameter:
     """As written, such as ("n - 2",). Empty for a scalar."""
     mode: str
     """One of "in", "mut" and "out"."""
-    type: str = ""
+    type: str = field(default="", compare=False)
     """As written, such as "f32" or "T"."""
 
 

@@ -54,7 +54,7 @@ TEST(Errors, HabitsFromOtherLanguagesGetTheirTranslation) {
       {"if flag and flag { }", "write `&&`"},
       {"for i in range(n) { }", "0..n"},
       {"y = np.sqrt(x)", "no prefix"},
-      {"y = fabs(x)", "write `abs`"},
+      {"y = dot(x, x)", "write `a @ b`"},
       {"var v: float = 0", "`f32`"},
       {"y = sqr(x)", "`sqrt`"},
   });
@@ -88,15 +88,28 @@ TEST(Errors, InStatements) {
 
 TEST(Errors, InArrayExpressions) {
   expect_errors_in_kernel({
-      {"y = x + m", "ranks"},
+      {"y = x + m", "the place has rank 1"},
+      {"y = sum(m, axis=2)", "axis 2 is out of range for an array of 2 dimensions"},
+      {"y = sum(m, axis=k)", "`axis` must be a constant integer"},
+      {"y = sum(m, 0, axis=1)", "`axis` is given twice"},
+      {"y = sum(m, axes=1)", "`sum` takes one array, and also `axis=`, `keepdims=`"},
+      {"let v = argmin(m, axis=(0, 1))", "works along one axis"},
+      {"y = sqrt(x, out=y)", "expected a value"},
+      {"y = abs(x=x)", "leave out `x=`"},
+      {"y = x[..., ...]", "only one subscript can be `...`"},
+      {"let v = m[None, None, None, None, None, None, None]", "at most 8 dimensions"},
+      {"y = a @ x", "needs two arrays"},
+      {"y = a.T", "needs an array"},
+      {"(y + y).T = 0", "cannot be assigned"},
+      {"var t: bit[n, n]", "has one dimension"},
+      {"var t: f16[n]; t = d", "expected f32, found f64"},
+      {"var t: f16 = 70000", "outside the range of f16"},
       {"y[0] = x", "rank"},
       {"if x > 0 { }", "`any` or `all`"},
       {"y = x > 0 ? x : 0", "where("},
       {"y[0] = x[0, 0]", "too many indices"},
       {"y[0] = a[0]", "cannot be indexed"},
-      {"y[0] = (x + x)[0]", "name it first"},
       {"y = x[x > 0]", "mask"},
-      {"let v = argmin(m)", "one dimension"},
   });
 }
 
@@ -128,7 +141,7 @@ TEST(Errors, AreAllReportedInSourceOrderUpToALimit) {
 TEST(Warnings, NameTheRiskAndLeaveTheProgramUsable) {
   for (const auto& [body, text] : Cases{
            {"var s = 0.0; for i in 0..n { s += x[i] }", "f64 by default"},
-           {"y[0] = x[-1]", "no negative indices"},
+           {"y[0] = x[i64(-1)]", "only a negative literal counts from the end"},
        }) {
     expect_only(in_kernel(body), "warning", text);
     EXPECT_TRUE(check(in_kernel(body)).ok) << body;

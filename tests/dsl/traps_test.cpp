@@ -217,8 +217,8 @@ TEST(Hints, OfferFirstWhatKeepsEveryValue) {
       {"m = k", "(declare the place as i32 to keep every value; `u8.saturate(...)`"},
       {"m = f", "`u8(round(...))`"},
       {"let v = from_bits(n)", "`u64(x)`"},
-      {"var t = x * d", "`var t: f64[n]`"},
-      {"let v = mean(p)", "`sum(f64(x)) / f64(len(x))`"},
+      {"let v = p @ p", "`i32(a) @ b`"},
+      {"let v = mean(p * p)", "widen an operand first"},
   });
   EXPECT_THAT(diagnostics_of(program("let v = from_bits(d)")), Not(HasSubstr("u64(x)")));
 }

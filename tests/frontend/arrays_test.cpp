@@ -82,7 +82,7 @@ TEST_P(Arrays, ElementsFailEvenIfTheyAreNotUsed) {
 }
 
 TEST_P(Arrays, SlicesAreChecked) {
-  for (const char* slice : {"-1:2", "3:2", "0:5", "4::-1", ":-2:-1", "1:2:-1", "i64.max::-1"}) {
+  for (const char* slice : {"0 - 1:2", "-5:", "-1:2", "3:2", "0:5", "4::-1", ":0 - 2:-1", "1:2:-1", "i64.max::-1"}) {
     expect_error(LW_ERROR_RUN, "out of range", [&] { after("y[" + std::string(slice) + "] = 0"); });
   }
   EXPECT_THAT(after("y[4:] = 0; y[1::i64.max] = 0; y[::i64.min] = 0"), ElementsAre(1, 0, 3, 0));

@@ -116,6 +116,11 @@ constexpr Case kCases[] = {
     {"fto_small i16 0x7fc00000:f32", "0"},
     {"fconvert f32 1e300:f64", "inf"},
     {"fconvert f64 0.5:f32", "0.5"},
+    {"from_half f32 0x3E00:i16", "1.5"},
+    {"from_half f32 -32767:i16", "-5.9604645e-08"},
+    {"to_half i16 2049:f32", "26624"},  // A tie, to 2048.
+    {"to_half i16 65519:f32", "31743"},
+    {"to_half i16 65520:f32", "31744"},
     {"bitcast i32 -2:f32", "-1073741824"},
     {"bitcast f32 -1073741824:i32", "-2.0"},
     {"subscript i64 5, 3, 10, 4", "35"},

@@ -103,7 +103,7 @@ X = np.zeros(3, "f4")
     ("args", "cause"),
     [
         ((1, np.zeros(3), X), "'x' needs dtype float32"),
-        ((1, X.astype(">f4"), X), "'x' needs dtype float32"),
+        ((1, X.astype(">f8"), X), "'x' needs dtype float32"),
         ((1, X[None], X), "'x' needs rank 1"),
         ((1, X[:2], X), "`y`"),
         ((1, X, np.broadcast_to(X, 3)), "read-only"),
@@ -140,7 +140,7 @@ def test_errors_have_a_kind_and_a_place(module):
 
 def test_warnings_are_python_warnings():
     with pytest.warns(lanewise.CompileWarning):
-        lanewise.compile("kernel k(x: f32[n]) -> f32 { return x[-1] }")
+        lanewise.compile("kernel k(x: f32[n]) -> f32 { return x[i64(-1)] }")
 
 
 def test_a_module_describes_itself():

@@ -38,3 +38,13 @@ def test_a_failure_on_a_worker_reaches_the_caller(client):
     invert = lanewise.compile("kernel invert(a: i64) -> i64 { return 1 / a }").invert
     with pytest.raises(lanewise.Error, match="zero"):
         client.submit(invert, 0).result()
+
+
+def test_ufuncs(client):
+    module = lanewise.compile("""
+        kernel square(x: f32) -> f32 { return x * x }
+        kernel peak(x: f32[n]) -> f32 { return max(x) }""")
+    plate = da.from_array(PLATE, chunks=(25, -1))
+    peaks = module.peak.ufunc(module.square.ufunc(plate))
+    assert isinstance(peaks, da.Array)
+    assert np.array_equal(peaks.compute(), (PLATE * PLATE).max(axis=1))

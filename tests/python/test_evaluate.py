@@ -18,9 +18,9 @@ def test_any_rank(shape, dtype):
     np.testing.assert_allclose(result, 2 * a + np.sin(b), rtol=4 * np.finfo(dtype).eps)
 
 
-def test_reductions_give_python_scalars():
+def test_reductions_give_scalars():
     assert lanewise.evaluate("sum(x > limit)", x=[1, 5, 9], limit=2) == 2
-    assert lanewise.evaluate("any(x)", x=np.array([False, True])) is True
+    assert lanewise.evaluate("any(x)", x=np.array([False, True])) is np.True_
 
 
 def test_python_numbers_take_the_type_of_the_arrays():
@@ -42,10 +42,10 @@ def test_code_is_cached_by_expression_and_types():
 def test_mistakes_are_named():
     with pytest.raises(lanewise.Error, match=r"1:5: .*`c`"):
         lanewise.evaluate("a + c", a=[1])
-    with pytest.raises(lanewise.ArgumentError, match="`b`"):
-        lanewise.evaluate("a + b", a=[1], b=[1, 2])
-    with pytest.raises(lanewise.ArgumentError, match="float16"):
-        lanewise.evaluate("a", a=np.float16([1]))
+    with pytest.raises(lanewise.ArgumentError, match=r"\(3,\) and \(2,\)"):
+        lanewise.evaluate("a + b", a=[1, 2, 3], b=[1, 2])
+    with pytest.raises(lanewise.ArgumentError, match="float128"):
+        lanewise.evaluate("a", a=np.longdouble([1]))
 
 
 OPERANDS = {
@@ -156,7 +156,7 @@ def test_formulas_have_what_kernels_have(formula, expected):
         ("len(x) ** 32", "run", "1:8: this power does not fit i64"),
         ("len(x) * 2 ** 61", "run", "1:8: this product does not fit i64"),
         ("byte + len(x) * 100", "run", "1:6: an integer does not fit u8"),
-        ("x + x[1:]", "run", "1:3: the shapes differ"),
+        ("x + x[1:]", "argument", "1:3: the shapes (4,) and (3,) do not broadcast"),
         ("k ** -1", "program", "1:3: an integer to a negative integer power"),
         ("byte + 16 * 20", "program", "1:11: `320` does not fit u8"),
         ("where(p, byte, -1)", "program", "1:16: `-1` does not fit u8"),
@@ -167,7 +167,7 @@ def test_formulas_have_what_kernels_have(formula, expected):
         ("k > 0 & k < 3", "program", "1:11: comparisons do not chain (write `(a < b) & (b < c)`)"),
         ("p & ~True", "program", "1:5: `~` of a plain bool"),
         ("x ^ 2", "program", "1:3: `^` works on integers and bool, not on f64"),
-        ("(x + x)[1:]", "program", "1:4: a computed array cannot be indexed (index its operands"),
+        ("sum(x, dtype=1)", "program", "1:8: `sum` takes one array, and also `axis=`, `keepdims=` (convert"),
         ("maximum(x)", "program", "1:1: `maximum` takes 2 arguments"),
         ("1 + singel", "program", "1:5: unknown name `singel` (did you mean `single`?)"),
     ],
@@ -217,8 +217,8 @@ def test_float_modulo_is_exact_near_every_multiple(dtype):
 
 def test_warnings_reach_the_caller():
     for _ in range(2):
-        with pytest.warns(lanewise.CompileWarning, match="negative indices") as caught:
-            assert lanewise.evaluate("len(x) > 5 ? x[-1] : 0", x=[1]) == 0
+        with pytest.warns(lanewise.CompileWarning, match="does not fit u8") as caught:
+            assert lanewise.evaluate("u8(200) + u8(100)") == 44
         assert caught[0].filename == __file__
 
 

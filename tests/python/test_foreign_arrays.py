@@ -39,8 +39,9 @@ def test_buffers_keep_their_shape_and_type():
     assert copy(b"ab", "u8") == [97, 98]
     with pytest.raises(lanewise.ArgumentError, match="int32"):
         BUMP((ctypes.c_int32 * 2)())
-    with pytest.raises(lanewise.ArgumentError, match=">f8"):
-        BUMP((ctypes.c_double.__ctype_be__ * 2)())
+    swapped = (ctypes.c_double.__ctype_be__ * 2)(1, 2)
+    BUMP(swapped)
+    assert list(swapped) == [2, 3]
     with pytest.raises(lanewise.ArgumentError, match="read-only"):
         BUMP(memoryview(bytes(8)).cast("d"))
 

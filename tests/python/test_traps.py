@@ -71,7 +71,7 @@ def test_a_pickle_of_a_later_version_is_refused(monkeypatch):
 
 def test_whoever_loads_a_pickle_sees_its_warnings():
     with pytest.warns(lanewise.CompileWarning):
-        module = lanewise.compile("kernel k(x: f32[n]) -> f32 { return x[-1] }")
+        module = lanewise.compile("kernel k(x: f32[n]) -> f32 { return x[i64(-1)] }")
     for stored in (module, module.k, module.k.specialize(n=2)):
         with pytest.warns(lanewise.CompileWarning, match="negative") as caught:
             pickle.loads(pickle.dumps(stored))

@@ -49,7 +49,7 @@ TEST(Modules, EveryErrorIsReportedWithItsPlace) {
 }
 
 TEST(Modules, WarningsComeWithTheModule) {
-  const Module module = compile("kernel k(x: f32[n]) -> f32 {\n  return x[-1]\n}");
+  const Module module = compile("kernel k(x: f32[n]) -> f32 {\n  return x[i64(-1)]\n}");
   ASSERT_EQ(module.warnings().size(), 1U);
   EXPECT_EQ(module.warnings()[0].line, 2U);
   EXPECT_EQ(module.target(), host_target());
@@ -156,7 +156,7 @@ TEST_P(Features, Expressions) {
   expect_error(LW_ERROR_PROGRAM, "1:4: ", [&] { evaluate("a +"); });
   expect_error(LW_ERROR_PROGRAM, "one expression", [&] { evaluate("a; while true {}"); });
   expect_error(LW_ERROR_RUN, "1:3: ", [&] { evaluate("b // b"); });
-  expect_error(LW_ERROR_ARGUMENT, "`b`", [&] { evaluate("a + b"); });
+  expect_error(LW_ERROR_ARGUMENT, "(4,) and (2,)", [&] { evaluate("a + b"); });
   const lw_operand spaced{"unit price", LW_F64, 1};
   expect_error(LW_ERROR_USAGE, "`unit price`", [&] { compile_expression("1", {&spaced, 1}); });
 }
