@@ -118,6 +118,11 @@ struct Expr {
   bool is_view() const;
 };
 
+/// Whether a `Reduce` or a `MatrixProduct` leaves some axes, and so has many parts to reduce.
+inline bool reduces_parts(const Expr& expr) {
+  return expr.kind == ExprKind::Reduce ? expr.along.axes != all_axes(expr.arg(0).rank) : expr.rank != 0;
+}
+
 /// The operand in which a chain (chain.h) can go on.
 inline std::size_t link_operand(const Expr& expr) { return expr.kind == ExprKind::Conditional ? 2 : 0; }
 

@@ -38,12 +38,12 @@ void CallSizes::evaluate(const std::uint64_t* frame, Results& results) const {
   }
 }
 
-bool StretchGuards::all_hold(const std::uint64_t* frame) const {
-  if (frame == nullptr) return std::ranges::none_of(guards, &Guard::stretches);
+bool SizeGuards::all_hold(const std::uint64_t* frame) const {
+  if (frame == nullptr) return std::ranges::all_of(guards, &Guard::is_usual);
   CallSizes::Results results;
   sizes.evaluate(frame, results);
   return std::ranges::all_of(guards,
-                             [&](const Guard& guard) { return guard.would_stretch(results) == guard.stretches; });
+                             [&](const Guard& guard) { return guard.question.answer(results) == guard.answer; });
 }
 
 dsl::FailureShapes MismatchedShapes::at(std::size_t site, const std::uint64_t* frame,

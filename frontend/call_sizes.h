@@ -36,20 +36,27 @@ class CallSizes {
   std::vector<Step> steps_;
 };
 
-/// Which axes of size 1 a variant stretches, among those whose sizes follow from the arguments. So the loops of a
-/// variant never ask.
-struct StretchGuards {
-  struct Guard {
+/// What a variant assumes of the sizes that follow from the arguments, so that its loops never ask: which axes of size
+/// 1 stretch, and which sums are short.
+struct SizeGuards {
+  /// Whether a size lies in a range, while `other` is not 1. Nothing stretches to a size of 1.
+  struct Question {
     std::int32_t size;
-    std::int32_t other;  // What it meets, if that is known. Nothing stretches to a size of 1.
-    bool stretches;
+    std::int32_t other;  // May be `kUnknown`.
+    std::int64_t least;
+    std::int64_t most;
 
-    bool would_stretch(const CallSizes::Results& sizes) const {
-      return sizes[size] == 1 && (stretches || other == CallSizes::kUnknown || sizes[other] != 1);
+    bool answer(const CallSizes::Results& sizes) const {
+      return sizes[size] >= least && sizes[size] <= most && (other == CallSizes::kUnknown || sizes[other] != 1);
     }
   };
+  struct Guard {
+    Question question;
+    bool answer;
+    bool is_usual;  // It is the answer of a variant that has no example.
+  };
 
-  /// Whether the variant suits the call. A null `frame` stands for one that stretches nothing.
+  /// Whether the variant suits the call. A null `frame` stands for one with the usual answers.
   bool hold(const std::uint64_t* frame) const { return guards.empty() || all_hold(frame); }
   bool all_hold(const std::uint64_t* frame) const;
 

@@ -49,9 +49,9 @@ struct KnownValue {
 struct Variant {
   std::vector<ArrayVariant> arrays;  // Empty, or one for each parameter (ignored for scalars).
   std::vector<KnownValue> known;
-  /// The frame of a call, whose axes of size 1 are to stretch as they do there.
+  /// The frame of a call, which answers the questions of `SizeGuards`.
   const std::uint64_t* example = nullptr;
-  /// Instead, the code finds out for itself which do, and needs no guards.
+  /// Instead, the code asks them itself, and needs no guards.
   bool suits_all_sizes = false;
 };
 
@@ -59,7 +59,7 @@ struct LoweredKernel {
   ir::Function function;
   std::vector<dsl::FailureSite> failures;  // By the index that `fail` reports.
   MismatchedShapes mismatched_shapes;
-  StretchGuards guards;
+  SizeGuards guards;
   bool calls_helpers = false;  // Otherwise the slots of helpers and externs are not read.
 };
 

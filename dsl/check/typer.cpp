@@ -99,6 +99,7 @@ const Expr* Typer::number(Number number, Position position) {
 }
 
 const Expr* Typer::variable(const Symbol& symbol, Position position) {
+  if (symbol.type == Type::Error) return error();
   Expr* expr = make(ExprKind::Variable, value_type(symbol.type), symbol.rank, position);
   expr->symbol = &symbol;
   return expr;

@@ -125,13 +125,12 @@ Value Translator::name(std::string_view text) {
   if (text == "inf" || text == "nan") return constant(text);
   if (text == "True" || text == "False") return build_.boolean(text == "True");
 
-  if (const auto* odd = std::ranges::find_if_not(text, is_ascii); odd != text.end()) {
-    build_.refuse(concat("unknown name ", quoted(text)), "if it holds a sign or a space, retype that in ASCII");
-  }
   Spelling spelling(text);
   for (const auto& [known, operand] : operands_) spelling.consider(known);
   const std::string similar = spelling.hint();
-  build_.refuse(concat("unknown name ", quoted(text)), similar.empty() ? hint_for_name(text) : similar);
+  const std::string_view habit =
+      std::ranges::all_of(text, is_ascii) ? hint_for_name(text) : "if it holds a sign or a space, retype that in ASCII";
+  build_.refuse(concat("unknown name ", quoted(text)), similar.empty() ? habit : similar);
 }
 
 /// `text` passes `is_literal`.

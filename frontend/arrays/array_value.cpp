@@ -34,6 +34,19 @@ ArrayValue& ArrayPool::derived(dsl::Type type, ArrayValue::Derive derive,
   return value;
 }
 
+ArrayValue& ArrayPool::reduced(ArrayValue::Kind kind, const dsl::Expr& expr, const ArrayValue& inner,
+                               std::size_t rank) {
+  constexpr std::uint32_t kCostOfLoop = 64;
+  ArrayValue& value = add(kind, expr.type);
+  value.expr = &expr;
+  value.inner = &inner;
+  value.view.shape = Shape(std::span(inner.shape()).first(rank));
+  value.cost = kCostOfLoop;
+  value.reduces = true;
+  inherit(value, inner);
+  return value;
+}
+
 void ArrayPool::inherit(ArrayValue& value, const ArrayValue& operand) {
   constexpr std::uint32_t kHighestCost = 1 << 16;
   value.cost = std::min(value.cost + operand.cost, kHighestCost);

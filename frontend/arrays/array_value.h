@@ -18,6 +18,7 @@ struct ArrayValue {
     RunningSum,  // Of the one operand, along `sequence_axis`
     Derived,     // `derive` of the `operands`: a step of some reduction
     Reduced,     // `expr` over the axes that `inner` has after this value's own
+    Summed,      // Likewise, but only the sums that `expr` goes on to add along more axes
   };
   using Derive = ValueId (*)(Emitter& emit, std::span<const ValueId> operands);
 
@@ -53,6 +54,8 @@ class ArrayPool {
   const ArrayValue& scalar(dsl::Type type, ValueId value);
   /// In the shape of the first operand.
   ArrayValue& derived(dsl::Type type, ArrayValue::Derive derive, std::initializer_list<const ArrayValue*> operands);
+  /// Has the first `rank` axes of `inner`.
+  ArrayValue& reduced(ArrayValue::Kind kind, const dsl::Expr& expr, const ArrayValue& inner, std::size_t rank);
   /// Adds to what `value` says of itself all that `operand` does.
   void inherit(ArrayValue& value, const ArrayValue& operand);
   const ArrayValue& whole(ArrayId buffer);

@@ -178,8 +178,13 @@ Address Memory::address(ArrayId array, std::span<const ValueId> subscripts) {
   }
   const Shape strides =
       buffer.is_dense && extents != buffer.extents ? dense_strides(extents, buffer.order) : buffer.strides;
+  Shape merged;
   for (const std::size_t axis : std::span(buffer.order).first(subscripts.size())) {
-    index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], strides[axis], extents[axis]});
+    merged.push_back(extents[axis]);
+    if (subscripts[axis] == ValueId::none) continue;
+    index = emit_.op(Op::Subscript, ir::kI64, {index, subscripts[axis], strides[axis], element_count(merged)},
+                     std::ssize(merged) - 1);
+    merged.clear();
   }
   return {array, index};
 }

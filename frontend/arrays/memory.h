@@ -61,7 +61,7 @@ class Memory {
   /// The one that stands for all the plain sizes that are known to equal `size`: a constant, or the first in the frame.
   ValueId plainest(ValueId size) const;
 
-  /// One subscript for each dimension.
+  /// One subscript for each dimension. In a dense buffer one may be none: the next in memory then runs through both.
   Address address(ArrayId array, std::span<const ValueId> subscripts);
   /// Element `index` of a dense buffer, counted as they lie in memory.
   Address flat_address(ArrayId array, ValueId index);

@@ -38,22 +38,33 @@ ValueId Sizes::require_equal(ValueId a, ValueId b, const Mismatch& mismatch) {
   return emit_.known(b) ? b : memory_.plainest(a);
 }
 
-Sizes::Stretch Sizes::stretches(ValueId size, ValueId other) {
-  if (is_one(size)) return Stretch::Yes;
-  if (emit_.known(size)) return Stretch::No;
-  if (variant_.suits_all_sizes) return Stretch::Perhaps;
-  StretchGuards& all = kernel_.guards;
-  const std::int32_t place = all.sizes.add(emit_.function(), size, guarded_);
-  if (place == CallSizes::kUnknown) return Stretch::Perhaps;
+std::optional<bool> Sizes::ask(ValueId size, std::int64_t least, std::int64_t most, ValueId other, bool usual) {
+  if (const std::optional<std::int64_t> known = emit_.known(size)) return *known >= least && *known <= most;
+  if (variant_.suits_all_sizes) return std::nullopt;
+  SizeGuards& all = kernel_.guards;
+  SizeGuards::Question question{all.sizes.add(emit_.function(), size, guarded_), CallSizes::kUnknown, least, most};
+  if (question.size == CallSizes::kUnknown) return std::nullopt;
+  if (other != ValueId::none) question.other = all.sizes.add(emit_.function(), other, guarded_);
 
-  StretchGuards::Guard guard{place, all.sizes.add(emit_.function(), other, guarded_), false};
+  bool answer = usual;
   if (variant_.example != nullptr) {
     all.sizes.evaluate(variant_.example, in_example_);
-    guard.stretches = guard.would_stretch(in_example_);
+    answer = question.answer(in_example_);
   }
-  all.guards.push_back(guard);
-  if (guard.stretches) ones_.push_back(size);
-  return guard.stretches ? Stretch::Yes : Stretch::No;
+  all.guards.push_back({question, answer, answer == usual});
+  return answer;
+}
+
+ValueId Sizes::is_at_most(ValueId size, std::int64_t most) {
+  const std::optional<bool> answer = ask(size, 0, most, ValueId::none, true);
+  return answer ? emit_.boolean(*answer) : emit_.binary(Op::ULe, size, most);
+}
+
+Sizes::Stretch Sizes::stretches(ValueId size, ValueId other) {
+  const std::optional<bool> answer = ask(size, 1, 1, other, false);
+  if (!answer) return Stretch::Perhaps;
+  if (*answer) ones_.push_back(size);
+  return *answer ? Stretch::Yes : Stretch::No;
 }
 
 ValueId Sizes::meet(ValueId a, ValueId b, bool may_stretch_a, JointShape& joint, const Mismatch& mismatch) {

@@ -23,7 +23,7 @@ struct JointShape {
 /// times:
 ///
 /// - now, for `None`, `keepdims`, a missing axis or another constant;
-/// - by the choice of a variant, if the size follows from the call's arguments (`StretchGuards`);
+/// - by the choice of a variant, if the size follows from the call's arguments (`SizeGuards`);
 /// - by the code, which then has a cold copy of the loops in which every index is clamped.
 class Sizes {
  public:
@@ -31,6 +31,9 @@ class Sizes {
       : emit_(emitter), memory_(memory), kernel_(kernel), variant_(variant) {}
 
   bool is_one(ValueId size) const { return emit_.known(size) == 1 || ones_.contains(size); }
+
+  /// A constant, if the variant can be chosen by it. It usually holds.
+  ValueId is_at_most(ValueId size, std::int64_t most);
 
   /// Fails unless the two are equal, and gives the one of which more is known.
   ValueId require_equal(ValueId a, ValueId b, const Mismatch& mismatch);
@@ -43,6 +46,8 @@ class Sizes {
   enum class Stretch : std::uint8_t { No, Yes, Perhaps };
 
   bool are_equal(ValueId a, ValueId b) const;
+  /// Nothing if only the code can tell.
+  std::optional<bool> ask(ValueId size, std::int64_t least, std::int64_t most, ValueId other, bool usual);
   Stretch stretches(ValueId size, ValueId other);
   ValueId meet(ValueId a, ValueId b, bool may_stretch_a, JointShape& joint, const Mismatch& mismatch);
   void require(ValueId condition, ValueId a, ValueId b, const Mismatch& mismatch);

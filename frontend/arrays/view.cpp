@@ -24,6 +24,32 @@ bool moves_on_all_axes(const View& view) {
   return std::ranges::count_if(view.axes, &View::Axis::moves) == std::ssize(view.shape);
 }
 
+std::optional<View> with_axes_merged(const Emitter& emit, Memory& memory, const View& view, std::size_t first) {
+  const Buffer& buffer = memory[view.array];
+  View merged = view;
+  merged.is_whole = false;
+  merged.shape = merged_shape(memory, view.shape, first);
+  std::size_t next = first;
+  for (const std::size_t place : std::span(buffer.order).first(view.axes.size())) {
+    View::Axis& axis = merged.axes[place];
+    const bool is_merged = axis.moves() && axis.own >= first;
+    if (!is_merged && (next == first || next == view.shape.size())) continue;
+    const bool is_whole = is_merged && emit.known(axis.start) == 0 && emit.known(axis.step) == 1 &&
+                          view.shape[axis.own] == buffer.extents[place];
+    if (!is_whole || axis.own != next || !buffer.is_dense) return std::nullopt;
+    axis.own = static_cast<std::uint8_t>(first);
+    if (++next < view.shape.size()) axis = {ValueId::none};
+  }
+  return next == first || next == view.shape.size() ? std::optional(merged) : std::nullopt;
+}
+
+Shape merged_shape(Memory& memory, const Shape& shape, std::size_t first) {
+  Shape merged = shape;
+  merged.resize(first);
+  merged.push_back(memory.element_count(Shape(std::span(shape).subspan(first))));
+  return merged;
+}
+
 AxisOrder order_in_memory(const Memory& memory, const View& view) {
   ir::SmallVector<std::uint8_t, 8> moving;
   for (const std::size_t axis : std::span(memory[view.array].order).first(view.axes.size())) {

@@ -9,7 +9,7 @@ namespace lanewise::frontend {
 struct View {
   /// The subscript along one axis of the buffer is `start + index * step`, with the index along the axis `own`.
   struct Axis {
-    ValueId start;
+    ValueId start;                 // None where the axis is merged into the next in memory.
     ValueId step = ValueId::none;  // None where an index has fixed the axis.
     std::uint8_t own = 0;
 
@@ -30,6 +30,10 @@ View whole_view(Emitter& emit, const Memory& memory, ArrayId array);
 bool moves_along_memory(const Memory& memory, const View& view);
 /// Whether each of the view's own axes moves along one of the buffer's.
 bool moves_on_all_axes(const View& view);
+/// The view with its own axes from `first` on as one, if they run through whole, neighbouring axes of a dense buffer,
+/// or through none. It can only be read element by element.
+std::optional<View> with_axes_merged(const Emitter& emit, Memory& memory, const View& view, std::size_t first);
+Shape merged_shape(Memory& memory, const Shape& shape, std::size_t first);
 /// Of the view's own axes. One that does not move keeps its place.
 AxisOrder order_in_memory(const Memory& memory, const View& view);
 

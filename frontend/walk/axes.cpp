@@ -6,6 +6,7 @@
 #include "frontend/walk/array_statements.h"
 #include "frontend/walk/arrays.h"
 #include "frontend/walk/broadcast.h"
+#include "frontend/walk/float_sum.h"
 #include "frontend/walk/reductions.h"
 #include "frontend/walk/selection.h"
 #include "frontend/walk/sweep.h"
@@ -16,20 +17,7 @@ namespace {
 using ir::Op;
 using Kind = ArrayValue::Kind;
 
-/// As `ArrayValue::cost` counts a loop.
-constexpr std::uint32_t kCostOfLoop = 64;
-
-const ArrayValue& reduced(Context& context, const Expr& expr, const ArrayValue& inner) {
-  ArrayValue& value = context.arrays.add(Kind::Reduced, expr.type);
-  value.expr = &expr;
-  value.inner = &inner;
-  value.view.shape = Shape(std::span(inner.shape()).first(expr.rank));
-  value.cost = kCostOfLoop;
-  value.reduces = true;
-  value.may_fail = may_find_only_nans(expr);
-  context.arrays.inherit(value, inner);
-  return value;
-}
+constexpr std::uint32_t kCostOfRunningSum = 16;
 
 /// Along all axes of an array with several. The totals are stored as one row.
 const ArrayValue& flat_running_sum(Context& context, const Expr& expr, const ArrayValue& terms) {
@@ -100,7 +88,9 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
     require_elements(context.emit, reduce, shape[axis]);
   }
   for (const std::uint8_t place : places) selection.take_whole(place);
-  return reduced(context, reduce, selection.apply(context, operand));
+  ArrayValue& value = context.arrays.reduced(Kind::Reduced, reduce, selection.apply(context, operand), reduce.rank);
+  value.may_fail |= may_find_only_nans(reduce);
+  return value;
 }
 
 [[gnu::noinline]] const ArrayValue& lower_running_sum(Context& context, const Expr& running_sum) {
@@ -115,7 +105,7 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
   value.expr = &running_sum;
   value.operands = {terms};
   value.view.shape = terms->shape();
-  value.cost = kCostOfLoop / 4;
+  value.cost = kCostOfRunningSum;
   value.is_sequential = true;
   value.sequence_axis = axis;
   context.arrays.inherit(value, *terms);
@@ -150,7 +140,7 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
 }
 
 const ArrayValue& lower_matrix_product(Context& context, const Expr& product) {
-  return reduced(context, product, lower_products(context, product));
+  return context.arrays.reduced(Kind::Reduced, product, lower_products(context, product), product.rank);
 }
 
 ValueId reduce_at(Context& context, const ArrayValue& reduced, std::span<const ValueId> indices) {
@@ -159,7 +149,8 @@ ValueId reduce_at(Context& context, const ArrayValue& reduced, std::span<const V
   for (ValueId size : std::span(reduced.inner->shape()).subspan(indices.size())) {
     selection.take_whole(selection.add_axis(size));
   }
-  return reduce_all(context, *reduced.expr, selection.apply(context, *reduced.inner));
+  const ArrayValue& part = selection.apply(context, *reduced.inner);
+  return (reduced.kind == Kind::Summed ? sum_along_axes : reduce_all)(context, *reduced.expr, part);
 }
 
 }  // namespace lanewise::frontend

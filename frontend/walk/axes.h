@@ -14,7 +14,8 @@ const ArrayValue& lower_matrix_product(Context& context, const Expr& product);
 /// The products that any `MatrixProduct` adds up, along their last axis. They have its two factors as operands.
 const ArrayValue& lower_products(Context& context, const Expr& product);
 
-/// One element of a `Reduced` value: the reduction of one part of its operand, written out in the loops that need it.
+/// One element of a `Reduced` or `Summed` value: the reduction of one part of its operand, written out in the loops
+/// that need it.
 ValueId reduce_at(Context& context, const ArrayValue& reduced, std::span<const ValueId> indices);
 
 }  // namespace lanewise::frontend

@@ -9,13 +9,18 @@
 //       for each batch of the block
 //         copy its short rows whole to the buffer, or else each run: the part of a row that lies in the batch
 //         add the buffer to the partial sums
+//
+// A short sum along axes is a plain loop instead. It is one of many, which give the lanes, and the ring would cost each
+// more than its terms do.
 
 #include "frontend/walk/float_sum.h"
 
 #include <bit>
 #include <tuple>
+#include <utility>
 
 #include "frontend/emit/operations.h"
+#include "frontend/walk/selection.h"
 #include "frontend/walk/sweep.h"
 
 namespace lanewise::frontend {
@@ -26,6 +31,8 @@ using ir::Op;
 constexpr std::int64_t kBlockElements = 16384;
 constexpr std::int64_t kShortestRowAlone = 256;
 constexpr std::int64_t kFewestRowsAlone = 64;
+constexpr std::int64_t kLongestPlainF32 = 512;
+constexpr std::int64_t kLongestPlainF64 = 1024;
 /// A multiple of the number of partial sums, so that each batch starts at the first.
 constexpr std::int64_t kBatchElements = 2048;
 
@@ -246,7 +253,53 @@ ValueId sum_by_rows(Context& context, const Expr& expr, const ArrayValue& value)
   return total;
 }
 
+ValueId sum_one_by_one(Context& context, const Expr& expr, const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  Sweep sweep(context, value, {{emit.constant(type_in_registers(expr.type), 0), "sum"}});
+  sweep.open(value.shape(), Sweep::Order::RowMajor);
+  const ValueId element = sweep.element();
+  sweep.accumulator(0) = emit_add(emit, sweep.accumulator(0), element);
+  sweep.close();
+  return sweep.accumulator(0);
+}
+
+using Sum = ValueId (*)(Context& context, const Expr& expr, const ArrayValue& value);
+
+/// Writes only what the condition leaves possible.
+ValueId choose_sum(Context& context, ValueId condition, Sum if_true, Sum if_false, const Expr& expr,
+                   const ArrayValue& value) {
+  Emitter& emit = context.emit;
+  if (emit.known(condition)) return (emit.known(condition) != 0 ? if_true : if_false)(context, expr, value);
+  ir::Join holds(emit);
+  ir::Join done(emit);
+  holds.arrive_if(condition, {});
+  if (emit.reachable()) done.arrive(std::array{if_false(context, expr, value)});
+  holds.start();
+  if (emit.reachable()) done.arrive(std::array{if_true(context, expr, value)});
+  const Values total = done.start();
+  return total.empty() ? emit.poison(type_in_registers(expr.type)) : total[0];
+}
+
+/// Of the last `rank` axes that `expr` reduces, how many at the front are neighbours in its operand.
+std::size_t leading_neighbours(const Expr& expr, std::size_t rank) {
+  if (rank == 1) return 1;
+  unsigned axes = expr.along.axes;
+  while (std::cmp_greater(std::popcount(axes), rank)) axes &= axes - 1;
+  return std::countr_one(axes >> std::countr_zero(axes));
+}
+
 }  // namespace
+
+ValueId sum_along_axes(Context& context, const Expr& expr, const ArrayValue& part) {
+  const ArrayValue* terms = &part;
+  if (const std::size_t rank = leading_neighbours(expr, part.shape().size()); rank < part.shape().size()) {
+    terms = &context.arrays.reduced(ArrayValue::Kind::Summed, expr, part, rank);
+  }
+  terms = &with_axes_merged(context, *terms, 0);
+  const std::int64_t longest = expr.type == dsl::Type::F32 ? kLongestPlainF32 : kLongestPlainF64;
+  const ValueId is_short = context.sizes.is_at_most(context.memory.element_count(terms->shape()), longest);
+  return choose_sum(context, is_short, sum_one_by_one, sum_in_order, expr, *terms);
+}
 
 ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
@@ -256,17 +309,7 @@ ValueId float_sum(Context& context, const Expr& expr, const ArrayValue& value) {
   const ValueId has_long_rows = emit.binary(Op::SLe, emit.i64(kShortestRowAlone), shape.back());
   const ValueId goes_by_rows =
       emit.binary(Op::And, has_long_rows, emit.binary(Op::SLe, emit.i64(kFewestRowsAlone), rows));
-  if (emit.known(goes_by_rows))
-    return (emit.known(goes_by_rows) != 0 ? sum_by_rows : sum_in_order)(context, expr, value);
-
-  ir::Join by_rows(emit);
-  ir::Join done(emit);
-  by_rows.arrive_if(goes_by_rows, {});
-  if (emit.reachable()) done.arrive(std::array{sum_in_order(context, expr, value)});
-  by_rows.start();
-  if (emit.reachable()) done.arrive(std::array{sum_by_rows(context, expr, value)});
-  const Values total = done.start();
-  return total.empty() ? emit.poison(type_in_registers(expr.type)) : total[0];
+  return choose_sum(context, goes_by_rows, sum_by_rows, sum_in_order, expr, value);
 }
 
 }  // namespace lanewise::frontend

@@ -9,6 +9,7 @@
 #include "frontend/walk/broadcast.h"
 #include "frontend/walk/extremes.h"
 #include "frontend/walk/float_sum.h"
+#include "frontend/walk/selection.h"
 #include "frontend/walk/sweep.h"
 
 namespace lanewise::frontend {
@@ -45,7 +46,8 @@ using Operands = std::span<const ValueId>;
 
 ValueId sum(Context& context, const Expr& expr, const ArrayValue& value) {
   if (!dsl::is_float(value.type)) return fold(context, value, Op::Add, "sum");
-  return context.kernel.fast ? fold(context, value, Op::FAdd, "sum") : float_sum(context, expr, value);
+  if (context.kernel.fast) return fold(context, value, Op::FAdd, "sum");
+  return (dsl::reduces_parts(expr) ? sum_along_axes : float_sum)(context, expr, value);
 }
 
 /// An element of a product of matrices. Unlike a `sum` it adds in the order of a loop, which register tiles can keep.
@@ -141,11 +143,21 @@ bool is_tiny(Context& context, const ArrayValue& value) {
 /// their arrays.
 bool goes_side_by_side(const Context& context, const Expr& expr, const ArrayValue& value) {
   constexpr std::int64_t kLongestUnrolled = 16;
-  if (expr.rank == 0) return false;
+  if (!dsl::reduces_parts(expr)) return false;
   if (context.emit.known(value.shape().back()).value_or(INT64_MAX) <= kLongestUnrolled) return true;
   return std::ranges::none_of(parts_of(value), [&](const ArrayValue* part) {
     return part->kind == ArrayValue::Kind::Stored && moves_along_memory(context.memory, part->view);
   });
+}
+
+/// A part with as many of its last axes merged as can be. A strict float sum follows the axes, and merges them itself.
+const ArrayValue& in_few_loops(Context& context, const Expr& expr, const ArrayValue& part) {
+  const bool adds = expr.reduction == Reduction::Sum || expr.reduction >= Reduction::Mean;
+  if (!dsl::reduces_parts(expr) || (adds && dsl::is_float(part.type) && !context.kernel.fast)) return part;
+  for (std::size_t first = 0; first < part.shape().size(); ++first) {
+    if (const ArrayValue& merged = with_axes_merged(context, part, first); &merged != &part) return merged;
+  }
+  return part;
 }
 
 }  // namespace
@@ -165,8 +177,9 @@ const ArrayValue& with_nan_as(Context& context, const ArrayValue& value, double 
   return context.arrays.derived(value.type, replace, {&value, &context.arrays.scalar(value.type, scalar)});
 }
 
-ValueId reduce_all(Context& context, const Expr& expr, const ArrayValue& value) {
-  const bool is_float = dsl::is_float(value.type);
+ValueId reduce_all(Context& context, const Expr& expr, const ArrayValue& given) {
+  const bool is_float = dsl::is_float(given.type);
+  const ArrayValue& value = in_few_loops(context, expr, given);
   if (expr.kind == dsl::ExprKind::MatrixProduct) {
     const bool is_fused = is_float && expr.arg(1).rank > 1 && !context.kernel.fast;
     return is_fused ? fused_sum_of_products(context, value) : sum(context, expr, value);

@@ -5,6 +5,28 @@ namespace lanewise::frontend {
 using ir::Op;
 using Kind = ArrayValue::Kind;
 
+namespace {
+
+/// A copy of `value` and of all its parts, with a `change` to each that has a shape.
+template <class Change>
+ArrayValue& rebuilt(Context& context, const ArrayValue& value, Change change) {
+  const ArrayValues parts = parts_of(value);
+  context.emit.charge(context.position(), parts.size() - 1);
+  ir::SmallVector<ArrayValue*, 8> copies;
+  for (const ArrayValue* part : parts) {
+    ArrayValue& copy = context.arrays.add(*part);
+    for (const ArrayValue*& operand : copy.operands) {
+      operand = copies[std::ranges::lower_bound(parts, operand->id, {}, &ArrayValue::id) - parts.begin()];
+    }
+    if (part->kind != Kind::Broadcast) change(copy);
+    if (const auto named = context.put_off.extract(part)) context.put_off.emplace(&copy, named.mapped());
+    copies.push_back(&copy);
+  }
+  return *copies.back();
+}
+
+}  // namespace
+
 std::uint8_t Selection::add_axis(ValueId size) {
   shape_.push_back(size);
   return static_cast<std::uint8_t>(shape_.size() - 1);
@@ -42,26 +64,27 @@ Selection Selection::with_axes_of(const ArrayValue& inner) const {
 }
 
 ArrayValue& Selection::apply(Context& context, const ArrayValue& value) const {
-  const ArrayValues parts = parts_of(value);
-  emit_.charge(context.position(), parts.size() - 1);
-  ir::SmallVector<ArrayValue*, 8> copies;
-  for (const ArrayValue* part : parts) {
-    const ArrayValue* inner =
-        part->inner != nullptr ? &with_axes_of(*part->inner).apply(context, *part->inner) : nullptr;
-    ArrayValue& copy = context.arrays.add(*part);
-    copy.inner = inner;
-    for (const ArrayValue*& operand : copy.operands) {
-      operand = copies[std::ranges::lower_bound(parts, operand->id, {}, &ArrayValue::id) - parts.begin()];
+  return rebuilt(context, value, [&](ArrayValue& part) {
+    if (part.inner != nullptr) part.inner = &with_axes_of(*part.inner).apply(context, *part.inner);
+    if (part.kind == Kind::Stored) {
+      part.view = view_of(part.view, context.is_stretching);
+    } else {
+      part.view.shape = shape_;
     }
-    if (part->kind == Kind::Stored) {
-      copy.view = view_of(part->view, context.is_stretching);
-    } else if (part->kind != Kind::Broadcast) {
-      copy.view.shape = shape_;
-    }
-    if (const auto named = context.put_off.extract(part)) context.put_off.emplace(&copy, named.mapped());
-    copies.push_back(&copy);
+  });
+}
+
+const ArrayValue& with_axes_merged(Context& context, const ArrayValue& value, std::size_t first) {
+  const auto merged = [&](const View& view) { return with_axes_merged(context.emit, context.memory, view, first); };
+  const auto can_merge = [&](const ArrayValue* part) { return part->kind != Kind::Stored || merged(part->view); };
+  if (first + 1 >= value.shape().size() || value.reduces || value.is_sequential || context.is_stretching ||
+      !std::ranges::all_of(parts_of(value), can_merge)) {
+    return value;
   }
-  return *copies.back();
+  return rebuilt(context, value, [&](ArrayValue& part) {
+    if (part.kind == Kind::Stored) part.view = merged(part.view).value();
+    part.view.shape = merged_shape(context.memory, value.shape(), first);
+  });
 }
 
 }  // namespace lanewise::frontend

@@ -37,4 +37,8 @@ class Selection {
   Shape shape_;
 };
 
+/// `value` with its axes from `first` on as one, which takes one loop; or else itself, if its arrays do not lie so. No
+/// selection can be applied to it.
+const ArrayValue& with_axes_merged(Context& context, const ArrayValue& value, std::size_t first);
+
 }  // namespace lanewise::frontend

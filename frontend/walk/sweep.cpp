@@ -154,7 +154,7 @@ ValueId Sweep::compute(const ArrayValue& part, std::span<const ValueId> operands
     return memory.load(frontend::address_in(emit_, memory, part.view, std::array{index}));
   }
   if (part.kind == Kind::Derived) return part.derive(emit_, operands);
-  if (part.kind == Kind::Reduced) return reduce_at(context_, part, indices_);
+  if (part.inner != nullptr) return reduce_at(context_, part, indices_);
   if (part.expr->kind == dsl::ExprKind::Operation) return emit_operation(emit_, *part.expr, operands);
   Bindings args;
   for (ValueId operand : operands) args.push_back({operand});

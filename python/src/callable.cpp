@@ -1,7 +1,6 @@
 #include "callable.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace lanewise::python {
 namespace {
@@ -30,21 +29,6 @@ class Scratch {
   alignas(T) std::byte local_[kLocalSize * sizeof(T)];
   std::span<T> items_;
 };
-
-/// The operand whose layout a formula's result takes: the largest of its rank. Null if there is none.
-const lw_value* model_among(std::span<const lw_value> operands, int rank) {
-  const lw_value* model = nullptr;
-  std::uint64_t most = 0;
-  for (const lw_value& operand : operands) {
-    if (operand.rank != rank) continue;
-    const std::uint64_t count =
-        std::accumulate(operand.shape, operand.shape + rank, std::uint64_t{1}, std::multiplies());
-    if (count <= most) continue;
-    most = count;
-    model = &operand;
-  }
-  return model;
-}
 
 }  // namespace
 
@@ -134,13 +118,13 @@ void Callable::allocate_outputs(std::span<Slot> slots, std::span<lw_value> value
     const lw_parameter& parameter = parameters_[i];
     if (parameter.mode != LW_MODE_OUT || values[i].shape) continue;
     std::int64_t shape[LW_MAX_RANK];
-    throw_if(lw_kernel_output_shape(kernel_.get(), values.data(), values.size(), i, shape));
+    std::int32_t axes[LW_MAX_RANK];
+    throw_if(lw_kernel_output_layout(kernel_.get(), values.data(), values.size(), i, shape, axes));
     Argument& argument = slots[i].argument;
-    if (const lw_value* model =
-            is_formula && parameter.rank > 1 ? model_among(values.first(i), parameter.rank) : nullptr) {
-      values[i] = argument.allocate_like(parameter, shape, *model);
-    } else {
+    if (std::is_sorted(axes, axes + parameter.rank)) {
       values[i] = argument.allocate(parameter, shape, !is_formula && !kernel_.overwrites(i));
+    } else {
+      values[i] = argument.allocate_in_order(parameter, shape, std::span(axes).first(parameter.rank));
     }
     if (parameter.type != LW_BF16) continue;
     nb::list given;

@@ -17,7 +17,7 @@ class Callable {
   const Kernel& kernel() const { return kernel_; }
   const UserCancel* cancel() const { return cancel_; }
 
-  /// A formula's result needs no clearing, and takes the layout of its operands.
+  /// A formula's result needs no clearing.
   bool is_formula = false;
 
  private:

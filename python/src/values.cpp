@@ -12,7 +12,6 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 namespace lanewise::python {
@@ -219,15 +218,8 @@ lw_value Argument::allocate(const lw_parameter& parameter, const std::int64_t* s
   return value;
 }
 
-lw_value Argument::allocate_like(const lw_parameter& parameter, const std::int64_t* shape, const lw_value& model) {
-  std::array<int, LW_MAX_RANK> all_axes{};
-  const std::span axes = std::span(all_axes).first(parameter.rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  // An axis that is broadcast says nothing of the order.
-  const auto is_broadcast = [&](int axis) { return model.strides[axis] == 0 && model.shape[axis] > 1; };
-  if (model.strides != nullptr && std::ranges::none_of(axes, is_broadcast)) {
-    std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return std::abs(model.strides[axis]); });
-  }
+lw_value Argument::allocate_in_order(const lw_parameter& parameter, const std::int64_t* shape,
+                                     std::span<const std::int32_t> axes) {
   const ElementType& element = kElementTypes[parameter.type];
   std::array<npy_intp, LW_MAX_RANK> strides{};
   std::size_t stride = element.size;  // NumPy refuses a shape for which this wraps.

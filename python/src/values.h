@@ -69,8 +69,9 @@ class Argument {
   /// Gives the bits in `value` their shape.
   void set_bit_length(lw_value& value, std::int64_t length);
   lw_value allocate(const lw_parameter& parameter, const std::int64_t* shape, bool zeroed);
-  /// The same, not cleared, and with its axes in the order of `model`, which has the same rank.
-  lw_value allocate_like(const lw_parameter& parameter, const std::int64_t* shape, const lw_value& model);
+  /// The same, not cleared, and with its `axes` in this order in memory.
+  lw_value allocate_in_order(const lw_parameter& parameter, const std::int64_t* shape,
+                             std::span<const std::int32_t> axes);
 
   /// The array that was given or allocated.
   nb::handle object() const { return object_; }

@@ -145,10 +145,19 @@ lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, siz
 
 lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
                                  int64_t* shape) {
+  int32_t axes[LW_MAX_RANK];
+  return lw_kernel_output_layout(kernel, args, arg_count, index, shape, axes);
+}
+
+lw_error* lw_kernel_output_layout(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
+                                  int64_t* shape, int32_t* axes) {
   return guard([&] {
     require(shape, "the place for the shape");
+    require(axes, "the place for the axes");
     const std::span<const lw_value> given = list_of(args, arg_count, "the list of arguments");
-    std::ranges::copy(output_shape(kernel_for(kernel, given), given, index), shape);
+    const OutputLayout layout = output_layout(kernel_for(kernel, given), given, index);
+    std::ranges::copy(layout.shape, shape);
+    std::copy_n(layout.order.begin(), layout.shape.size(), axes);
   });
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/call/deadline.h"
 #include "runtime/call/execute.h"
 #include "runtime/call/float_mode.h"
+#include "runtime/call/footprint.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/scalar.h"
 
@@ -89,7 +90,7 @@ void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const 
   deliver_results(kernel, frame.data(), results.data());
 }
 
-std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_value> args, std::size_t index) {
+OutputLayout output_layout(const Kernel& kernel, std::span<const lw_value> args, std::size_t index) {
   const dsl::Function& function = kernel.function;
   if (index >= function.parameters.size() || function.parameters[index].access != dsl::Access::Out) {
     throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(function.name), " has no `out` parameter at index ", index));
@@ -97,12 +98,14 @@ std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_
   check_arguments(kernel, args, true);
   const DefaultFloatMode mode;
   try {
-    return interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
+    const interpreter::Outline outline = interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
       // An expression's result comes last, and its shape may follow from slices rather than from the signature.
       if (!kernel.unit.is_formula) return interpreter::declared_shape(call, args.size(), index);
       const auto count_of = [&](const dsl::Expr& mask) { return count_true(kernel, mask, args.first(index)); };
       return interpreter::shape_of(call, index, *function.body[0].values[0], count_of);
     });
+    return {outline.shape, order_of_axes({nullptr, LW_U8, kernel.parameters[index].rank, outline.shape.data(),
+                                          outline.strides.data()})};
   } catch (const interpreter::UnknownDimension& unknown) {
     const std::string array = dsl::quoted(unknown.parameter->symbol->name);
     const std::string name = dsl::quoted(unknown.dimension->binds->name);
@@ -125,7 +128,7 @@ std::int64_t bit_length(const Kernel& kernel, std::span<const lw_value> args, st
   std::int64_t length = 8 * bytes;
   try {
     length = interpret(kernel, args, kNeverStops, [&](const interpreter::Call& call) {
-      return interpreter::declared_shape(call, index + 1, index)[0];
+      return interpreter::declared_shape(call, index + 1, index).shape[0];
     });
   } catch (const interpreter::UnknownDimension&) {
     return length;
@@ -147,7 +150,7 @@ void check_output_memory(const Kernel& kernel, std::span<const lw_value> args) {
   for (std::size_t index = 0; index < args.size(); ++index) {
     const dsl::Parameter& parameter = kernel.function.parameters[index];
     if (parameter.access != dsl::Access::Out || args[index].shape != nullptr) continue;
-    std::vector<std::int64_t> shape = output_shape(kernel, args, index);
+    std::vector<std::int64_t> shape = output_layout(kernel, args, index).shape;
     if (parameter.symbol->type == dsl::Type::Bit) shape[0] = shape[0] / 8 + (shape[0] % 8 != 0 ? 1 : 0);
     if (std::ranges::count(shape, 0) != 0) continue;
     std::int64_t bytes = kernel.parameters[index].size;

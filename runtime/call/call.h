@@ -13,8 +13,13 @@ namespace lanewise::runtime {
 void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const lw_value> results,
           const StopFlag* cancel);
 
-/// See `lw_kernel_output_shape`. Throws `Error`.
-std::vector<std::int64_t> output_shape(const Kernel& kernel, std::span<const lw_value> args, std::size_t index);
+struct OutputLayout {
+  std::vector<std::int64_t> shape;
+  frontend::AxisOrder order;
+};
+
+/// See `lw_kernel_output_layout`. Throws `Error`.
+OutputLayout output_layout(const Kernel& kernel, std::span<const lw_value> args, std::size_t index);
 
 /// See `lw_kernel_bit_length`. Throws `Error`.
 std::int64_t bit_length(const Kernel& kernel, std::span<const lw_value> args, std::size_t index, std::int64_t bytes);

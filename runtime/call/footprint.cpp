@@ -50,7 +50,8 @@ class CycleSearch {
   int effort_left_ = 1 << 22;
 };
 
-/// An axis that never moves keeps its place.
+}  // namespace
+
 frontend::AxisOrder order_of_axes(const lw_value& array) {
   frontend::AxisOrder order = frontend::kRowMajor;
   if (array.strides == nullptr) return order;
@@ -66,8 +67,6 @@ frontend::AxisOrder order_of_axes(const lw_value& array) {
   }
   return order;
 }
-
-}  // namespace
 
 std::optional<Footprint> footprint_of(const lw_value& array) {
   if (array.type == LW_BIT) {

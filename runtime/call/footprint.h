@@ -28,6 +28,9 @@ struct Footprint {
   std::array<std::int64_t, LW_MAX_RANK> strides{};  // 0 where they do not matter.
 };
 
+/// An axis that never moves keeps its place.
+frontend::AxisOrder order_of_axes(const lw_value& array);
+
 /// Of an array whose sizes lie in 0..`ir::kMaxExtent`. Nothing if its count or span of elements exceeds that.
 std::optional<Footprint> footprint_of(const lw_value& array);
 

@@ -24,7 +24,7 @@ struct Compiled {
   jit::Code code;  // Empty where the kernel is to be interpreted.
   std::vector<dsl::FailureSite> failures;
   frontend::MismatchedShapes mismatched_shapes;
-  frontend::StretchGuards guards;
+  frontend::SizeGuards guards;
   bool needs_context = false;  // For its helpers, or for its large frame.
   SharedLoops shared_loops;
   jit::Relays relays;                     // To the unit's `extern fn`s.

@@ -15,7 +15,7 @@ struct VariantKey {
   std::span<const frontend::ArrayVariant> arrays;  // Empty if all are dense and none overlap.
   bool interruptible = false;
   ShortSizes::Key sizes = 0;             // In terms of the variant that is the same without them.
-  const std::uint64_t* frame = nullptr;  // Says which axes stretch. Without it, none do.
+  const std::uint64_t* frame = nullptr;  // For the guards on sizes. Without it, their usual answers hold.
   bool suits_all_sizes = false;
 };
 

@@ -32,7 +32,7 @@ struct Cell {
 
   void set(dsl::Bits value) const {
     if (type != dsl::Type::Bit) return store(type, byte(address), value);
-    if (get() != value) *byte(address / 8) ^= 1 << address % 8;
+    *byte(address / 8) ^= (get() ^ value) << address % 8;
   }
 
  private:

@@ -7,8 +7,8 @@
 namespace lanewise::runtime::interpreter {
 namespace {
 
-std::vector<std::int64_t> extents_of(const Array& array) {
-  return {array.shape.begin(), array.shape.begin() + array.rank};
+Outline outline_of(const Array& array) {
+  return {{array.sizes().begin(), array.sizes().end()}, {array.strides.begin(), array.strides.begin() + array.rank}};
 }
 
 }  // namespace
@@ -23,17 +23,16 @@ std::vector<Bits> run(const Call& call) {
   return results;
 }
 
-std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter) {
+Outline declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter) {
   State state(call);
   bind_kernel_parameters(state, parameter_count);
-  return extents_of(*state.slot(*call.kernel.parameters[parameter].symbol).array);
+  return outline_of(*state.slot(*call.kernel.parameters[parameter].symbol).array);
 }
 
-std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array,
-                                   const MaskCounter& count_of) {
+Outline shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array, const MaskCounter& count_of) {
   State state(call);
   bind_kernel_parameters(state, parameter_count);
-  return extents_of(*model_of(state, array, count_of));
+  return outline_of(*model_of(state, array, count_of));
 }
 
 }  // namespace lanewise::runtime::interpreter

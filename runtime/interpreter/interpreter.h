@@ -50,11 +50,16 @@ struct UnknownDimension {
 /// Gives the number of true elements in the mask of a `Filter`.
 using MaskCounter = std::function<std::int64_t(const dsl::Expr& mask)>;
 
+/// Of an array that is yet to be made.
+struct Outline {
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;  // Of an operand whose order of axes suits it. Zeros where there is none.
+};
+
 /// These two take arrays with a null `shape` to be missing, and bind only the first parameters. The first gives the
 /// shape that the signature demands of a parameter, and the second that of an array expression over the parameters,
 /// without computing its elements.
-std::vector<std::int64_t> declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter);
-std::vector<std::int64_t> shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array,
-                                   const MaskCounter& count_of);
+Outline declared_shape(const Call& call, std::size_t parameter_count, std::size_t parameter);
+Outline shape_of(const Call& call, std::size_t parameter_count, const dsl::Expr& array, const MaskCounter& count_of);
 
 }  // namespace lanewise::runtime::interpreter

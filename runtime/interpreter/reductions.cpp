@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "runtime/interpreter/arrays.h"
+#include "runtime/interpreter/float_sum.h"
 #include "runtime/interpreter/shapes.h"
 
 namespace lanewise::runtime::interpreter {
@@ -13,40 +13,6 @@ namespace {
 
 using dsl::Op;
 using dsl::Reduction;
-
-// The order of a float sum, as the language's manual states it.
-constexpr std::int64_t kSumBlockElements = 16384;
-constexpr std::size_t kPartialSumBytes = 256;
-constexpr std::int64_t kShortestRowAlone = 256;
-constexpr std::int64_t kFewestRowsAlone = 64;
-
-/// The sum of a sequence of floats.
-template <class Float>
-class BlockSum {
- public:
-  void add(Float term) {
-    partials_[added_ % partials_.size()] += term;
-    if (++added_ % kSumBlockElements == 0) finish_block();
-  }
-
-  Float finish() {
-    finish_block();
-    return total_;
-  }
-
- private:
-  void finish_block() {
-    for (std::size_t width = partials_.size() / 2; width > 0; width /= 2) {
-      for (std::size_t j = 0; j < width; ++j) partials_[j] += partials_[j + width];
-    }
-    total_ += partials_[0];
-    partials_.fill(0);
-  }
-
-  std::array<Float, kPartialSumBytes / sizeof(Float)> partials_{};
-  Float total_ = 0;
-  std::int64_t added_ = 0;
-};
 
 template <class Float>
 using BitsOf = std::conditional_t<sizeof(Float) == 4, std::uint32_t, std::uint64_t>;
@@ -79,18 +45,9 @@ class FloatReducer {
   /// Of `term_at` each index.
   template <class TermAt>
   Float sum_in_order(TermAt term_at) const {
-    if (array_.empty()) return 0;
-    const int last = array_.rank - 1;
-    const std::int64_t rows =
-        std::accumulate(array_.shape.begin(), array_.shape.begin() + last, std::int64_t{1}, std::multiplies());
-    const bool goes_by_rows = array_.shape[last] >= kShortestRowAlone && rows >= kFewestRowsAlone;
-    BlockSum<Float> all;
-    BlockSum<Float> row;
-    state_.for_each_index(array_, expr_.position, [&](const Extents& index) {
-      (goes_by_rows ? row : all).add(term_at(index));
-      if (goes_by_rows && index[last] + 1 == array_.shape[last]) all.add(std::exchange(row, {}).finish());
-    });
-    return all.finish();
+    FloatSum<Float> sum(expr_, array_);
+    state_.for_each_index(array_, expr_.position, [&](const Extents& index) { sum.add(term_at(index)); });
+    return sum.total();
   }
 
   static Float at(const Array& array, const Extents& index) {

@@ -29,6 +29,14 @@ Array broadcast_leading(const Array& a, const Array& b, int skipped, std::string
   return model;
 }
 
+/// Whether `operand` has the shape of `model`, and repeats no element.
+bool shows_layout(const Array& operand, const Array& model) {
+  for (int axis = 0; axis < operand.rank; ++axis) {
+    if (operand.shape[axis] > 1 && operand.strides[axis] == 0) return false;
+  }
+  return std::ranges::equal(operand.sizes(), model.sizes());
+}
+
 [[gnu::noinline]] ArrayRef model_from(const Expr& expr, std::span<const ArrayRef> operands,
                                       const MaskCounter& count_of) {
   const Array& first = *operands[0];
@@ -42,6 +50,9 @@ Array broadcast_leading(const Array& a, const Array& b, int skipped, std::string
     case ExprKind::Filter: model = filtered_model(expr, first, *operands[1], count_of(expr.arg(1))); break;
     default:
       for (const ArrayRef& operand : operands) broadcast_with(model, *operand, expr.position);
+      for (const ArrayRef& operand : operands) {
+        if (shows_layout(*operand, model)) return operand;
+      }
   }
   return std::make_shared<Array>(model);
 }

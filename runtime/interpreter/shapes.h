@@ -2,7 +2,7 @@
 
 #include "runtime/interpreter/state.h"
 
-/// The shapes of results. A *model* is an array of which only the shape counts.
+/// The shapes of results. A *model* is an array of which only the shape counts, and the order of its strides.
 namespace lanewise::runtime::interpreter {
 
 [[noreturn]] void refuse_shapes(const Array& a, const Array& b, std::int64_t of_a, std::int64_t of_b,

@@ -107,18 +107,17 @@ TEST_P(Shapes, AReductionThatABroadcastReusesIsComputedOnce) {
   EXPECT_EQ(m.back(), -39);
 }
 
-TEST_P(Shapes, ASumAlongAnAxisHasTheBitsOfTheSumOfEachPart) {
-  std::vector<float> m(std::size_t{300} * 70);
+TEST_P(Shapes, ASumAlongAnAxisIsAPlainLoopOnlyIfItIsShort) {
+  std::vector<float> m(std::size_t{513} * 512);
   for (std::size_t k = 0; k < m.size(); ++k) m[k] = 1 / static_cast<float>(k % 97 + 1);
   const auto differences = kernel(R"(kernel k(m: f32[h, w]) -> i64 {
-    let columns = sum(m, axis=0); let rows = sum(m, axis=1)
+    let rows = sum(m, axis=1)
     var count = 0
-    for j in 0..w { count += i64(columns[j] != sum(m[:, j])) }
-    for i in 0..h { count += i64(rows[i] != sum(m[i])) }
+    for i in 0..h { count += i64(rows[i] != (w <= 512 ? cumsum(m[i])[-1] : sum(m[i]))) }
     return count
   })")
                                .typed<std::int64_t(View<const float, 2>)>();
-  const View<const float, 2> view(m.data(), {300, 70});
+  const View<const float, 2> view(m.data(), {513, 512});
   EXPECT_EQ(differences(view), 0);
   EXPECT_EQ(differences(view.transposed()), 0);
 }

@@ -53,6 +53,11 @@ def test_what_no_type_would_mend_is_found_at_once():
         lanewise.compile("kernel k<T>(x: T[n]) -> T { return x[0] + z }")
 
 
+def test_what_depends_on_a_type_waits_for_it():
+    kernel = lanewise.compile("kernel k<T>(x: T[n]) -> i8 { let v: i8 = i8(var(x)); return v }").k
+    assert kernel([1, 5]) == 4
+
+
 def test_specialize_names_the_types():
     with pytest.raises(lanewise.ArgumentError, match="no argument gives the type 'T'"):
         MODULE.ramp(3)

@@ -22,14 +22,18 @@ def test_out_takes_the_result(text, shape, dtype):
     assert_array_equal(out, np.broadcast_to(eval(text, dict(vars(np)), {"m": M}), shape))
 
 
-@pytest.mark.parametrize("text", ["m[::-1] + m.T", "m @ m", "m - sum(m, axis=0)", "cumsum(m.T, axis=1)", "m[m[:, 0] >= 0]"])
+@pytest.mark.parametrize(
+    "text", ["m[::-1] + m.T", "m @ m", "m - sum(m, axis=0)", "cumsum(m.T, axis=1)", "m[m[:, 0] >= 0]"]
+)
 def test_out_may_be_an_operand(text):
     m = np.arange(25.0).reshape(5, 5)
     expected = eval(text, dict(vars(np)), {"m": m})
     assert_array_equal(lanewise.evaluate(text, m=m, out=m), expected)
 
 
-@pytest.mark.parametrize("out", [np.empty((3, 5)), np.empty((3, 4), int), np.empty(4), [0.0], np.broadcast_to(0.0, (3, 4))])
+@pytest.mark.parametrize(
+    "out", [np.empty((3, 5)), np.empty((3, 4), int), np.empty(4), [0.0], np.broadcast_to(0.0, (3, 4))]
+)
 def test_an_out_that_does_not_fit(out):
     with pytest.raises(lanewise.ArgumentError):
         lanewise.evaluate("m + 1", m=M, out=out)
@@ -50,7 +54,9 @@ def test_a_scalar_result_is_numpys(text):
     assert (type(result), result) == (type(expected), expected)
 
 
-@pytest.mark.parametrize("name", ["θ", "größe", "温度", "\u00b5", "f32", "bool", "u8", "f16", "bit", "true", "var", "axis", "T"])
+@pytest.mark.parametrize(
+    "name", ["θ", "größe", "温度", "\u00b5", "f32", "bool", "u8", "f16", "bit", "true", "var", "axis", "T"]
+)
 def test_any_name_is_an_operand(name):
     expected = (2 * M.T + M[0, 0]).sum(axis=0)
     assert_array_equal(lanewise.evaluate(f"sum(2 * {name}.T + f32({name}[0, 0]), axis=0)", **{name: M}), expected)
@@ -95,7 +101,10 @@ def test_explain_shows_the_source_as_text():
     source = "kernel k(x: mut i64[n]) {  # <script>\n  for i in 1..n { x[i] = x[i - 1] * x[i - 1] }\n}"
     explanation = lanewise.compile(source).k.explain()
     assert [loop.line for loop in explanation] == [2]
-    assert str(explanation).splitlines()[1:3] == ["2 |   for i in 1..n { x[i] = x[i - 1] * x[i - 1] }", "  |   ^ scalar"]
+    assert str(explanation).splitlines()[1:3] == [
+        "2 |   for i in 1..n { x[i] = x[i - 1] * x[i - 1] }",
+        "  |   ^ scalar",
+    ]
     assert "&lt;script&gt;" in explanation._repr_html_()
     assert "<script>" not in explanation._repr_html_()
 

@@ -136,7 +136,9 @@ class Generator:
 
     def gather(self):
         table, indices = self.pick(lambda a: a.ndim == 1), self.pick(lambda a: a.dtype.kind == "i")
-        return f"{table.text}[{indices.text}]" if table.value.ndim == 1 and indices.value.dtype.kind == "i" else table.text
+        return (
+            f"{table.text}[{indices.text}]" if table.value.ndim == 1 and indices.value.dtype.kind == "i" else table.text
+        )
 
 
 def by_numpy(text, operands):

@@ -263,6 +263,11 @@ LW_API const lw_signature* lw_kernel_signature(const lw_kernel* kernel);
 LW_API lw_error* lw_kernel_output_shape(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
                                         int64_t* shape);
 
+/* The same, and also the order of its axes that suits the call, from the largest stride to the smallest. For a formula
+ * that follows the operands; for any other kernel it is row-major. */
+LW_API lw_error* lw_kernel_output_layout(const lw_kernel* kernel, const lw_value* args, size_t arg_count, size_t index,
+                                         int64_t* shape, int32_t* axes);
+
 /* For a host that knows only the bytes of the `bit` array at `index`: writes its length, which is the one that the
  * other arguments give it, or else all its bits. It fails if the bytes are too few. `args` is as for
  * lw_kernel_output_shape, and each `bit` array whose length is yet to be found has a NULL `shape` too. Ask for them
