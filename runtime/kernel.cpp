@@ -124,8 +124,10 @@ bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >=
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,
                                     std::vector<frontend::KnownValue> sizes) const {
   sizes.insert(sizes.begin(), known.begin(), known.end());
-  const frontend::Variant variant{
-      {key.arrays.begin(), key.arrays.end()}, std::move(sizes), key.frame, key.suits_all_sizes};
+  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()},
+                                  std::move(sizes),
+                                  key.frame,
+                                  key.suits_all_sizes || !unit.options.short_sizes};
   const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
   const bool is_direct = key.arrays.empty() && key.sizes == 0 && compiled.guards.hold(nullptr) &&
                          unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;

@@ -1,4 +1,4 @@
-// The float `sum` of a strict kernel, in the order that docs/language.md defines: the elements in row-major order, cut
+// The float `sum` of a strict kernel, in the order that docs/arrays.md defines: the elements in row-major order, cut
 // into blocks, each of which is added through a ring of partial sums. Many long rows are first summed each by itself,
 // which is quick in every layout, since the lanes can come from the rows as well as from one row.
 //

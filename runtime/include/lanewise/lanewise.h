@@ -117,7 +117,7 @@ LW_API void lw_options_free(lw_options* options);
  * verify            true, false: run every verifier after every pass                              false
  * timeout-ms        fail a call that runs longer; 0 for none                                      0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
- * short-sizes       true, false: a call with a short dimension compiles a variant for it          true
+ * short-sizes       true, false: a call may compile a variant for its sizes, such as short ones   true
  * scratch-limit     the bytes of scratch arrays that a call may hold at once; 0 for no limit      0
  * traps             error, warn: warn lets stored source run as written, traps and all            error
  * file-name         the name that messages give to the source                                     none
