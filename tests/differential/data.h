@@ -19,7 +19,9 @@ struct Range {
 /// type, long runs, a ramp, or one value with rare outliers, so that ties, long searches and empty masks all occur.
 class DataStream {
  public:
-  DataStream(Random random, std::int32_t type, std::optional<Range> range);
+  /// With `nears_halves`, the edges of a float type include those at which it rounds to `f16` and `bf16`.
+  DataStream(Random random, std::int32_t type, std::optional<Range> range, bool nears_halves = false);
+  /// For `bit`, that is a byte of eight elements.
   void write_next(std::byte* element);
 
  private:
@@ -30,11 +32,15 @@ class DataStream {
   std::uint64_t from_integer(std::int64_t value) const;
   std::uint64_t from_real(double value) const;
   std::uint64_t edge();
+  std::uint64_t half_edge();
+  std::uint64_t rounding_edge();
+  std::uint64_t byte_of_bits();
 
   Random random_;
   std::int32_t type_;
   std::size_t size_;
   std::optional<Range> range_;
+  bool nears_halves_;
   Values values_;
   Order order_;
   std::uint64_t usual_ = 0;
@@ -42,6 +48,8 @@ class DataStream {
   std::int64_t slope_ = 0;
 };
 
+/// `f16` or `bf16`.
+bool is_half(std::int32_t type);
 bool is_float(std::int32_t type);
 /// Equal bits, or two NaNs, or with `ignore_zero_sign` two zeros.
 bool same_element(std::int32_t type, const std::byte* a, const std::byte* b, bool ignore_zero_sign);

@@ -58,7 +58,7 @@ class Evaluator {
     const std::string token = take_token(text_);
     if (!is_name(token)) return std::stoll(token);
     if (!sizes_.contains(token)) throw std::invalid_argument("'" + token + "' is not a size");
-    return std::stoll(sizes_.at(token));
+    return Evaluator(sizes_.at(token), sizes_).sum();
   }
 
   std::string_view text_;
@@ -90,7 +90,8 @@ void choose_sizes(const lw_signature& signature, std::uint64_t seed, Settings& t
 
   Random random(seed);
   const std::string longest = found.contains("n") ? "n" : random.pick(std::vector(found.begin(), found.end()));
-  const std::int64_t length = std::stoll(trial.emplace(longest, std::to_string(long_size(random))).first->second);
+  trial.emplace(longest, std::to_string(long_size(random)));
+  const std::int64_t length = evaluate_size(longest, trial);
   const std::int64_t most = length > 2000 ? 2 : length > 150 ? 9 : length > 20 ? 20 : 40;
   for (const std::string& name : found) {
     Random own(seed, name);

@@ -12,7 +12,7 @@ namespace lanewise::differential {
 /// there is such a name, and the others are short.
 void choose_sizes(const lw_signature& signature, std::uint64_t seed, Settings& trial);
 
-/// The value of an expression of integers, sizes, `+ - * /` and brackets.
+/// The value of an expression of integers, sizes, `+ - * /` and brackets. A size may be such an expression too.
 std::int64_t evaluate_size(std::string_view expression, const Settings& sizes);
 
 }  // namespace lanewise::differential

@@ -15,7 +15,22 @@ constexpr Range kExactFloats{-3, 4};
 
 std::int64_t size_of(std::int32_t type) { return static_cast<std::int64_t>(lw_type_size(type)); }
 
+std::int32_t type_called(const std::string& name) {
+  for (std::int32_t type = 0; lw_type_name(type) != nullptr; ++type) {
+    if (name == lw_type_name(type)) return type;
+  }
+  throw std::invalid_argument("no type is called " + name);
+}
+
 }  // namespace
+
+Kernel instance_of(const Kernel& kernel, const Settings& settings) {
+  std::vector<std::int32_t> types;
+  for (const char* variable : kernel.type_variables()) {
+    types.push_back(settings.contains(variable) ? type_called(settings.at(variable)) : LW_F32);
+  }
+  return types.empty() ? kernel : kernel.instantiate(types);
+}
 
 Trial::Trial(const Kernel& reference, Settings settings, const Settings& ranges)
     : settings_(std::move(settings)),
@@ -30,8 +45,9 @@ Trial::Trial(const Kernel& reference, Settings settings, const Settings& ranges)
     throw std::invalid_argument("no layout is called " + layout);
   choose_sizes(reference.signature(), seed_, settings_);
 
-  for (const lw_parameter& parameter : reference.parameters()) arguments_.push_back(describe(parameter, ranges));
-  for (std::int32_t type : reference.result_types()) {
+  const Kernel instance = instance_of(reference, settings_);
+  for (const lw_parameter& parameter : instance.parameters()) arguments_.push_back(describe(parameter, ranges));
+  for (std::int32_t type : instance.result_types()) {
     arguments_.push_back({"result" + std::to_string(arguments_.size() - parameter_count_ + 1), type, true});
   }
   for (std::size_t k = 0; k < arguments_.size(); ++k) {
@@ -42,7 +58,7 @@ Trial::Trial(const Kernel& reference, Settings settings, const Settings& ranges)
   if (layout == "same") coincide_some();
   buffers_.resize(arguments_.size());
   for (std::size_t k = 0; k < buffers_.size(); ++k) allocate(k);
-  run_reference(reference);
+  run_reference(instance);
 }
 
 Trial::Argument Trial::describe(const lw_parameter& parameter, const Settings& ranges) const {
@@ -65,6 +81,10 @@ Trial::Argument Trial::describe(const lw_parameter& parameter, const Settings& r
 }
 
 void Trial::lay_out(Argument& argument) const {
+  if (argument.type == LW_BIT) {
+    argument.bytes = (argument.shape[0] + 7) / 8;
+    return;
+  }
   Random random(seed_, argument.name + " strides");
   const std::size_t rank = argument.shape.size();
   argument.is_dense =
@@ -153,9 +173,10 @@ void Trial::allocate(std::size_t buffer) {
   const std::span<std::byte> memory = buffers_[buffer].memory = at_end ? area.last(bytes) : area.first(bytes);
   std::ranges::fill(memory, kCanary);
 
+  const bool has_halves = std::ranges::any_of(arguments_, is_half, &Argument::type);
   for (Argument* argument : members) {
     argument->offset += (at_end ? kCanaryBytes : slack) - low;
-    DataStream data(Random(seed_, argument->name), argument->type, argument->range);
+    DataStream data(Random(seed_, argument->name), argument->type, argument->range, has_halves);
     const std::int64_t step = size_of(argument->type);
     for (std::int64_t at = 0; at < argument->bytes; at += step) data.write_next(&memory[argument->offset + at]);
   }
@@ -233,7 +254,7 @@ Kernel Trial::specialize(const Kernel& kernel) const {
       return std::ranges::count(std::span(parameter.dimensions, parameter.rank), name) != 0;
     };
     if (std::ranges::any_of(kernel.parameters(), is_dimension))
-      bindings.emplace_back(name, std::int64_t{std::stoll(value)});
+      bindings.emplace_back(name, evaluate_size(value, settings_));
   }
   return kernel.specialize(bindings);
 }
@@ -242,7 +263,11 @@ std::string Trial::compare(const Kernel& kernel) {
   for (std::size_t k = 0; k < buffers_.size(); ++k) {
     if (guarded::is_writable(k)) std::ranges::copy(buffers_[k].initial, buffers_[k].memory.begin());
   }
-  const std::optional<Error> error = call(settings_.contains("specialize") ? specialize(kernel) : kernel);
+  // Under half of the seeds, the call finds a generic kernel's instance by itself.
+  const Kernel callee = settings_.contains("specialize") ? specialize(instance_of(kernel, settings_))
+                        : seed_ % 2 == 0                 ? instance_of(kernel, settings_)
+                                                         : kernel;
+  const std::optional<Error> error = call(callee);
   if (error && error->kind() == LW_ERROR_INTERNAL) return error->what();
   if (error && !reference_error_) return std::string("false failure: ") + error->what();
   if (!error && reference_error_) return std::string("missed failure: ") + reference_error_->what();

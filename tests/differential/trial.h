@@ -10,6 +10,10 @@
 
 namespace lanewise::differential {
 
+/// A generic kernel's instance for the types that `settings` gives, as in `T=i16`, or else for `f32`. Any other kernel
+/// is its own instance.
+Kernel instance_of(const Kernel& kernel, const Settings& settings);
+
 /// One set of arguments for a kernel, and what the interpreter made of them. Only one may be in use at a time.
 ///
 /// Arrays touch a guard page at one end and canaries at the other. Under one seed in four, those that the interpreter

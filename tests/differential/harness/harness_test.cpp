@@ -40,6 +40,32 @@ TEST(Trial, TellsEachKindOfDifference) {
   EXPECT_THAT(difference("y[8] = 1", "y[9] = 1"), StartsWith("false failure"));
 }
 
+/// As `difference`, for kernels of these parameters.
+std::string difference_on(const std::string& parameters, const std::string& reference, const std::string& other,
+                          Settings settings = {}) {
+  const auto kernel = [&](const std::string& body) {
+    return compile("kernel k" + parameters + " {\n" + body + "\n}", make_options({{"target", "interp"}})).kernel("k");
+  };
+  settings.insert({{"seed", "1"}, {"n", "9"}, {"layout", "dense"}});
+  return Trial(kernel(reference), settings, {}).compare(kernel(other));
+}
+
+TEST(Trial, ComparesStorageTypes) {
+  for (const std::string parameters : {"(y: mut f16[n])", "(y: mut bf16[n])"}) {
+    EXPECT_EQ(difference_on(parameters, "y = nan", "y = -nan"), "");
+    EXPECT_EQ(difference_on(parameters, "y = 1", "y = 1; y[8] = -2.5"), "wrong value: y at 8 is -2.5, not 1");
+    EXPECT_THAT(difference_on(parameters, "y = inf", "y = nan"), StartsWith("wrong value"));
+    EXPECT_THAT(difference_on(parameters, "y = 0.0", "y = -0.0"), StartsWith("wrong value"));
+  }
+  EXPECT_EQ(difference_on("(y: mut bit[n])", "y = true", "for i in 0..n { y[i] = true }"), "");
+  EXPECT_THAT(difference_on("(y: mut bit[n])", "y = true", "y = true; y[8] = false"), StartsWith("wrong value"));
+}
+
+TEST(Trial, GivesATypeVariableItsType) {
+  EXPECT_EQ(difference_on("<T>(y: mut T[n])", "y = T.max", "y = 1", {{"T", "i16"}}),
+            "wrong value: y at 0 is 1, not 32767");
+}
+
 TEST(GuardedMemory, LearnsOfWritesFromThreadsThatFaultTogether) {
   const auto work = [] {
     constexpr int kRounds = 2000;
