@@ -33,6 +33,42 @@ Settings choose_options(Random& random, const std::string& target) {
   return options;
 }
 
+/// Sizes at which arrays of many axes stay small, and now and then those at which a sum goes by rows.
+void choose_shape_sizes(Random& random, const generator::Program& program, Settings& trial) {
+  const auto size = [&](int most) { return std::to_string(random.percent(3) ? 0 : random.between(1, most)); };
+  trial["m"] = size(9);
+  if (program.is_quadratic || random.percent(40)) {
+    trial["n"] = size(random.percent(15) ? 2 : 40);
+  } else if (random.percent(3)) {
+    trial["m"] = std::to_string(random.between(63, 66));
+    trial["n"] = std::to_string(random.between(255, 270));
+  } else {
+    trial["n"] = size(random.percent(10) ? 600 : 140);
+  }
+}
+
+/// Which sizes stretch, and the types of a generic kernel.
+Settings choose_variant(Random& random, const generator::Program& program) {
+  Settings variant;
+  for (const auto& [name, full] : program.stretching_sizes) {
+    variant[name] = program.may_misfit && random.percent(20) ? random.pick({"0", "2"})
+                    : random.percent(50)                     ? "1"
+                                                             : full;
+  }
+  for (const auto& [name, types] : program.type_variables) variant[name] = random.pick(types);
+  return variant;
+}
+
+void choose_shapes(Random random, const generator::Program& program, std::vector<Settings>& trials) {
+  // Each variant costs another compile, so the trials share two.
+  const Settings variants[] = {choose_variant(random, program), choose_variant(random, program)};
+  for (std::size_t k = 0; k < trials.size(); ++k) {
+    const Settings& variant = variants[k == 0 ? 0 : 1];
+    trials[k].insert(variant.begin(), variant.end());
+    choose_shape_sizes(random, program, trials[k]);
+  }
+}
+
 }  // namespace
 
 Comparison Case::run() const { return compare_with_interpreter(source, configurations, trials, kPatienceMs); }
@@ -63,6 +99,7 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
       trial["m"] = std::to_string(random.between(0, random.percent(30) ? 6 : 19));
     }
   }
+  if (program.has_shapes) choose_shapes(Random(seed, "shape sizes"), program, test.trials);
   for (const auto& [name, value] : fixed) {
     for (Settings& settings : is_option(name) ? test.configurations : test.trials) settings[name] = value;
   }

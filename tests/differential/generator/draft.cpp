@@ -55,8 +55,8 @@ std::vector<Loop> Draft::loops() const {
 
 void Draft::emit(std::string_view pattern, std::initializer_list<Text> parts) {
   const Text line = format(pattern, parts);
-  const int copies = line.find('@') == Text::npos ? 1 : channels;
-  for (int channel = 0; channel < copies; ++channel) {
+  if (channels == 0 || line.find('@') == Text::npos) return scopes.back().lines.push_back(line);
+  for (int channel = 0; channel < channels; ++channel) {
     std::ranges::replace(scopes.back().lines.emplace_back(line), '@', static_cast<char>('0' + channel));
   }
 }

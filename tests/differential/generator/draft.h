@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "differential/generator/generator.h"
 #include "differential/generator/types.h"
 #include "differential/random.h"
 
@@ -34,6 +35,25 @@ struct Array {
   bool is_written = false;
 };
 
+/// The length of one axis of an array expression.
+struct Extent {
+  Dimension room;
+  Text cut;  // If the length is not `room`: an expression for it, which is at most that.
+
+  bool operator==(const Extent&) const = default;
+  Text text() const { return cut.empty() ? room.text() : cut; }
+};
+
+using Shape = std::vector<Extent>;
+
+/// An array that the statements after it should take views of.
+struct NamedArray {
+  Text name;
+  Type type;
+  Shape shape;
+  bool is_writable = false;
+};
+
 struct Variable {
   Text name;
   Type type;
@@ -52,6 +72,7 @@ struct Scope {
   std::vector<Text> lines;
   std::vector<Variable> variables;
   std::vector<Variable> live_outs;  // Declared just before this loop, and to be observed after it.
+  std::vector<NamedArray> arrays;
 };
 
 struct Draft;
@@ -76,7 +97,10 @@ struct Draft {
   int channels = 0;  // While this is set, `@` in a statement stands for each channel below it.
   bool in_function = false;
 
+  std::vector<Type> type_variables;
   std::vector<Type> results;
+  std::vector<StretchingSize> stretching_sizes;
+  std::vector<Text> size_parameters;  // These bind the sizes other than `n` and `m`.
   std::vector<Array> arrays;
   std::vector<Variable> scalars;  // Parameters that may hold any value.
   std::vector<Text> bounded_parameters;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "differential/generator/accesses.h"
 #include "differential/generator/aliasing.h"
 #include "differential/generator/expressions.h"
 #include "differential/generator/loop_forms.h"
 #include "differential/generator/loop_nests.h"
 #include "differential/generator/statements.h"
+#include "differential/generator/storage_types.h"
 #include "differential/spellings/spell.h"
 #include "differential/text.h"
 
@@ -148,6 +150,7 @@ void choose_character(Draft& draft) {
 Text parameter_list(Draft& draft) {
   // The sizes come first, so that any dimension may use them.
   std::vector<Text> parameters{draft.percent(90) ? "long: u8[n]" : "n: i64, long: u8[n]", "short: u8[m]"};
+  parameters.insert(parameters.end(), draft.size_parameters.begin(), draft.size_parameters.end());
   for (const Array& array : draft.arrays) {
     std::vector<Text> shape;
     for (const Dimension& dimension : array.shape) shape.push_back(dimension.text());
@@ -165,32 +168,85 @@ Program respelt_loop(std::uint64_t seed) {
   return {source + (source.find("index:") == Text::npos ? "" : "# DATA: index=0..n\n")};
 }
 
-}  // namespace
-
-Program generate(std::uint64_t seed) {
-  if (differential::Random(seed, "respelling").percent(15)) return respelt_loop(seed);
-  if (differential::Random(seed, "nests").percent(15)) return generate_nests(seed);
-  if (differential::Random(seed, "family").percent(40)) return generate_aliasing(seed);
-  Draft draft(seed);
-  choose_character(draft);
-  do {
-    const Statement loop = choose_loop(draft);
-    const Statement arrays = draft.percent(30) ? array_statement_run : array_statement;
-    (draft.percent(88) ? loop : arrays)(draft);
-  } while (draft.percent(15));
-
+/// Ends the kernel, and puts the source together.
+Program finish(Draft& draft) {
   std::vector<Text> values;
   for (const Type& type : draft.results) values.push_back(expression(draft, type, 0));
   if (!values.empty()) draft.emit("return {}", {join(values, ", ")});
 
   const Text results =
       values.empty() ? "" : format(values.size() == 1 ? " -> {}" : " -> ({})", {join(draft.results, ", ")});
-  Text source = format("{}kernel k({}){} {\n  {}\n}\n", {draft.is_fast ? "fast " : "", parameter_list(draft), results,
-                                                         join(draft.scopes[0].lines, "\n  ")});
+  const Text variables = draft.type_variables.empty() ? "" : format("<{}>", {join(draft.type_variables, ", ")});
+  Text source = format(
+      "{}kernel k{}({}){} {\n  {}\n}\n",
+      {draft.is_fast ? "fast " : "", variables, parameter_list(draft), results, join(draft.scopes[0].lines, "\n  ")});
   for (const Text& item : draft.items) source += item + "\n";
   if (source.find("host_scale") != Text::npos) source += "extern fn host_scale(x: f64, k: i32) -> f64\n";
   if (!draft.ranges.empty()) source += "# DATA: " + join(draft.ranges, " ") + "\n";
   return {source, draft.is_quadratic};
+}
+
+Program general_program(std::uint64_t seed, bool wants_storage_types) {
+  Draft draft(seed);
+  if (wants_storage_types) draft.types.assign(2, draft.one_of({"f32", "bool"}));
+  choose_character(draft);
+  do {
+    const Statement loop = choose_loop(draft);
+    const Statement arrays = draft.percent(30) ? array_statement_run : array_statement;
+    (draft.percent(88) ? loop : arrays)(draft);
+  } while (draft.percent(15));
+  return finish(draft);
+}
+
+/// Gives the types that each variable may stand for.
+std::map<Text, std::vector<Type>> choose_type_variables(Draft& draft) {
+  std::map<Text, std::vector<Type>> choices;
+  if (draft.percent(12)) choices[kFloatVariable] = {"f32", "f64", "f16", "bf16"};
+  if (draft.percent(choices.empty() ? 6 : 30)) choices[kIntegerVariable] = {"i32", "i64", "u8", "i16", "u32", "u64"};
+  for (const auto& [variable, types] : choices) {
+    draft.type_variables.push_back(variable);
+    array_of(draft, variable, {{"n"}}, Use::Read);  // A call binds the variable by an array.
+  }
+  return choices;
+}
+
+Program shaped_program(std::uint64_t seed, bool wants_storage_types) {
+  Draft draft(seed);
+  if (wants_storage_types) draft.types.assign(2, draft.one_of({"f32", "bool"}));
+  choose_character(draft);
+  draft.may_fail = draft.percent(18);
+  draft.is_quadratic = draft.is_fast;  // Long sums would not be exact.
+  draft.budget = std::min(draft.budget, 3);
+  draft.statements.insert(draft.statements.end(), 2, shaped_statement);
+  const auto type_variables = choose_type_variables(draft);
+
+  if (draft.percent(12)) choose_loop(draft)(draft);
+  do {
+    (draft.percent(78) ? shaped_statement : shaped_loop)(draft);
+  } while (draft.percent(20));
+  if (draft.percent(6)) counted_loop(draft);
+
+  Program program = finish(draft);
+  program.has_shapes = true;
+  program.may_misfit = draft.may_fail;
+  program.stretching_sizes = draft.stretching_sizes;
+  program.type_variables = type_variables;
+  return program;
+}
+
+}  // namespace
+
+Program generate(std::uint64_t seed) {
+  using differential::Random;
+  const bool has_shapes = Random(seed, "shapes").percent(16);
+  const bool has_storage_types = Random(seed, "storage").percent(has_shapes ? 30 : 9);
+  Program program = has_shapes                               ? shaped_program(seed, has_storage_types)
+                    : Random(seed, "respelling").percent(15) ? respelt_loop(seed)
+                    : Random(seed, "nests").percent(15)      ? generate_nests(seed)
+                    : Random(seed, "family").percent(40)     ? generate_aliasing(seed)
+                                                             : general_program(seed, has_storage_types);
+  if (has_storage_types) program.source = with_storage_types(program.source, Random(seed, "storage types"));
+  return program;
 }
 
 }  // namespace lanewise::generator

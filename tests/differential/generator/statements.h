@@ -142,4 +142,9 @@ void array_statement(Draft& draft);
 /// Stands only outside loops.
 void array_statement_run(Draft& draft);
 
+// shaped_statements.cpp. It stands outside loops too.
+void shaped_statement(Draft& draft);
+/// Stands only outside loops.
+void shaped_loop(Draft& draft);
+
 }  // namespace lanewise::generator

@@ -16,4 +16,11 @@ inline bool is_integer(const Type& type) { return type[0] == 'i' || type[0] == '
 inline int bits_of(const Type& type) { return std::stoi(type.substr(1)); }
 inline Type unsigned_like(const Type& type) { return "u" + type.substr(1); }
 
+/// The type variables of generic kernels, named so that `is_float` and `is_integer` hold for them.
+inline constexpr const char* kFloatVariable = "fT";
+inline constexpr const char* kIntegerVariable = "iT";
+
+inline bool is_variable(const Type& type) { return type == kFloatVariable || type == kIntegerVariable; }
+inline bool may_be_narrow(const Type& type) { return is_integer(type) && (is_variable(type) || bits_of(type) < 32); }
+
 }  // namespace lanewise::generator

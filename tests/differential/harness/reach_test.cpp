@@ -7,6 +7,7 @@
 #include <map>
 
 #include "differential/fuzz/case.h"
+#include "differential/trial.h"
 #include "ir/frame.h"
 #include "vplan/pipeline.h"
 
@@ -42,7 +43,8 @@ std::function<bool(const Compile&)> changes(const char* pass) {
 Kernel kernel_of(const fuzz::Case& test, Settings settings) {
   settings["emulate"] = settings.at("target");  // So that this CPU plays no part.
   settings["verify"] = "false";
-  return check(test.source, make_options(settings)).kernels().at(0);
+  const Kernel kernel = check(test.source, make_options(settings)).kernels().at(0);
+  return instance_of(kernel, test.trials.front());
 }
 
 TEST(Generator, ReachesTheRarerMechanisms) {
