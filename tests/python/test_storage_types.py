@@ -118,8 +118,8 @@ def test_bf16_by_dlpack():
 @pytest.mark.parametrize(
     "text",
     [
-        "h * 1.1 + g", "h / g - 3", "h + tiny", "h + short", "h * single", "h > 0.1", "where(h > g, h, 0.3)", "sqrt(abs(h))",
-        "-h % g", "maximum(h, g)", "h[::-1] * h[0]", "max(h)", "argmin(h)", "h * scalar", "h ** 2",
+        "h * 1.1 + g", "h / g - 3", "h + tiny", "h + short", "h * single", "h > 0.1", "where(h > g, h, 0.3)",
+        "sqrt(abs(h))", "-h % g", "maximum(h, g)", "h[::-1] * h[0]", "max(h)", "argmin(h)", "h * scalar", "h ** 2",
     ],
 )  # fmt: skip
 def test_formulas_round_each_step_as_numpy_does(text):
