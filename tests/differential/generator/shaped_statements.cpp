@@ -89,6 +89,8 @@ void use_named_array(Draft& draft, const Type& type, const Shape& shape) {
 }
 
 void store_by_call(Draft& draft, const Type& type, const Shape& shape) {
+  // The views may be of bits, and a `fn` takes those only in one dimension.
+  if (is_bool(type) && shape.size() > 1) return assign_to_view(draft, type, shape);
   Shape of_source = narrowed(draft, shape);
   if (of_source.empty()) of_source = shape;
   draft.emit("{}({}, {})",
