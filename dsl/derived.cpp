@@ -26,7 +26,7 @@ Expr* make_node(Arena& arena, ExprKind kind, Type type, int rank, Position posit
 class BatchWriter {
  public:
   BatchWriter(const Function& kernel, Arena& arena)
-      : kernel_(kernel), arena_(arena), parameters_(arena), body_(arena), count_(add_scalar("count", Type::I64)) {
+      : kernel_(kernel), arena_(arena), parameters_(arena), body_(arena), count_(add_scalar("call count", Type::I64)) {
     parameters_.push_back({count_});
   }
 

@@ -52,17 +52,26 @@ constexpr Habit kNameHabits[] = {
     {" fminf fmaxf ", "write `fmin` or `fmax`"},
     {" add subtract multiply divide true_divide negative square ", "write the operator: `a + b`, `-a`, `a ** 2`"},
     {" logical_and logical_or logical_xor logical_not ", "write `&`, `|`, `^` or `~`"},
-    {" transpose ", "write `m.T`"},
+    {" transpose swapaxes moveaxis mT ", "`m.T` reverses all the axes; any other order takes a loop, as in `t[i].T`"},
+    {" astype ", "a conversion looks like a call: `f64(x)`"},
+    {" copy ", "`var t = x` makes a copy"},
+    {" diff ediff1d ", "write `x[1:] - x[:-1]`"},
+    {" roll ", "assign two slices: `y[1:] = x[:-1]` and `y[0] = x[-1]`"},
+    {" flip fliplr flipud ", "write `x[::-1]`"},
+    {" count_nonzero ", "write `sum(x != 0)`"},
+    {" norm linalg ", "a vector's length is `sqrt(x @ x)`"},
+    {" reshape ravel flatten ", "an array keeps its rank: reshape it before the call"},
     {" select ifelse ", "write `where(condition, a, b)`"},
     {" ln ", "the natural logarithm is `log`"},
     {" floordiv ", "write `a // b`"},
     {" powi ", "write `x ** y`"},
     {" rsqrt ", "write `1 / sqrt(x)`"},
     {" nearbyint around ", "write `round`"},
-    {" average ", "write `mean`"},
+    {" average ", "write `mean(x)`, or with weights `sum(x * w) / sum(w)`"},
     {" dot ", "write `a @ b`"},
     {" outer ", "write `a[:, None] * b`"},
-    {" size length shape ", "`len(x)` is the first dimension, and a parameter names its own: `m: f32[rows, cols]`"},
+    {" size length shape ndim ",
+     "`len(x)` is the first dimension, and a parameter names its own: `m: f32[rows, cols]`"},
     {" zeros empty zeros_like empty_like ", "`var t: f64[n]` declares a zero-filled array"},
     {" print printf println ", "a kernel cannot print: return the value, or write it to an `out` array"},
     {" PI M_PI Pi ", "write `pi`"},
@@ -104,6 +113,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string_view hint_for_name(std::string_view name) { return find(kNameHabits, name); }
 
+std::string_view hint_for_member(std::string_view name) {
+  const std::string_view hint = hint_for_name(name);
+  return hint.empty() ? "an array has `.T`, `.clip` and reductions such as `.sum()`; the rest are functions: `sqrt(x)`"
+                      : hint;
+}
+
 std::string_view hint_for_tokens(const Token& previous, const Token& current) {
   using enum TokenKind;
   if (current.kind == Name) {
@@ -120,7 +135,6 @@ std::string_view hint_for_tokens(const Token& previous, const Token& current) {
   if (are(Equal, Assign) || are(NotEqual, Assign)) return "write `==` or `!=`";
   if (are(ShiftRight, Greater)) return "`>>` on an unsigned type shifts in zeros";
   if (previous.kind == TypeName && current.kind == Name) return "the type follows the name: `x: f32`";
-  if (current.kind == Dot) return "there are no methods, and no fields but `.T`: write `len(x)`, `sum(x)` or `sqrt(x)`";
   if (current.kind == If && !current.starts_line) return "a choice of values is written `condition ? a : b`";
   return {};
 }

@@ -15,6 +15,8 @@ inline constexpr std::string_view kCommentHint = "`//` divides, and comments sta
 std::string_view hint_for_tokens(const Token& previous, const Token& current);
 /// For a name that means nothing here.
 std::string_view hint_for_name(std::string_view name);
+/// For what follows a dot, but is no method.
+std::string_view hint_for_member(std::string_view name);
 
 /// Finds the known name that is closest to a misspelt one.
 class Spelling {

@@ -15,12 +15,13 @@ inline constexpr std::size_t kMaxTypeVariables = 8;
 /// Brackets and blocks inside one another, as written.
 inline constexpr int kMaxNesting = 128;
 
-/// The depth of the tree with calls and constants expanded: an expression counts 1, a block `kBlockDepth` and a call
-/// `kCallDepth`. All the links of a chain (chain.h) count 1 together. A recursive walk that takes up to 400 bytes of
-/// stack for each unit fits a 512 KB stack.
+/// The depth of the tree with calls and constants expanded: an expression counts 1, a block `kBlockDepth`, a call
+/// `kCallDepth` and a matrix product `kProductDepth`. All the links of a chain (chain.h) count 1 together. A recursive
+/// walk that takes up to 400 bytes of stack for each unit fits a 512 KB stack.
 inline constexpr std::uint32_t kMaxDepth = 1024;
 inline constexpr std::uint32_t kBlockDepth = 4;
 inline constexpr std::uint32_t kCallDepth = 8;
+inline constexpr std::uint32_t kProductDepth = 4;
 
 /// Expressions and statements in all the kernels of a program, with calls and constants expanded.
 inline constexpr std::uint32_t kMaxExpandedSize = 250'000;

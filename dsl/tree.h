@@ -78,6 +78,7 @@ enum class ExprKind : std::uint8_t {
   Transpose,      // (array), with its axes reversed
   Gather,         // (array of rank 1, I64 array): a new array, of the indices' shape
   Filter,         // (array, mask): a new array, in which one axis replaces those `along`, which have the mask's shape
+                  // Like `numpy.compress`, it does not stretch to fill a place of its own rank.
   Length,         // (array): its first dimension
   Reduce,         // `reduction` (array) `along`. Elements that are added or multiplied have the result's type already.
   RunningSum,     // (array of the result's type) `along` one axis, or along all in row-major order, which flattens it

@@ -37,7 +37,7 @@ class CallSizes {
 };
 
 /// What a variant assumes of the sizes that follow from the arguments, so that its loops never ask: which axes of size
-/// 1 stretch, and which sums are short.
+/// 1 stretch, which sizes are equal, and which sums are short.
 struct SizeGuards {
   /// Whether a size lies in a range, while `other` is not 1. Nothing stretches to a size of 1.
   struct Question {

@@ -275,14 +275,16 @@ const Expr* ExpressionChecker::subscript(const Node& node) {
 
 /// Whether the program has given the called name a meaning of its own.
 bool ExpressionChecker::is_hidden(const Node& call) {
+  if (call.is_method) return false;
   return (!call.ignores_locals && scope_.find(call.text) != nullptr) || find_item(call.text) != nullptr;
 }
 
 const Expr* ExpressionChecker::call(const Node& node) {
   if (is_hidden(node)) return call(node, values(node.args));
   if (const ArrayRule* rule = array_rule_for(node)) {
-    return array_function(node, *rule, node.args.empty() ? nullptr : value(*node.args[0]));
+    return array_function(node, *rule, starts_with_value(node) ? value(*node.args[0]) : nullptr);
   }
+  if (has_keyword(node) && !is_builtin(node.text)) return unknown(node);
   const Node& closed = names_value("None") ? node : without_open_bound(node, module_.arena());
   return call_builtin(closed, values(closed.args));
 }
@@ -342,7 +344,7 @@ const Expr* ExpressionChecker::call(const Node& node, std::span<const Expr*> arg
 const Expr* ExpressionChecker::array_argument(const Function& callee, const Parameter& parameter, const Expr* arg) {
   const Symbol& wanted = *parameter.symbol;
   if (arg->rank != 0 && is_untyped(arg->type)) arg = typer_.coerce(arg, value_type(wanted.type));
-  if (is_error(arg)) return arg;
+  if (is_error(arg) || wanted.type == Type::Error) return Typer::error();
   // A call is inlined, so it can read any storage that gives the right values.
   const bool fits = stored_type(*arg) == wanted.type || (!wanted.writable && arg->type == wanted.type);
   if (arg->rank != wanted.rank || !fits) {

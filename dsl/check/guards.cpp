@@ -1,6 +1,7 @@
 #include "dsl/check/guards.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace lanewise::dsl {
 namespace {
@@ -13,13 +14,16 @@ bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Opera
 bool have_same_value(const Expr& a, const Expr& b) {
   if (a.kind != b.kind || a.type != b.type || a.size != b.size || a.size > kLargestCompared) return false;
   switch (a.kind) {
-    case ExprKind::Literal: return a.bits == b.bits;
+    case ExprKind::Literal:
+    case ExprKind::FromEnd: return a.bits == b.bits;
     case ExprKind::Variable: return a.symbol == b.symbol && !a.symbol->writable;
     case ExprKind::Table: return a.table == b.table;
     case ExprKind::Operation:
     case ExprKind::Index:
     case ExprKind::Slice:
     case ExprKind::Omitted:
+    case ExprKind::NewAxis:
+    case ExprKind::Transpose:
       return a.op == b.op &&
              std::ranges::equal(a.args, b.args, [](const Expr* x, const Expr* y) { return have_same_value(*x, *y); });
     default: return false;
@@ -34,6 +38,18 @@ bool chooses_from(const Expr& expr, Op op, const Expr& operand) {
 /// Whether `expr` is the `min` or `max`, as `reduction` says, of `array`.
 bool is_extreme_of(const Expr& expr, Reduction reduction, const Expr& array) {
   return expr.kind == ExprKind::Reduce && expr.reduction == reduction && have_same_value(expr.arg(0), array);
+}
+
+/// Whether broadcasting pairs each result of a reduction with the elements that it came from.
+bool lines_up(const Expr& reduce) {
+  return reduce.along.keeps_axes || reduce.along.axes == all_axes(std::popcount(reduce.along.axes));
+}
+
+/// Whether `a` is the `max` and `b` the `min` of parts of one array that have an element in common.
+bool are_extremes(const Expr& a, const Expr& b) {
+  if (a.kind != ExprKind::Reduce || a.reduction != Reduction::Max) return false;
+  if (!is_extreme_of(b, Reduction::Min, a.arg(0))) return false;
+  return (lines_up(a) && lines_up(b)) || (a.along.axes == b.along.axes && a.rank == b.rank);
 }
 
 /// Whether `part` is what a division or a mask leaves of the unsigned `whole`.
@@ -64,6 +80,17 @@ void Guards::assume(const Expr& condition, bool holds, std::size_t depth) {
       {condition.args[first_is_lesser ? 0 : 1], condition.args[first_is_lesser ? 1 : 0], is_strict ? 1 : 0});
 }
 
+void Guards::suspend_arrays() {
+  const auto is_of_arrays = [](const Order& order) { return order.lesser->rank != 0 || order.greater->rank != 0; };
+  if (std::ranges::none_of(latest(), is_of_arrays)) return;
+  // The others are repeated, after enough that say nothing.
+  static constexpr Expr kNothing{.kind = ExprKind::Current};
+  std::vector<Order> kept(latest().begin(), latest().end());
+  std::erase_if(kept, is_of_arrays);
+  orders_.insert(orders_.end(), kMostConsidered - kept.size(), {&kNothing, &kNothing});
+  orders_.insert(orders_.end(), kept.begin(), kept.end());
+}
+
 std::span<const Guards::Order> Guards::latest() const {
   return std::span(orders_).last(std::min(orders_.size(), kMostConsidered));
 }
@@ -71,10 +98,9 @@ std::span<const Guards::Order> Guards::latest() const {
 bool Guards::is_at_least(const Expr& a, const Expr& b) const {
   if (chooses_from(a, Op::Max, b) || chooses_from(b, Op::Min, a)) return true;
   if (is_operation(b, Op::Min) && chooses_from(a, Op::Max, b.arg(0))) return true;
-  if (is_extreme_of(a, Reduction::Max, b) || is_extreme_of(b, Reduction::Min, a) || is_part_of(b, a)) return true;
-  if (a.kind == ExprKind::Reduce && a.reduction == Reduction::Max && is_extreme_of(b, Reduction::Min, a.arg(0))) {
-    return true;
-  }
+  if (is_extreme_of(a, Reduction::Max, b) && lines_up(a)) return true;
+  if (is_extreme_of(b, Reduction::Min, a) && lines_up(b)) return true;
+  if (are_extremes(a, b) || is_part_of(b, a)) return true;
   return std::ranges::any_of(latest(), [&](const Order& order) {
     return have_same_value(*order.greater, a) && have_same_value(*order.lesser, b);
   });

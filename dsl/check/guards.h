@@ -15,6 +15,8 @@ class Guards {
  public:
   /// Takes `condition` to have the value `holds`, until `forget` is given an earlier `count()`.
   void assume(const Expr& condition, bool holds) { assume(condition, holds, kMostConsidered); }
+  /// Likewise sets aside what is assumed of arrays, which holds only for elements that stay in their places.
+  void suspend_arrays();
   std::size_t count() const { return orders_.size(); }
   void forget(std::size_t count) { orders_.resize(count); }
 

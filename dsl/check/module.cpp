@@ -90,15 +90,14 @@ void Module::resolve(Entry& entry, Position use) {
 }
 
 const Function* Module::instantiate(Entry& entry, std::span<const Type> types, Position use) {
-  for (const Instance* instance = entry.instances; instance != nullptr; instance = instance->older) {
-    if (std::ranges::equal(instance->types, types)) return instance->function;
-  }
+  const std::pair<const Entry*, std::vector<Type>> key(&entry, {types.begin(), types.end()});
+  if (const auto found = instances_.find(key); found != instances_.end()) return found->second;
   const Function* function = nullptr;
   check_item(entry, describe_instance(*syntax_of(entry), types, reporter_.instance), use,
              [&](const syntax::Item& item) {
                types = arena_.copy(types);
                function = check_function(*this, item, types);
-               entry.instances = arena_.make(Instance{types, function, entry.instances});
+               instances_.emplace(key, function);
              });
   return function;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory_resource>
 #include <span>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "dsl/check/typer.h"
 #include "dsl/syntax/syntax.h"
@@ -13,13 +15,6 @@ namespace lanewise::dsl {
 /// The items of one source, each checked when it is first needed, so that their order does not matter.
 class Module {
  public:
-  /// A generic function, checked for some types.
-  struct Instance {
-    std::span<const Type> types;
-    const Function* function;
-    const Instance* older;
-  };
-
   struct Entry {
     enum class State : std::uint8_t { Unchecked, Checking, Checked };
 
@@ -30,7 +25,6 @@ class Module {
     // Once checked, one of these is set unless the item has errors.
     const Function* function = nullptr;
     const Expr* value = nullptr;
-    const Instance* instances = nullptr;
   };
 
   /// Counts towards `kMaxDepth` while it lives, which bounds the checker's own recursion through items.
@@ -95,6 +89,7 @@ class Module {
   Typer typer_;
   bool is_prelude_;
   std::pmr::unordered_map<std::string_view, Entry> entries_;
+  std::map<std::pair<const Entry*, std::vector<Type>>, const Function*> instances_;
   std::uint32_t depth_ = 0;
   std::uint32_t externs_ = 0;
 };

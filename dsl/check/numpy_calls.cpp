@@ -46,7 +46,7 @@ class AlongReader {
       if (takes(each)) keywords += concat(keywords.empty() ? ", and also `" : ", `", each, "=`");
     }
     return refuse(arg, concat(quoted(rule_.name), " takes one array", keywords),
-                  name == "dtype" ? "convert the array instead: `f64(x)`" : "");
+                  name == "dtype" ? "convert the array to that type instead, as in `f32(x)`" : "");
   }
 
   std::optional<std::int64_t> constant(std::string_view name, const Node& value) {
@@ -113,6 +113,13 @@ std::optional<Along> read_along(const ArrayRule& rule, const Node& call, int ran
 int rank_of_result(const ArrayRule& rule, int rank, Along along) {
   if (rule.kind == ExprKind::RunningSum) return along.axes == all_axes(rank) ? 1 : rank;
   return along.keeps_axes ? rank : rank - std::popcount(along.axes);
+}
+
+bool starts_with_value(const Node& call) { return !call.args.empty() && call.args[0]->kind != NodeKind::Keyword; }
+
+bool has_keyword(const Node& call) {
+  return std::ranges::any_of(
+      call.args, [](const Node* arg) { return arg->kind == NodeKind::Keyword || arg->kind == NodeKind::Tuple; });
 }
 
 std::string misplaced_argument(const Node& argument) {

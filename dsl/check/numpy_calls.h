@@ -25,6 +25,9 @@ int rank_of_result(const ArrayRule& rule, int rank, Along along);
 /// The call itself, unless it is a `clip` with `None` for a bound, which becomes a `minimum` or a `maximum`.
 const syntax::Node& without_open_bound(const syntax::Node& call, Arena& arena);
 
+bool starts_with_value(const syntax::Node& call);
+/// Whether some argument is a `Keyword` or a `Tuple`.
+bool has_keyword(const syntax::Node& call);
 /// The error for a `Keyword` or a `Tuple` anywhere else.
 std::string misplaced_argument(const syntax::Node& argument);
 

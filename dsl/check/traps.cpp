@@ -16,6 +16,11 @@ bool picks_elements(const Expr& expr) {
   using enum ExprKind;
   return expr.kind == Index || expr.kind == Transpose || expr.kind == Gather || expr.kind == Filter;
 }
+/// Whether the elements of this operand go to other places in the result.
+bool moves_elements(const Expr& expr, std::size_t operand) {
+  if (expr.arg(operand).rank == 0 || expr.kind == ExprKind::Operation) return false;
+  return expr.kind == ExprKind::Call ? expr.rank == 0 : expr.kind != ExprKind::Gather || operand == 0;
+}
 bool is_checkable(const Expr& expr) { return expr.type <= Type::Void; }
 
 /// `k -= 1` is nearly always under a condition on `k`, which `Guards` cannot follow for a `var`.
@@ -110,6 +115,7 @@ void TrapFinder::walk(const Expr& root) {
     if (index > 0 && (expr.kind == ExprKind::LogicalAnd || expr.kind == ExprKind::LogicalOr)) {
       guards_.assume(expr.arg(0), expr.kind == ExprKind::LogicalAnd);
     }
+    if (moves_elements(expr, index)) guards_.suspend_arrays();
     enter(expr.arg(index));
   }
 }

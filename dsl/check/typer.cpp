@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "dsl/chain.h"
 #include "dsl/check/module.h"
 #include "dsl/check/numpy_calls.h"
 #include "dsl/text.h"
@@ -134,6 +135,17 @@ std::optional<int> Typer::common_rank(Exprs args) {
   if (contains(domain, type)) return true;
   error(position, describe_domain(name, domain, type), hint_for_domain(name, domain, {type, {}}));
   return false;
+}
+
+/// For a hint, which must not suggest a conversion that comes too late for the terms of a sum.
+Operand Typer::operand_of(const Expr& expr) {
+  Facts facts = traps_.inspect(expr);
+  any_node(expr, [&](const Expr& node) {
+    const bool is_sum = node.kind == ExprKind::Reduce && node.reduction == Reduction::Sum;
+    if (facts.quotient == nullptr && is_sum) facts.quotient = traps_.inspect(node.arg(0)).quotient;
+    return facts.quotient != nullptr;
+  });
+  return {expr.type, facts};
 }
 
 [[gnu::noinline]] const Expr* Typer::refuse_domain(const Rule& rule, Type type, Position position, Exprs args) {
@@ -418,16 +430,17 @@ const Expr* Typer::of_whole_array(const ArrayRule& rule, const Expr* array, Alon
   for (const Expr*& arg : args) arg = coerce(arg, type);
   if (!common_rank(args)) return error();
   const int rank = std::min(left, right) == 1 ? std::max(left, right) - 1 : std::max(left, right);
-  return make(ExprKind::MatrixProduct, type, rank, position, args);
+  Expr* product = make(ExprKind::MatrixProduct, type, rank, position, args);
+  measure(*product, 1, 1, kProductDepth);
+  return product;
 }
 
 const Expr* Typer::subscript(const Expr* expr) {
   const bool is_negated =
       expr->type == Type::AnyNumber && static_cast<const Untyped*>(expr)->rule == &unary_rule(TokenKind::Minus);
-  const Expr* literal = is_negated ? expr->args[0] : expr;
-  const bool is_literal = literal->type == Type::AnyNumber && literal->kind == ExprKind::Literal;
+  const bool is_literal = expr->type == Type::AnyNumber && expr->kind == ExprKind::Literal;
   expr = integer(expr);
-  const Bits value = is_literal ? evaluate(*expr).value_or(0) : 0;
+  const Bits value = is_literal || is_negated ? evaluate(*expr).value_or(0) : 0;
   if (static_cast<std::int64_t>(value) >= 0) return expr;
   Expr* from_end = make(ExprKind::FromEnd, Type::I64, 0, expr->position);
   from_end->bits = value;

@@ -84,7 +84,7 @@ class Typer {
   const Expr* give_type(const Untyped& literal, Type type);
   const Expr* refuse_conversion(const Expr& expr, Type type);
   const Expr* count(const Expr* expr);
-  Operand operand_of(const Expr& expr) { return {expr.type, traps_.inspect(expr)}; }
+  Operand operand_of(const Expr& expr);
   const Expr* refuse_domain(const Rule& rule, Type type, Position position, Exprs args);
   void refuse_mixture(const Rule& rule, Position position, const Expr& widest, const Expr& other);
 

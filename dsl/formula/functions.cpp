@@ -134,6 +134,24 @@ Value call_on_whole_array(Builder& build, const ArrayRule& rule, const Value& ar
   return orders_bools && !counts ? build.convert(result, Type::Bool) : result;
 }
 
+void require_function(const Builder& build, std::string_view name) {
+  const bool is_operator = find_rule<NamedOperator>(kNamedOperators, name) != nullptr;
+  if (!is_operator && find_rule(builtin_rules(false), name) == nullptr) refuse_unknown(build, name);
+}
+
+Value bound_for_clip(Builder& build, const Value& bound, const Value& clipped, bool is_upper) {
+  const Type type = clipped.type;
+  if (!bound.is_weak || bound.type != Type::I64 || clipped.is_weak || !is_integer(type)) return bound;
+  const Bits limit = is_upper ? max_of(type) : min_of(type);
+  if (bound.is_constant()) {
+    const bool is_beyond = !bound.integer->fits(type) && bound.integer->is_negative() != is_upper;
+    return is_beyond ? build.literal(type, limit) : bound;
+  }
+  if (type == Type::U64 && is_upper) return bound;
+  return weakened(
+      build.call(is_upper ? "min" : "max", Type::I64, {build.typed(bound), build.literal(Type::I64, limit)}));
+}
+
 Value call_function(Builder& build, std::string_view name, Values args, const Guard& guard) {
   if (const auto* named = find_rule<NamedOperator>(kNamedOperators, name))
     return call_operator(build, *named, args, guard);

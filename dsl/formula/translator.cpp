@@ -78,7 +78,21 @@ Value Translator::with_operands(const Node& node, const Guard& guard) {
   if (is_where(node)) return where(node, guard);
   if (const ArrayRule* rule = array_rule_for(node)) return of_whole_array(node, *rule, guard);
   if (node.text == "matmul") return pooling(node, guard);
-  return with_operands(without_open_bound(node, build_.arena()), guard);
+  build_.move_to(node.position);
+  if (has_keyword(node)) require_function(build_, node.text);
+  return node.text == "clip" ? clip(node, guard) : with_operands(node, guard);
+}
+
+[[gnu::noinline]] Value Translator::clip(const Node& node, const Guard& guard) {
+  const Node& closed = without_open_bound(node, build_.arena());
+  std::vector<Value> args;
+  for (const Node* arg : closed.args) args.push_back(translate(*arg, guard));
+  build_.move_to(node.position);
+  for (std::size_t index = 1; index < args.size(); ++index) {
+    const bool is_upper = index == 2 || closed.text == "minimum";
+    args[index] = bound_for_clip(build_, args[index], args[0], is_upper);
+  }
+  return combine(closed, args, guard);
 }
 
 [[gnu::noinline]] Value Translator::combine(const Node& node, std::span<Value> args, const Guard& guard) {
@@ -202,14 +216,18 @@ Value Translator::subscript(const Node& node, const Guard& guard) {
     build_.move_to(node.position);
     return build_.write(node, Type::Void, parts);
   }
-  const Value index = bound(node, guard);
-  const bool is_guarded_mask = index.type == Type::Bool && guard.has_conditions() && has_division(node);
-  return is_guarded_mask ? bound(node, guard.pooled(build_)) : index;
+  if (!guard.has_conditions() || !has_division(node)) return bound(node, guard);
+  // The trial has no conditions, so it makes no trials of its own.
+  const bool is_mask = bound(node, Guard::keeping_nothing(build_)).type == Type::Bool;
+  return bound(node, is_mask ? guard.pooled(build_) : guard);
 }
 
 Value Translator::bound(const Node& node, const Guard& guard) {
   if (node.kind == NodeKind::Omitted || is_new_axis(node)) return build_.write({}, Type::Void, {});
   const Value value = translate(node, guard);
+  // Wrapping would make it count from the end.
+  if (value.type == Type::U64)
+    return build_.write({.kind = NodeKind::Saturate, .type = Type::I64}, Type::I64, {&value, 1});
   return is_integer(value.type) ? build_.promote(value, Type::I64) : build_.typed(value);
 }
 
@@ -277,7 +295,7 @@ Value Translator::bound(const Node& node, const Guard& guard) {
 
 [[gnu::noinline]] Value Translator::of_whole_array(const Node& node, const ArrayRule& rule, const Guard& guard) {
   build_.move_to(node.position);
-  Value array = node.args.empty() ? Value{} : translate(*node.args[0], guard.pooled(build_));
+  Value array = starts_with_value(node) ? translate(*node.args[0], guard.pooled(build_)) : Value{};
   build_.move_to(node.position);
   if (array.rank == 0) build_.refuse(concat(quoted(node.text), " takes one array"));
   const auto constant_of = [&](const Node& argument) -> std::optional<std::int64_t> {

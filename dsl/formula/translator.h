@@ -27,6 +27,7 @@ class Translator {
   Value binary(TokenKind op, const Value& a, const Value& b, const Guard& guard);
   Value logical(TokenKind op, const Value& a, const Value& b);
   Value conversion(const syntax::Node& node, Values args);
+  Value clip(const syntax::Node& node, const Guard& guard);
   Value pooling(const syntax::Node& node, const Guard& guard);
   Value index(const syntax::Node& node, const Guard& guard);
   Value subscript(const syntax::Node& node, const Guard& guard);

@@ -34,6 +34,15 @@ constexpr int precedence_of(TokenKind kind) {
   }
 }
 
+/// Empty if arrays have no such method.
+std::string_view function_for_method(std::string_view name) {
+  if (name == "min") return "amin";  // Whose second argument is the axis.
+  if (name == "max") return "amax";
+  constexpr std::string_view kSameName[] = {"sum", "prod", "cumsum", "mean",   "var", "std",
+                                            "any", "all",  "argmin", "argmax", "clip"};
+  return std::ranges::count(kSameName, name) != 0 ? name : "";
+}
+
 }  // namespace
 
 /// A node for the current token, which it passes.
@@ -146,10 +155,25 @@ const Node* ExpressionParser::postfix() {
       Node* node = start(NodeKind::Transpose);
       node->position = array->position;
       array = finish(node, arena_.list({array}));
+    } else if (tokens_.continues_with(Dot) && !function_for_method(tokens_.after_current().text).empty()) {
+      array = method(array);
     } else {
       return array;
     }
   }
+}
+
+/// A call of the built-in function, whatever else has its name.
+[[gnu::noinline]] const Node* ExpressionParser::method(const Node* array) {
+  tokens_.advance();
+  Node* call = start(NodeKind::Call);
+  call->text = function_for_method(call->text);
+  call->is_method = true;
+  tokens_.expect(LeftParen, "`(` after a method's name");
+  ArenaList<const Node*> args(arena_);
+  args.push_back(array);
+  for (const Node* arg : bracketed(RightParen)) args.push_back(arg);
+  return finish(call, args.span());
 }
 
 /// `first` is where the text of `array` starts.
@@ -201,7 +225,9 @@ const Node* ExpressionParser::primary() {
       return finish(node, bracketed(RightParen));
     }
     case LeftParen: return parenthesized();
-    case LeftBracket: tokens_.fail_expecting("a value", "a list goes in a table: `const T: f64[3] = [1, 2, 3]`");
+    case LeftBracket:
+      tokens_.fail_expecting("a value",
+                             "a list goes in a table, which has one dimension: `const T: f64[3] = [1, 2, 3]`");
     case Plus: tokens_.fail_expecting("a value", "there is no unary `+`");
     default: tokens_.fail_expecting("a value");
   }
@@ -242,7 +268,10 @@ Type ExpressionParser::named_type() const {
   if (!is_half(type) && tokens_.dialect() == Dialect::Kernel) return true;
   TokenStream ahead = tokens_;
   ahead.advance();
-  return ahead.at(Dot) ? ahead.after_current().text != "T" : ahead.at(LeftParen) && !is_half(type);
+  if (!ahead.at(Dot)) return ahead.at(LeftParen) && !is_half(type);
+  ahead.advance();
+  const std::string_view member = ahead.current().text;
+  return member != "T" && (function_for_method(member).empty() || ahead.after_current().kind != LeftParen);
 }
 
 [[gnu::noinline]] const Node* ExpressionParser::character() {

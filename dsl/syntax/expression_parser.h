@@ -36,6 +36,7 @@ class ExpressionParser {
   bool at_conversion_or_limit() const;
   const Node* after_type_name();
   const Node* index(const Node* array, const char* first);
+  const Node* method(const Node* array);
   const Node* subscript();
   const Node* slice_part();
   Node* start(NodeKind kind);

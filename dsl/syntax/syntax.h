@@ -38,6 +38,7 @@ struct Node {
   Type type = Type::Void;
   bool ignores_locals = false;  // Of a formula's call: an operand called `max` does not hide the function.
   bool like_numpy = false;      // Of a formula's `Index`: as for `Expr`.
+  bool is_method = false;       // Of a call that is written `array.text(...)`.
   std::uint16_t depth = 1;
   Position position;
   std::string_view text;

@@ -88,6 +88,7 @@ void TokenStream::fail_if_bad_token() {
 
 void TokenStream::fail_expecting(std::string_view what, std::string_view hint) {
   fail_if_bad_token();
+  if (at(TokenKind::Dot)) hint = hint_for_member(after_current().text);
   if (const std::string_view habit = hint_for_tokens(previous_, current_); !habit.empty()) hint = habit;
   Position position = current_.position;
   if (at(End) && previous_.position.line != 0) {

@@ -42,8 +42,8 @@ ArrayValue& ArrayPool::reduced(ArrayValue::Kind kind, const dsl::Expr& expr, con
   value.inner = &inner;
   value.view.shape = Shape(std::span(inner.shape()).first(rank));
   value.cost = kCostOfLoop;
-  value.reduces = true;
   inherit(value, inner);
+  ++value.nested_reductions;
   return value;
 }
 
@@ -51,7 +51,8 @@ void ArrayPool::inherit(ArrayValue& value, const ArrayValue& operand) {
   constexpr std::uint32_t kHighestCost = 1 << 16;
   value.cost = std::min(value.cost + operand.cost, kHighestCost);
   value.may_fail |= operand.may_fail;
-  value.reduces |= operand.reduces;
+  value.nested_reductions = std::max(value.nested_reductions, operand.nested_reductions);
+  value.outgrows_operands |= operand.outgrows_operands;
   value.stretches = either(emit_, value.stretches, operand.stretches);
   if (!operand.is_sequential) return;
   value.is_sequential = true;

@@ -36,11 +36,13 @@ struct ArrayValue {
   bool may_fail = false;       // Then every element must be computed, used or not.
   bool is_sequential = false;  // Its elements can only be computed first to last, along `sequence_axis`.
   std::uint8_t sequence_axis = 0;
-  bool reduces = false;               // Each element takes a loop.
-  ValueId stretches = ValueId::none;  // As for `JointShape`.
-  std::uint32_t cost = 0;             // Roughly, instructions for one element.
+  std::uint8_t nested_reductions = 0;  // Those that each element takes, one inside another.
+  bool outgrows_operands = false;      // Like an outer product, it may have more elements than any array.
+  ValueId stretches = ValueId::none;   // As for `JointShape`.
+  std::uint32_t cost = 0;              // Roughly, instructions for one element.
 
   const Shape& shape() const { return view.shape; }
+  bool reduces() const { return nested_reductions != 0; }
 };
 
 /// Owns the array values of one kernel.

@@ -75,7 +75,7 @@ std::optional<std::int64_t> Memory::bytes_on_stack(dsl::Type type, const Shape& 
   return stack_bytes_ + bytes <= kStackBudget ? std::optional(bytes) : std::nullopt;
 }
 
-ValueId Memory::allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site) {
+ValueId Memory::checked_element_count(const Shape& extents, const dsl::FailureSite& site) {
   // The count saturates just past the limit, so that a later extent of 0 still empties it.
   const ValueId too_many = emit_.i64(ir::kMaxExtent + 1);
   ValueId count = extents[0];
@@ -86,7 +86,11 @@ ValueId Memory::allocate_on_heap(dsl::Type type, const Shape& extents, bool zero
     largest = emit_.binary(Op::UMax, largest, extent);
   }
   emit_.require(emit_.binary(Op::ULt, emit_.binary(Op::UMax, count, largest), too_many), site);
+  return count;
+}
 
+ValueId Memory::allocate_on_heap(dsl::Type type, const Shape& extents, bool zeroed, const dsl::FailureSite& site) {
+  const ValueId count = checked_element_count(extents, site);
   const Values args{emit_.argument(ir::kI64, ir::frame::kContext), emit_.binary(Op::Mul, count, dsl::size_of(type)),
                     emit_.i64(zeroed ? 1 : 0)};
   const ValueId base = emit_.call_slot(helper::kAllocate, ir::kI64, args);
@@ -137,23 +141,19 @@ void Memory::release(std::size_t mark) {
   held_.resize(mark);
 }
 
+bool Memory::is_plain(ValueId size) const {
+  return emit_.known(size) || (emit_[size].op == Op::Argument && (emit_[size].flags & ir::kExtent) != 0);
+}
+
 void Memory::learn_equal(ValueId a, ValueId b) {
   a = plainest(a);
   b = plainest(b);
-  const auto is_plain = [&](ValueId size) {
-    return emit_.known(size) || (emit_[size].op == Op::Argument && (emit_[size].flags & ir::kExtent) != 0);
-  };
-  if (a == b || !emit_.reachable() || !is_plain(a) || !is_plain(b)) return;
   if (emit_.known(b) || (!emit_.known(a) && emit_[b].imm < emit_[a].imm)) std::swap(a, b);
-  if (!emit_.known(b)) equalities_[b] = {a, emit_.current()};
+  if (a != b && !emit_.known(b)) plainer_[b] = a;
 }
 
 ValueId Memory::plainest(ValueId size) const {
-  while (emit_.reachable()) {
-    const auto found = equalities_.find(size);
-    if (found == equalities_.end() || !emit_.dominates(found->second.from, emit_.current())) break;
-    size = found->second.plainer;
-  }
+  for (auto found = plainer_.find(size); found != plainer_.end(); found = plainer_.find(size)) size = found->second;
   return size;
 }
 

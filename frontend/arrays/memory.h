@@ -56,7 +56,10 @@ class Memory {
   /// Releases them as their scope ends.
   void release(std::size_t mark);
 
-  /// Notes that two sizes are equal from here on. Arrays whose plain sizes are equal then have the same strides.
+  /// Whether it is a constant, or an extent of a parameter.
+  bool is_plain(ValueId size) const;
+  /// Notes that two plain sizes are equal throughout the kernel. Arrays whose plain sizes are equal then have the same
+  /// strides.
   void learn_equal(ValueId a, ValueId b);
   /// The one that stands for all the plain sizes that are known to equal `size`: a constant, or the first in the frame.
   ValueId plainest(ValueId size) const;
@@ -66,16 +69,13 @@ class Memory {
   /// Element `index` of a dense buffer, counted as they lie in memory.
   Address flat_address(ArrayId array, ValueId index);
   ValueId element_count(const Shape& shape);
+  /// Fails if no array can have so many.
+  ValueId checked_element_count(const Shape& extents, const dsl::FailureSite& site);
 
   ValueId load(const Address& address);
   void store(const Address& address, ValueId value);
 
  private:
-  struct Equality {
-    ValueId plainer;
-    ir::BlockId from;  // It holds in the blocks that this dominates.
-  };
-
   Shape plainest(const Shape& sizes) const;
   ValueId bytes_for_bits(ValueId bits);
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
@@ -88,7 +88,7 @@ class Memory {
   Emitter& emit_;
   ir::Table<ArrayId, Buffer> buffers_;
   std::unordered_map<const dsl::Table*, ArrayId> tables_;
-  std::unordered_map<ValueId, Equality> equalities_;
+  std::unordered_map<ValueId, ValueId> plainer_;
   Values held_;
   std::int64_t stack_bytes_ = 0;
 };

@@ -32,10 +32,18 @@ void Sizes::require(ValueId condition, ValueId a, ValueId b, const Mismatch& mis
 }
 
 ValueId Sizes::require_equal(ValueId a, ValueId b, const Mismatch& mismatch) {
-  if (are_equal(a, b)) return emit_.known(b) ? b : memory_.plainest(a);
-  require(emit_.binary(Op::Eq, a, b), a, b, mismatch);
-  memory_.learn_equal(a, b);
+  if (!are_equal(a, b) && !can_take_as_equal(a, b)) require(emit_.binary(Op::Eq, a, b), a, b, mismatch);
   return emit_.known(b) ? b : memory_.plainest(a);
+}
+
+/// A check in the code would not do: the extents in a subscript must be true even where a load is moved above it.
+bool Sizes::can_take_as_equal(ValueId a, ValueId b) {
+  a = memory_.plainest(a);
+  b = memory_.plainest(b);
+  if (!memory_.is_plain(a) || !memory_.is_plain(b)) return false;
+  if (!ask(emit_.binary(Op::Sub, a, b), 0, 0, ValueId::none, true).value_or(false)) return false;
+  memory_.learn_equal(a, b);
+  return true;
 }
 
 std::optional<bool> Sizes::ask(ValueId size, std::int64_t least, std::int64_t most, ValueId other, bool usual) {
@@ -60,6 +68,11 @@ ValueId Sizes::is_at_most(ValueId size, std::int64_t most) {
   return answer ? emit_.boolean(*answer) : emit_.binary(Op::ULe, size, most);
 }
 
+ValueId Sizes::is_zero(ValueId size) {
+  const std::optional<bool> answer = ask(size, 0, 0, ValueId::none, false);
+  return answer ? emit_.boolean(*answer) : emit_.binary(Op::Eq, size, 0);
+}
+
 Sizes::Stretch Sizes::stretches(ValueId size, ValueId other) {
   const std::optional<bool> answer = ask(size, 1, 1, other, false);
   if (!answer) return Stretch::Perhaps;
@@ -70,7 +83,7 @@ Sizes::Stretch Sizes::stretches(ValueId size, ValueId other) {
 ValueId Sizes::meet(ValueId a, ValueId b, bool may_stretch_a, JointShape& joint, const Mismatch& mismatch) {
   if (is_one(b)) return a;
   if (may_stretch_a && is_one(a)) return b;
-  if (are_equal(a, b)) return require_equal(a, b, mismatch);
+  if (are_equal(a, b) || can_take_as_equal(a, b)) return require_equal(a, b, mismatch);
   const Stretch of_b = stretches(b, a);
   if (of_b == Stretch::Yes) return a;
   const Stretch of_a = may_stretch_a ? stretches(a, b) : Stretch::No;

@@ -34,6 +34,8 @@ class Sizes {
 
   /// A constant, if the variant can be chosen by it. It usually holds.
   ValueId is_at_most(ValueId size, std::int64_t most);
+  /// Likewise, but it usually does not hold.
+  ValueId is_zero(ValueId size);
 
   /// Fails unless the two are equal, and gives the one of which more is known.
   ValueId require_equal(ValueId a, ValueId b, const Mismatch& mismatch);
@@ -46,6 +48,7 @@ class Sizes {
   enum class Stretch : std::uint8_t { No, Yes, Perhaps };
 
   bool are_equal(ValueId a, ValueId b) const;
+  bool can_take_as_equal(ValueId a, ValueId b);
   /// Nothing if only the code can tell.
   std::optional<bool> ask(ValueId size, std::int64_t least, std::int64_t most, ValueId other, bool usual);
   Stretch stretches(ValueId size, ValueId other);

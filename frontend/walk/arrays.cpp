@@ -36,13 +36,20 @@ using Operands = ir::SmallVector<const ArrayValue*, 3>;
 
 [[gnu::noinline]] const ArrayValue& mapped(Context& context, const Expr& expr, Operands& operands) {
   JointShape joint;
-  for (const ArrayValue* operand : operands) {
+  const auto take_in = [&](const ArrayValue* operand) {
     const Shape so_far = joint.sizes;
     context.sizes.broadcast(joint, operand->shape(),
                             {expr.position, dsl::mismatch::kOperands, so_far, operand->shape()});
-  }
+  };
+  std::ranges::for_each(operands, take_in);
+  // Two sizes that met as equals may both be 1, and stretch to a third.
+  const auto is_array = [](const ArrayValue* operand) { return operand->kind != Kind::Broadcast; };
+  if (std::ranges::count_if(operands, is_array) > 2) std::ranges::for_each(operands, take_in);
+
   const ArrayValue* sequential = nullptr;
+  bool stretches_all = true;
   for (const ArrayValue*& operand : operands) {
+    stretches_all &= is_stretched(context, *operand, joint);
     operand = &broadcast_to(context, *operand, joint);
     if (!operand->is_sequential) continue;
     if (sequential == nullptr) sequential = operand;
@@ -54,6 +61,7 @@ using Operands = ir::SmallVector<const ArrayValue*, 3>;
   value.operands = operands;
   value.view.shape = joint.sizes;
   value.stretches = joint.stretches;
+  value.outgrows_operands = stretches_all || joint.stretches != ValueId::none;
   value.cost = own_cost(expr);
   value.may_fail = expr.kind == ExprKind::Call ? !context.facts.always_returns(*expr.callee) : may_divide_by_zero(expr);
   for (const ArrayValue* operand : operands) context.arrays.inherit(value, *operand);

@@ -70,7 +70,7 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
 }  // namespace
 
 [[gnu::noinline]] const ArrayValue& lower_along_axes(Context& context, const Expr& reduce) {
-  const ArrayValue& given = lower_array(context, reduce.arg(0));
+  const ArrayValue& given = ready_for_reducing(context, reduce, lower_array(context, reduce.arg(0)));
   const ArrayValue& operand = given.is_sequential ? stored(context, given) : given;
   const Shape& shape = operand.shape();
   const dsl::Along along = reduce.along;
@@ -99,7 +99,7 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
   const ArrayValue* terms = &lower_array(context, running_sum.arg(0));
   if (terms->is_sequential && (flattens || terms->sequence_axis != axis)) terms = &stored(context, *terms);
   if (running_sum.along.skips_nan) terms = &with_nan_as(context, *terms, 0);
-  if (flattens) return flat_running_sum(context, running_sum, *terms);
+  if (flattens) return flat_running_sum(context, running_sum, ready_for_reducing(context, running_sum, *terms));
 
   ArrayValue& value = context.arrays.add(Kind::RunningSum, running_sum.type);
   value.expr = &running_sum;
@@ -136,6 +136,7 @@ ValueId multiply(Emitter& emit, std::span<const ValueId> factors) {
   ArrayValue& products = context.arrays.derived(product.type, multiply, {&rows, &columns});
   products.view.shape = shape;
   products.stretches = joint.stretches;
+  products.outgrows_operands |= left.is_matrix() && right.is_matrix();
   return products;
 }
 

@@ -12,6 +12,10 @@ const ArrayValue& broadcast_to(Context& context, const ArrayValue& value, const 
 const ArrayValue& ready_for_reuse(Context& context, const ArrayValue& value);
 /// The value itself, unless it must be stored before only some of its elements are used, in any order.
 const ArrayValue& ready_for_picking(Context& context, const ArrayValue& value);
+/// The value itself, unless it is worth storing before `reduce`, which has an `along`, takes it in.
+const ArrayValue& ready_for_reducing(Context& context, const Expr& reduce, const ArrayValue& value);
+
+bool is_stretched(const Context& context, const ArrayValue& value, const JointShape& joint);
 
 /// Writes a pass over arrays, which gives a scalar. If there is a condition under which an axis `stretches`, it is
 /// written a second time, for that rare case.

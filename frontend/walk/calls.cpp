@@ -94,6 +94,9 @@ void lower_body(Context& context) {
   for (dsl::Type type : activation.function.results) {
     activation.results.push_back(context.emit.poison(type_in_registers(type)));
   }
+  // This walk would otherwise start from the bottom of an expression, and so take its stack twice.
+  constexpr std::uint32_t kShallow = 64;
+  if (activation.function.depth > kShallow) context.facts.array_usage(activation.function);
   lower_block(context, activation.function.body);
   if (!activation.exit.is_used()) return;
   activation.exit.arrive(activation.results);

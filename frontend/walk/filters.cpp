@@ -78,10 +78,10 @@ void copy_kept(Context& context, const ArrayValue& array, const ArrayValue& mask
   shape.append(std::span(array.shape()).subspan(first + mask.shape().size()));
 
   Memory& memory = context.memory;
-  const bool is_direct = place != nullptr && place->shape().size() == shape.size() &&
-                         !reads_storage(memory, array, place->view.array) &&
-                         !reads_storage(memory, mask, place->view.array);
-  for (std::size_t axis = 0; is_direct && axis < shape.size(); ++axis) {
+  const bool must_fit = place != nullptr && place->shape().size() == shape.size();
+  const bool is_direct =
+      must_fit && !reads_storage(memory, array, place->view.array) && !reads_storage(memory, mask, place->view.array);
+  for (std::size_t axis = 0; must_fit && axis < shape.size(); ++axis) {
     context.sizes.require_equal(place->shape()[axis], shape[axis],
                                 {filter.position, dsl::mismatch::kAssignment, place->shape(), shape});
   }

@@ -293,7 +293,12 @@ std::size_t leading_neighbours(const Expr& expr, std::size_t rank) {
 ValueId sum_along_axes(Context& context, const Expr& expr, const ArrayValue& part) {
   const ArrayValue* terms = &part;
   if (const std::size_t rank = leading_neighbours(expr, part.shape().size()); rank < part.shape().size()) {
-    terms = &context.arrays.reduced(ArrayValue::Kind::Summed, expr, part, rank);
+    ArrayValue& sums = context.arrays.reduced(ArrayValue::Kind::Summed, expr, part, rank);
+    // However many sums of nothing there are, they must take no time.
+    ValueId& rows = sums.view.shape[0];
+    rows = context.emit.select(context.sizes.is_zero(context.memory.element_count(part.shape())), context.emit.i64(0),
+                               rows);
+    terms = &sums;
   }
   terms = &with_axes_merged(context, *terms, 0);
   const std::int64_t longest = expr.type == dsl::Type::F32 ? kLongestPlainF32 : kLongestPlainF64;

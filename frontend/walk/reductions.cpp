@@ -206,6 +206,7 @@ ValueId lower_reduction(Context& context, const Expr& expr) {
   const std::size_t held = context.memory.held();
   const bool is_product = expr.kind == dsl::ExprKind::MatrixProduct;
   const ArrayValue* value = is_product ? &lower_products(context, expr) : &lower_array(context, expr.arg(0));
+  if (expr.kind == dsl::ExprKind::Reduce) value = &ready_for_reducing(context, expr, *value);
   if (value->is_sequential && value->shape().size() > 1) value = &stored(context, *value);
   for (ValueId size : value->shape()) require_elements(context.emit, expr, size);
   const ValueId result = for_both_cases(context, value->stretches, [&] {

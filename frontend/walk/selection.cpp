@@ -77,7 +77,7 @@ ArrayValue& Selection::apply(Context& context, const ArrayValue& value) const {
 const ArrayValue& with_axes_merged(Context& context, const ArrayValue& value, std::size_t first) {
   const auto merged = [&](const View& view) { return with_axes_merged(context.emit, context.memory, view, first); };
   const auto can_merge = [&](const ArrayValue* part) { return part->kind != Kind::Stored || merged(part->view); };
-  if (first + 1 >= value.shape().size() || value.reduces || value.is_sequential || context.is_stretching ||
+  if (first + 1 >= value.shape().size() || value.reduces() || value.is_sequential || context.is_stretching ||
       !std::ranges::all_of(parts_of(value), can_merge)) {
     return value;
   }

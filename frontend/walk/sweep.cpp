@@ -34,7 +34,7 @@ Sweep::Sweep(Context& context, const ArrayValue& value, std::initializer_list<Ac
 }
 
 bool Sweep::can_flatten(const Context& context, const ArrayValue& value, const AxisOrder& order) {
-  if (context.is_stretching || value.reduces || value.is_sequential) return false;
+  if (context.is_stretching || value.reduces() || value.is_sequential) return false;
   return std::ranges::all_of(parts_of(value), [&](const ArrayValue* part) {
     return part->kind != Kind::Stored || is_flat(context.memory, part->view, order);
   });

@@ -10,7 +10,7 @@ from . import _core
 from ._dtypes import BF16, BIT, DTYPES, type_number_of
 from ._errors import ArgumentError
 from ._lists import from_list
-from ._storage import bits_of_bfloat16, is_bfloat16, round_to_bfloat16
+from ._storage import as_bits, bits_of_bfloat16, is_bfloat16, round_to_bfloat16
 
 
 def as_array(value: Any, name: str) -> NDArray[Any]:
@@ -48,7 +48,7 @@ def type_number_for(array: NDArray[Any], name: str) -> int:
 def _as_bfloat16_bits(value: Any, name: str, is_written: bool) -> NDArray[Any]:
     array = _convert(value, name, np.dtype("f8"), is_written)
     if not is_list(value):
-        return array.view("u2") if is_bfloat16(array.dtype) else array
+        return as_bits(array) if is_bfloat16(array.dtype) else array
     rounded = round_to_bfloat16(array)
     if not np.array_equal(np.isinf(rounded), np.isinf(array)):
         raise ArgumentError(f"argument '{name}' holds a value that bfloat16 cannot")

@@ -6,6 +6,7 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
+from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from ._dtypes import BF16, DTYPES, TYPE_NUMBERS, type_number_of
 from ._errors import ArgumentError, CompileWarning, Error
 from ._labels import require_same_labels
 from ._options import Option, Options, build_options
-from ._storage import bfloat16, is_bfloat16, unpack_half
+from ._storage import as_bits, bfloat16, is_bfloat16, unpack_half
 
+_NAMESPACE_FUNCTIONS = frozenset(("locals", "globals", "vars"))
 _F64 = TYPE_NUMBERS[np.dtype("float64")]
 _WEAK_SCALAR = -1  # LW_WEAK_SCALAR
 
@@ -72,7 +74,7 @@ def evaluate(expression: str, options: Mapping[str, Option] | None = None, /, **
             )
             arguments.append(value if value.ndim else _number_in(value))
     if len(foreign) > 1:
-        require_same_labels(foreign)
+        require_same_labels(expression, foreign)
 
     try:
         formula = _compile(expression, tuple(described), tuple(options.items()) if options else ())
@@ -110,21 +112,27 @@ def _compile(expression: str, operands: tuple[Operand, ...], options: Options) -
 
 
 def _number_in(scalar: NDArray[Any]) -> Any:
-    return unpack_half(int(scalar.view("u2")), True) if is_bfloat16(scalar.dtype) else scalar.item()
+    return unpack_half(int(as_bits(scalar)), True) if is_bfloat16(scalar.dtype) else scalar.item()
 
 
 def _is_callers_namespace(operands: dict[str, Any], used: dict[str, str]) -> bool:
     """In `evaluate(text, **locals())`, a variable that happens to be called `out` must not be overwritten."""
-    if len(operands) == len(used) + 1:
-        return False
-    caller = sys._getframe(2)
-    return any("out" in names and names.keys() <= operands.keys() for names in (caller.f_locals, caller.f_globals))
+    unused = operands.keys() - used.keys() - {"out"}
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None:
+        if not _NAMESPACE_FUNCTIONS.isdisjoint(frame.f_code.co_names):
+            for names in (frame.f_locals, frame.f_globals):
+                are_its_own = unused <= names.keys() if unused else names.keys() <= operands.keys()
+                if are_its_own and names.get("out") is operands["out"]:
+                    return True
+        frame = frame.f_back if unused else None  # A wrapper may have passed them on.
+    return False
 
 
 def _write_to(out: Any, formula: _Formula, arguments: list[Any]) -> Any:
     target = as_written(out, "out")
     is_alike = target.ndim == formula.rank != 0 and type_number_of(target.dtype) == formula.type_number
-    if is_alike and target.flags.aligned and target.dtype.isnative:
+    if is_alike and target.flags.aligned and target.flags.writeable and target.dtype.isnative:
         formula.kernel(*arguments, target)
         return out
     result = formula.compute(arguments)

@@ -18,7 +18,7 @@ from ._errors import ArgumentError, CompileWarning, Error
 from ._explanation import Explanation, Loop
 from ._generics import named_type
 from ._options import Option, Options, build_options
-from ._ufunc import make_ufunc
+from ._ufunc import make_ufunc, require_suitable
 
 Bindings = tuple[tuple[str, Any], ...]
 
@@ -68,13 +68,20 @@ class Kernel(_core.Kernel):
     __module__ = "lanewise"
 
     def __init__(
-        self, compiled: _core.Kernel, recipe: _Recipe, bindings: Bindings = (), cancel: _core.Cancel | None = None
+        self,
+        compiled: _core.Kernel,
+        recipe: _Recipe,
+        bindings: Bindings = (),
+        cancel: _core.Cancel | None = None,
+        general: _core.Kernel | None = None,
     ) -> None:
+        """`general` is the kernel with the types among its `bindings`, but not the values."""
         super().__init__(compiled, cancel)
         self.__name__ = self.name
         self._recipe = recipe
         self._bindings = bindings
         self._cancel = cancel
+        self._general = compiled if general is None else general
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -89,10 +96,12 @@ class Kernel(_core.Kernel):
     @functools.cached_property
     def ufunc(self) -> np.ufunc:
         """The kernel as a `numpy.ufunc`: element-wise if it has only scalars, and otherwise generalised."""
-        return make_ufunc(self, self.__reduce__())
+        return make_ufunc(_core.Kernel(self._general, self._cancel), self.__reduce__())
 
     # A property would also be found on the class, whose signature is another.
     def __getattr__(self, name: str) -> inspect.Signature:
+        if name == "ufunc":  # Python comes here if the property raises, and drops its error.
+            require_suitable(self)
         if name != "__signature__":
             raise AttributeError(f"'Kernel' object has no attribute '{name}'")
         return _signature_of(self.parameters)
@@ -120,11 +129,12 @@ class Kernel(_core.Kernel):
         types = [named_type(values.pop(name), name) for name in variables]
         type_names = zip(variables, (TYPE_NAMES[number] for number in types), strict=True)
         bindings = (*self._bindings, *type_names, *values.items())
-        return Kernel(self._instantiate(types)._specialize(values), self._recipe, bindings, self._cancel)
+        special = self._instantiate(types)._specialize(values)
+        return Kernel(special, self._recipe, bindings, self._cancel, self._general._instantiate(types))
 
     def cancellable(self, cancel: _core.Cancel) -> Kernel:
         """The same kernel, whose calls fail once `cancel.request()` is called from any thread."""
-        return Kernel(self, self._recipe, self._bindings, cancel)
+        return Kernel(self, self._recipe, self._bindings, cancel, self._general)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore_kernel, (self._recipe, self.name, self._bindings)

@@ -30,6 +30,11 @@ def bfloat16_like(arguments: Iterable[Any]) -> np.dtype[Any]:
     return np.dtype("u2") if passes_bits else bfloat16()
 
 
+def as_bits(array: NDArray[Any]) -> NDArray[np.uint16]:
+    """A view of an array of bfloat16, in its byte order."""
+    return array.view("u2" if array.dtype.isnative else np.dtype("u2").newbyteorder())
+
+
 def round_to_bfloat16(values: NDArray[np.float64]) -> NDArray[np.float32]:
     with np.errstate(all="ignore"):
         unit = np.maximum(np.frexp(values)[1], -125) - 8

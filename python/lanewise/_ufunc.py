@@ -22,11 +22,16 @@ _LOOP_TYPES = [
 ]
 _MOST_VARIABLES = 2
 _MOST_OPERANDS = 32
+_HIGHEST_RANK = 7  # The loop over the outer elements takes one more.
+
+
+class NoUfuncError(Error, AttributeError):
+    """So `hasattr(kernel, "ufunc")` works."""
 
 
 def make_ufunc(kernel: _core.Kernel, recipe: tuple[Any, ...]) -> np.ufunc:
     """`recipe` is the kernel's `__reduce__`."""
-    _require_suitable(kernel)
+    require_suitable(kernel)
     parameters = kernel._parameters()
     scalars = {name for name, _, dimensions, _ in parameters if not dimensions}
     names_in_sizes = {name for _, _, dimensions, _ in parameters for name in re.findall(r"\w+", " ".join(dimensions))}
@@ -35,7 +40,7 @@ def make_ufunc(kernel: _core.Kernel, recipe: tuple[Any, ...]) -> np.ufunc:
     return _core.make_ufunc(kernel, _instances_of(kernel), _core_signature(kernel), infers_sizes, recipe)
 
 
-def _require_suitable(kernel: _core.Kernel) -> None:
+def require_suitable(kernel: _core.Kernel) -> None:
     parameters = kernel._parameters()
     modes = [mode for _, _, _, mode in parameters]
     input_types = {type_number for _, type_number, _, mode in parameters if mode == _IN}
@@ -47,13 +52,16 @@ def _require_suitable(kernel: _core.Kernel) -> None:
         "it needs a result or an `out` array": _OUT not in modes and not kernel._result_types(),
         "NumPy has no dtype for `bf16` or `bit`": BF16 in types or BIT in types,
         f"a ufunc has at most {_MOST_OPERANDS} inputs and outputs": len(types) > _MOST_OPERANDS,
+        f"its arrays can have at most {_HIGHEST_RANK} dimensions": any(
+            len(dimensions) > _HIGHEST_RANK for _, _, dimensions, _ in parameters
+        ),
         f"the inputs must give all its types, and at most {_MOST_VARIABLES}; choose them with specialize()": (
             len(variables) > min(_MOST_VARIABLES, sum(each >= len(TYPE_NAMES) for each in input_types))
         ),
     }
     for problem, applies in problems.items():
         if applies:
-            raise Error(f"{kernel.signature} cannot be a ufunc: {problem}")
+            raise NoUfuncError(f"{kernel.signature} cannot be a ufunc: {problem}")
 
 
 def _instances_of(kernel: _core.Kernel) -> list[_core.Kernel]:

@@ -1,6 +1,5 @@
-// NumPy calls a ufunc's loop for a run of elements, mostly without the GIL. Each run is one call of a batch of the
-// kernel
-// (`lw_kernel_batch`), so the loop over the run is compiled, and may give the lanes.
+// NumPy calls a ufunc's loop for a run of elements, without the GIL unless they are few. Each run is one call of a
+// batch of the kernel (`lw_kernel_batch`), so the loop over the run is compiled, and may give the lanes.
 #include "ufunc.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
@@ -127,9 +126,17 @@ class Loop {
   }
 
   void call(const Kernel& batch, std::span<const lw_value> values) const {
-    if (cancel_ != nullptr) return batch.call(values, {}, &cancel_->token());
-    const InterruptScope interrupts(nullptr);
-    interrupts.run([&] { batch.call(values, {}, interrupts.token()); });
+    if (cancel_ == nullptr && PyGILState_Check() == 0) {
+      const InterruptScope interrupts(nullptr);
+      return interrupts.run([&] { batch.call(values, {}, interrupts.token()); });
+    }
+    // However few the elements are, each may take long, or call back into Python from another thread.
+    const Locked locked;
+    const InterruptScope interrupts(cancel_);
+    interrupts.run([&] {
+      const Unlocked unlocked;
+      batch.call(values, {}, interrupts.token());
+    });
   }
 
   Kernel kernel_;
@@ -137,20 +144,22 @@ class Loop {
   std::atomic<const Batch*> newest_ = nullptr;
 };
 
-/// All that the ufunc refers to.
+/// All that the ufunc refers to, apart from its recipe, which the garbage collector must see.
 struct Owned {
   Callable kernel;
-  nb::object recipe;
+  std::string name;
   std::deque<Loop> loops;
   std::vector<PyUFuncGenericFunction> functions;
   std::vector<void*> data;
   std::vector<char> types;
 };
 
-/// Null if the ufunc is not ours.
+/// Null if the ufunc is not ours, whose `obj` holds a capsule and the recipe.
 Owned* owned_by(const PyUFuncObject* ufunc) {
-  if (!PyCapsule_IsValid(ufunc->obj, kCapsuleName)) return nullptr;
-  return static_cast<Owned*>(PyCapsule_GetPointer(ufunc->obj, kCapsuleName));
+  if (ufunc->obj == nullptr || !PyTuple_CheckExact(ufunc->obj) || PyTuple_GET_SIZE(ufunc->obj) != 2) return nullptr;
+  PyObject* capsule = PyTuple_GET_ITEM(ufunc->obj, 0);
+  if (!PyCapsule_IsValid(capsule, kCapsuleName)) return nullptr;
+  return static_cast<Owned*>(PyCapsule_GetPointer(capsule, kCapsuleName));
 }
 
 // NumPy looks for an exception only after the last run.
@@ -194,9 +203,11 @@ void import_ufuncs() {
 }  // namespace
 
 nb::object make_ufunc(const Callable& kernel, const std::vector<Callable>& instances, const std::string& core_signature,
-                      bool infers_sizes, nb::object recipe) {
+                      bool infers_sizes, nb::handle recipe) {
   import_ufuncs();
-  auto* owned = new Owned{kernel, std::move(recipe)};
+  const lw_signature& signature = kernel.kernel().signature();
+  // NumPy and pandas would take a ufunc called `add` for their own.
+  auto* owned = new Owned{kernel, std::string("lanewise.") + signature.name};
   nb::capsule capsule(owned, kCapsuleName, [](void* pointer) noexcept { delete static_cast<Owned*>(pointer); });
   for (const Callable& instance : instances) {
     Loop& loop = owned->loops.emplace_back(instance.kernel(), kernel.cancel());
@@ -209,15 +220,15 @@ nb::object make_ufunc(const Callable& kernel, const std::vector<Callable>& insta
   const Loop& first = owned->loops.front();
   const auto inputs = static_cast<int>(first.input_count);
   const auto outputs = static_cast<int>(first.operands.size()) - inputs;
-  const lw_signature& signature = kernel.kernel().signature();
   nb::object result = checked([&] {
     return PyUFunc_FromFuncAndDataAndSignature(owned->functions.data(), owned->data.data(), owned->types.data(),
                                                static_cast<int>(instances.size()), inputs, outputs, PyUFunc_None,
-                                               signature.name, signature.text, 0,
+                                               owned->name.c_str(), signature.text, 0,
                                                core_signature.empty() ? nullptr : core_signature.c_str());
   });
   auto* ufunc = reinterpret_cast<PyUFuncObject*>(result.ptr());
-  ufunc->obj = capsule.release().ptr();
+  ufunc->obj = nb::make_tuple(capsule, recipe).release().ptr();
+  if (PyObject_GC_IsTracked(result.ptr()) == 0) PyObject_GC_Track(ufunc);
   for (Loop& loop : owned->loops) loop.ufunc = ufunc;
   if (core_signature.empty()) return result;
 
@@ -233,8 +244,8 @@ nb::object make_ufunc(const Callable& kernel, const std::vector<Callable>& insta
 nb::object recipe_of_ufunc(nb::handle ufunc) {
   import_ufuncs();
   const bool is_ufunc = PyObject_TypeCheck(ufunc.ptr(), &PyUFunc_Type) != 0;
-  const Owned* owned = is_ufunc ? owned_by(reinterpret_cast<PyUFuncObject*>(ufunc.ptr())) : nullptr;
-  return owned != nullptr ? owned->recipe : nb::none();
+  const auto* object = reinterpret_cast<PyUFuncObject*>(ufunc.ptr());
+  return is_ufunc && owned_by(object) != nullptr ? nb::borrow(PyTuple_GET_ITEM(object->obj, 1)) : nb::none();
 }
 
 }  // namespace lanewise::python

@@ -11,7 +11,7 @@ namespace lanewise::python {
 /// inputs are the other parameters, and its outputs the results and then the `out` arrays. `core_signature` is empty
 /// if it is element-wise. `infers_sizes` says that the inputs' shapes alone give those of the outputs.
 nb::object make_ufunc(const Callable& kernel, const std::vector<Callable>& instances, const std::string& core_signature,
-                      bool infers_sizes, nb::object recipe);
+                      bool infers_sizes, nb::handle recipe);
 
 /// What `make_ufunc` was given, or None for any other ufunc.
 nb::object recipe_of_ufunc(nb::handle ufunc);

@@ -106,7 +106,7 @@ lw_error* lw_kernel_batch(const lw_kernel* kernel, const int32_t* flags, size_t 
     const std::vector<dsl::Batched> batched =
         read_batch_flags(*kernel, list_of(flags, flag_count, "the list of flags"));
     const auto tree = std::make_shared<dsl::Arena>();
-    made.add(dsl::batch_of(kernel->function, batched, *tree), kernel->known, tree);
+    made.add(dsl::batch_of(kernel->function, batched, *tree), {}, tree);
   });
 }
 

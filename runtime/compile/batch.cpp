@@ -16,7 +16,10 @@ std::vector<dsl::Batched> read_batch_flags(const Kernel& kernel, std::span<const
 
   std::vector<dsl::Batched> batched;
   batched.reserve(flags.size());
-  for (const std::int32_t own : flags) batched.push_back({(own & LW_BATCH_AXIS) != 0, (own & LW_BATCH_CLEAR) != 0});
+  for (const std::int32_t own : flags) {
+    if ((own & ~(LW_BATCH_AXIS | LW_BATCH_CLEAR)) != 0) throw refusal(dsl::concat(own, " is not a set of its flags"));
+    batched.push_back({(own & LW_BATCH_AXIS) != 0, (own & LW_BATCH_CLEAR) != 0});
+  }
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
     const Port& port = kernel.parameters[index];
     const std::string name = dsl::quoted(kernel.function.parameters[index].symbol->name);

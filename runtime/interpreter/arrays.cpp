@@ -110,10 +110,11 @@ void copy(State& state, const Array& from, const Array& to, dsl::Position positi
   state.for_each_index(to, position, [&](const Extents& index) { to.at(index).set(from.at(index).get()); });
 }
 
-[[gnu::noinline]] void copy_to_place(State& state, const Array& source, const Array& place, dsl::Position position) {
+[[gnu::noinline]] void copy_to_place(State& state, const Array& source, const Array& place, bool may_stretch,
+                                     dsl::Position position) {
   for (int axis = 0; axis < source.rank; ++axis) {
     const std::int64_t wanted = place.shape[place.rank - source.rank + axis];
-    if (source.shape[axis] == wanted || source.shape[axis] == 1) continue;
+    if (source.shape[axis] == wanted || (may_stretch && source.shape[axis] == 1)) continue;
     refuse_shapes(place, source, wanted, source.shape[axis], dsl::mismatch::kAssignment, position);
   }
   copy(state, broadcast_to(source, place), place, position);
@@ -180,7 +181,8 @@ void assign_array(State& state, const Stmt& stmt) {
     copy(state, *source, *snapshot, stmt.position);
     source = std::move(snapshot);
   }
-  copy_to_place(state, *source, *place, stmt.position);
+  const bool may_stretch = value.kind != ExprKind::Filter || source->rank != place->rank;
+  copy_to_place(state, *source, *place, may_stretch, stmt.position);
 }
 
 }  // namespace lanewise::runtime::interpreter

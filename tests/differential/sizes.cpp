@@ -49,14 +49,14 @@ class Evaluator {
   }
 
   std::int64_t factor() {
-    if (accept("-") != 0) return -factor();
+    if (accept("-") != 0) return static_cast<std::int64_t>(-static_cast<std::uint64_t>(factor()));
     if (accept("(") != 0) {
       const std::int64_t inner = sum();
       accept(")");
       return inner;
     }
     const std::string token = take_token(text_);
-    if (!is_name(token)) return std::stoll(token);
+    if (!is_name(token)) return static_cast<std::int64_t>(std::stoull(token));  // 2^63 may follow a `-`.
     if (!sizes_.contains(token)) throw std::invalid_argument("'" + token + "' is not a size");
     return Evaluator(sizes_.at(token), sizes_).sum();
   }

@@ -154,6 +154,23 @@ TEST(Traps, NarrowArithmeticMustNotWrapAndThenWiden) {
                    "if a < b { } else { z = a - b }"});
 }
 
+TEST(Traps, AnOrderHoldsOnlyForElementsThatLineUp) {
+  expect_traps({
+      {"let g = p[:, None] & p; z = (max(g, axis=1) - g)[0] + z", "may wrap"},
+      {"let g = p[:, None] & p; z = max(g, axis=0) - min(g, axis=1)", "may wrap"},
+      {"z = where(p > 9, (p - 9)[::-1], z)", "may wrap"},
+      {"z = where(p > 9, max(p - 9), z)", "may wrap"},
+  });
+  expect_accepted({
+      "let g = p[:, None] & p; z = (max(g, axis=0) - g)[0] + z",
+      "let g = p[:, None] & p; z = (g - min(g, axis=1, keepdims=true))[0] + z",
+      "let g = p[:, None] & p; z = max(g, axis=1) - min(g, axis=1)",
+      "z[1:] = where(p[1:] > p[:-1], p[1:] - p[:-1], z[1:])",
+      "z = where(p[:, None] > p.T, p[:, None] - p.T, z)[0]",
+      "z = where(a > b && p[0] > 0, z + max(p & i32(0) + (a - b)), z)",
+  });
+}
+
 TEST(Traps, AnIntegerQuotientMustNotBecomeAFloat) {
   expect_traps({
       {"y = p / 255", "`f32(p) / 255.0`"},
@@ -192,6 +209,7 @@ TEST(Hints, ConvertBeforeAnythingIsLost) {
   expect_one_error({
       {"let v: f64 = sum(x > 0) / n", "`f64(...) / f64(n)`"},
       {"y = k / 2", "`f32(k) / 2.0`"},
+      {"let v: f64 = 2 * sum(z * z / k)", "convert before dividing"},
       {"y = x + k / 2", "`f64(k) / 2.0`"},
       {"let v = sqrt(k / 2)", "`f64(k) / 2.0`"},
       {"let v = sqrt(a * a + b * b)", "`i32(a) * a`"},

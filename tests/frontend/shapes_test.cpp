@@ -76,6 +76,9 @@ TEST_P(Shapes, ElementsThatAreLeftOutStillFail) {
 TEST_P(Shapes, OnlyANegativeLiteralCountsFromTheEnd) {
   EXPECT_THAT(first_row_after("v[-1] + v[-3:]"), ElementsAre(40, 50, 60));
   EXPECT_THAT(first_row_after("v[-1:-1:-1]"), ElementsAre(30, 20, 10));
+  EXPECT_EQ(kernel("const R = 1; const K = 2 * R\nkernel k(x: i64[n]) -> i64 { return x[-K] + sum(x[:-K]) }")
+                .typed<std::int64_t(In)>()(Integers{1, 20, 300, 4000}),
+            321);
   expect_error(LW_ERROR_RUN, "index -1 is out of range", [&] { first_row_after("v[k - 2]"); });
   expect_error(LW_ERROR_RUN, "index -1 is out of range", [&] { first_row_after("v[-k]"); });
   expect_error(LW_ERROR_RUN, "index -4 is out of range", [&] { first_row_after("v[-4]"); });
@@ -88,6 +91,13 @@ TEST_P(Shapes, Reductions) {
   EXPECT_THAT(first_row_after("argmax(m % 4, axis=1) + 10 * argmin(-m)"), ElementsAre(82, 82, 80));
   EXPECT_THAT(first_row_after("max(m[None], axis=(0, 1), keepdims=true)[0, 0]"), ElementsAre(7, 8, 9));
   EXPECT_THAT(first_row_after("cumsum(m.T)[2:5] + v @ m"), ElementsAre(312, 374, 439));
+}
+
+TEST_P(Shapes, Methods) {
+  EXPECT_THAT(first_row_after("m.max(0) + m.T.sum(axis=0) - (v + 1).min()"), ElementsAre(2, 12, 22));
+  EXPECT_THAT(first_row_after("m.clip(2, None)[0].cumsum()"), ElementsAre(2, 4, 7));
+  EXPECT_THAT(after("let sum = v.sum(); m = sum - m.sum()"), ::testing::Each(15));
+  expect_error(LW_ERROR_PROGRAM, "a conversion looks like a call", [&] { first_row_after("v.astype(i64)"); });
 }
 
 TEST_P(Shapes, AVarIsACopy) {

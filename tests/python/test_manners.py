@@ -46,6 +46,34 @@ def test_a_variable_called_out_is_not_overwritten():
     assert not out.any()
 
 
+def test_out_is_written_unless_it_comes_with_a_namespace():
+    def by_name(m, unused, out):
+        lanewise.evaluate("m + 1", m=m, unused=unused, out=out)
+
+    def passing_on(text, **operands):
+        lanewise.evaluate(text, **operands)
+
+    def by_copy(m, unused, out):
+        names = dict(locals())
+        passing_on("m + 1", **names)
+
+    def with_nothing_else(m, out):
+        lanewise.evaluate("m + 1", **locals())
+
+    out = np.zeros_like(M)
+    by_copy(M, 0, out)
+    with_nothing_else(M, out)
+    assert not out.any()
+    by_name(M, 0, out)
+    assert_array_equal(out, M + 1)
+
+
+@pytest.mark.parametrize("target", ["auto", "interp"])
+def test_what_a_mask_keeps_must_fill_out_exactly(target):
+    with pytest.raises(lanewise.Error, match=r"shapes \(3,\) and \(1,\)"):
+        lanewise.evaluate("m[m > 10]", {"target": target}, m=M, out=np.zeros(3))
+
+
 @pytest.mark.parametrize("text", ["sum(m)", "argmax(m)", "any(m)", "max(single)", "sum(half)", "m[0, 1]"])
 def test_a_scalar_result_is_numpys(text):
     operands = {"m": M, "single": M.astype("f4"), "half": M.astype("f2")}
@@ -89,6 +117,7 @@ def test_labels_must_match_where_axes_broadcast():
     square = xr.DataArray(M[:, :3], dims=("y", "x"))
     with pytest.raises(lanewise.ArgumentError, match="labels"):
         lanewise.evaluate("m - s", m=square, s=square.mean("x"))
+    assert lanewise.evaluate("sum(s - sum(m, axis=1) / 3) + m[0, 0]", m=square, s=square.mean("x")) == 0
 
 
 def test_signature():

@@ -105,6 +105,8 @@ class Generator:
             arguments.append("keepdims=True")
         if name.endswith(("var", "std")) and self.rng.random() < 0.3:
             arguments.append("ddof=1")
+        if hasattr(np.ndarray, name) and self.rng.random() < 0.3:
+            return f"{a.text}.{name}({', '.join(arguments[1:])})"
         return f"{name}({', '.join(arguments)})"
 
     def subscript(self, size):
@@ -154,7 +156,7 @@ def by_numpy(text, operands):
 def can_build_on(text, value):
     is_small = value.size <= MOST_ELEMENTS and not (np.abs(value.astype(float)) > LARGEST_EXACT).any()
     is_whole = np.array_equal(value, np.round(value.astype(float)), equal_nan=True)
-    is_exact = is_whole and not text.startswith(tuple(MOMENTS))
+    is_exact = is_whole and not any(f"{name}(" in text for name in MOMENTS)
     return 0 < value.ndim <= 5 and is_small and is_exact and len(text) <= LONGEST_TEXT
 
 
@@ -196,3 +198,47 @@ def fails(text, generator):
     except lanewise.ArgumentError as error:
         return "mask" in str(error)
     return False
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u8"])
+@pytest.mark.parametrize(
+    "text", ["clip(x, -200, 300)", "x.clip(None, 300)", "clip(x, -len(y), len(y))", "clip(x, 3, 5)"]
+)
+def test_a_bound_of_clip_may_lie_beyond_the_type(text, dtype):
+    operands = {"x": np.arange(9, dtype=dtype), "y": np.empty(300)}
+    np.testing.assert_array_equal(lanewise.evaluate(text, **operands), by_numpy(text, operands), strict=True)
+
+
+def test_a_huge_unsigned_index_does_not_count_from_the_end():
+    operands = {"x": np.arange(3), "k": np.uint64(2**64 - 1)}
+    assert lanewise.evaluate("x[:k]", **operands).tolist() == [0, 1, 2]
+    with pytest.raises(lanewise.Error, match="out of range"):
+        lanewise.evaluate("x[k]", **operands)
+
+
+@pytest.mark.parametrize("text", ["sum(a * b)", "mean(a * b, axis=(0, 1))", "cumsum(a * b)[0]", "sum(a @ b.T[:1])"])
+def test_more_elements_than_can_be_counted(text):
+    a, b = np.broadcast_to(1.0, (2**32, 1, 1)), np.broadcast_to(1.0, (2**32, 2))
+    with pytest.raises(lanewise.Error, match="memory"):
+        lanewise.evaluate(text, {"timeout_ms": 5000}, a=a, b=b)
+
+
+def test_an_empty_array_takes_no_time_however_long_its_other_axes():
+    empty = np.zeros((2**40, 3, 0))
+    assert lanewise.evaluate("sum(m, axis=(0, 2))", {"timeout_ms": 5000}, m=empty).tolist() == [0, 0, 0]
+
+
+def test_masks_with_divisions_nest_under_a_where():
+    inner = "k"
+    for _ in range(24):
+        inner = f"k[k // k > len({inner}) - 9]"
+    assert lanewise.evaluate(f"where(k > 1, {inner}, 0)", k=np.arange(1, 4)).tolist() == [0, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("roll(m, 1, axis=0)", "unknown function `roll`"), ("m.sum", "`\\(` after"), ("sum(axis=0)", "takes one array")],
+)
+def test_a_call_that_is_wrong_is_named(text, message):
+    with pytest.raises(lanewise.Error, match=message):
+        lanewise.evaluate(text, m=np.ones(3))

@@ -86,6 +86,12 @@ def test_lists_round_and_must_fit(half):
         widen(np.float32([1]))
 
 
+def test_bf16_in_the_other_byte_order():
+    swapped = np.array([1, 2, 3], DTYPES["bf16"]).byteswap().view(DTYPES["bf16"].newbyteorder())
+    assert converter("bf16", "f32", "auto")(swapped).tolist() == [1, 2, 3]
+    assert lanewise.evaluate("f32(x * k)", x=swapped, k=swapped[1:2].reshape(())).tolist() == [2, 4, 6]
+
+
 def test_bf16_may_be_passed_as_its_bits():
     double = lanewise.compile("kernel k(x: bf16[n], y: out bf16[n]) { y = 2 * x }").k
     assert_array_equal(double(np.uint16([0x3F80, 0xC000])), np.uint16([0x4000, 0xC080]), strict=True)

@@ -1,7 +1,11 @@
+import ctypes
 import gc
+import inspect
 import pickle
 import signal
+import threading
 import warnings
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -39,7 +43,7 @@ K = np.random.default_rng(1).integers(1, 500, (40, 33))
 def test_element_wise_with_broadcasting_and_keywords():
     gcd = MODULE.gcd.ufunc
     assert isinstance(gcd, np.ufunc)
-    assert (gcd.__name__, gcd.nin, gcd.nout, gcd.signature) == ("gcd", 2, 1, None)
+    assert (gcd.__name__, gcd.nin, gcd.nout, gcd.signature) == ("lanewise.gcd", 2, 1, None)
     assert_array_equal(gcd(K[::2, ::-1], K[0]), np.gcd(K[::2, ::-1], K[0]), strict=True)
     assert_array_equal(gcd(K.astype("i2"), 12), np.gcd(K, 12), strict=True)
     assert gcd(12, 18) == 6
@@ -124,6 +128,50 @@ def test_an_output_starts_as_zeros_and_may_be_an_input():
 def test_what_cannot_be_one(name, why):
     with pytest.raises(lanewise.Error, match=why):
         MODULE[name].ufunc  # noqa: B018
+    assert "ufunc" not in dict(inspect.getmembers(MODULE[name]))
+
+
+def test_a_name_of_numpys_means_nothing():
+    add = lanewise.compile("kernel add(a: i32, b: i32) -> i32 { return 100 * a + b }").add.ufunc
+    assert add(pd.Series([1, 2], dtype="i4"), np.int32(5)).tolist() == [105, 205]
+    assert add.reduce(np.int32([1, 2, 3])) == 10203
+
+
+def test_specialize_fixes_only_its_types():
+    source = "kernel k<T>(x: T[n], s: T, d: out T[n - 1]) { if s > 0 { d = s * (x[1:] - x[:-1]) } }"
+    steps = lanewise.compile(source).k.specialize(T="f32", s=2, n=9).ufunc
+    assert steps.types == ["ff->f"]
+    assert steps(np.float32([1, 2, 4]), np.float32(2)).tolist() == [2, 4]
+    assert steps(np.float32([1, 2, 4]), np.float32(0), out=np.ones(2, "f4")).tolist() == [0, 0]
+
+
+def test_threads_may_call_back_however_few_the_elements():
+    same = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(lambda x: x)
+    source = "extern fn same(x: f64) -> f64\nkernel k(x: f64[n]) -> f64 { return sum(same(x)) }"
+    total = lanewise.compile(source, functions={"same": same}, threads=2, force_split=True).k.ufunc
+    assert total(np.ones((2, 40_000))).tolist() == [40_000, 40_000]
+
+
+def test_another_thread_may_cancel_however_few_the_elements():
+    cancel = lanewise.Cancel()
+    threading.Timer(0.05, cancel.request).start()
+    with pytest.raises(lanewise.Error, match="cancelled"):
+        MODULE.spin.cancellable(cancel).ufunc([1, 2])
+
+
+def test_a_cycle_through_it_is_collected():
+    class Owner:
+        def __init__(self):
+            same = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(self.same)
+            source = "extern fn same(x: f64) -> f64\nkernel k(x: f64) -> f64 { return same(x) }"
+            self.ufunc = lanewise.compile(source, functions={"same": same}).k.ufunc
+
+        def same(self, x):
+            return x
+
+    owner = weakref.ref(Owner())
+    gc.collect()
+    assert owner() is None
 
 
 def test_it_outlives_its_kernel_and_pickles():
@@ -133,7 +181,8 @@ def test_it_outlives_its_kernel_and_pickles():
     assert pickle.loads(pickle.dumps(np.add)) is np.add
 
 
-def test_a_signal_handler_can_end_it():
+@pytest.mark.parametrize("spin", [MODULE.spin, MODULE.spin.cancellable(lanewise.Cancel())])
+def test_a_signal_handler_can_end_it(spin):
     def interrupt(*_):
         raise KeyboardInterrupt
 
@@ -141,7 +190,7 @@ def test_a_signal_handler_can_end_it():
     signal.setitimer(signal.ITIMER_REAL, 0.05)
     try:
         with pytest.raises(KeyboardInterrupt):
-            MODULE.spin.ufunc(np.ones(10_000, int))
+            spin.ufunc(np.ones(10_000, int))
     finally:
         signal.signal(signal.SIGALRM, previous)
 

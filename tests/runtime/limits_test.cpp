@@ -70,6 +70,12 @@ const std::function<std::string(int)> kDeepPrograms[] = {
                        repeated("}", depth) + "\nreturn 0");
     },
     [](int depth) { return call_tree(depth, 1); },
+    [](int depth) { return kernel_of("return max(x[:1]" + repeated(" @ x[:1, None]", depth) + ")"); },
+    [](int depth) { return kernel_of("return x" + repeated(".max(0, keepdims=true)", depth) + "[0]"); },
+    [](int depth) { return kernel_of("return x[:1]" + repeated(".cumsum()", depth) + "[0]"); },
+    [](int depth) { return kernel_of("return x" + repeated(".clip(0, 1)", depth) + "[0]"); },
+    [](int depth) { return kernel_of("return (x * x)" + repeated(".T", depth) + "[0]"); },
+    [](int depth) { return kernel_of("return 1 + i64(x" + repeated(".var(0, keepdims=true)", depth) + "[0])"); },
 };
 
 class Limits : public OnTarget {

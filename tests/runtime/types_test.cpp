@@ -96,6 +96,7 @@ TEST_P(Types, ABatchCallsItsKernelInALoop) {
   EXPECT_THAT(totals, ElementsAre(60, 150));
   EXPECT_THAT(y, ElementsAre(0, 1, 0, 4));
   expect_error(LW_ERROR_USAGE, "needs 4 flags", [&] { one.batch({}); });
+  expect_error(LW_ERROR_USAGE, "4 is not a set", [&] { one.batch(std::array<std::int32_t, 4>{4}); });
   expect_error(LW_ERROR_USAGE, "read-only", [&] { one.batch(std::array<std::int32_t, 4>{0, LW_BATCH_CLEAR}); });
 }
 

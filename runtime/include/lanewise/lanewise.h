@@ -203,7 +203,8 @@ enum {
 
 /* Makes a module of one kernel, which calls `kernel` in a loop that may run in lanes. `flags` has an entry for each
  * parameter, and then for each result. The new kernel takes the number of calls as an LW_I64, then the parameters, and
- * then an `out` array for each result, which without LW_BATCH_AXIS has one element. Its first call compiles it. */
+ * then an `out` array for each result, which without LW_BATCH_AXIS has one element. It keeps none of the values
+ * from lw_kernel_specialize. Its first call compiles it. */
 LW_API lw_error* lw_kernel_batch(const lw_kernel* kernel, const int32_t* flags, size_t flag_count, lw_module** module);
 
 /* Frees its kernels too. No call may be running. */

@@ -107,8 +107,11 @@ Text shaped_reduction(Draft& draft, const Type& type, const Shape& shape, int de
   }
   if (operand.axes.empty()) operand = by_dropping_dimensions(draft, shape, most_axes);
 
-  const Text call = format("{}({}{})", {function, operand_of(draft, function, from, operand.shape, depth),
-                                        reduction_arguments(draft, function, operand)});
+  const Text array = operand_of(draft, function, from, operand.shape, depth);
+  const Text arguments = reduction_arguments(draft, function, operand);
+  const bool is_method = !function.starts_with("nan") && function != "amin" && function != "amax" && draft.percent(20);
+  const Text call = is_method ? format("({}).{}({})", {array, function, arguments.substr(arguments.empty() ? 0 : 2)})
+                              : format("{}({}{})", {function, array, arguments});
   return converted(draft, type, from, function, call);
 }
 

@@ -45,6 +45,7 @@ constexpr Form kForms[] = {
     {"several axes", "axis=("},
     {"no axis", "axis=None"},
     {"kept dimensions", "keepdims=true"},
+    {"a method", ").max("},
     {"degrees of freedom", "ddof="},
     {"nested reductions", "axis=", R"(axis=-?\d\)+, axis=)"},
     {"a reduction in a fast kernel", "axis=", "^fast"},
