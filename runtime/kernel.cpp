@@ -92,9 +92,11 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
   return add_variant(key, unreported);
 }
 
-const Compiled& Kernel::sized_variant(const Compiled& general, VariantKey key) const {
-  key.sizes = general.short_sizes.key_for(key.frame);
-  if (key.sizes == 0) return general;
+const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey& general_key) const {
+  const ShortSizes::Key sizes = general.short_sizes.key_for(general_key.frame);
+  if (sizes == 0) return general;
+  const VariantKey key{general_key.arrays, general_key.interruptible, sizes, general_key.frame,
+                       general_key.suits_all_sizes};
   const Compiled* sized = find_variant(key);
   // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
   if (sized == nullptr && (function.fast || variants_.counts().of_sizes < kManyVariants)) {

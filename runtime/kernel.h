@@ -39,7 +39,7 @@ class Kernel {
   /// Compiles on first use.
   const Compiled& variant(const VariantKey& key) const;
   /// The variant of `general` for the short sizes in a call's frame. Compiles on first use.
-  const Compiled& sized_variant(const Compiled& general, VariantKey key) const;
+  const Compiled& sized_variant(const Compiled& general, const VariantKey& general_key) const;
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 

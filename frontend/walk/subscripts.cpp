@@ -1,11 +1,13 @@
 #include "frontend/walk/subscripts.h"
 
+#include "analysis/aliasing.h"
 #include "frontend/walk/array_statements.h"
 #include "frontend/walk/arrays.h"
 #include "frontend/walk/broadcast.h"
 #include "frontend/walk/scalars.h"
 #include "frontend/walk/selection.h"
 #include "frontend/walk/sweep.h"
+#include "ir/evaluate.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -49,6 +51,17 @@ void resolve_bounds(Emitter& emit, Slice& slice, ValueId length, const Expr& ran
   slice.stop = resolved(slice.stop, range.arg(1), true);
 }
 
+/// For checked bounds that were computed in one narrow type. They are then in order, so they have not wrapped apart.
+std::optional<std::int64_t> narrow_distance(const Emitter& emit, ValueId low, ValueId high) {
+  const ir::Inst& from = emit[low];
+  const ir::Inst& to = emit[high];
+  if (from.op != to.op || (from.op != Op::SExt && from.op != Op::ZExt)) return std::nullopt;
+  const ir::Type type = emit.type_of(from.args[0]);
+  if (type != emit.type_of(to.args[0]) || type.is_bool()) return std::nullopt;
+  const std::optional<std::int64_t> distance = analysis::constant_difference(emit.function(), to.args[0], from.args[0]);
+  return distance >= 0 && ir::canonical(type, *distance) == distance ? distance : std::nullopt;
+}
+
 /// Checks the slice, and gives its length.
 [[gnu::noinline]] ValueId resolve(Emitter& emit, Slice& slice, ValueId length, const Expr& range, const Expr& view) {
   emit.require(emit.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
@@ -63,7 +76,9 @@ void resolve_bounds(Emitter& emit, Slice& slice, ValueId length, const Expr& ran
     emit.require(emit.binary(Op::ULe, high, length), site, {slice.start, slice.stop, length});
     emit.require(emit.binary(Op::ULe, low, high), site, {slice.start, slice.stop, length});
   }
-  ValueId span = emit.binary(Op::Sub, high, low);
+  const bool is_checked = !view.like_numpy && emit.reachable();
+  const std::optional<std::int64_t> distance = is_checked ? narrow_distance(emit, low, high) : std::nullopt;
+  ValueId span = distance ? emit.i64(*distance) : emit.binary(Op::Sub, high, low);
   const bool may_cross = range.arg(0).kind != ExprKind::Omitted && range.arg(1).kind != ExprKind::Omitted;
   if (view.like_numpy && may_cross) span = emit.binary(Op::SMax, span, 0);
   const ValueId stride = emit.unary(Op::Abs, slice.step);
