@@ -9,6 +9,7 @@
 #include "dsl/failure.h"
 #include "ir/function.h"
 
+/// What the host works out from a call's sizes: which variant suits it, and which shapes a failure names.
 namespace lanewise::frontend {
 
 /// Integers that follow from a call's arguments alone, as straight code that the host runs on the frame.

@@ -2,6 +2,7 @@
 
 #include "cli/arrays/array.h"
 
+/// `bit` arrays, which files hold as bools.
 namespace lanewise::cli {
 
 /// A vector of bools as a `bit` array.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <lanewise/view.hpp>
 
+/// 16-bit floats, as files and the command line hold them.
 namespace lanewise::cli {
 
 /// The bits of the nearest 16-bit float with that many bits of fraction. Ties go to even, and overflow to infinity.

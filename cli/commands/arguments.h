@@ -7,6 +7,7 @@
 #include "cli/invocation.h"
 #include "cli/report/type_choices.h"
 
+/// The `name=VALUE` words of a command.
 namespace lanewise::cli {
 
 /// Splits `name=VALUE` words by name. `form` is what to call them in a complaint.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+/// How reports show the types that a generic kernel was given.
 namespace lanewise::cli {
 
 class JsonOutput;

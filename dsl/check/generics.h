@@ -6,6 +6,7 @@
 #include "dsl/check/typer.h"
 #include "dsl/syntax/syntax.h"
 
+/// Calls of generic functions.
 namespace lanewise::dsl {
 
 /// The types of a generic `fn`'s variables for a call, which has an argument for each parameter. Arrays bind them

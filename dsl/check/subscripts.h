@@ -2,6 +2,7 @@
 
 #include "dsl/check/module.h"
 
+/// The types of indices, slices, masks and gathers.
 namespace lanewise::dsl {
 
 /// Types the `Index` node, whose array and subscripts have been checked one by one, with `...` as `Omitted`.

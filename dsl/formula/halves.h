@@ -2,6 +2,7 @@
 
 #include "dsl/formula/builder.h"
 
+/// Formulas on 16-bit floats.
 namespace lanewise::dsl::formula {
 
 /// NumPy computes each operation on 16-bit floats in f32, and rounds its result. So no other rule of a formula needs to

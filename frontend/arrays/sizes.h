@@ -2,6 +2,7 @@
 
 #include "frontend/arrays/memory.h"
 
+/// Broadcasting, as far as it concerns sizes.
 namespace lanewise::frontend {
 
 /// How to word a failure in which two shapes do not fit.

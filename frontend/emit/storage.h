@@ -2,6 +2,7 @@
 
 #include "frontend/emit/emitter.h"
 
+/// Loads and stores of the types that differ in memory and in registers.
 namespace lanewise::frontend {
 
 /// Between a value and its bits in memory, for every type but `Bit`. Storing an f32 as a 16-bit float rounds it.

@@ -2,6 +2,7 @@
 
 #include "frontend/walk/context.h"
 
+/// Stretches operands, and decides which of them to store first.
 namespace lanewise::frontend {
 
 /// `value` as an operand in the `joint` shape. It is stored first if that would otherwise compute much of it many

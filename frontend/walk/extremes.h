@@ -2,6 +2,7 @@
 
 #include "frontend/walk/context.h"
 
+/// The reductions that pick an element.
 namespace lanewise::frontend {
 
 /// `min`, `max`, `argmin` or `argmax` of all of `value`, which is not empty. `has_no_exits` asks for a plain loop,

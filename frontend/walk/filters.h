@@ -2,6 +2,7 @@
 
 #include "frontend/walk/context.h"
 
+/// Lowers `x[mask]`.
 namespace lanewise::frontend {
 
 /// Counts the elements that a `Filter` keeps, and copies them to scratch memory; or straight to `place`, if that is

@@ -2,6 +2,7 @@
 
 #include "frontend/walk/context.h"
 
+/// Rearranges the axes of any array value, stored or not.
 namespace lanewise::frontend {
 
 /// A new arrangement of an array's elements: a part, a transpose, or a broadcast.

@@ -2,6 +2,7 @@
 
 #include "frontend/walk/context.h"
 
+/// Lowers indices, slices and transposes, with their checks.
 namespace lanewise::frontend {
 
 /// An `Index` that is an array, and a `Transpose`.

@@ -1,5 +1,6 @@
 #pragma once
 
+/// Passes errors between C++ and Python.
 namespace lanewise::python {
 
 /// In a handler, with the GIL held: makes the C++ exception Python's.

@@ -5,6 +5,7 @@
 
 #include "callable.h"
 
+/// Kernels as NumPy's universal functions.
 namespace lanewise::python {
 
 /// A `numpy.ufunc` with a loop for each of the `instances`, which are of one kernel that has no `mut` parameter. Its

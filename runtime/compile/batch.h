@@ -6,6 +6,7 @@
 #include "dsl/derived.h"
 #include "runtime/kernel.h"
 
+/// The checks behind `lw_kernel_batch`.
 namespace lanewise::runtime {
 
 /// The flags that a host gives for a batch of `kernel`, checked. Throws `Error`.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+/// A list without locks, to which items are only ever added.
 namespace lanewise::runtime {
 
 /// What a kernel makes on first use and keeps until it is freed. It takes no lock, so a call never waits for another

@@ -7,6 +7,7 @@
 #include "dsl/tree.h"
 #include "runtime/interpreter/array.h"
 
+/// The reference for the order of float sums.
 namespace lanewise::runtime::interpreter {
 
 /// A float sum, in the order that the language's manual states. It has *stages*: the first adds the terms in runs of

@@ -2,6 +2,7 @@
 
 #include "runtime/interpreter/state.h"
 
+/// Interprets indices and slices.
 namespace lanewise::runtime::interpreter {
 
 /// The part of `whole` that the `Index` names.

@@ -1,3 +1,5 @@
+"""Generic kernels, called from Python."""
+
 import pickle
 
 import numpy as np

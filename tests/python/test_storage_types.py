@@ -1,3 +1,5 @@
+"""`f16`, `bf16` and `bit`, against NumPy, ml_dtypes and Arrow."""
+
 import ctypes
 from fractions import Fraction
 

@@ -1,3 +1,5 @@
+"""`kernel.ufunc`, alone and in the libraries that take ufuncs."""
+
 import ctypes
 import gc
 import inspect

@@ -4,6 +4,7 @@
 
 #include "differential/random.h"
 
+/// Brings storage types into random programs.
 namespace lanewise::generator {
 
 /// Redeclares some of a program's `f32`s as `f16` or `bf16`, and some of its `bool` vectors as `bit`s. These read and
