@@ -125,6 +125,11 @@ Value as_operator(Builder& build, TokenKind op, Values args, const Guard& guard)
 }  // namespace
 
 Value call_on_whole_array(Builder& build, const ArrayRule& rule, const Value& array, Along along) {
+  if (rule.skips_nan && !is_float(array.type)) {
+    // The typer would see only the f64 that it becomes.
+    const std::string_view plain = rule.name.substr(std::string_view("nan").size());
+    return call_on_whole_array(build, *find_rule(array_rules(), plain), array, along);
+  }
   Type type = rule.domain == Domain::Bool ? Type::Bool : rule.element_type(array.type);
   const bool orders_bools = rule.domain == Domain::Numbers && type == Type::Bool;
   if (orders_bools) type = Type::U8;

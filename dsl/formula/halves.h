@@ -14,6 +14,7 @@ class InSinglePrecision {
 
   /// Whether NumPy's operation has a 16-bit type.
   bool rounds() const { return half_ != Type::Void; }
+  Type half() const { return half_; }
   Value rounded(const Value& result) const;
 
  private:

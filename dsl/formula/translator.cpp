@@ -119,10 +119,13 @@ Value Translator::with_operands(const Node& node, const Guard& guard) {
 Value Translator::in_any_precision(const Node& node, std::span<Value> args, const Guard& guard) {
   const InSinglePrecision single(build_, args.subspan(is_where(node) ? 1 : 0));
   if (node.kind == NodeKind::Unary) return single.rounded(unary(node.op, args[0]));
-  if (node.kind == NodeKind::Binary) return single.rounded(binary(node.op, args[0], args[1], guard));
   if (node.text == "nextafter" && single.rounds())
     build_.refuse("`nextafter` works on f32 and f64, not on 16-bit floats");
-  return single.rounded(call_function(build_, node.text, args, guard));
+  const Value result = node.kind == NodeKind::Binary ? binary(node.op, args[0], args[1], guard)
+                                                     : call_function(build_, node.text, args, guard);
+  // NumPy has no matrix product of bf16, and takes that of f32.
+  const bool is_product = node.op == TokenKind::At || node.text == "matmul";
+  return is_product && single.half() == Type::BF16 ? result : single.rounded(result);
 }
 
 Value Translator::name(std::string_view text) {

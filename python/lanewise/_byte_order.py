@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import as_array, is_list
+from ._dtypes import IN
 from ._errors import ArgumentError
 
 
 def call_on_copies(kernel: _core.Kernel, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     parameters = kernel._parameters()
     given = dict(zip((name for name, _, _, _ in parameters), args, strict=False), **keywords)
-    written = {name for name, _, _, mode in parameters if mode != 0}
+    written = {name for name, _, _, mode in parameters if mode != IN}
     arrays = {
         name: as_array(given[name], name)
         for name, _, dimensions, _ in parameters

@@ -12,6 +12,7 @@ DTYPES = tuple(np.dtype(code) for code in ("?", "i1", "i2", "i4", "i8", "u1", "u
 TYPE_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES)}
 BF16, BIT = TYPE_NAMES.index("bf16"), TYPE_NAMES.index("bit")
 FIRST_VARIABLE = 64  # LW_TYPE_VARIABLE
+IN, MUT, OUT = range(3)  # lw_mode
 
 
 def dtype_of(type_number: int) -> np.dtype[Any]:

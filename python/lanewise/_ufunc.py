@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._dtypes import BF16, BIT, TYPE_NAMES
+from ._dtypes import BF16, BIT, IN, MUT, OUT, TYPE_NAMES
 from ._errors import Error
-
-_IN, _MUT, _OUT = range(3)  # lw_mode
 
 # NumPy takes the first loop to which the inputs cast safely, so the small types come first.
 _LOOP_TYPES = [
@@ -43,13 +41,13 @@ def make_ufunc(kernel: _core.Kernel, recipe: tuple[Any, ...]) -> np.ufunc:
 def require_suitable(kernel: _core.Kernel) -> None:
     parameters = kernel._parameters()
     modes = [mode for _, _, _, mode in parameters]
-    input_types = {type_number for _, type_number, _, mode in parameters if mode == _IN}
+    input_types = {type_number for _, type_number, _, mode in parameters if mode == IN}
     types = [type_number for _, type_number, _, _ in parameters] + kernel._result_types()
     variables = kernel._type_variables()
     problems = {
-        "a ufunc cannot change its inputs, so make the `mut` array an `out` array": _MUT in modes,
-        "it needs an input": _IN not in modes,
-        "it needs a result or an `out` array": _OUT not in modes and not kernel._result_types(),
+        "a ufunc cannot change its inputs, so make the `mut` array an `out` array": MUT in modes,
+        "it needs an input": IN not in modes,
+        "it needs a result or an `out` array": OUT not in modes and not kernel._result_types(),
         "NumPy has no dtype for `bf16` or `bit`": BF16 in types or BIT in types,
         f"a ufunc has at most {_MOST_OPERANDS} inputs and outputs": len(types) > _MOST_OPERANDS,
         f"its arrays can have at most {_HIGHEST_RANK} dimensions": any(
@@ -89,8 +87,8 @@ def _core_signature(kernel: _core.Kernel) -> str:
         )
         return f"({','.join(sizes)})"
 
-    inputs = [group(dimensions) for _, _, dimensions, mode in parameters if mode == _IN]
-    outputs = [group(dimensions) for _, _, dimensions, mode in parameters if mode == _OUT]
+    inputs = [group(dimensions) for _, _, dimensions, mode in parameters if mode == IN]
+    outputs = [group(dimensions) for _, _, dimensions, mode in parameters if mode == OUT]
     return f"{','.join(inputs)}->{','.join(['()'] * len(kernel._result_types()) + outputs)}"
 
 

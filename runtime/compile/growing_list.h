@@ -25,6 +25,11 @@ class GrowingList {
     return find(newest_.load(), suits);
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Node* node = newest_; node != nullptr; node = node->older) visit(node->item);
+  }
+
   /// Gives one that `suits` instead, if another thread has added it meanwhile.
   template <class Suits>
   const Item& add(Item item, Suits suits) {

@@ -23,10 +23,7 @@ const Compiled& Variants::add(const VariantKey& key, Compiled compiled) {
 
 Variants::Counts Variants::counts() const {
   Counts counts;
-  entries_.find([&](const Entry& entry) {
-    ++(entry.sizes == 0 ? counts.of_layouts : counts.of_sizes);
-    return false;
-  });
+  entries_.for_each([&](const Entry& entry) { ++(entry.sizes == 0 ? counts.of_layouts : counts.of_sizes); });
   return counts;
 }
 

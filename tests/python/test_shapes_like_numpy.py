@@ -242,3 +242,9 @@ def test_masks_with_divisions_nest_under_a_where():
 def test_a_call_that_is_wrong_is_named(text, message):
     with pytest.raises(lanewise.Error, match=message):
         lanewise.evaluate(text, m=np.ones(3))
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("i8", np.inf), ("?", np.inf), ("f8", np.nan)])
+@pytest.mark.parametrize("function", ["nanvar", "nanstd"])
+def test_only_floats_have_nans_to_skip(function, dtype, expected):
+    np.testing.assert_equal(lanewise.evaluate(f"{function}(x, ddof=2)", x=np.array([0, 1], dtype)), expected)

@@ -138,6 +138,13 @@ def test_formulas_round_each_step_as_numpy_does(text):
     assert_array_equal(lanewise.evaluate(text, **operands), eval(text, dict(vars(np)), operands), strict=True)
 
 
+@pytest.mark.parametrize("text", ["m @ m", "matmul(m, m[0])"])
+@pytest.mark.parametrize("name", DTYPES)
+def test_a_matrix_product_has_numpys_type(name, text):
+    operands = {"m": np.array([[1, 17], [19, 23]]).astype(DTYPES[name])}
+    assert_array_equal(lanewise.evaluate(text, **operands), eval(text, dict(vars(np)), operands), strict=True)
+
+
 def packed(flags):
     return np.packbits(flags, bitorder="little")
 
