@@ -51,6 +51,7 @@ LoweredKernel lower(const dsl::Function& kernel, const Variant& variant) {
   emit.finish();
   emit.charge(kernel.position);
 
+  result.window_slots = context.window_slots;
   forget_partial_fusions(result.function, emit.info());
   ir::remove_dead_code(result.function);
   return result;

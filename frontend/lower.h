@@ -61,7 +61,12 @@ struct LoweredKernel {
   MismatchedShapes mismatched_shapes;
   SizeGuards guards;
   bool calls_helpers = false;  // Otherwise the slots of helpers and externs are not read.
+  /// Of the arguments that size a window whose float sum would be much quicker if they were constants.
+  ir::SmallVector<int> window_slots;
 };
+
+/// Up to so many elements, the float sum of a window (walk/windows.h) is straight code.
+inline constexpr std::int64_t kLongestWindow = 255;
 
 /// Instructions, blocks and phi inputs in one kernel.
 inline constexpr std::size_t kMaxLoweredSize = 500'000;

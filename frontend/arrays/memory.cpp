@@ -202,20 +202,25 @@ void Memory::spell(ValueId access, const Address& address) {
 
 ValueId Memory::load(const Address& address) {
   const Buffer& buffer = (*this)[address.array];
+  const ValueId value = load_as_stored(address);
+  return buffer.type == dsl::Type::Bit ? test_bit(emit_, value, address.bit) : from_storage(emit_, buffer.type, value);
+}
+
+ValueId Memory::load_as_stored(const Address& address) {
+  const std::pair element(address.array, address.index);
+  if (shared_loads_ && shared_loads_->contains(element)) return shared_loads_->at(element);
+  const Buffer& buffer = (*this)[address.array];
   const ValueId value =
       emit_.access(Op::Load, type_in_memory(buffer.type), address.array, {buffer.base, address.index});
   spell(value, address);
-  return buffer.type == dsl::Type::Bit ? test_bit(emit_, value, address.bit) : from_storage(emit_, buffer.type, value);
+  if (shared_loads_) shared_loads_->emplace(element, value);
+  return value;
 }
 
 void Memory::store(const Address& address, ValueId value) {
   const Buffer& buffer = (*this)[address.array];
   ValueId stored = to_storage(emit_, buffer.type, value);
-  if (buffer.type == dsl::Type::Bit) {
-    const ValueId byte = emit_.access(Op::Load, ir::kI8, address.array, {buffer.base, address.index});
-    spell(byte, address);
-    stored = with_bit(emit_, byte, address.bit, value);
-  }
+  if (buffer.type == dsl::Type::Bit) stored = with_bit(emit_, load_as_stored(address), address.bit, value);
   spell(emit_.access(Op::Store, ir::kVoid, address.array, {buffer.base, address.index, stored}), address);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -31,6 +33,18 @@ struct Address {
 /// A kernel's buffers: making and releasing them, and reading and writing their elements.
 class Memory {
  public:
+  /// While it lives, each element is loaded once. That needs code which neither branches nor stores.
+  class SharedLoads {
+   public:
+    explicit SharedLoads(Memory& memory) : memory_(memory) { memory.shared_loads_.emplace(); }
+    ~SharedLoads() { memory_.shared_loads_.reset(); }
+    SharedLoads(const SharedLoads&) = delete;
+    SharedLoads& operator=(const SharedLoads&) = delete;
+
+   private:
+    Memory& memory_;
+  };
+
   explicit Memory(Emitter& emitter) : emit_(emitter) {}
 
   const Buffer& operator[](ArrayId array) const { return buffers_[array]; }
@@ -79,6 +93,7 @@ class Memory {
   Shape plainest(const Shape& sizes) const;
   ValueId bytes_for_bits(ValueId bits);
   ArrayId add(std::string_view name, dsl::Position position, Buffer buffer);
+  ValueId load_as_stored(const Address& address);
   void spell(ValueId access, const Address& address);
   Shape dense_strides(const Shape& extents, const AxisOrder& order = kRowMajor);
   std::optional<std::int64_t> bytes_on_stack(dsl::Type type, const Shape& extents) const;
@@ -89,6 +104,7 @@ class Memory {
   ir::Table<ArrayId, Buffer> buffers_;
   std::unordered_map<const dsl::Table*, ArrayId> tables_;
   std::unordered_map<ValueId, ValueId> plainer_;
+  std::optional<std::map<std::pair<ArrayId, ValueId>, ValueId>> shared_loads_;  // By array and index.
   Values held_;
   std::int64_t stack_bytes_ = 0;
 };

@@ -54,6 +54,14 @@ struct Activation {
   OpenLoop* loop = nullptr;
 };
 
+/// A user's `for` loop with a constant step, while its body is being lowered.
+struct CountedLoop {
+  const Stmt& statement;
+  const Activation& activation;
+  ValueId counter;
+  std::int64_t step;
+};
+
 struct Context {
   Context(LoweredKernel& result, const dsl::Function& kernel, const Variant& variant);
 
@@ -83,6 +91,9 @@ struct Context {
   PureCalls pure_calls;
   int externs_slot = 0;
   Activation* active = nullptr;
+  const CountedLoop* counted_loop = nullptr;  // The user's innermost loop, even in a caller, if it is one.
+  std::int64_t window_terms = 0;              // Of the windows that are summed as straight code.
+  ir::SmallVector<int> window_slots;          // As for `LoweredKernel`.
   Binding current;
   bool is_stretching = false;  // In the cold copy of a pass, where any array may have a size of 1.
   std::unordered_map<const ArrayValue*, std::int32_t> put_off;  // The source loop of each `let` that is not stored.

@@ -34,7 +34,9 @@ class UsageWalk {
     for (const Stmt& stmt : block) {
       const bool is_loop = stmt.kind == StmtKind::While || stmt.kind == StmtKind::For;
       loop_depth_ += is_loop ? 1 : 0;
+      const std::size_t first_write = usage_.writes.size();
       walk(stmt);
+      if (is_loop) usage_.writes_of_loops[&stmt] = {first_write, usage_.writes.size()};
       loop_depth_ -= is_loop ? 1 : 0;
     }
   }

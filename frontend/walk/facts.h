@@ -39,8 +39,14 @@ struct ArrayUsage {
     const dsl::Symbol* root;
   };
 
-  std::vector<Named> symbols;  // By `Symbol::index`.
-  std::vector<Write> writes;   // In order of time.
+  std::span<const Write> writes_in(const dsl::Stmt& loop) const {
+    const auto [first, end] = writes_of_loops.at(&loop);
+    return std::span(writes).subspan(first, end - first);
+  }
+
+  std::vector<Named> symbols;                                                                 // By `Symbol::index`.
+  std::vector<Write> writes;                                                                  // In order of time.
+  std::unordered_map<const dsl::Stmt*, std::pair<std::size_t, std::size_t>> writes_of_loops;  // Ranges of `writes`.
   /// An operand of an array expression calls a function that may write arrays, so no operation may be put off.
   bool writes_within_expressions = false;
 };

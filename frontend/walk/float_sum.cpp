@@ -22,6 +22,7 @@
 #include "frontend/emit/operations.h"
 #include "frontend/walk/selection.h"
 #include "frontend/walk/sweep.h"
+#include "frontend/walk/windows.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -36,10 +37,12 @@ constexpr std::int64_t kLongestPlainF64 = 1024;
 /// A multiple of the number of partial sums, so that each batch starts at the first.
 constexpr std::int64_t kBatchElements = 2048;
 
-/// While each partial sum takes at most one element, the sum is a plain tree. That beats vectors on a short row, and
-/// beats the buffer on any view that is small enough.
+/// A sum of few elements is a plain tree. That beats vectors on a short row, and the buffer on a small view. In a
+/// window it leaves the lanes to the loop around it.
 constexpr std::int64_t kLongestRowAsTree = 16;
 constexpr std::uint32_t kCostliestInTree = 16;
+/// In a whole kernel, since each takes some microseconds to compile.
+constexpr std::int64_t kMostWindowTerms = 1024;
 
 ValueId divide_up(Emitter& emit, ValueId count, ValueId size) {
   return emit.binary(Op::UDiv, emit.binary(Op::Add, count, emit.binary(Op::Sub, size, 1)), size);
@@ -126,19 +129,49 @@ ValueId fill_with_rows(Emitter& emit, Memory& memory, Sweep& sweep, ValueId colu
   return skipped;
 }
 
-ValueId sum_as_tree(Emitter& emit, Sweep& sweep, const Shape& shape, std::int64_t count) {
-  Values terms;
-  for (std::int64_t position = 0; position < count; ++position) {
-    sweep.move_to(indices_at(emit, shape, emit.i64(position)));
-    terms.push_back(sweep.element());
+/// One block of a constant number of elements, as straight code.
+class TreeSum {
+ public:
+  TreeSum(Emitter& emit, Sweep& sweep, const ArrayValue& value, std::int64_t count)
+      : emit_(emit),
+        sweep_(sweep),
+        shape_(value.shape()),
+        count_(count),
+        partial_sums_(ir::kPartialSumBytes / dsl::size_of(value.type)) {
+    // Otherwise each is computed where it is added, which keeps few in registers.
+    if (!value.may_fail && !value.is_sequential) return;
+    for (std::int64_t position = 0; position < count; ++position) in_order_.push_back(compute(position));
   }
-  for (std::size_t width = std::bit_ceil(terms.size()) / 2; width > 0; width /= 2) {
-    for (std::size_t k = width; k < terms.size(); ++k) terms[k - width] = emit_add(emit, terms[k - width], terms[k]);
-    terms.resize(width);
+
+  /// The zeros that the partial sums start from show only in the sign of a zero result.
+  ValueId total() { return emit_.binary(Op::FAdd, add_up(0, 1), 0); }
+
+ private:
+  ValueId compute(std::int64_t position) {
+    sweep_.move_to(indices_at(emit_, shape_, emit_.i64(position)));
+    return sweep_.element();
   }
-  // The zeros that the partial sums start from show only in the sign of a zero result.
-  return emit.binary(Op::FAdd, terms[0], 0);
-}
+
+  ValueId term(std::int64_t position) { return in_order_.empty() ? compute(position) : in_order_[position]; }
+
+  /// The elements from `first` on, `stride` apart.
+  ValueId add_up(std::int64_t first, std::int64_t stride) {
+    if (stride < partial_sums_ && first + stride < count_) {
+      const ValueId left = add_up(first, 2 * stride);
+      return emit_add(emit_, left, add_up(first + stride, 2 * stride));
+    }
+    ValueId sum = term(first);
+    for (std::int64_t next = first + stride; next < count_; next += stride) sum = emit_add(emit_, sum, term(next));
+    return sum;
+  }
+
+  Emitter& emit_;
+  Sweep& sweep_;
+  const Shape& shape_;
+  std::int64_t count_;
+  std::int64_t partial_sums_;
+  Values in_order_;
+};
 
 /// Opens the loop over blocks, and clears the partial sums.
 class BlockSum {
@@ -181,17 +214,29 @@ class BlockSum {
   ValueId base_ = ValueId::none;
 };
 
+/// Notes a window that would suit if its size were a constant.
+bool suits_tree(Context& context, const ArrayValue& value, ValueId count, bool is_one_row) {
+  if (value.cost > kCostliestInTree) return false;
+  const std::optional<std::int64_t> known = context.emit.known(count);
+  if (!known) {
+    if (is_window(context, value)) note_window_size(context, count);
+    return false;
+  }
+  const std::int64_t largest = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(value.type);
+  if (*known <= largest) return *known > 0;
+  if (*known > std::min(kLongestWindow, kMostWindowTerms - context.window_terms) || !is_window(context, value))
+    return false;
+  context.window_terms += *known;
+  return true;
+}
+
 ValueId sum_in_order(Context& context, const Expr& expr, const ArrayValue& value) {
   Emitter& emit = context.emit;
   const Shape& shape = value.shape();
   const ValueId count = context.memory.plainest(context.memory.element_count(shape));
-  const std::int64_t known_count = emit.known(count).value_or(0);
   const bool is_one_row = shape.size() == 1 || Sweep::can_flatten(context, value);
-  const std::int64_t largest_tree = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(expr.type);
   Sweep sweep(context, value);
-  if (known_count > 0 && known_count <= largest_tree && value.cost <= kCostliestInTree) {
-    return sum_as_tree(emit, sweep, shape, known_count);
-  }
+  if (suits_tree(context, value, count, is_one_row)) return TreeSum(emit, sweep, value, *emit.known(count)).total();
 
   BlockSum sum(context, expr, sweep.nest(), count);
   if (is_one_row) {

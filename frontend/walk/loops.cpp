@@ -39,9 +39,11 @@ namespace {
 }
 
 /// From the start of the body to the latch.
-void run_iteration(Context& context, const Stmt& stmt, OpenLoop& loop) {
+void run_iteration(Context& context, const Stmt& stmt, OpenLoop& loop, const CountedLoop* counted = nullptr) {
   OpenLoop* const outer = std::exchange(context.active->loop, &loop);
+  const CountedLoop* const outer_counted = std::exchange(context.counted_loop, counted);
   lower_block(context, stmt.blocks[0]);
+  context.counted_loop = outer_counted;
   context.active->loop = outer;
   context.enter(stmt);
   if (!loop.next.is_used()) return;
@@ -85,8 +87,9 @@ void lower_for(Context& context, const Stmt& stmt) {
   emit.branch(counter.continues(), body, loop.exit.block());
   loop.exit.record(loop.phis);
   emit.start(body);
-  context.define(*stmt.symbols[0], counter.value());
-  run_iteration(context, stmt, loop);
+  const CountedLoop counted{stmt, *context.active, counter.value(), emit.known(step).value_or(0)};
+  context.define(*stmt.symbols[0], counted.counter);
+  run_iteration(context, stmt, loop, counted.step != 0 ? &counted : nullptr);
   counter.advance();
   end_loop(emit, loop);
 }

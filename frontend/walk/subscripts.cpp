@@ -1,6 +1,8 @@
 #include "frontend/walk/subscripts.h"
 
 #include "analysis/aliasing.h"
+#include "analysis/scalar_evolution.h"
+#include "dsl/chain.h"
 #include "frontend/walk/array_statements.h"
 #include "frontend/walk/arrays.h"
 #include "frontend/walk/broadcast.h"
@@ -62,6 +64,16 @@ std::optional<std::int64_t> narrow_distance(const Emitter& emit, ValueId low, Va
   return distance >= 0 && ir::canonical(type, *distance) == distance ? distance : std::nullopt;
 }
 
+/// Without what the bounds have in common, so that `x[i - k + 1:i + 1]` is known to be as long as `w: f32[k]`.
+ValueId difference(Emitter& emit, ValueId high, ValueId low) {
+  const ir::Function& function = emit.function();
+  const analysis::Polynomial left = analysis::polynomial_of(function, high) - analysis::polynomial_of(function, low);
+  if (left.terms.empty()) return emit.i64(left.constant);
+  const analysis::Term term = left.terms[0];
+  if (left.terms.size() > 1 || !term.is_linear()) return emit.binary(Op::Sub, high, low);
+  return emit.binary(Op::Add, emit.binary(Op::Mul, term.factors[0], term.coefficient), left.constant);
+}
+
 /// Checks the slice, and gives its length.
 [[gnu::noinline]] ValueId resolve(Emitter& emit, Slice& slice, ValueId length, const Expr& range, const Expr& view) {
   emit.require(emit.binary(Op::Ne, slice.step, 0), {FailureKind::ZeroStep, range.arg(2).position});
@@ -76,19 +88,40 @@ std::optional<std::int64_t> narrow_distance(const Emitter& emit, ValueId low, Va
     emit.require(emit.binary(Op::ULe, high, length), site, {slice.start, slice.stop, length});
     emit.require(emit.binary(Op::ULe, low, high), site, {slice.start, slice.stop, length});
   }
-  const bool is_checked = !view.like_numpy && emit.reachable();
-  const std::optional<std::int64_t> distance = is_checked ? narrow_distance(emit, low, high) : std::nullopt;
-  ValueId span = distance ? emit.i64(*distance) : emit.binary(Op::Sub, high, low);
+  if (!emit.reachable()) return emit.i64(0);
+  const std::optional<std::int64_t> distance = view.like_numpy ? std::nullopt : narrow_distance(emit, low, high);
+  ValueId span = distance ? emit.i64(*distance) : difference(emit, high, low);
   const bool may_cross = range.arg(0).kind != ExprKind::Omitted && range.arg(1).kind != ExprKind::Omitted;
   if (view.like_numpy && may_cross) span = emit.binary(Op::SMax, span, 0);
   const ValueId stride = emit.unary(Op::Abs, slice.step);
   return emit.binary(Op::UDiv, emit.binary(Op::Add, span, emit.binary(Op::Sub, stride, 1)), stride);
 }
 
+bool may_branch_or_store(const Expr& expr) {
+  switch (expr.kind) {
+    case ExprKind::Literal:
+    case ExprKind::Variable:
+    case ExprKind::Table:
+    case ExprKind::Slice:
+    case ExprKind::FromEnd:
+    case ExprKind::Omitted: return false;
+    case ExprKind::Operation:
+    case ExprKind::Index: return expr.rank != 0;
+    default: return true;
+  }
+}
+
+/// The bounds share their loads, so that `x[at[i]:at[i] + 5]` has a known length.
+Slice lower_slice(Context& context, const Expr& range) {
+  std::optional<Memory::SharedLoads> shared;
+  if (!dsl::any_node(range, may_branch_or_store)) shared.emplace(context.memory);
+  return {lower_subscript(context, range.arg(0)), lower_subscript(context, range.arg(1)),
+          lower_subscript(context, range.arg(2))};
+}
+
 void take_slice(Context& context, const Expr& view, const Expr& range, ValueId length, Selection& selection) {
   Emitter& emit = context.emit;
-  Slice slice{lower_subscript(context, range.arg(0)), lower_subscript(context, range.arg(1)),
-              lower_subscript(context, range.arg(2))};
+  Slice slice = lower_slice(context, range);
   if (slice.step == ValueId::none) slice.step = emit.i64(1);
   const std::uint8_t axis = selection.add_axis(resolve(emit, slice, length, range, view));
   selection.take_slice(slice.start, slice.step, axis);

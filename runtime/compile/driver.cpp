@@ -188,6 +188,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
       }
       const bool needs_context =
           lowered.calls_helpers || plan.uses_workspace || !plan.shared_loops.empty() || !fits_any_stack(code);
+      const ShortSizes short_sizes(kernel, plan.shaping_slots, lowered.window_slots);
       return Compiled{.code = std::move(code),
                       .failures = std::move(lowered.failures),
                       .mismatched_shapes = std::move(lowered.mismatched_shapes),
@@ -196,7 +197,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
                       .shared_loops = SharedLoops(std::move(plan.shared_loops)),
                       .relays = make_relays(unit),
                       .stop_site = options.stop_site,
-                      .short_sizes = unit.options.short_sizes ? ShortSizes(kernel, plan.shaping_slots) : ShortSizes()};
+                      .short_sizes = unit.options.short_sizes ? short_sizes : ShortSizes()};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);

@@ -13,12 +13,14 @@ constexpr std::size_t kMostSizes = 8 * sizeof(ShortSizes::Key) / kBitsPerSize;
 /// A `fast` kernel never falls back on the general code, so this bounds its variants.
 constexpr std::size_t kMostFixedIfFast = 2;
 
-/// A loop of up to 16 iterations may be unrolled. A few whole vectors need no tail.
-bool is_short(std::uint64_t size) {
-  constexpr std::uint64_t kLongestUnrolled = 16;
+constexpr std::uint64_t kLongestUnrolledLoop = 16;
+static_assert(frontend::kLongestWindow < 1 << kBitsPerSize);
+
+/// It may be unrolled, or is a few whole vectors, which need no tail.
+bool is_short(std::uint64_t size, std::uint64_t longest_unrolled) {
   constexpr std::uint64_t kLongestInVectors = 64;
   constexpr std::uint64_t kLanes = 8;
-  return size > 0 && (size <= kLongestUnrolled || (size <= kLongestInVectors && size % kLanes == 0));
+  return size > 0 && (size <= longest_unrolled || (size <= kLongestInVectors && size % kLanes == 0));
 }
 
 /// Whether one of the slots holds the size of an axis that is declared to be `symbol`.
@@ -37,15 +39,20 @@ bool is_axis_among(const dsl::Symbol* symbol, const dsl::Function& kernel, const
 
 }  // namespace
 
-ShortSizes::ShortSizes(const dsl::Function& kernel, std::span<const int> slots)
+ShortSizes::ShortSizes(const dsl::Function& kernel, std::span<const int> slots, std::span<const int> window_slots)
     : most_fixed_(kernel.fast ? kMostFixedIfFast : kMostSizes) {
-  if (slots.empty()) return;
+  if (slots.empty() && window_slots.empty()) return;
   const frontend::FrameLayout layout = frontend::lay_out_frame(kernel);
   // A value is read where its name is defined. The code then checks all else against it, as the general code would.
   const auto consider = [&](const dsl::Symbol* symbol, int slot) {
     if (sizes_.size() == kMostSizes) return;
-    if (std::ranges::count(slots, slot) != 0 || is_axis_among(symbol, kernel, layout, slots)) {
-      sizes_.push_back({symbol, slot});
+    const auto is_among = [&](std::span<const int> some) {
+      return std::ranges::count(some, slot) != 0 || is_axis_among(symbol, kernel, layout, some);
+    };
+    if (is_among(window_slots)) {
+      sizes_.push_back({symbol, slot, frontend::kLongestWindow});
+    } else if (is_among(slots)) {
+      sizes_.push_back({symbol, slot, kLongestUnrolledLoop});
     }
   };
   for (std::size_t k = 0; k < kernel.parameters.size(); ++k) {
@@ -69,7 +76,7 @@ ShortSizes::Key ShortSizes::key_for(const std::uint64_t* frame) const {
   std::uint64_t longest = 0;
   for (std::size_t k = 0, fixed = 0; k < sizes_.size() && fixed < most_fixed_; ++k) {
     const std::uint64_t size = frame[sizes_[k].slot];
-    if (!is_short(size)) continue;
+    if (!is_short(size, sizes_[k].longest_unrolled)) continue;
     ++fixed;
     key |= size << (k * kBitsPerSize);
     longest = std::max(longest, size);

@@ -20,8 +20,8 @@ class ShortSizes {
   using Key = std::uint64_t;
 
   ShortSizes() = default;
-  /// `slots` are those that shape the kernel's nests.
-  ShortSizes(const dsl::Function& kernel, std::span<const int> slots);
+  /// `slots` are those that shape the kernel's nests. Those of windows count as short for longer.
+  ShortSizes(const dsl::Function& kernel, std::span<const int> slots, std::span<const int> window_slots);
 
   bool empty() const { return sizes_.empty(); }
   /// For a call whose arguments are in the frame. It is 0 if the general code should run.
@@ -32,6 +32,7 @@ class ShortSizes {
   struct Size {
     const dsl::Symbol* symbol;
     int slot;
+    std::uint64_t longest_unrolled;
   };
   struct Shape {
     int first_slot;

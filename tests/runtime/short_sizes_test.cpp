@@ -57,6 +57,23 @@ TEST_P(ShortSizes, GiveEachDelayItsOwnResult) {
   }
 }
 
+TEST_P(ShortSizes, GiveAWindowTheBitsOfItsSumAlone) {
+  using Floats = std::span<const float>;
+  const Module module = compile(R"(
+    kernel slide(x: f32[m], taps: i64, y: out f32[n]) { for i in 0..n { y[i] = sum(x[i:i + taps]) } }
+    kernel alone(x: f32[n]) -> f32 { return sum(x) })",
+                                options);
+  const auto slide = module.kernel("slide").typed<void(Floats, std::int64_t, std::span<float>)>();
+  const auto alone = module.kernel("alone").typed<float(Floats)>();
+  std::vector<float> x(8200);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 1 / static_cast<float>(1 + i * i % 97);
+  for (const std::int64_t taps : {17, 65, 255, 256, 17}) {
+    std::vector<float> y(100);
+    slide(x, taps, y);
+    for (std::size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], alone(Floats(x).subspan(i, taps))) << taps << " taps";
+  }
+}
+
 TEST_P(ShortSizes, StillCheckAParameterAgainstItsDimension) {
   const auto smooth = kernel(R"(kernel k(taps: i64, w: i64[taps], x: i64[m], y: out i64[n]) {
     for i in 0..n { for t in 0..taps { y[i] += w[t] * x[i + t] } }

@@ -60,7 +60,7 @@ class NestWriter {
     const Form form = draft_.random.pick<Form>(
         {&NestWriter::product, &NestWriter::product, &NestWriter::product, &NestWriter::columns, &NestWriter::solve,
          &NestWriter::wavefront, &NestWriter::neighbours, &NestWriter::scaled_rows, &NestWriter::anything,
-         &NestWriter::anything, &NestWriter::cursor, &NestWriter::downwards});
+         &NestWriter::anything, &NestWriter::cursor, &NestWriter::downwards, &NestWriter::windows});
     (this->*form)();
     if (!draft_.percent(20)) return;
     if (draft_.percent(50)) between_nests();
@@ -291,6 +291,33 @@ class NestWriter {
         last = sum;
       }
       draft_.emit("{} = {}", {written({column}), last});
+    });
+  }
+
+  /// Reductions of a slice that moves with the counter, in each of the ways to write its bounds.
+  void windows() {
+    const Counter own = counter();
+    const int taps = draft_.random.pick({3, 16, 17, 20, 31, 32, 33, 63, 65, 70, 130});
+    const Text length = draft_.percent(85) ? std::to_string(taps) : "m";
+    const Text padded = format("2 * {} + 2 * {} + 256", {own.extent, length});
+    const Text signal = array(padded, /*is_written=*/false);
+    const char* bounds =
+        draft_.random.pick({"{0}:{0} + {1}", "{0}:{0} + {1}", "{0} + 1:{1} + 1 + {0}", "2 * {0}:2 * {0} + {1}",
+                            "{2} - {0}:{2} - {0} + {1}", "{0} + {1}:{0}:-1", "{0}:{0} + 2 * {1}:2",
+                            "{0} - 1:{0} - 1 + {1}", "i64({3}[{0}]):i64({3}[{0}]) + {1}"});
+    const Text starts = own.extent == "n" ? "long" : "short";
+    const Text terms = is_float(type_) ? "{}[{}]" : "i64({}[{}])";
+    const Text window = format(terms, {signal, format(bounds, {own.name, length, own.extent, starts})});
+    const Text weights = format(terms, {array(length, /*is_written=*/false), draft_.one_of({":", "::-1"})});
+    const Text reduction = is_fast_ || draft_.percent(60)
+                               ? draft_.one_of({"sum({0})", "{0} @ {1}", "sum({0} * {1})", "sum(abs({0} - {1}))"})
+                               : draft_.one_of({"mean({0})", "std({0})", "nanmean({0})", "sum(cumsum({0}))"});
+    loop(own, [&] {
+      const Text result = format("{}({})", {type_, format(reduction, {window, weights})});
+      if (draft_.percent(20)) return draft_.emit("total += {}", {result});
+      if (draft_.percent(mischief_))
+        return draft_.emit("{}[{} + 1] = {}", {array(padded, /*is_written=*/true), own.name, result});
+      draft_.emit("{} = {}", {written({own}), result});
     });
   }
 
