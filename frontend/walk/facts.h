@@ -44,9 +44,10 @@ struct ArrayUsage {
     return std::span(writes).subspan(first, end - first);
   }
 
-  std::vector<Named> symbols;                                                                 // By `Symbol::index`.
-  std::vector<Write> writes;                                                                  // In order of time.
-  std::unordered_map<const dsl::Stmt*, std::pair<std::size_t, std::size_t>> writes_of_loops;  // Ranges of `writes`.
+  std::vector<Named> symbols;  // By `Symbol::index`.
+  std::vector<Write> writes;   // In order of time.
+  /// Ranges of `writes`.
+  std::unordered_map<const dsl::Stmt*, std::pair<std::size_t, std::size_t>> writes_of_loops;
   /// An operand of an array expression calls a function that may write arrays, so no operation may be put off.
   bool writes_within_expressions = false;
 };

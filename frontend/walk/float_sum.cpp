@@ -224,8 +224,8 @@ bool suits_tree(Context& context, const ArrayValue& value, ValueId count, bool i
   }
   const std::int64_t largest = is_one_row ? kLongestRowAsTree : ir::kPartialSumBytes / dsl::size_of(value.type);
   if (*known <= largest) return *known > 0;
-  if (*known > std::min(kLongestWindow, kMostWindowTerms - context.window_terms) || !is_window(context, value))
-    return false;
+  const std::int64_t longest_window = std::min(kLongestWindow, kMostWindowTerms - context.window_terms);
+  if (*known > longest_window || !is_window(context, value)) return false;
   context.window_terms += *known;
   return true;
 }

@@ -5,7 +5,10 @@
 namespace lanewise::frontend {
 namespace {
 
+// Looking no further keeps lowering linear.
 constexpr int kDeepest = 8;
+constexpr std::size_t kMostWrites = 64;
+
 /// In elements for each iteration. Further apart, neighbouring windows cost more in shuffles than their lanes gain.
 constexpr std::int64_t kLongestSlide = 2;
 
@@ -35,9 +38,11 @@ bool collect_slots(const ir::Function& function, ValueId value, ir::SmallVector<
                              [&](ValueId operand) { return collect_slots(function, operand, slots, depth - 1); });
 }
 
-bool is_written(Context& context, const ArrayValue& value, const CountedLoop& loop) {
+bool may_be_written(Context& context, const ArrayValue& value, const CountedLoop& loop) {
   const ArrayUsage& usage = context.facts.array_usage(loop.activation.function);
-  return std::ranges::any_of(usage.writes_in(loop.statement), [&](const ArrayUsage::Write& write) {
+  const std::span<const ArrayUsage::Write> writes = usage.writes_in(loop.statement);
+  if (writes.size() > kMostWrites) return true;
+  return std::ranges::any_of(writes, [&](const ArrayUsage::Write& write) {
     const ArrayValue* written = loop.activation.slots[write.root->index].array;
     return written != nullptr && reads_storage(context.memory, value, written->view.array);
   });
@@ -63,7 +68,7 @@ bool is_window(Context& context, const ArrayValue& value) {
       some_slide = true;
     }
   }
-  return some_slide && !is_written(context, value, loop);
+  return some_slide && !may_be_written(context, value, loop);
 }
 
 void note_window_size(Context& context, ValueId size) {

@@ -2,8 +2,8 @@
 
 #include "frontend/walk/context.h"
 
-/// Slices that a loop slides along memory, as `x[i:i + taps]`. The same element of neighbouring windows
-/// fills a vector, so the loop gives better lanes than a short window does.
+/// Slices that a loop slides along memory, as `x[i:i + taps]`. The same element of neighbouring windows fills a
+/// vector, so the loop gives better lanes than a short window does.
 namespace lanewise::frontend {
 
 /// Whether the innermost loop slides some arrays of `value`, leaves the others in place, and writes none of them.
