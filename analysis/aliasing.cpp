@@ -6,7 +6,6 @@ namespace lanewise::analysis {
 
 using ir::Op;
 using ir::ValueId;
-using Kind = Aliasing::Kind;
 
 namespace {
 
@@ -27,7 +26,7 @@ bool may_alias_unless(const ir::Function& function, Element a, Element b, Test a
     const std::optional<std::int64_t> difference = constant_difference(function, pair[0], pair[1]);
     return difference ? *difference != 0 : are_unequal(pair[0], pair[1]);
   };
-  return found.kind != Kind::Never && std::ranges::none_of(found.subscripts, differ);
+  return found.kind != Aliasing::Kind::Never && std::ranges::none_of(found.subscripts, differ);
 }
 
 }  // namespace
@@ -47,10 +46,11 @@ Element::Element(const ir::Inst& access)
 
 Aliasing aliasing(const ir::Function& function, Element a, Element b) {
   const Sharing shared = sharing(*function.info, a.array, b.array);
-  if (shared == Sharing::None) return {Kind::Never};
-  if (shared == Sharing::Unknown || a.index == ValueId::none || b.index == ValueId::none) return {Kind::Unknown};
+  if (shared == Sharing::None) return {Aliasing::Kind::Never};
+  if (shared == Sharing::Unknown || a.index == ValueId::none || b.index == ValueId::none)
+    return {Aliasing::Kind::Unknown};
 
-  Aliasing result{Kind::WhereEqual};
+  Aliasing result{Aliasing::Kind::WhereEqual};
   if (function[a.index].op != Op::Subscript || !are_cut_alike(function, a.index, b.index)) {
     result.subscripts.push_back({a.index, b.index});
     return result;

@@ -8,7 +8,6 @@ namespace lanewise::analysis {
 
 using ir::Op;
 using ir::ValueId;
-using Kind = Dependence::Kind;
 
 namespace {
 
@@ -36,7 +35,7 @@ class PairTest {
     if (found.kind == Aliasing::Kind::Never) return std::nullopt;
     Dependence result{first, second};
     if (function_[a.args[0]].op == Op::Scratch && !analyses_.evolution.is_invariant(a.args[0], loop_)) {
-      result.kind = Kind::Distance;
+      result.kind = Dependence::Kind::Distance;
       return result;
     }
     if (found.kind == Aliasing::Kind::Unknown) return result;
@@ -44,7 +43,7 @@ class PairTest {
       if (!test_dimension(x, y, result)) return std::nullopt;
     }
     // The whole index also sees rows that differ only at run time.
-    if (result.kind == Kind::Testable && is_testable(a.args[1]) && is_testable(b.args[1])) {
+    if (result.kind == Dependence::Kind::Testable && is_testable(a.args[1]) && is_testable(b.args[1])) {
       result.positions = {a.args[1], b.args[1]};
     }
     return result;
@@ -62,7 +61,7 @@ class PairTest {
     const Interval right = analyses_.ranges[y];
     if (left.high < right.low || right.high < left.low) return false;
     if (!is_testable(x) || !is_testable(y)) {
-      if (x == y && result.kind == Kind::Unknown) test_same_subscript(x, result);
+      if (x == y && result.kind == Dependence::Kind::Unknown) test_same_subscript(x, result);
       return true;
     }
     const std::int64_t stride = *shapes_[x].stride;
@@ -70,15 +69,16 @@ class PairTest {
     const auto offset = (analyses_.evolution.polynomial(x) - analyses_.evolution.polynomial(y)).as_constant();
     if (stride != other_stride || !is_small(offset, kLargestOffset)) {
       const bool moves = stride != 0 || other_stride != 0;
-      if (result.kind == Kind::Unknown || (result.kind == Kind::Testable && moves)) {
-        result.kind = Kind::Testable;
+      if (result.kind == Dependence::Kind::Unknown || (result.kind == Dependence::Kind::Testable && moves)) {
+        result.kind = Dependence::Kind::Testable;
         result.positions = {x, y};
       }
       return !differ_modulo_strides(x, y);
     }
     if (stride == 0) return *offset == 0;
-    if (*offset % stride != 0 || (result.kind == Kind::Distance && result.distance != *offset / stride)) return false;
-    result.kind = Kind::Distance;
+    if (*offset % stride != 0 || (result.kind == Dependence::Kind::Distance && result.distance != *offset / stride))
+      return false;
+    result.kind = Dependence::Kind::Distance;
     result.distance = *offset / stride;
     return true;
   }
@@ -110,7 +110,7 @@ class PairTest {
       if (!cannot_wrap || !analyses_.evolution.is_invariant(width, loop_) || function_[width].type != ir::kI64) return;
     }
     if (width == ValueId::none) return;
-    result.kind = Kind::Rows;
+    result.kind = Dependence::Kind::Rows;
     result.positions[0] = width;
   }
 
@@ -148,8 +148,8 @@ std::optional<std::vector<Dependence>> find_dependences(const Analyses& analyses
       if (!first.writes && !second.writes) continue;
       std::optional<Dependence> dependence = test.run(first.value, second.value);
       if (!dependence) continue;
-      if (is_independent && dependence->kind != Kind::Distance)
-        *dependence = {first.value, second.value, Kind::Distance};
+      if (is_independent && dependence->kind != Dependence::Kind::Distance)
+        *dependence = {first.value, second.value, Dependence::Kind::Distance};
       dependences.push_back(*dependence);
     }
   }

@@ -8,6 +8,22 @@ function(lanewise_configure target)
                                              CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
+# Compiles the sources of each folder as one unit, or as a few if they are many. Alone, a file spends most of its time
+# on the headers and templates that it shares with its neighbours. So their private names must differ.
+function(lanewise_unify target)
+  set(files_in_unit 16)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    math(EXPR seen_in_${name} "${seen_in_${name}} + 1")
+    math(EXPR unit "(${seen_in_${name}} - 1) / ${files_in_unit}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name}_${unit})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # Makes the current folder the target lanewise_<name>. Its include path holds only its own folder and those
 # of the stages that it USES, so an include that points the wrong way does not compile.
 function(lanewise_stage name)
@@ -15,6 +31,7 @@ function(lanewise_stage name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(lanewise_${name} STATIC ${sources})
   lanewise_configure(lanewise_${name})
+  lanewise_unify(lanewise_${name})
 
   set(include_root ${PROJECT_BINARY_DIR}/stages/${name})
   file(MAKE_DIRECTORY ${include_root})

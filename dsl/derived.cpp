@@ -7,7 +7,7 @@
 namespace lanewise::dsl {
 namespace {
 
-using Exprs = std::initializer_list<const Expr*>;
+using ExprList = std::initializer_list<const Expr*>;
 
 Expr* make_node(Arena& arena, ExprKind kind, Type type, int rank, Position position,
                 std::span<const Expr* const> args) {
@@ -77,7 +77,7 @@ class BatchWriter {
   }
 
   const Expr* indexed(const Symbol* array, const Expr* index) {
-    Expr* expr = node(ExprKind::Index, array->type, array->rank - 1, Exprs{variable(array), index});
+    Expr* expr = node(ExprKind::Index, array->type, array->rank - 1, ExprList{variable(array), index});
     expr->text = &array->name;
     return expr;
   }
@@ -151,9 +151,9 @@ const Function& batch_of(const Function& kernel, std::span<const Batched> batche
 }
 
 const Function& counter_of(const Function& kernel, std::size_t parameter_count, const Expr& mask, Arena& arena) {
-  Expr* ones = make_node(arena, ExprKind::Operation, Type::I64, mask.rank, mask.position, Exprs{&mask});
+  Expr* ones = make_node(arena, ExprKind::Operation, Type::I64, mask.rank, mask.position, ExprList{&mask});
   ones->op = Op::Convert;
-  Expr* count = make_node(arena, ExprKind::Reduce, Type::I64, 0, mask.position, Exprs{ones});
+  Expr* count = make_node(arena, ExprKind::Reduce, Type::I64, 0, mask.position, ExprList{ones});
   count->along = {.axes = all_axes(mask.rank)};
 
   Function* counter = arena.make(kernel);

@@ -119,6 +119,8 @@ struct Expr {
   bool is_view() const;
 };
 
+inline bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
+
 /// Whether a `Reduce` or a `MatrixProduct` leaves some axes, and so has many parts to reduce.
 inline bool reduces_parts(const Expr& expr) {
   return expr.kind == ExprKind::Reduce ? expr.along.axes != all_axes(expr.arg(0).rank) : expr.rank != 0;

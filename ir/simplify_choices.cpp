@@ -5,8 +5,6 @@
 namespace lanewise::ir {
 namespace {
 
-constexpr ValueId kNone = ValueId::none;
-
 bool is_signed_order(Op op) { return op == Op::SLt || op == Op::SLe; }
 bool is_integer_order(Op op) { return is_signed_order(op) || op == Op::ULt || op == Op::ULe; }
 
@@ -26,13 +24,13 @@ class SelectSimplifier {
         test_(builder[condition_]) {}
 
   ValueId run() {
-    if (const ValueId bound = extremum(); bound != kNone || type_.is_vector()) return bound;
+    if (const ValueId bound = extremum(); bound != kNoValue || type_.is_vector()) return bound;
     for (const auto rule :
          {&SelectSimplifier::either_way, &SelectSimplifier::truth_as_number, &SelectSimplifier::conditional_extremum,
           &SelectSimplifier::magnitude, &SelectSimplifier::bounded}) {
-      if (const ValueId simpler = (this->*rule)(); simpler != kNone) return simpler;
+      if (const ValueId simpler = (this->*rule)(); simpler != kNoValue) return simpler;
     }
-    return kNone;
+    return kNoValue;
   }
 
  private:
@@ -65,7 +63,7 @@ class SelectSimplifier {
 
   ValueId extremum() {
     const std::optional<Op> op = extremum_under(test_);
-    return op ? b_.binary(*op, other_, chosen_) : kNone;
+    return op ? b_.binary(*op, other_, chosen_) : kNoValue;
   }
 
   /// `c & x < m ? x : m` is `c ? min(m, x) : m`, which is what nested `if`s give.
@@ -74,31 +72,31 @@ class SelectSimplifier {
       const std::optional<Op> op = extremum_under(b_[test_.args[side]]);
       if (op) return b_.select(test_.args[1 - side], b_.binary(*op, other_, chosen_), other_);
     }
-    return kNone;
+    return kNoValue;
   }
 
   /// `x != last ? x : last` is `x`.
   ValueId either_way() {
     const bool compares_arms = std::ranges::is_permutation(std::span(test_.args).first(2), std::array{chosen_, other_});
-    if (!compares_arms) return kNone;
-    return test_.op == Op::Ne ? chosen_ : test_.op == Op::Eq ? other_ : kNone;
+    if (!compares_arms) return kNoValue;
+    return test_.op == Op::Ne ? chosen_ : test_.op == Op::Eq ? other_ : kNoValue;
   }
 
   /// The condition under which an integer is what `extension` makes of true, if it is 0 otherwise; or none.
   ValueId condition_of(ValueId value, Op extension) {
     if (constant(value) == 0 || constant(value) == (extension == Op::ZExt ? 1 : -1))
       return b_.boolean(constant(value) != 0);
-    return b_[value].op == extension && extends_bool(b_, b_[value]) ? b_[value].args[0] : kNone;
+    return b_[value].op == extension && extends_bool(b_, b_[value]) ? b_[value].args[0] : kNoValue;
   }
 
   ValueId truth_as_number() {
-    if (!type_.is_integer() || (!constant(chosen_) && !constant(other_))) return kNone;
+    if (!type_.is_integer() || (!constant(chosen_) && !constant(other_))) return kNoValue;
     for (const Op extension : {Op::ZExt, Op::SExt}) {
       const ValueId if_true = condition_of(chosen_, extension);
-      const ValueId if_false = if_true != kNone ? condition_of(other_, extension) : kNone;
-      if (if_false != kNone) return b_.convert(extension, type_, b_.select(condition_, if_true, if_false));
+      const ValueId if_false = if_true != kNoValue ? condition_of(other_, extension) : kNoValue;
+      if (if_false != kNoValue) return b_.convert(extension, type_, b_.select(condition_, if_true, if_false));
     }
-    return kNone;
+    return kNoValue;
   }
 
   bool is_difference(ValueId value, ValueId a, ValueId b) const {
@@ -110,7 +108,7 @@ class SelectSimplifier {
     const ValueId low = test_.args[0];
     const ValueId high = test_.args[1];
     if (test_.op == Op::FLt || test_.op == Op::FLe) return float_magnitude(low, high);
-    if (!is_integer_order(test_.op) || b_.type_of(low) != type_) return kNone;
+    if (!is_integer_order(test_.op) || b_.type_of(low) != type_) return kNoValue;
     const bool is_signed = is_signed_order(test_.op);
     const auto negates = [&](ValueId value, ValueId of) {
       const Inst& sub = b_[of];
@@ -119,12 +117,12 @@ class SelectSimplifier {
     // `a - b < 0 ? b - a : a - b`.
     if (is_signed && is_zero(high) && other_ == low && negates(chosen_, low)) return b_.unary(Op::Abs, low);
     if (is_signed && is_zero(low) && chosen_ == high && negates(other_, high)) return b_.unary(Op::Abs, high);
-    if (!is_difference(chosen_, high, low) || !is_difference(other_, low, high)) return kNone;
+    if (!is_difference(chosen_, high, low) || !is_difference(other_, low, high)) return kNoValue;
 
     if (is_signed && (is_zero(low) || is_zero(high))) return b_.unary(Op::Abs, is_zero(low) ? high : low);
     const bool cannot_wrap = is_extension(b_[low].op) && b_[low].op == b_[high].op;
     if (is_signed && cannot_wrap) return b_.unary(Op::Abs, chosen_);
-    if (type_ == kI64) return kNone;
+    if (type_ == kI64) return kNoValue;
     return b_.binary(Op::Sub, b_.binary(is_signed ? Op::SMax : Op::UMax, low, high),
                      b_.binary(is_signed ? Op::SMin : Op::UMin, low, high));
   }
@@ -134,14 +132,14 @@ class SelectSimplifier {
     const auto negates = [&](ValueId value, ValueId of) { return b_[value].op == Op::FNeg && b_[value].args[0] == of; };
     const bool flips_negative = is_zero(high) && other_ == low && negates(chosen_, low);
     const bool keeps_positive = is_zero(low) && chosen_ == high && negates(other_, high);
-    if (!flips_negative && !keeps_positive) return kNone;
+    if (!flips_negative && !keeps_positive) return kNoValue;
     return test_.op == Op::FLt ? b_.binary(Op::FMax, other_, chosen_) : b_.binary(Op::FMax, chosen_, other_);
   }
 
   /// A select of a constant where `x` is past a constant, and otherwise of `x`, of `x` bounded on its other side, or
   /// of either narrowed.
   ValueId bounded() {
-    if (!is_comparison(test_.op) || has(test_.op, kCommutes)) return kNone;
+    if (!is_comparison(test_.op) || has(test_.op, kCommutes)) return kNoValue;
     if (constant(other_) && !constant(chosen_) && is_integer_order(test_.op)) {
       // The same select, with the constant chosen.
       test_.op = with_other_tie(test_.op);
@@ -151,12 +149,12 @@ class SelectSimplifier {
     const bool is_lower = constant(test_.args[1]).has_value();
     const ValueId x = test_.args[is_lower ? 0 : 1];
     const ValueId limit = test_.args[is_lower ? 1 : 0];
-    if (!constant(chosen_) || !constant(limit)) return kNone;
+    if (!constant(chosen_) || !constant(limit)) return kNoValue;
     const ValueId rest = b_[other_].op == Op::Narrow ? b_[other_].args[0] : other_;
-    if (rest != x && b_[rest].args[0] != x) return kNone;
-    const ValueId bound = b_.type_of(rest) == b_.type_of(x) ? bound_for(limit, is_lower) : kNone;
-    const std::optional<Op> op = bound != kNone ? extremum_for(test_.op, bound, x, !is_lower) : std::nullopt;
-    if (!op || (rest != x && !bounds_other_side(b_[rest], bound, is_lower))) return kNone;
+    if (rest != x && b_[rest].args[0] != x) return kNoValue;
+    const ValueId bound = b_.type_of(rest) == b_.type_of(x) ? bound_for(limit, is_lower) : kNoValue;
+    const std::optional<Op> op = bound != kNoValue ? extremum_for(test_.op, bound, x, !is_lower) : std::nullopt;
+    if (!op || (rest != x && !bounds_other_side(b_[rest], bound, is_lower))) return kNoValue;
     return b_.convert(Op::Narrow, type_, b_.binary(*op, rest, bound));
   }
 
@@ -171,13 +169,13 @@ class SelectSimplifier {
     const Type type = b_.type_of(limit);
     const std::int64_t value = b_[limit].imm;
     if (canonical(type_, value) == b_[chosen_].imm) return limit;
-    if (type.is_float()) return kNone;
+    if (type.is_float()) return kNoValue;
     const bool is_strict = test_.op == Op::SLt || test_.op == Op::ULt;
     const bool goes_down = is_lower == is_strict;
     const std::int64_t least = is_signed_order(test_.op) ? signed_min(type) : 0;
-    if (value == (goes_down ? least : ~least)) return kNone;
+    if (value == (goes_down ? least : ~least)) return kNoValue;
     const auto across = static_cast<std::int64_t>(static_cast<std::uint64_t>(value) + (goes_down ? ~0ULL : 1));
-    return canonical(type_, across) == b_[chosen_].imm ? b_.constant(type, across) : kNone;
+    return canonical(type_, across) == b_[chosen_].imm ? b_.constant(type, across) : kNoValue;
   }
 
   bool bounds_other_side(const Inst& inner, ValueId bound, bool is_lower) const {
@@ -225,7 +223,7 @@ ValueId on_extended_bool(Builder& builder, const Inst& inst, int side) {
     return builder.select(condition, rest, builder.constant(inst.type, 0));
   }
   const bool negates = inst.op == Op::Sub && side == 1 && other.op == Op::Const && other.imm == 0;
-  return negates && extension.op == Op::ZExt ? builder.convert(Op::SExt, inst.type, condition) : kNone;
+  return negates && extension.op == Op::ZExt ? builder.convert(Op::SExt, inst.type, condition) : kNoValue;
 }
 
 }  // namespace
@@ -234,7 +232,7 @@ ValueId simplify_select(Builder& builder, const Inst& select) { return SelectSim
 
 ValueId simplify_on_choice(Builder& builder, const Inst& inst) {
   constexpr int kDeepestChoice = 4;
-  if (inst.type.is_vector() || inst.arg_count > 2) return kNone;
+  if (inst.type.is_vector() || inst.arg_count > 2) return kNoValue;
   for (int side = 0; side < inst.arg_count; ++side) {
     const Inst& operand = builder[inst.args[side]];
     if (operand.op != Op::Select && !extends_bool(builder, operand)) continue;
@@ -244,9 +242,9 @@ ValueId simplify_on_choice(Builder& builder, const Inst& inst) {
       return for_each_alternative(builder, inst, side);
     }
     if (operand.op == Op::Select || inst.arg_count != 2) continue;
-    if (const ValueId simpler = on_extended_bool(builder, inst, side); simpler != kNone) return simpler;
+    if (const ValueId simpler = on_extended_bool(builder, inst, side); simpler != kNoValue) return simpler;
   }
-  return kNone;
+  return kNoValue;
 }
 
 }  // namespace lanewise::ir

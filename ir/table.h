@@ -10,6 +10,8 @@ namespace lanewise::ir {
 enum class ValueId : std::uint32_t { none = ~0U };
 enum class BlockId : std::uint32_t { entry = 0, none = ~0U };
 
+inline constexpr ValueId kNoValue = ValueId::none;
+
 template <class Id>
 constexpr std::uint32_t index_of(Id id) {
   return static_cast<std::uint32_t>(id);

@@ -8,6 +8,7 @@ function(lanewise_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(test_${name} ${sources})
   lanewise_configure(test_${name})
+  lanewise_unify(test_${name})
   target_compile_options(test_${name} PRIVATE -O0)  # Tests build far longer than they run.
   target_compile_definitions(test_${name} PRIVATE LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -13,8 +13,6 @@ constexpr std::int64_t kLargestStride = 1 << 10;
 constexpr std::int64_t kLargestStep = 1 << 10;
 constexpr std::int64_t kLargestOffset = 1 << 30;
 
-bool is_within(std::int64_t value, std::int64_t limit) { return -limit <= value && value <= limit; }
-
 /// Stands for a counter in the iteration of the second access.
 ValueId primed(ValueId counter) { return static_cast<ValueId>(ir::index_of(counter) | 1U << 30); }
 

@@ -14,8 +14,6 @@ constexpr std::int64_t kLargestConstant = std::int64_t{1} << 40;
 constexpr std::size_t kMostRows = 96;
 constexpr std::size_t kMostProjected = 32;
 
-bool is_within(std::int64_t value, std::int64_t limit) { return -limit <= value && value <= limit; }
-
 class Solver {
  public:
   Solver(std::vector<Row> inequalities, std::size_t unknowns) : rows_(std::move(inequalities)), unknowns_(unknowns) {}

@@ -35,6 +35,8 @@ class Constraints {
   std::vector<Row> equalities_;
 };
 
+inline bool is_within(std::int64_t value, std::int64_t limit) { return -limit <= value && value <= limit; }
+
 /// What polynomials that are not negative say of the other atoms, whatever `atom` is. Those that hold it other than
 /// with a coefficient of 1 or -1 are left out, and so are new ones beyond a few dozen.
 std::vector<Polynomial> eliminate(std::span<const Polynomial> constraints, ir::ValueId atom);

@@ -29,7 +29,7 @@ class Finder {
     ir::Table<LoopId, std::uint8_t> is_taken(loops_.all().size());
     for (LoopId loop : loops_.all().ids()) {
       if (is_taken[loop] != 0 || !fits(loop, 0)) continue;
-      const Row row = row_from(loop);
+      const LoopRow row = row_from(loop);
       if (row.loops.size() == 1 && sizes_[loop].loops == 1) continue;
       std::optional<Nest> nest = lift(analyses_, survey_, row);
       if (!nest) continue;
@@ -115,8 +115,8 @@ class Finder {
     return LoopId::none;
   }
 
-  Row row_from(LoopId first) const {
-    Row row{{first}};
+  LoopRow row_from(LoopId first) const {
+    LoopRow row{{first}};
     for (int count = sizes_[first].loops; neighbours_ == Neighbours::Together;) {
       std::vector<BlockId> way;
       const LoopId next = next_loop(exit_of(analyses_, row.loops.back()), way);

@@ -12,7 +12,7 @@ constexpr int kHeaviestRecomputed = 24;
 
 class Lifter {
  public:
-  Lifter(const Analyses& analyses, const Survey& survey, const Row& row)
+  Lifter(const Analyses& analyses, const Survey& survey, const LoopRow& row)
       : analyses_(analyses), function_(analyses.function), survey_(survey), row_(row), nest_(analyses) {}
 
   std::optional<Nest> run() {
@@ -303,7 +303,7 @@ class Lifter {
   const Analyses& analyses_;
   const ir::Function& function_;
   const Survey& survey_;
-  const Row& row_;
+  const LoopRow& row_;
   Nest nest_;
   ir::SmallVector<ir::ArrayId> written_;
   bool has_failed_ = false;
@@ -321,7 +321,7 @@ bool is_part_of_parent(const Analyses& analyses, const Survey& survey, LoopId lo
   return survey.is_counted[loop] != 0 && analyses.always_runs(child.preheader, child.parent);
 }
 
-std::optional<Nest> lift(const Analyses& analyses, const Survey& survey, const Row& row) {
+std::optional<Nest> lift(const Analyses& analyses, const Survey& survey, const LoopRow& row) {
   return Lifter(analyses, survey, row).run();
 }
 

@@ -17,7 +17,7 @@ struct Survey {
 };
 
 /// Counted loops that follow one another, and the straight code between each two.
-struct Row {
+struct LoopRow {
   std::vector<LoopId> loops;
   std::vector<std::vector<BlockId>> between;
 };
@@ -28,6 +28,6 @@ BlockId exit_of(const Analyses& analyses, LoopId loop);
 bool is_part_of_parent(const Analyses& analyses, const Survey& survey, LoopId loop);
 
 /// Nothing if a statement needs a value of a header that cannot be computed again.
-std::optional<Nest> lift(const Analyses& analyses, const Survey& survey, const Row& row);
+std::optional<Nest> lift(const Analyses& analyses, const Survey& survey, const LoopRow& row);
 
 }  // namespace lanewise::analysis

@@ -8,8 +8,6 @@ namespace {
 
 constexpr std::uint32_t kLargestCompared = 16;
 
-bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
-
 /// Whether both are written alike, and read nothing that the function can assign.
 bool have_same_value(const Expr& a, const Expr& b) {
   if (a.kind != b.kind || a.type != b.type || a.size != b.size || a.size > kLargestCompared) return false;

@@ -8,16 +8,15 @@
 namespace lanewise::dsl {
 namespace {
 
-using enum ExprKind;
-
 bool is_mask(const Expr* subscript) { return subscript->rank != 0 && subscript->type == Type::Bool; }
 bool keeps_axis(const Expr* subscript) {
-  return subscript->kind == Slice || subscript->kind == Omitted || subscript->kind == NewAxis;
+  return subscript->kind == ExprKind::Slice || subscript->kind == ExprKind::Omitted ||
+         subscript->kind == ExprKind::NewAxis;
 }
 
 /// How many of the array's axes it stands for.
 int axes_taken(const Expr* subscript) {
-  if (subscript->kind == NewAxis || subscript->kind == Omitted) return 0;
+  if (subscript->kind == ExprKind::NewAxis || subscript->kind == ExprKind::Omitted) return 0;
   return is_mask(subscript) ? subscript->rank : 1;
 }
 
@@ -37,10 +36,11 @@ class Subscripts {
     int untouched = array_.rank;
     for (const Expr* subscript : subscripts) untouched -= axes_taken(subscript);
     if (untouched < 0) return refuse_count();
-    if (std::ranges::count(subscripts, Omitted, &Expr::kind) > 1) return refuse("only one subscript can be `...`");
+    if (std::ranges::count(subscripts, ExprKind::Omitted, &Expr::kind) > 1)
+      return refuse("only one subscript can be `...`");
 
     for (const Expr* subscript : subscripts) {
-      if (subscript->kind == Omitted) {
+      if (subscript->kind == ExprKind::Omitted) {
         take_whole_axes(std::exchange(untouched, 0));
       } else if (is_mask(subscript)) {
         if (!take_mask(subscript, subscripts)) return Typer::error();
@@ -57,7 +57,7 @@ class Subscripts {
     }
     rank_ += untouched;
     if (rank_ > kMaxRank) return refuse(concat("an array has at most ", kMaxRank, " dimensions"));
-    const Expr* part = access(Index, rank_);
+    const Expr* part = access(ExprKind::Index, rank_);
     return mask_ == nullptr ? part : filter(part);
   }
 
@@ -66,20 +66,22 @@ class Subscripts {
 
   const Expr* refuse_count() {
     const std::string name = name_of(array_).empty() ? "this" : quoted(name_of(array_));
-    if (array_.rank == 0 && array_.kind != Index) return refuse(concat(name, " is a scalar, and cannot be indexed"));
+    if (array_.rank == 0 && array_.kind != ExprKind::Index)
+      return refuse(concat(name, " is a scalar, and cannot be indexed"));
     const std::string rank = array_.rank == 0 ? "" : concat(", which has ", counted(array_.rank, "dimension"));
     return refuse(concat("too many indices for ", name, rank));
   }
 
   /// A typed constant counts as computed.
   void warn_if_negative(const Expr& index) {
-    if (node_.like_numpy || index.kind != Literal || static_cast<std::int64_t>(index.bits) >= 0) return;
+    if (node_.like_numpy || index.kind != ExprKind::Literal || static_cast<std::int64_t>(index.bits) >= 0) return;
     reporter_.warning(index.position, "only a negative literal counts from the end, so this fails if it is reached",
                       concat("write `-", -index.bits, "`, or leave out the constant's type"));
   }
 
   void take_whole_axes(int count) {
-    for (int axis = 0; axis < count; ++axis) args_.push_back(typer_.make(Omitted, Type::I64, 0, node_.position));
+    for (int axis = 0; axis < count; ++axis)
+      args_.push_back(typer_.make(ExprKind::Omitted, Type::I64, 0, node_.position));
     rank_ += count;
   }
 
@@ -105,11 +107,12 @@ class Subscripts {
       return typer_.error(indices->position, "an array of indices can only index an array of one dimension");
     }
     args_.push_back(indices);
-    return access(Gather, indices->rank);
+    return access(ExprKind::Gather, indices->rank);
   }
 
   const Expr* filter(const Expr* part) {
-    Expr* expr = typer_.make(Filter, part->type, rank_ - mask_->rank + 1, node_.position, arena_.list({part, mask_}));
+    Expr* expr =
+        typer_.make(ExprKind::Filter, part->type, rank_ - mask_->rank + 1, node_.position, arena_.list({part, mask_}));
     expr->along = {.axes = static_cast<std::uint8_t>(masked_axes_)};
     return expr;
   }

@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::uint32_t kSmallestRemembered = 16;
 
-bool is_operation(const Expr& expr, Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
 bool is_choice(const Expr& expr) { return expr.kind == ExprKind::Conditional || is_operation(expr, Op::Where); }
 bool picks_elements(const Expr& expr) {
   using enum ExprKind;

@@ -26,7 +26,7 @@ constexpr std::string_view kFloatPower = R"(
   return power
 )";
 
-constexpr std::string_view kIntegerPower = R"(
+constexpr std::string_view kPythonIntegerPower = R"(
   assert(b >= 0, "an integer to a negative integer power is no integer; convert the base to a float")
   var power: i64 = 1
   var square = a
@@ -49,7 +49,7 @@ std::string_view checked_integer_operation(TokenKind op) {
     case Plus: return R"(assert((a + b < a) == (b < 0), "this sum does not fit i64"); return a + b)";
     case Minus: return R"(assert((a - b > a) == (b < 0), "this difference does not fit i64"); return a - b)";
     case Star: return R"(assert(mul_hi(a, b) == (a * b) >> 63, "this product does not fit i64"); return a * b)";
-    case StarStar: return kIntegerPower;
+    case StarStar: return kPythonIntegerPower;
     case ShiftRight: return R"(assert(b >= 0, "negative shift count"); return a >> min(b, 63))";
     case ShiftLeft:
       return R"(assert(b >= 0, "negative shift count")
@@ -118,7 +118,7 @@ std::partial_ordering rounding_of(const Value& value) {
   return (rounded << dropped) <=> *value.integer;
 }
 
-Value compare(Builder& build, TokenKind op, const Value& a, const Value& b) {
+Value compare_like_python(Builder& build, TokenKind op, const Value& a, const Value& b) {
   if (a.integer != nullptr && b.integer != nullptr) return build.boolean(holds(op, *a.integer <=> *b.integer));
   if (common_type(a, b) != Type::F64) return weakened(numpy_binary(build, op, a, b, {}));
 
@@ -178,7 +178,7 @@ Value python_unary(Builder& build, TokenKind op, const Value& a) {
 }
 
 Value python_binary(Builder& build, TokenKind op, const Value& a, const Value& b, const Guard& guard) {
-  if (is_comparison(op)) return compare(build, op, a, b);
+  if (is_comparison(op)) return compare_like_python(build, op, a, b);
   const Type type = common_type(a, b);
   const bool gives_bool = type == Type::Bool && binary_rule(op).domain == Domain::Bitwise;
   const bool has_negative_exponent = op == StarStar && b.integer != nullptr && b.integer->is_negative();

@@ -32,9 +32,9 @@ const ArrayValue& in_time(Context& context, const ArrayValue& value) {
   return context.facts.array_usage(context.active->function).writes_within_expressions ? stored(context, value) : value;
 }
 
-using Operands = ir::SmallVector<const ArrayValue*, 3>;
+using ArrayOperands = ir::SmallVector<const ArrayValue*, 3>;
 
-[[gnu::noinline]] const ArrayValue& mapped(Context& context, const Expr& expr, Operands& operands) {
+[[gnu::noinline]] const ArrayValue& mapped(Context& context, const Expr& expr, ArrayOperands& operands) {
   JointShape joint;
   const auto take_in = [&](const ArrayValue* operand) {
     const Shape so_far = joint.sizes;
@@ -70,7 +70,7 @@ using Operands = ir::SmallVector<const ArrayValue*, 3>;
 
 /// `first` is the first operand, if that has been evaluated.
 [[gnu::noinline]] const ArrayValue& computed(Context& context, const Expr& expr, const ArrayValue* first = nullptr) {
-  Operands operands;
+  ArrayOperands operands;
   if (first != nullptr) operands.push_back(first);
   for (const Expr* arg : expr.args.subspan(operands.size())) operands.push_back(&lower_operand(context, *arg));
   return in_time(context, mapped(context, expr, operands));

@@ -9,7 +9,7 @@ namespace {
 using analysis::Polynomial;
 using ir::Values;
 
-constexpr int kLargestLoop = 800;  // Instructions.
+constexpr int kLargestToAnchor = 800;  // Instructions.
 
 /// A loop, and the loops in it that slide along with it.
 struct Slider {
@@ -82,7 +82,7 @@ std::vector<Slider> find_sliders(Kernel& kernel) {
         !analyses.dominators.reachable(header))
       continue;
     const LoopId outer = slider_of(analyses, window);
-    if (outer == LoopId::none || loops[outer].blocks.size() > kLargestLoop) continue;
+    if (outer == LoopId::none || loops[outer].blocks.size() > kLargestToAnchor) continue;
     const auto overlaps = [&](const Slider& other) {
       return loops.contains(outer, loops[other.loop].header) || loops.contains(other.loop, loops[outer].header);
     };
@@ -90,7 +90,7 @@ std::vector<Slider> find_sliders(Kernel& kernel) {
     if (slider == sliders.end()) {
       const int size = size_of(analyses, outer);
       growth += size;
-      if (size > kLargestLoop) continue;
+      if (size > kLargestToAnchor) continue;
       slider = sliders.insert(slider, {outer});
     }
     if (slider->loop == outer && has_exact_ends(analyses, window, *slider)) slider->windows.push_back(window);

@@ -8,7 +8,7 @@ namespace {
 using ir::Op;
 using ir::Values;
 
-constexpr int kMostRounds = 3;
+constexpr int kMostClosingRounds = 3;
 
 struct Closing {
   LoopId loop;
@@ -90,7 +90,7 @@ std::vector<Closing> find_closings(Kernel& kernel) {
 }  // namespace
 
 void close_counters(Kernel& kernel) {
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMostClosingRounds; ++round) {
     if (!rewrite_loops<Closer>(kernel, find_closings)) return;
   }
 }

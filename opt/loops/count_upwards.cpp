@@ -6,7 +6,7 @@
 namespace lanewise::opt {
 namespace {
 
-constexpr int kLargestLoop = 800;  // Instructions.
+constexpr int kLargestToCountUp = 800;  // Instructions.
 
 struct Descent {
   LoopId loop;
@@ -74,7 +74,8 @@ std::vector<Descent> find_descents(Kernel& kernel) {
     if (analyses.function[header].cold || !analyses.dominators.reachable(header) ||
         std::ranges::any_of(descents, lies_inside))
       continue;
-    if (size_of(analyses, loop) <= kLargestLoop && gains(analyses, loop, guard->counter)) descents.push_back({loop});
+    if (size_of(analyses, loop) <= kLargestToCountUp && gains(analyses, loop, guard->counter))
+      descents.push_back({loop});
   }
   return descents;
 }

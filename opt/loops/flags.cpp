@@ -9,7 +9,7 @@ namespace {
 using analysis::Interval;
 using ir::Op;
 
-constexpr int kLargestLoop = 400;                 // Instructions.
+constexpr int kLargestWithFlag = 400;             // Instructions.
 constexpr std::int64_t kFewestTripsToStop = 256;  // A shorter loop is over before a mispredicted exit would be.
 constexpr int kDeepestCondition = 4;
 constexpr int kWidestMerge = 3;
@@ -286,11 +286,11 @@ std::vector<Flag> find_flags(Kernel& kernel) {
   for (ValueId phi : phis) {
     const LoopId loop = analyses.evolution.carrier(phi);
     const BlockId header = analyses.loops[loop].header;
-    if (analyses.function[header].cold || analyses.loops[loop].blocks.size() > kLargestLoop) continue;
+    if (analyses.function[header].cold || analyses.loops[loop].blocks.size() > kLargestWithFlag) continue;
     const auto holds_loop = [&](const Flag& flag) { return analyses.loops.contains(flag.loop, header); };
     if (std::ranges::any_of(flags, holds_loop)) continue;
     const int size = size_of(analyses, loop);
-    if (size > kLargestLoop || growth + 2 * size > kMostGrowth) continue;
+    if (size > kLargestWithFlag || growth + 2 * size > kMostGrowth) continue;
     if (only_skips_own_update(kernel, phi) && has_other_work(kernel, loop)) continue;
     if (std::optional<Flag> flag = FlagFinder(analyses, phi).run()) {
       flags.push_back(std::move(*flag));
@@ -312,7 +312,7 @@ std::vector<Flag> find_answers(Kernel& kernel) {
     };
     const ir::Values phis = phis_of(function, loop.header);
     const ValueId* answer = std::ranges::find_if(phis, is_flag);
-    if (answer == phis.end() || has_other_work(kernel, id) || size_of(analyses, id) > kLargestLoop) continue;
+    if (answer == phis.end() || has_other_work(kernel, id) || size_of(analyses, id) > kLargestWithFlag) continue;
     const auto& trips = analyses.trip_counts[id];
     if (!trips || !trips->exact || trips->constant.value_or(kFewestTripsToStop) < kFewestTripsToStop) continue;
     if (std::optional<Flag> flag = FlagFinder(analyses, *answer).run()) flags.push_back(std::move(*flag));

@@ -7,7 +7,7 @@ using ir::Op;
 using Blocks = ir::SmallVector<BlockId, 16>;
 
 constexpr int kMostVisits = 256;
-constexpr int kDeepest = 6;
+constexpr int kDeepestOnPath = 6;
 
 struct Path {
   Blocks blocks;  // From the header to the latch.
@@ -80,7 +80,7 @@ class PathFinder {
     const ir::Inst& inst = function_[value];
     path.weight += ir::weight(inst.op);
     if (inst.op == Op::Store) path.stores.push_back(value);
-    if (inst.op == Op::Load || inst.op == Op::Store) return !is_chosen_by_data(inst.args[1], kDeepest);
+    if (inst.op == Op::Load || inst.op == Op::Store) return !is_chosen_by_data(inst.args[1], kDeepestOnPath);
     return inst.op == Op::Phi || ir::has(inst.op, ir::kPure);
   }
 
@@ -123,7 +123,7 @@ class PathFinder {
       advances |= steps;
       // A variable that takes another's value is a link in a delay line, if that one is fresh.
       const bool takes_over = analyses_.evolution.carrier(next) == id_;
-      if (!steps && !takes_over && !is_fresh(path, next, kDeepest)) return false;
+      if (!steps && !takes_over && !is_fresh(path, next, kDeepestOnPath)) return false;
     }
     return advances;
   }

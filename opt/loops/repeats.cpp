@@ -10,9 +10,8 @@ namespace {
 
 using ir::Op;
 using Condition = Repeats::Condition;
-using Term = Repeats::Term;
 
-constexpr std::int64_t kMostCopies = 16;
+constexpr std::int64_t kMostRepeats = 16;
 
 /// Tells whether a body is `copies` copies of its first part, each moved on by that fraction of an iteration.
 class Matcher : public MoveMatcher {
@@ -78,10 +77,10 @@ class Matcher : public MoveMatcher {
   }
 
   bool match_terms() {
-    std::vector<Term> left = body_.terms;
+    std::vector<Repeats::Term> left = body_.terms;
     std::vector<ir::Values> pools;
     for (std::size_t k = 0; k < left.size();) {
-      std::vector<Term> rest = left;
+      std::vector<Repeats::Term> rest = left;
       rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(k));
       const ir::Values phis = take_copies(left[k], rest);
       if (phis.empty()) {
@@ -106,16 +105,16 @@ class Matcher : public MoveMatcher {
 
   /// Removes the later copies of `first` from `terms`. Gives the reductions that all belong to, or none if one is
   /// missing.
-  ir::Values take_copies(const Term& first, std::vector<Term>& terms) {
+  ir::Values take_copies(const Repeats::Term& first, std::vector<Repeats::Term>& terms) {
     ir::Values phis{first.phi};
     for (int copy = 1; copy < first_.copies; ++copy) {
-      const auto is_copy = [&](const Term& term) {
+      const auto is_copy = [&](const Repeats::Term& term) {
         return function_[term.fold].op == function_[first.fold].op &&
                is_moved_condition(first.condition, term.condition, copy) &&
                are_moved(first.operands, term.operands, copy);
       };
-      auto found =
-          std::ranges::find_if(terms, [&](const Term& term) { return term.phi == first.phi && is_copy(term); });
+      auto found = std::ranges::find_if(
+          terms, [&](const Repeats::Term& term) { return term.phi == first.phi && is_copy(term); });
       if (found == terms.end()) found = std::ranges::find_if(terms, is_copy);
       if (found == terms.end()) return {};
       if (!phis.contains(found->phi)) phis.push_back(found->phi);
@@ -142,7 +141,7 @@ std::optional<Repeats> find_repeats(const analysis::Analyses& analyses, LoopId l
   if (stride < 2) return std::nullopt;
   const std::optional<Repeats> body = take_apart(analyses, loop);
   if (!body || !may_run_again(analyses, *body)) return std::nullopt;
-  for (std::int64_t copies = std::min(stride, kMostCopies); copies > 1; --copies) {
+  for (std::int64_t copies = std::min(stride, kMostRepeats); copies > 1; --copies) {
     if (stride % copies != 0) continue;
     if (auto repeats = Matcher(analyses, *body, static_cast<int>(copies)).run()) return repeats;
   }

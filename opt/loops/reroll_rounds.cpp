@@ -11,7 +11,7 @@ namespace {
 using ir::Op;
 using ir::Values;
 
-constexpr int kLargestLoop = 1000;  // Instructions.
+constexpr int kLargestWithRounds = 1000;  // Instructions.
 
 /// Copies the first round, and passes through the others without their actions.
 class RoundRoller : public RewriterOf<Rounds> {
@@ -216,8 +216,8 @@ std::vector<Rounds> find_unrolled_loops(Kernel& kernel) {
     const analysis::Loop& loop = analyses.loops[id];
     if (analyses.function[loop.header].cold || !upward_guard(analyses, id)) continue;
     if (!found.empty() && analyses.loops.contains(found.back().loop, loop.header)) continue;
-    if (!analyses.dominators.reachable(loop.header) || loop.blocks.size() > kLargestLoop) continue;
-    if (size_of(analyses, id) > kLargestLoop) continue;
+    if (!analyses.dominators.reachable(loop.header) || loop.blocks.size() > kLargestWithRounds) continue;
+    if (size_of(analyses, id) > kLargestWithRounds) continue;
     if (std::optional<Rounds> rounds = find_rounds(analyses, id)) found.push_back(std::move(*rounds));
   }
   return found;

@@ -10,9 +10,9 @@ namespace {
 using ir::Op;
 using ir::Values;
 
-constexpr int kLargestLoop = 600;  // Instructions.
+constexpr int kLargestWithTerms = 600;  // Instructions.
 
-class Reroller : public RewriterOf<Repeats> {
+class TermReroller : public RewriterOf<Repeats> {
  public:
   using RewriterOf::RewriterOf;
 
@@ -99,7 +99,7 @@ class Reroller : public RewriterOf<Repeats> {
   std::unordered_map<ValueId, ValueId> emitted_;
 };
 
-std::vector<Repeats> find_unrolled_loops(Kernel& kernel) {
+std::vector<Repeats> find_loops_of_terms(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   std::vector<Repeats> found;
   int growth = 0;
@@ -107,7 +107,7 @@ std::vector<Repeats> find_unrolled_loops(Kernel& kernel) {
     const analysis::Loop& loop = analyses.loops[id];
     if (!loop.children.empty() || analyses.function[loop.header].cold || !upward_guard(analyses, id)) continue;
     const int size = size_of(analyses, id);
-    if (size > kLargestLoop || growth > kMostGrowth || !analyses.dominators.reachable(loop.header)) continue;
+    if (size > kLargestWithTerms || growth > kMostGrowth || !analyses.dominators.reachable(loop.header)) continue;
     if (std::optional<Repeats> repeats = find_repeats(analyses, id)) {
       found.push_back(std::move(*repeats));
       growth += size;
@@ -118,6 +118,6 @@ std::vector<Repeats> find_unrolled_loops(Kernel& kernel) {
 
 }  // namespace
 
-void reroll_terms(Kernel& kernel) { rewrite_loops<Reroller>(kernel, find_unrolled_loops); }
+void reroll_terms(Kernel& kernel) { rewrite_loops<TermReroller>(kernel, find_loops_of_terms); }
 
 }  // namespace lanewise::opt

@@ -12,7 +12,7 @@ namespace {
 using ir::Op;
 using ir::Values;
 
-constexpr int kLargestLoop = 800;  // Instructions.
+constexpr int kLargestToReverse = 800;  // Instructions.
 /// Accesses up to this far apart are shuffled as records.
 constexpr std::int64_t kWidestRecord = 8;
 
@@ -129,11 +129,12 @@ bool would_gain(Kernel& kernel, LoopId id) {
   const analysis::Analyses& analyses = kernel.analyses();
   const analysis::Loop& loop = analyses.loops[id];
   const std::optional<analysis::TripCount>& trips = analyses.trip_counts[id];
-  if (!trips || !trips->exact || loop.blocks.size() > kLargestLoop || analyses.function[loop.header].cold) return false;
+  if (!trips || !trips->exact || loop.blocks.size() > kLargestToReverse || analyses.function[loop.header].cold)
+    return false;
   const analysis::Guard guard = *analyses.evolution.guard(id);
   if (guard.inclusive || !guard.is_signed || analyses.function[guard.counter].type != ir::kI64) return false;
   if (!has_falling_induction(analyses, id) && !subtracts_counter(analyses, id, guard.counter)) return false;
-  return analyses.dominators.reachable(loop.header) && size_of(analyses, id) <= kLargestLoop &&
+  return analyses.dominators.reachable(loop.header) && size_of(analyses, id) <= kLargestToReverse &&
          walks_down(kernel, id) && sole_exit(analyses, id) && has_plain_body(analyses, id);
 }
 

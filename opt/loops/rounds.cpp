@@ -10,7 +10,7 @@ namespace {
 
 using ir::Op;
 
-constexpr std::int64_t kMostCopies = 16;
+constexpr std::int64_t kMostUnrolledRounds = 16;
 /// Past the last action comes the end of the iteration, which has the next number. These have none.
 constexpr int kLeaves = -1000000;
 constexpr int kUnknown = -2000000;
@@ -235,7 +235,7 @@ std::optional<Rounds> find_rounds(const analysis::Analyses& analyses, LoopId loo
     if (always_leaves(analyses, block)) return std::nullopt;
   }
   const Flow flow(analyses, loop);
-  for (std::int64_t copies = std::min(stride, kMostCopies); copies > 1 && !flow.actions.empty(); --copies) {
+  for (std::int64_t copies = std::min(stride, kMostUnrolledRounds); copies > 1 && !flow.actions.empty(); --copies) {
     if (stride % copies != 0 || std::ssize(flow.actions) % copies != 0) continue;
     if (auto rounds = RoundMatcher(analyses, loop, static_cast<int>(copies), flow).run()) return rounds;
   }

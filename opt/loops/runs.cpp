@@ -11,7 +11,7 @@ using Piece = Runs::Piece;
 using Kind = Piece::Kind;
 
 constexpr std::int64_t kLargestStride = 8;
-constexpr int kDeepest = 16;
+constexpr int kDeepestInRun = 16;
 constexpr std::size_t kMostPieces = 200;
 
 class RunFinder {
@@ -34,7 +34,7 @@ class RunFinder {
   void add_subscript(ValueId subscript) {
     const std::size_t pieces = runs_.pieces.size();
     const std::size_t periods = runs_.cursor_periods.size();
-    const bool is_linear = add(subscript, kDeepest) && runs_.stride_of(subscript) != 0;
+    const bool is_linear = add(subscript, kDeepestInRun) && runs_.stride_of(subscript) != 0;
     const auto wraps = [](const Piece& piece) { return piece.kind == Kind::Cursor || piece.kind == Kind::Modulo; };
     if (is_linear && std::ranges::any_of(std::span(runs_.pieces).subspan(pieces), wraps)) return;
     for (; runs_.pieces.size() > pieces; runs_.pieces.pop_back()) runs_.positions.erase(runs_.pieces.back().value);

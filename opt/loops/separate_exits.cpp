@@ -7,7 +7,7 @@ namespace {
 
 using ir::Op;
 
-constexpr std::size_t kMostTerms = 8;
+constexpr std::size_t kMostExitTerms = 8;
 
 /// A branch that leaves its loop if any of some terms is true, or else if any is false.
 struct SharedExit {
@@ -42,7 +42,7 @@ std::optional<SharedExit> as_shared_exit(const analysis::Analyses& analyses, Blo
   }
 
   exit.others = {block.condition};
-  for (std::size_t k = 0; k < exit.others.size() && exit.others.size() < kMostTerms;) {
+  for (std::size_t k = 0; k < exit.others.size() && exit.others.size() < kMostExitTerms;) {
     const ir::Inst& term = function[exit.others[k]];
     if (term.op != op) {
       ++k;

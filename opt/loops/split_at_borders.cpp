@@ -13,10 +13,10 @@ using analysis::Polynomial;
 using ir::Op;
 using ir::Values;
 
-constexpr int kLargestLoop = 800;  // Instructions.
-constexpr int kMostCopies = 3;
+constexpr int kLargestWithBorders = 800;  // Instructions.
+constexpr int kMostBorderCopies = 3;
 /// A loop that is known to be shorter has no interior to speak of.
-constexpr std::int64_t kFewestTrips = 24;
+constexpr std::int64_t kFewestTripsWithBorders = 24;
 
 class BorderSplitter : public RewriterOf<Borders> {
  public:
@@ -143,19 +143,20 @@ class Chooser {
       for (LoopId child : analyses_.loops[loop].children) visit(child);
       if (!borders || chosen_.size() > before) return;
     }
-    growth_ += kMostCopies * size_of(analyses_, loop);
+    growth_ += kMostBorderCopies * size_of(analyses_, loop);
     chosen_.push_back(std::move(*borders));
   }
 
   std::optional<Borders> borders_of(LoopId id) {
     const analysis::Loop& loop = analyses_.loops[id];
-    if (analyses_.function[loop.header].cold || loop.blocks.size() > kLargestLoop) return std::nullopt;
+    if (analyses_.function[loop.header].cold || loop.blocks.size() > kLargestWithBorders) return std::nullopt;
     if (!analyses_.dominators.reachable(loop.header) || !upward_guard(analyses_, id)) return std::nullopt;
-    if (analyses_.trip_counts[id]->constant.value_or(kFewestTrips) < kFewestTrips) return std::nullopt;
+    if (analyses_.trip_counts[id]->constant.value_or(kFewestTripsWithBorders) < kFewestTripsWithBorders)
+      return std::nullopt;
     const auto stores = [&](LoopId other) { return stores_in_each_iteration(other); };
     if (std::ranges::any_of(loop.children, stores)) return std::nullopt;
     const int size = size_of(analyses_, id);
-    if (size > kLargestLoop || growth_ + kMostCopies * size > kMostGrowth) return std::nullopt;
+    if (size > kLargestWithBorders || growth_ + kMostBorderCopies * size > kMostGrowth) return std::nullopt;
 
     std::optional<Borders> borders = find_borders(analyses_, id);
     if (!borders || loop.parent == LoopId::none || stores(id)) return borders;

@@ -9,8 +9,8 @@ namespace {
 using ir::Op;
 using ir::Values;
 
-constexpr int kLargestLoop = 600;  // Instructions.
-constexpr float kFewestTrips = 64;
+constexpr int kLargestWithEvents = 600;  // Instructions.
+constexpr float kFewestTripsWithEvents = 64;
 /// A search of so many iterations wins back its set-up and its mispredicted exit.
 constexpr std::int64_t kLongSearch = 32;
 constexpr std::int64_t kFirstBurst = 31;
@@ -128,13 +128,13 @@ bool split_at_events(Kernel& kernel, const std::function<bool(LoopId)>& stays_sc
   for (LoopId loop : kernel.analyses().loops.all().ids()) {
     const analysis::Analyses& analyses = kernel.analyses();
     const analysis::Loop& nest = analyses.loops[loop];
-    if (nest.blocks.size() > kLargestLoop || growth > kMostGrowth || !stays_scalar(loop)) continue;
+    if (nest.blocks.size() > kLargestWithEvents || growth > kMostGrowth || !stays_scalar(loop)) continue;
     const auto holds_loop = [&](BlockId header) {
       return analyses.loops.contains(analyses.loops.innermost(header), nest.header);
     };
-    if (std::ranges::any_of(headers, holds_loop) || expected_trips(analyses, loop) < kFewestTrips) continue;
+    if (std::ranges::any_of(headers, holds_loop) || expected_trips(analyses, loop) < kFewestTripsWithEvents) continue;
     const int size = size_of(analyses, loop);
-    if (size > kLargestLoop || !find_quiet_paths(analyses, loop)) continue;
+    if (size > kLargestWithEvents || !find_quiet_paths(analyses, loop)) continue;
     headers.push_back(nest.header);
     growth += size;
   }

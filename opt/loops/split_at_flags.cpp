@@ -11,7 +11,7 @@ using ir::Op;
 using ir::Values;
 
 /// A round takes one flag of a nest. An inner loop that shares it shows its first value only afterwards.
-constexpr int kMostRounds = 3;
+constexpr int kMostFlagRounds = 3;
 
 class FlagSplitter : public RewriterOf<Flag> {
  public:
@@ -85,7 +85,7 @@ bool split_at(Kernel& kernel, std::vector<Flag> (*find)(Kernel&)) {
 }  // namespace
 
 void split_at_flags(Kernel& kernel) {
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMostFlagRounds; ++round) {
     if (!split_at(kernel, find_flags)) return;
   }
 }

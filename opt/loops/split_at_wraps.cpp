@@ -11,8 +11,8 @@ using ir::Values;
 using Piece = Runs::Piece;
 using Kind = Piece::Kind;
 
-constexpr int kLargestLoop = 800;  // Instructions.
-constexpr std::int64_t kFewestTrips = 16;
+constexpr int kLargestWithWraps = 800;  // Instructions.
+constexpr std::int64_t kFewestTripsWithWraps = 16;
 
 class WrapSplitter : public RewriterOf<Runs> {
  public:
@@ -48,7 +48,7 @@ class WrapSplitter : public RewriterOf<Runs> {
       require(builder_.unary(Op::Abs, emit(period)), kShortestRing);
     // Getting into a run is cheap beside a call, but not beside a short inner loop.
     if (analyses_.loops[runs.loop].parent != LoopId::none)
-      require(emit(analyses_.trip_counts[runs.loop]->distance), kFewestTrips);
+      require(emit(analyses_.trip_counts[runs.loop]->distance), kFewestTripsWithWraps);
     return all;
   }
 
@@ -247,10 +247,10 @@ std::vector<Runs> find_rings(Kernel& kernel) {
     const analysis::Loop& loop = analyses.loops[id];
     if (!loop.children.empty() || analyses.function[loop.header].cold || !may_wrap(analyses, id)) continue;
     const std::optional<analysis::Guard> guard = upward_guard(analyses, id);
-    if (!guard || guard->step != 1 || expected_trips(analyses, id) < kFewestTrips) continue;
+    if (!guard || guard->step != 1 || expected_trips(analyses, id) < kFewestTripsWithWraps) continue;
     std::optional<Runs> runs = find_runs(analyses, id);
     const int size = runs ? size_of(analyses, id) : 0;
-    if (!runs || size > kLargestLoop || growth + size > kMostGrowth || is_inner_strict_sum(kernel, id)) continue;
+    if (!runs || size > kLargestWithWraps || growth + size > kMostGrowth || is_inner_strict_sum(kernel, id)) continue;
     growth += size;
     chosen.push_back(std::move(*runs));
   }

@@ -8,7 +8,7 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-constexpr int kDeepest = 3;
+constexpr int kDeepestUse = 3;
 constexpr std::int64_t kLargestOffset = 1 << 20;
 
 class Finder {
@@ -39,7 +39,7 @@ class Finder {
     if (!extends && !compares_alike(inst.op) && !takes_low_bits(inst)) return;
     if (function_[inst.args[0]].type != function_[counter_].type) return;
     offsets_.reset();
-    const auto is_wide = [&](ValueId operand) { return can_widen(operand, kDeepest); };
+    const auto is_wide = [&](ValueId operand) { return can_widen(operand, kDeepestUse); };
     if (!std::ranges::all_of(function_.args(inst), is_wide) || !offsets_) return;
     uses_.values.push_back(value);
     uses_.has_extension |= extends;

@@ -10,7 +10,7 @@ using ir::ValueId;
 using Storages = ir::SmallVector<ir::ArrayId, 16>;
 
 /// More would run short of address registers and of the prefetcher's streams.
-constexpr std::size_t kMostArrays = 24;
+constexpr std::size_t kMostFusedArrays = 24;
 constexpr std::size_t kMostReductions = 8;
 constexpr int kHeaviestFused = 4000;
 
@@ -208,7 +208,7 @@ class Fuser {
     int weight = 0;
     for (const int statement : both) weight += nest_.statements[statement].weight;
     if (weight > kHeaviestFused || carried_by(a).size() + carried_by(b).size() > kMostReductions) return false;
-    if (storages_of(nest_, both).size() > kMostArrays || !share_an_array(nest_, a.statements, b.statements))
+    if (storages_of(nest_, both).size() > kMostFusedArrays || !share_an_array(nest_, a.statements, b.statements))
       return false;
 
     const Pace pace = pace_of(a);

@@ -40,9 +40,9 @@ ir::Values cycle_of(const Nest& nest, int index) {
   return cycle;
 }
 
-class StepWriter {
+class JamStepWriter {
  public:
-  StepWriter(const Nest& nest, int outer, int inner)
+  JamStepWriter(const Nest& nest, int outer, int inner)
       : nest_(nest), function_(nest.function), outer_(outer), inner_(inner) {}
 
   void add_statement(int index) {
@@ -119,7 +119,7 @@ std::optional<Step> describe_jam(const Nest& nest, const Node& node, const Node&
     weight += statement.weight;
   }
   if (weight > kHeaviestJammed) return std::nullopt;
-  StepWriter writer(nest, node.range.loop, inner.range.loop);
+  JamStepWriter writer(nest, node.range.loop, inner.range.loop);
   for (const int index : inner.statements) writer.add_statement(index);
   Step& step = writer.step;
   for (const ir::Type type : rows) {

@@ -10,9 +10,9 @@ using Use = Term::Use;
 constexpr int kMostRows = 8;
 constexpr int kMostOperationsForOneVector = 400;
 
-class StepWriter {
+class ProductStepWriter {
  public:
-  explicit StepWriter(Product& product)
+  explicit ProductStepWriter(Product& product)
       : product_(product),
         terms_(product.terms),
         step_(product.step),
@@ -167,6 +167,6 @@ class StepWriter {
 
 }  // namespace
 
-void describe_step(Product& product) { StepWriter(product).run(); }
+void describe_step(Product& product) { ProductStepWriter(product).run(); }
 
 }  // namespace lanewise::opt::nests

@@ -10,7 +10,6 @@ namespace lanewise::opt {
 namespace {
 
 using ir::Op;
-using Kind = Reshaping::Kind;
 
 /// Sizes in instructions: of a loop that is copied, of all its copies in a row, and of a nest that is priced.
 constexpr std::size_t kLargestCopied = 120;
@@ -33,7 +32,8 @@ class Proposer {
     if (loop.blocks.size() > kLargestCopied || loop.children.size() > 1 || !is_counted(id)) return {};
     const ir::Values values = values_of(id);
     if (loop.children.size() == 1 && is_counted(loop.children[0]) && can_collapse(analyses_, id, values)) {
-      return only(id, {.kind = Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
+      return only(
+          id, {.kind = Reshaping::Kind::Collapse, .absorbed = function_[loops_[loop.children[0]].header].source_loop});
     }
     if (values.size() > kLargestCopied) return {};
     return loop.children.empty() ? for_innermost(id, values) : for_nest(id);
@@ -52,7 +52,7 @@ class Proposer {
   static Proposal by_factors(LoopId loop, LoopId nest, std::size_t size) {
     Proposal proposal{loop, nest, {Reshaping{}}};
     for (int copies = 2; copies <= kMostCopies && copies * size <= kLargestUnrolled; copies *= 2) {
-      proposal.alternatives.push_back({Kind::Unroll, copies});
+      proposal.alternatives.push_back({Reshaping::Kind::Unroll, copies});
     }
     return proposal;
   }
@@ -133,13 +133,13 @@ class Proposer {
       const bool branches = function_[block].terminator == ir::Terminator::Branch && !is_check(block);
       const ValueId condition = function_[block].condition;
       if (branches && !function_[block].cold && is_invariant(condition, id))
-        return only(id, {Kind::Unswitch, 1, condition});
+        return only(id, {Reshaping::Kind::Unswitch, 1, condition});
     }
-    if (const int delay = longest_wrap_around(id, values); delay > 0) return only(id, {Kind::Peel, delay});
+    if (const int delay = longest_wrap_around(id, values); delay > 0) return only(id, {Reshaping::Kind::Peel, delay});
     for (ValueId value : values) {
       if (function_[value].op != Op::Subscript) continue;
       if (const ValueId stride = stride_in(function_[value].args[1], id); stride != ValueId::none)
-        return only(id, {Kind::Version, 1, stride});
+        return only(id, {Reshaping::Kind::Version, 1, stride});
     }
     return {};
   }
@@ -190,7 +190,8 @@ class Proposer {
     for (ValueId phi : phis) {
       if (phi != analyses_.evolution.guard(outer)->counter) widest = std::max(widest, function_[phi].type.bytes());
     }
-    Reshaping interchange{Kind::Interchange, static_cast<int>(analyses_.trip_counts[inner]->constant.value_or(0))};
+    Reshaping interchange{Reshaping::Kind::Interchange,
+                          static_cast<int>(analyses_.trip_counts[inner]->constant.value_or(0))};
     if (analyses_.trip_counts[inner]->constant.value_or(INT64_MAX) > kLongestWholeRow) {
       interchange.lanes = vector_bytes_ / widest;
       interchange.copies = interchange.lanes * (phis.size() > 3 ? kVectors / 2 : kVectors);

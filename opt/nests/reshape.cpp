@@ -7,7 +7,6 @@ namespace {
 
 using ir::Op;
 using ir::Values;
-using Kind = Reshaping::Kind;
 
 class Reshaper : public Copier {
  public:
@@ -28,13 +27,13 @@ class Reshaper : public Copier {
     const auto found = std::ranges::equal_range(reshapings_, loop, {}, &LoopReshaping::loop);
     const Reshaping reshaping = found.empty() ? Reshaping{} : found.front().reshaping;
     switch (reshaping.kind) {
-      case Kind::None: Copier::copy_loop(loop, initial); break;
-      case Kind::Interchange: interchange(loop, initial, reshaping); break;
-      case Kind::Collapse: collapse(loop, initial); break;
-      case Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping.copies)); break;
-      case Kind::Peel: peel(loop, initial, reshaping.copies); break;
-      case Kind::Unswitch:
-      case Kind::Version: specialize(loop, initial, reshaping); break;
+      case Reshaping::Kind::None: Copier::copy_loop(loop, initial); break;
+      case Reshaping::Kind::Interchange: interchange(loop, initial, reshaping); break;
+      case Reshaping::Kind::Collapse: collapse(loop, initial); break;
+      case Reshaping::Kind::Unroll: Copier::copy_loop(loop, in_groups(loop, initial, reshaping.copies)); break;
+      case Reshaping::Kind::Peel: peel(loop, initial, reshaping.copies); break;
+      case Reshaping::Kind::Unswitch:
+      case Reshaping::Kind::Version: specialize(loop, initial, reshaping); break;
     }
   }
 
@@ -97,15 +96,15 @@ class Reshaper : public Copier {
     const ValueId one = builder_.constant(builder_.type_of(value), 1);
     const ValueId bound = bound_of(loop);
     ir::Join done(builder_);
-    done.arrive_if(
-        reshaping.kind == Kind::Unswitch ? builder_.unary(Op::Not, value) : builder_.binary(Op::Ne, value, one),
-        initial);
+    done.arrive_if(reshaping.kind == Reshaping::Kind::Unswitch ? builder_.unary(Op::Not, value)
+                                                               : builder_.binary(Op::Ne, value, one),
+                   initial);
     set_copy(reshaping.value, one);
     if (builder_.reachable()) {
       done.arrive(emit_counted(loop, initial, bound,
                                [&](const Values& values) { return copy_iteration(loop, values, Test::Stay); }));
     }
-    set_copy(reshaping.value, reshaping.kind == Kind::Unswitch ? builder_.boolean(false) : value);
+    set_copy(reshaping.value, reshaping.kind == Reshaping::Kind::Unswitch ? builder_.boolean(false) : value);
     const Values rest = done.start();
     if (builder_.reachable()) Copier::copy_loop(loop, rest);
     set_copy(reshaping.value, value);

@@ -7,22 +7,22 @@
 namespace lanewise::opt {
 namespace {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::Values;
 
-constexpr ValueId kNone = ValueId::none;
 constexpr int kBits = 8;
-constexpr std::size_t kLargestNest = 120;  // Instructions.
+constexpr std::size_t kLargestToSpread = 120;  // Instructions.
 
 struct ByteNest {
   LoopId outer;
   LoopId inner;
-  analysis::Guard bytes;  // k
-  analysis::Guard bits;   // b
-  ValueId byte = kNone;   // The inner phi that collects the bits.
-  ValueId link = kNone;   // Puts a bit into it.
-  ValueId bit = kNone;    // That bit before it is shifted, or none if it is always 1.
-  ValueId store = kNone;
+  analysis::Guard bytes;    // k
+  analysis::Guard bits;     // b
+  ValueId byte = kNoValue;  // The inner phi that collects the bits.
+  ValueId link = kNoValue;  // Puts a bit into it.
+  ValueId bit = kNoValue;   // That bit before it is shifted, or none if it is always 1.
+  ValueId store = kNoValue;
   bool is_high_bit_first = false;
   Values positions = {};  // The values `8 * k + b`, each perhaps plus an invariant.
   Values elements = {};   // The links of `x[k, b]`, in dense rows of eight.
@@ -42,7 +42,7 @@ class NestMatcher {
     for (BlockId block : analyses_.loops[nest_.outer].blocks) {
       for (ValueId value : function_.insts_of(block)) values_.push_back(value);
     }
-    if (values_.size() > kLargestNest || !runs_each_part_once() || !find_store()) return false;
+    if (values_.size() > kLargestToSpread || !runs_each_part_once() || !find_store()) return false;
     return collects_one_bit() && std::ranges::all_of(values_, [&](ValueId value) { return allows(value); }) &&
            !is_byte_read_elsewhere();
   }
@@ -61,9 +61,9 @@ class NestMatcher {
   /// The nest's one effect, into an array that it does not read.
   bool find_store() {
     for (ValueId value : values_) {
-      if (ir::has(function_[value].op, ir::kEffect) && std::exchange(nest_.store, value) != kNone) return false;
+      if (ir::has(function_[value].op, ir::kEffect) && std::exchange(nest_.store, value) != kNoValue) return false;
     }
-    if (nest_.store == kNone || is_in_inner(nest_.store)) return false;
+    if (nest_.store == kNoValue || is_in_inner(nest_.store)) return false;
     const ir::Inst& store = function_[nest_.store];
     if (store.op != Op::Store || !is_plain_access(store) || function_[store.args[2]].type != ir::kI8) return false;
     const ir::Inst& stored = function_[store.args[2]];
@@ -120,7 +120,7 @@ class NestMatcher {
       if (!shifts_in && !order) continue;
       const ir::Inst& term = function_[sum.args[1 - side]];
       nest_.link = link;
-      nest_.bit = shifts_in ? sum.args[1 - side] : term.op == Op::Shl ? term.args[0] : kNone;
+      nest_.bit = shifts_in ? sum.args[1 - side] : term.op == Op::Shl ? term.args[0] : kNoValue;
       nest_.is_high_bit_first = shifts_in || *order;
       return true;
     }
@@ -251,7 +251,7 @@ class ByteSpreader : public Copier {
     if (nest_ == nullptr) return Copier::translate(value);
     if (value == nest_->store) return store_bit(with_mapped_args(value));
     if (value == nest_->link)
-      return nest_->bit == kNone ? builder_.constant(source_[value].type, 1) : mapped(nest_->bit);
+      return nest_->bit == kNoValue ? builder_.constant(source_[value].type, 1) : mapped(nest_->bit);
     if (nest_->positions.contains(value)) return position_plus_rest(value);
     if (!nest_->elements.contains(value)) return Copier::translate(value);
     const ir::Inst& link = source_[value];
@@ -268,7 +268,7 @@ class ByteSpreader : public Copier {
       if (!analyses_.evolution.is_invariant(term.factors[0], nest_->outer)) continue;
       ValueId product = builder_.i64(term.coefficient);
       for (ValueId factor : term.factors) {
-        if (factor != kNone) product = builder_.binary(Op::Mul, product, mapped(factor));
+        if (factor != kNoValue) product = builder_.binary(Op::Mul, product, mapped(factor));
       }
       rest = builder_.binary(Op::Add, rest, product);
     }
@@ -287,7 +287,7 @@ class ByteSpreader : public Copier {
 
   const std::map<LoopId, ByteNest>& nests_;
   const ByteNest* nest_ = nullptr;  // While it is being copied.
-  ValueId position_ = kNone;
+  ValueId position_ = kNoValue;
 };
 
 }  // namespace

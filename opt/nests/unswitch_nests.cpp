@@ -5,7 +5,7 @@
 namespace lanewise::opt {
 namespace {
 
-constexpr int kLargestNest = 150;
+constexpr int kLargestToUnswitch = 150;
 
 struct Unswitching {
   LoopId loop;
@@ -43,12 +43,13 @@ std::vector<Unswitching> find_unswitchings(Kernel& kernel) {
   const analysis::Analyses& analyses = kernel.analyses();
   const analysis::Loops& loops = analyses.loops;
   const auto is_small = [&](LoopId loop) {
-    return loops[loop].blocks.size() <= kLargestNest && size_of(analyses, loop) <= kLargestNest;
+    return loops[loop].blocks.size() <= kLargestToUnswitch && size_of(analyses, loop) <= kLargestToUnswitch;
   };
   std::vector<Unswitching> found;
   for (const analysis::Loop& inner : loops.all()) {
-    if (inner.parent == LoopId::none || loops[inner.parent].blocks.size() > kLargestNest) continue;
-    if (!analyses.dominators.reachable(loops[inner.parent].latch) || std::ssize(found) * kLargestNest > kMostGrowth)
+    if (inner.parent == LoopId::none || loops[inner.parent].blocks.size() > kLargestToUnswitch) continue;
+    if (!analyses.dominators.reachable(loops[inner.parent].latch) ||
+        std::ssize(found) * kLargestToUnswitch > kMostGrowth)
       continue;
     const ValueId condition = invariant_guard_of(analyses, inner);
     LoopId chosen = LoopId::none;

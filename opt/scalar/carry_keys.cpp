@@ -15,7 +15,7 @@ using ir::Values;
 
 constexpr std::size_t kMostKeyValues = 48;
 constexpr std::size_t kMostPhis = 16;
-constexpr int kMostSteps = 512;
+constexpr int kMostKeySteps = 512;
 
 /// Carries the keys of one phi, which is offered one value.
 class KeyCarrier {
@@ -77,7 +77,7 @@ class KeyCarrier {
     if (is_invariant(key)) return rival == key;
     const ir::Inst& ours = function_[key];
     const ir::Inst& theirs = function_[rival];
-    if (++steps_ > kMostSteps || !is_same_operation(ours, theirs)) return false;
+    if (++steps_ > kMostKeySteps || !is_same_operation(ours, theirs)) return false;
     const auto matches = [&](ValueId a, ValueId b) { return is_of_offer(a, b); };
     if (std::ranges::equal(function_.args(ours), function_.args(theirs), matches)) return true;
     return ir::has(ours.op, ir::kCommutes) && matches(ours.args[0], theirs.args[1]) &&

@@ -13,7 +13,7 @@ using ir::Op;
 using ir::ValueId;
 using ir::Values;
 
-constexpr std::size_t kMostAccesses = 96;
+constexpr std::size_t kMostToForward = 96;
 constexpr int kLongestDistance = 3;
 constexpr int kDeepestIndex = 8;
 
@@ -35,7 +35,7 @@ class Forwarder {
   bool run() {
     bool has_reloaded = false;
     for (LoopId loop : analyses_.loops.all().ids()) {
-      if (accesses_.of(loop).size() > kMostAccesses) continue;
+      if (accesses_.of(loop).size() > kMostToForward) continue;
       for (ValueId access : accesses_.of(loop)) {
         const std::optional<Forwarding> forwarding = find_forwarding(access, loop);
         if (!forwarding) continue;

@@ -13,14 +13,14 @@ namespace {
 using analysis::Element;
 using analysis::LoopId;
 using ir::BlockId;
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 
-constexpr ValueId kNone = ValueId::none;
-constexpr std::size_t kMostAccesses = 96;  // To the element's array, in one stretch.
-constexpr int kMostCarried = 64;           // Elements, through one loop.
-constexpr int kMostSteps = 50'000;         // Instructions looked at, in all.
+constexpr std::size_t kMostToPromote = 96;  // To the element's array, in one stretch.
+constexpr int kMostCarried = 64;            // Elements, through one loop.
+constexpr int kMostSteps = 50'000;          // Instructions looked at, in all.
 
 class Promoter {
  public:
@@ -59,8 +59,8 @@ class Promoter {
   /// At the end of a block.
   struct State {
     bool is_always_stored = false;
-    ValueId value = kNone;
-    ValueId is_stored = kNone;
+    ValueId value = kNoValue;
+    ValueId is_stored = kNoValue;
   };
 
   /// What promoting a group would do.
@@ -80,7 +80,7 @@ class Promoter {
   bool promote_together(const Group& group, LoopId level) {
     const ir::Inst first = function_[group[0]];
     const BlockId top = stretches_.first_block(group, level);
-    if (group.size() > kMostAccesses || steps_ > kMostSteps) return false;
+    if (group.size() > kMostToPromote || steps_ > kMostSteps) return false;
     if (!is_computable(first.args[0], top, 0) || !is_computable(first.args[1], top, kDeepestAlike)) return false;
     const std::optional<Stretch> stretch = stretches_.around(group, level);
     if (!stretch) return false;
@@ -90,7 +90,7 @@ class Promoter {
     if (is_carried ? carried_[found.loop] == kMostCarried : level == LoopId::none) return false;
     if ((!found.reloads && !found.sinks_stores) || is_disturbed(group, *stretch, found.sinks_stores)) return false;
     // Only a loop wins back the branch that a masked load takes.
-    const bool loads_early = found.reads_old_value && stretch->start == kNone;
+    const bool loads_early = found.reads_old_value && stretch->start == kNoValue;
     const bool is_in_bounds = loads_early && prover_.in_bounds(first.args[1], top);
     if (loads_early && !is_in_bounds && !is_carried) return false;
     if (is_carried) ++carried_[found.loop];
@@ -99,7 +99,7 @@ class Promoter {
     const ValueId index = computed_here(first.args[1]);
     const ir::Type type = is_store(group[0]) ? function_[first.args[2]].type : first.type;
     ValueId initial = loads_early ? emit_early_load(editor_, group[0], index, is_in_bounds) : editor_.constant(type, 0);
-    if (stretch->start != kNone && !is_store(stretch->start)) initial = stretch->start;
+    if (stretch->start != kNoValue && !is_store(stretch->start)) initial = stretch->start;
     const bool may_be_truth = is_carried && type == ir::kI8;
     is_truth_ = may_be_truth && holds_truth(function_, group);
     if (may_be_truth) steps_ += static_cast<int>(function_.insts.size());
@@ -164,7 +164,7 @@ class Promoter {
         if (shares && !group.contains(value)) others.push_back(value);
       });
     }
-    if (may_free || others.size() > kMostAccesses) return true;
+    if (may_free || others.size() > kMostToPromote) return true;
     return std::ranges::any_of(others, [&](ValueId other) {
       return may_alias(function_, Element(first), Element(function_[other]), prover_, function_[other].block);
     });
@@ -172,7 +172,7 @@ class Promoter {
 
   /// A `bool` is carried as one, and not as its byte. It is converted after `place`, if that is not none.
   ValueId from_memory(ValueId value, ValueId place) {
-    if (place != kNone) editor_.move_after(place);
+    if (place != kNoValue) editor_.move_after(place);
     return is_truth_ ? editor_.binary(Op::Ne, value, editor_.constant(ir::kI8, 0)) : value;
   }
   ValueId for_memory(ValueId value) { return is_truth_ ? editor_.op(Op::ZExt, ir::kI8, {value}) : value; }
@@ -238,13 +238,13 @@ class Promoter {
     const ir::Inst& phi = function_[flag];
     const auto is_constant = [&](int side, int value) { return function_.constant(phi.args[side]) == value; };
     if (analyses_.evolution.carrier(flag) == LoopId::none || !is_constant(0, 0) || !is_constant(1, 1)) return flag;
-    if (has_run_ == kNone || function_[has_run_].block != phi.block) has_run_ = flag;
+    if (has_run_ == kNoValue || function_[has_run_].block != phi.block) has_run_ = flag;
     return has_run_;
   }
 
   void sink_stores(const Group& group, const Stretch& stretch, ValueId index, const State& last) {
     ir::Inst store = function_[*std::ranges::find_if(group, [&](ValueId access) { return is_store(access); })];
-    if (stretch.end != kNone) {
+    if (stretch.end != kNoValue) {
       editor_.move_after(stretch.end);
       if (is_truth_) editor_.move_after(function_[stretch.end].next);  // Past its conversion.
     } else {
@@ -273,7 +273,7 @@ class Promoter {
   Values sunk_;            // They stay until the end, since they show which loads are used as numbers.
   bool is_truth_ = false;  // Of the element being promoted.
   int steps_ = 0;
-  ValueId has_run_ = kNone;  // The latest flag of that kind.
+  ValueId has_run_ = kNoValue;  // The latest flag of that kind.
 };
 
 }  // namespace

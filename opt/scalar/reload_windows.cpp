@@ -14,7 +14,7 @@ using ir::Op;
 using ir::ValueId;
 
 constexpr int kLongestWindow = 8;
-constexpr int kDeepestIndex = 8;
+constexpr int kDeepestWindowIndex = 8;
 
 /// `phi` is what `newest`, a load or a conversion of one, was `lag` iterations ago.
 struct Lagging {
@@ -64,7 +64,7 @@ class WindowReloader {
     guard_ = analyses_.evolution.guard(id_);
     if (!guard_ || function_[guard_->counter].type != ir::kI64 || is_ever_written(function_, late.array)) return false;
 
-    if (!is_of_counter(late.args[1], kDeepestIndex)) return false;
+    if (!is_of_counter(late.args[1], kDeepestWindowIndex)) return false;
     ValueId ours = early.args[1];
     ValueId theirs = late.args[1];
     for (; function_[theirs].op == Op::Subscript; ours = function_[ours].args[0], theirs = function_[theirs].args[0]) {

@@ -5,12 +5,12 @@
 namespace lanewise::opt {
 
 using ir::BlockId;
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 
 namespace {
 
-constexpr ValueId kNone = ValueId::none;
 /// Sampling takes the square of these.
 constexpr std::size_t kMostNodes = 800;
 constexpr std::size_t kMostBlocks = 128;
@@ -24,7 +24,7 @@ Keys::Keys(const ir::Function& function) : function_(function), facts_(function.
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
       facts_[value].key = key_of(inst);
-      if (facts_[value].key == kNone || compares_integers(inst)) continue;
+      if (facts_[value].key == kNoValue || compares_integers(inst)) continue;
       for (ValueId arg : function.args(inst)) facts_[arg].is_part = true;
     }
   }
@@ -33,16 +33,16 @@ Keys::Keys(const ir::Function& function) : function_(function), facts_(function.
 ValueId Keys::key_of(const ir::Inst& inst) const {
   if (compares_integers(inst)) {
     const bool is_left_constant = function_.constant(inst.args[0]).has_value();
-    if (is_left_constant == function_.constant(inst.args[1]).has_value()) return kNone;
+    if (is_left_constant == function_.constant(inst.args[1]).has_value()) return kNoValue;
     const ValueId compared = inst.args[is_left_constant ? 1 : 0];
     const ir::Inst& source = function_[compared];
     return ir::is_extension(source.op) && function_[source.args[0]].type.is_integer() ? source.args[0] : compared;
   }
   const bool is_logic = inst.type.is_bool() && (inst.op == Op::And || inst.op == Op::Or || inst.op == Op::Not);
-  if (!is_logic && inst.op != Op::Select) return kNone;
+  if (!is_logic && inst.op != Op::Select) return kNoValue;
   const ValueId key = of(inst.args[0]);
   const auto is_decided = [&](ValueId arg) { return is_decided_by(arg, key); };
-  return key != kNone && std::ranges::all_of(function_.args(inst), is_decided) ? key : kNone;
+  return key != kNoValue && std::ranges::all_of(function_.args(inst), is_decided) ? key : kNoValue;
 }
 
 Sampler::Sampler(const ir::Function& function, ValueId key, std::span<const ValueId> values)

@@ -10,13 +10,13 @@ namespace lanewise::runtime {
 namespace {
 
 // These have no destructors, since a kernel may be called from one that runs later, or from an exit handler.
-thread_local void* spare = nullptr;
+thread_local void* spare_memory = nullptr;
 thread_local bool is_thread_ending = false;
 
 struct SpareOwner {
   ~SpareOwner() {
     is_thread_ending = true;
-    std::free(std::exchange(spare, nullptr));
+    std::free(std::exchange(spare_memory, nullptr));
   }
 };
 
@@ -24,7 +24,7 @@ struct SpareOwner {
 
 void* Workspace::memory() {
   constexpr auto kBytes = static_cast<std::size_t>(opt::nests::Workspace::kBytes);
-  if (memory_ == nullptr) memory_ = std::exchange(spare, nullptr);
+  if (memory_ == nullptr) memory_ = std::exchange(spare_memory, nullptr);
   if (memory_ == nullptr) {
     memory_ = std::aligned_alloc(kHugePageBytes, kBytes);
     if (memory_ != nullptr) prefer_huge_pages(memory_, kBytes);
@@ -38,7 +38,7 @@ void Workspace::keep() {
     return;
   }
   thread_local const SpareOwner owner;
-  std::free(std::exchange(spare, memory_));
+  std::free(std::exchange(spare_memory, memory_));
 }
 
 }  // namespace lanewise::runtime

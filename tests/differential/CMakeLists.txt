@@ -2,12 +2,14 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(differential STATIC ${sources})
 lanewise_configure(differential)
+lanewise_unify(differential)
 target_include_directories(differential PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(differential PUBLIC lanewise_runtime emulator)
 
 file(GLOB sources CONFIGURE_DEPENDS generator/*.cpp spellings/*.cpp)
 add_library(differential_fuzz STATIC ${sources} fuzz/case.cpp fuzz/edits.cpp fuzz/shrink.cpp)
 lanewise_configure(differential_fuzz)
+lanewise_unify(differential_fuzz)
 target_compile_options(differential_fuzz PRIVATE -O1)
 target_link_libraries(differential_fuzz PUBLIC differential)
 

@@ -7,7 +7,7 @@
 namespace lanewise::testing {
 namespace {
 
-using Matrix = View<const std::int64_t, 2>;
+using ConstMatrix = View<const std::int64_t, 2>;
 
 constexpr const char* kWeigh = R"(kernel k(x: i64[n, c], w: i64[c], y: out i64[n]) {
   for i in 0..n {
@@ -28,13 +28,13 @@ LW_ON_EVERY_TARGET(ShortSizes);
 
 TEST_P(ShortSizes, GiveEachLengthItsOwnResult) {
   constexpr std::int64_t kRows = 600;
-  const auto weigh = kernel(kWeigh).typed<void(Matrix, In, Out)>();
+  const auto weigh = kernel(kWeigh).typed<void(ConstMatrix, In, Out)>();
   for (const std::int64_t columns : {3, 1, 17, 3, 0, 16, 32, 3}) {
     for (const std::int64_t gap : {0, 2}) {
       const Integers x = counting(kRows * (columns + gap));
       const Integers w = counting(columns);
       Integers y(kRows);
-      weigh(Matrix(x.data(), {kRows, columns}, {columns + gap, 1}), w, y);
+      weigh(ConstMatrix(x.data(), {kRows, columns}, {columns + gap, 1}), w, y);
       for (std::int64_t i = 0; i < kRows; ++i) {
         const auto row = x.begin() + i * (columns + gap);
         ASSERT_EQ(y[i], std::inner_product(w.begin(), w.end(), row, std::int64_t{0})) << columns << " columns";

@@ -66,7 +66,7 @@ class RandomEditor {
   }
 
   /// The place after so many of a region's items, as a block and the recipe before it there, if any.
-  std::pair<BlockId, RecipeId> place_after(RegionId region, std::size_t count) {
+  std::pair<PlanBlockId, RecipeId> place_after(RegionId region, std::size_t count) {
     if (count == 0) return {plan_[region].entry, region == RegionId::loop ? RecipeId::none : controls_[region]};
     const Item& item = items_[region][count - 1];
     if (!item.is_region()) return {plan_[item.node.recipe].block, item.node.recipe};
@@ -95,7 +95,7 @@ class RandomEditor {
     const std::size_t index = below(items_[region].size() + 1);
     const auto [block, previous] = place_after(region, index);
     const RegionId guard = plan_.add_region(RegionKind::Guard);
-    const BlockId rest = plan_.split_block(block, previous, guard);
+    const PlanBlockId rest = plan_.split_block(block, previous, guard);
     controls_[guard] = plan_.append(plan_[guard].entry, {.kind = RecipeKind::EnterIf, .operands = {flag_}});
 
     Item item{{.region = guard}};

@@ -8,10 +8,9 @@
 namespace lanewise::vplan {
 namespace {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
-
-constexpr ValueId kNone = ValueId::none;
 
 /// An access of the body to a word of what may be a bitmap.
 struct WordAccess {
@@ -43,7 +42,7 @@ using BitFunctions = std::map<ValueId, BitFunction>;
 BitFunctions find_functions(const Candidate& candidate, const WordAccesses& words, bool may_be_written) {
   const ir::Function& function = candidate.body.function;
   BitFunctions found;
-  ir::Table<ValueId, ValueId> load_behind(function.insts.size(), kNone);
+  ir::Table<ValueId, ValueId> load_behind(function.insts.size(), kNoValue);
   for (ir::BlockId block : function.order) {
     for (ValueId value : function.insts_of(block)) {
       const ir::Inst& inst = function[value];
@@ -55,9 +54,9 @@ BitFunctions find_functions(const Candidate& candidate, const WordAccesses& word
         }
       }
       if (!ir::has(inst.op, ir::kLanewise)) continue;
-      ValueId load = kNone;
+      ValueId load = kNoValue;
       for (ValueId arg : function.args(inst)) load = std::min(load, load_behind[arg]);
-      if (load == kNone || !is_one_bit(candidate, value)) {
+      if (load == kNoValue || !is_one_bit(candidate, value)) {
         load_behind[value] = load;
       } else if (const auto bit = function_of_test(candidate, value, load, words.at(load).subscript)) {
         found.emplace(value, *bit);
@@ -72,7 +71,7 @@ class BitWriter : public opt::Copier {
   BitWriter(const Candidate& candidate, const WordAccesses& words, const BitFunctions& functions, ir::Builder& builder)
       : Copier(*candidate.analyses, builder), accesses(candidate.body.accesses), words_(words), functions_(functions) {
     for (const auto& [value, function] : functions) {
-      for (ValueId input : function.inputs) bit_loads_[{input, function.is_high_bit_first}] = kNone;
+      for (ValueId input : function.inputs) bit_loads_[{input, function.is_high_bit_first}] = kNoValue;
     }
   }
 
@@ -88,7 +87,7 @@ class BitWriter : public opt::Copier {
       ir::Inst load = access_to_bit(value, is_high_bit_first);
       load.type = ir::kBool;
       load.arg_count = 2;
-      load.args[2] = kNone;
+      load.args[2] = kNoValue;
       wanted->second = builder_.emit(load);
     }
     const auto function = functions_.find(value);

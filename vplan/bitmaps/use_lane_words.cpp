@@ -12,8 +12,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
-
 bool is_logic(const Recipe& recipe) {
   const bool is_bitwise = recipe.op == Op::And || recipe.op == Op::Or || recipe.op == Op::Xor || recipe.op == Op::Not;
   return recipe.kind == RecipeKind::Widen && recipe.element.is_bool() && is_bitwise;
@@ -50,13 +48,13 @@ class WordUser {
  private:
   /// A condition as `rest & word`. Either may be none, for true.
   struct Factors {
-    RecipeId rest = kNone;
-    RecipeId word = kNone;
+    RecipeId rest = kNoRecipe;
+    RecipeId word = kNoRecipe;
   };
 
   Factors factors_of(RecipeId id) const {
-    if (plan_[id].kind == RecipeKind::MaskFromWord) return {kNone, plan_[id].operands[0]};
-    return factors_.contains(id) && factors_[id].word != kNone ? factors_[id] : Factors{id, kNone};
+    if (plan_[id].kind == RecipeKind::MaskFromWord) return {kNoRecipe, plan_[id].operands[0]};
+    return factors_.contains(id) && factors_[id].word != kNoRecipe ? factors_[id] : Factors{id, kNoRecipe};
   }
 
   RecipeId add_word(RecipeId place, RecipeKind kind, const Recipes& operands) {
@@ -97,7 +95,7 @@ class WordUser {
     Recipe& store = plan_[id];
     store.kind = RecipeKind::BitStore;
     store.operands = operands;
-    store.mask = kNone;
+    store.mask = kNoRecipe;
     store.imm = order_of(old);
     plan_.limit_lanes(kLanesInWord);
   }
@@ -132,14 +130,14 @@ class WordUser {
 
   /// Regroups a chain of `and` so that all its words make one mask.
   void gather_words(RecipeId id, Factors a, Factors b) {
-    if (a.word == kNone && b.word == kNone) return;
+    if (a.word == kNoRecipe && b.word == kNoRecipe) return;
     Deriver derive(plan_, id);
     const auto both = [&](RecipeId x, RecipeId y) {
-      return x == kNone ? y : y == kNone ? x : derive.binary(Op::And, x, y);
+      return x == kNoRecipe ? y : y == kNoRecipe ? x : derive.binary(Op::And, x, y);
     };
     const RecipeId rest = both(a.rest, b.rest);
     factors_[id] = {rest, both(a.word, b.word)};
-    if (a.word == kNone || b.word == kNone) return;
+    if (a.word == kNoRecipe || b.word == kNoRecipe) return;
     const RecipeId mask = derive.add(plan_[id]);
     become_mask(mask, factors_[id].word);
     plan_[id].operands = {rest, mask};
@@ -205,7 +203,7 @@ class WordUser {
 
 Obstacle use_lane_words(Candidate& candidate) {
   const auto has_bits = [&](const Recipe& recipe) {
-    return is_bit_access(recipe) || walking_count(candidate.plan, recipe) != kNone;
+    return is_bit_access(recipe) || walking_count(candidate.plan, recipe) != kNoRecipe;
   };
   if (std::ranges::any_of(candidate.plan.recipes, has_bits)) WordUser(candidate).run();
   return {};

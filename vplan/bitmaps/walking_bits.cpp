@@ -5,8 +5,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
-
 bool is_widened(const Recipe& recipe, Op op) { return recipe.kind == RecipeKind::Widen && recipe.op == op; }
 
 /// Conversions between integers keep the lowest eight bits.
@@ -21,7 +19,7 @@ RecipeId without_resizing(const Plan& plan, RecipeId value) {
 /// The count of `1 << count`, or none.
 RecipeId count_of_single_bit(const Plan& plan, RecipeId id) {
   const Recipe& shift = plan[id];
-  return is_widened(shift, Op::Shl) && plan.constant(shift.operands[0]) == 1 ? walking_count(plan, shift) : kNone;
+  return is_widened(shift, Op::Shl) && plan.constant(shift.operands[0]) == 1 ? walking_count(plan, shift) : kNoRecipe;
 }
 
 /// `word >> count & 1`
@@ -29,7 +27,7 @@ std::optional<WalkingTest> as_lowest_bit(const Plan& plan, const Recipe& recipe)
   if (!is_widened(recipe, Op::And) || recipe.element.is_bool() || plan.constant(recipe.operands[1]) != 1) return {};
   const Recipe& shift = plan[without_resizing(plan, recipe.operands[0])];
   const RecipeId count = walking_count(plan, shift);
-  if (count == kNone || shift.op == Op::Shl || !plan[shift.operands[0]].shape.is_uniform()) return {};
+  if (count == kNoRecipe || shift.op == Op::Shl || !plan[shift.operands[0]].shape.is_uniform()) return {};
   return WalkingTest{shift.operands[0], count};
 }
 
@@ -38,7 +36,7 @@ std::optional<WalkingTest> as_bit_in_place(const Plan& plan, const Recipe& recip
   for (int side = 0; side < 2 && is_widened(recipe, Op::And); ++side) {
     const RecipeId count = count_of_single_bit(plan, recipe.operands[side]);
     const RecipeId word = recipe.operands[1 - side];
-    if (count != kNone && plan[word].shape.is_uniform()) return WalkingTest{word, count};
+    if (count != kNoRecipe && plan[word].shape.is_uniform()) return WalkingTest{word, count};
   }
   return {};
 }
@@ -47,10 +45,10 @@ std::optional<WalkingTest> as_bit_in_place(const Plan& plan, const Recipe& recip
 std::optional<WalkingUpdate> as_bit_of_condition(const Plan& plan, const Recipe& term) {
   if (is_widened(term, Op::Select) && plan.constant(term.operands[2]) == 0) {
     const RecipeId count = count_of_single_bit(plan, term.operands[1]);
-    return count == kNone ? std::nullopt : std::optional(WalkingUpdate{term.operands[0], count});
+    return count == kNoRecipe ? std::nullopt : std::optional(WalkingUpdate{term.operands[0], count});
   }
   const RecipeId count = walking_count(plan, term);
-  if (count == kNone || term.op != Op::Shl || !plan[term.operands[0]].range.within({0, 1})) return {};
+  if (count == kNoRecipe || term.op != Op::Shl || !plan[term.operands[0]].range.within({0, 1})) return {};
   const Recipe& bit = plan[without_resizing(plan, term.operands[0])];
   const bool chooses =
       is_widened(bit, Op::Select) && plan.constant(bit.operands[1]) == 1 && plan.constant(bit.operands[2]) == 0;
@@ -60,7 +58,7 @@ std::optional<WalkingUpdate> as_bit_of_condition(const Plan& plan, const Recipe&
 /// What `link` combines with a reduction's value, or none.
 RecipeId term_of(const Plan& plan, RecipeId link, RecipeId reduction) {
   const Recipe& recipe = plan[link];
-  if (!is_widened(recipe, plan[reduction].op) || !recipe.operands.contains(reduction)) return kNone;
+  if (!is_widened(recipe, plan[reduction].op) || !recipe.operands.contains(reduction)) return kNoRecipe;
   return recipe.operands[recipe.operands[0] == reduction ? 1 : 0];
 }
 
@@ -70,12 +68,12 @@ RecipeId walking_count(const Plan& plan, const Recipe& shift) {
   // A narrower word would leave a step too few lanes.
   constexpr int kFewestBits = 16;
   const bool shifts = shift.op == Op::Shl || shift.op == Op::LShr || shift.op == Op::AShr;
-  if (!shifts || shift.kind != RecipeKind::Widen || shift.element.bits() < kFewestBits) return kNone;
+  if (!shifts || shift.kind != RecipeKind::Widen || shift.element.bits() < kFewestBits) return kNoRecipe;
   RecipeId count = without_resizing(plan, shift.operands[1]);
   if (is_widened(plan[count], Op::And) && plan.constant(plan[count].operands[1]) == shift.element.bits() - 1) {
     count = without_resizing(plan, plan[count].operands[0]);
   }
-  return !plan[count].varies() && plan[count].shape.stride == 1 ? count : kNone;
+  return !plan[count].varies() && plan[count].shape.stride == 1 ? count : kNoRecipe;
 }
 
 std::optional<WalkingTest> as_walking_test(const Plan& plan, RecipeId id) {
@@ -95,12 +93,12 @@ std::optional<WalkingUpdate> as_walking_update(const Plan& plan, RecipeId reduct
   const RecipeId next = phi.operands[0];
   if (!is_widened(plan[next], Op::Select)) {
     const RecipeId term = term_of(plan, next, reduction);
-    return term == kNone ? std::nullopt : as_bit_of_condition(plan, plan[term]);
+    return term == kNoRecipe ? std::nullopt : as_bit_of_condition(plan, plan[term]);
   }
   const Recipes& choice = plan[next].operands;
-  const RecipeId term = choice[2] == reduction ? term_of(plan, choice[1], reduction) : kNone;
-  const RecipeId count = term == kNone ? kNone : count_of_single_bit(plan, term);
-  return count == kNone ? std::nullopt : std::optional(WalkingUpdate{choice[0], count});
+  const RecipeId term = choice[2] == reduction ? term_of(plan, choice[1], reduction) : kNoRecipe;
+  const RecipeId count = term == kNoRecipe ? kNoRecipe : count_of_single_bit(plan, term);
+  return count == kNoRecipe ? std::nullopt : std::optional(WalkingUpdate{choice[0], count});
 }
 
 }  // namespace lanewise::vplan

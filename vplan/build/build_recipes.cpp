@@ -51,7 +51,7 @@ class RecipeBuilder {
   RecipeId operand(ValueId value) {
     const RecipeId id = Candidate::recipe_for(value);
     const ir::Inst& inst = function_[value];
-    if (ir::has(inst.op, ir::kFloating) && plan_[id].block == BlockId::none) {
+    if (ir::has(inst.op, ir::kFloating) && plan_[id].block == PlanBlockId::none) {
       describe(value, plan_[id]);
       plan_.place(id, plan_.preheader(), RecipeId::none);
     }
@@ -211,7 +211,7 @@ class RecipeBuilder {
   const analysis::Loops& loops_;
   Plan& plan_;
   ir::Table<BodyBlock, std::uint32_t> positions_;
-  BlockId current_ = BlockId::none;
+  PlanBlockId current_ = PlanBlockId::none;
   ir::SmallVector<OpenRegion> open_;
   std::size_t inner_loops_ = 0;
 };

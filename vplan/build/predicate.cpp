@@ -12,12 +12,12 @@ namespace lanewise::vplan {
 namespace {
 
 using analysis::LoopId;
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 using SourceBlock = ir::BlockId;
 
-constexpr ValueId kNone = ValueId::none;
 /// Every guard passes on all the edges that leave it, so deep nests of them would take quadratic time.
 constexpr int kDeepestGuard = 8;
 
@@ -27,7 +27,7 @@ struct UniformExitValue {
   ValueId source;
   SourceBlock block;
   ValueId by_lane;
-  ValueId agreed = kNone;
+  ValueId agreed = kNoValue;
 };
 
 /// `inner`, wherever it is passed, is the innermost loop being written, or null directly in the vectorized loop.
@@ -298,10 +298,10 @@ class Predicator {
 
   /// Unless there is a `skipped` value, no lane wants one where a guard skipped its code: it is poison, and costs no
   /// move.
-  ValueId past_guard(ValueId value, ValueId skipped = kNone) {
+  ValueId past_guard(ValueId value, ValueId skipped = kNoValue) {
     const ir::Type type = builder_.type_of(value);
-    if (skipped == kNone && builder_.dominates(builder_[value].block, builder_.current())) return value;
-    if (skipped == kNone) skipped = type.is_bool() ? false_ : builder_.poison(type);
+    if (skipped == kNoValue && builder_.dominates(builder_[value].block, builder_.current())) return value;
+    if (skipped == kNoValue) skipped = type.is_bool() ? false_ : builder_.poison(type);
     return builder_.phi(type, std::array{skipped, value});
   }
 

@@ -4,12 +4,12 @@
 
 namespace lanewise::vplan {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 
 namespace {
 
-constexpr ValueId kNone = ValueId::none;
 constexpr std::int64_t kLargestPrivateBytes = 1024;
 constexpr std::int64_t kSmallStride = 16;
 constexpr int kDeepestIndex = 4;
@@ -21,11 +21,11 @@ Translator::Translator(const SourceLoop& source, Body& body, ir::Builder& builde
       function_(source.analyses.function),
       body_(body),
       builder_(builder),
-      copies_(function_.insts.size(), kNone),
+      copies_(function_.insts.size(), kNoValue),
       recent_(function_.info->arrays.size()) {}
 
 ValueId Translator::mapped(ValueId value) {
-  if (copies_[value] != kNone) return copies_[value];
+  if (copies_[value] != kNoValue) return copies_[value];
   const ir::Inst& inst = function_[value];
   if (inst.op == Op::Const || inst.op == Op::Poison) return copies_[value] = builder_.emit(inst);
   const ValueId argument = builder_.argument(inst.type, static_cast<int>(body_.inputs.size()));
@@ -109,10 +109,10 @@ void Translator::access(ValueId value, ir::Inst inst, ValueId mask, bool is_nest
   const bool is_safe_in_any_lane = speculable || (is_nested && has_fixed_base && is_safe_in_inner_loop(value));
   if (inst.op == Op::Load && is_safe_in_any_lane) mask = builder_.boolean(true);
   const bool is_masked = builder_.function().constant(mask) != 1;
-  inst.args[mask_slot] = is_masked ? mask : kNone;
+  inst.args[mask_slot] = is_masked ? mask : kNoValue;
   inst.arg_count = mask_slot + (is_masked ? 1 : 0);
   const bool is_steady = inst.op == Op::Load && speculable && !source_.shapes.writes(inst.array);
-  if (const ValueId earlier = is_steady ? earlier_load_like(inst) : kNone; earlier != kNone) {
+  if (const ValueId earlier = is_steady ? earlier_load_like(inst) : kNoValue; earlier != kNoValue) {
     copies_[value] = earlier;
     return;
   }
@@ -132,7 +132,7 @@ ValueId Translator::earlier_load_like(const ir::Inst& load) const {
     if (other.args == load.args && other.type == load.type && builder_.dominates(other.block, builder_.current()))
       return earlier;
   }
-  return kNone;
+  return kNoValue;
 }
 
 /// Whether all lanes name one element, which is in bounds in every iteration of a loop that they leave together.

@@ -66,7 +66,7 @@ int least_legal_vf(const Plan& plan) {
   int least = 2;
   for (const IndexPattern& pattern : plan.patterns) least = std::max(least, pattern.fewest_lanes);
   for (const Recipe& recipe : plan.recipes) {
-    if (recipe.block == BlockId::none) continue;
+    if (recipe.block == PlanBlockId::none) continue;
     const bool holds_record =
         recipe.kind == RecipeKind::RowLoad || recipe.kind == RecipeKind::RowStore || masks_whole_records(recipe);
     if (holds_record) least = std::max<int>(least, recipe.fields);

@@ -69,7 +69,7 @@ class StepPricer {
   void add_chain(RegionId region, float share, Round& round) {
     if (plan_[region].kind != RegionKind::Guard && plan_[region].kind != RegionKind::Replicate) loop_ = region;
     const RegionId loop = loop_;
-    for (BlockId block = plan_[region].entry;; block = plan_.next_block(block)) {
+    for (PlanBlockId block = plan_[region].entry;; block = plan_.next_block(block)) {
       for (RecipeId id = plan_[block].first; id != RecipeId::none; id = plan_[id].next) {
         add_recipe(id, share, round);
         if (facts_[id].kind == RecipeKind::RestartIf) return;
@@ -270,7 +270,7 @@ float price_setup(const Candidate& candidate, const Version& widest) {
   float cycles = kSkeletonCycles + kCyclesPerCheck * static_cast<float>(plan.checks.size());
   for (RecipeId id : plan.recipes.ids()) {
     const Recipe& recipe = plan[id];
-    if (recipe.block == BlockId::none) continue;
+    if (recipe.block == PlanBlockId::none) continue;
     const Behavior& behavior = behavior_of(recipe.kind);
     if (plan.is_invariant(id)) behavior.price(bill, recipe);
     if (behavior.carried != nullptr) cycles += behavior.carried->setup_cycles(bill, recipe);

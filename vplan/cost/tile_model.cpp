@@ -3,7 +3,6 @@
 namespace lanewise::vplan {
 
 using opt::nests::RegisterTile;
-using opt::nests::Step;
 
 TileModel::TileModel(const Target& target, int force_tiles) : target_(target) {
   l1_bytes = target.l1_bytes;
@@ -11,9 +10,9 @@ TileModel::TileModel(const Target& target, int force_tiles) : target_(target) {
   forced_size = force_tiles;
 }
 
-TileModel::Price TileModel::price(std::span<const Step::Operation> operations, int lanes) const {
+TileModel::Price TileModel::price(std::span<const opt::nests::Step::Operation> operations, int lanes) const {
   Price sum;
-  for (const Step::Operation& each : operations) {
+  for (const opt::nests::Step::Operation& each : operations) {
     const bool is_access = each.op == ir::Op::Load || each.op == ir::Op::Store;
     const ir::Type type = each.type.with_lanes(lanes);
     const Operation operation = is_access ? Operation{each.op, type} : operation_of(each.op, type, each.operand);
@@ -24,7 +23,7 @@ TileModel::Price TileModel::price(std::span<const Step::Operation> operations, i
   return sum;
 }
 
-RegisterTile TileModel::best_tile(const Step& step, int most_vectors) const {
+RegisterTile TileModel::best_tile(const opt::nests::Step& step, int most_vectors) const {
   // A larger tile takes more code, and wastes more at the edges.
   constexpr float kClearlyQuicker = 0.975F;
   constexpr float kLoopInstructions = 2;

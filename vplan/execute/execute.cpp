@@ -14,12 +14,11 @@
 namespace lanewise::vplan {
 namespace {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 using Role = Version::Role;
-
-constexpr ValueId kNone = ValueId::none;
 
 class SkeletonWriter {
  public:
@@ -42,10 +41,10 @@ class SkeletonWriter {
     Values state = step_.layout.first_state();
     if (const Version* once = skeleton_.find(Role::Once)) {
       ir::Join never(builder_);
-      return execute_step(step_, *once, state, kNone, never);
+      return execute_step(step_, *once, state, kNoValue, never);
     }
     const Version* delay_line = skeleton_.find(Role::DelayLine);
-    if (delay_line != nullptr && limits_.lanes != kNone) state = delay_line_loop(*delay_line, state);
+    if (delay_line != nullptr && limits_.lanes != kNoValue) state = delay_line_loop(*delay_line, state);
     if (skeleton_.starts_with_epilogue()) return epilogue_and_main_in_turn(state);
 
     if (const Version* main = skeleton_.find(Role::Main)) state = whole_loop(*main, state);
@@ -74,13 +73,13 @@ class SkeletonWriter {
   /// Iteration k adds to partial sum k modulo their number, so after a head a step starts somewhere among them, and
   /// this tells where. None if there is no head or no `sum`: a step then starts at the first.
   ValueId iterations_run(const Values& state) {
-    return skeleton_.head && !sums_.empty() ? builder_.binary(Op::Sub, state[0], start_) : kNone;
+    return skeleton_.head && !sums_.empty() ? builder_.binary(Op::Sub, state[0], start_) : kNoValue;
   }
 
   /// A masked step ends at `stop`, and before any `sum` wraps round to its first partial sum.
   ValueId lanes_of_masked_step(const Version& version, const Values& state, ValueId stop) {
     ValueId count = builder_.binary(Op::UMin, builder_.binary(Op::Sub, stop, state[0]), version.lanes());
-    if (limits_.lanes != kNone) count = builder_.binary(Op::UMin, count, limits_.lanes);
+    if (limits_.lanes != kNoValue) count = builder_.binary(Op::UMin, count, limits_.lanes);
     for (RecipeId sum : skeleton_.head ? sums_ : Recipes{}) {
       const int period = partial_sums_of(plan_[sum]);
       const ValueId phase = builder_.binary(Op::And, iterations_run(state), period - 1);
@@ -105,7 +104,7 @@ class SkeletonWriter {
                           ir::Join& finished) {
     const ValueId fresh = builder_.binary(Op::UMin, remaining(phis), version.lanes());
     const Values start = step_.moved(phis, builder_.binary(Op::Add, fresh, -version.lanes()));
-    Values next = execute_step(step_, version, start, kNone, finished);
+    Values next = execute_step(step_, version, start, kNoValue, finished);
     const ValueId wanted = builder_.binary(Op::Sub, stop, phis[0]);
     Values at_stop = stop == end_ ? next : step_.moved(next, builder_.binary(Op::Sub, stop, next[0]));
     at_stop[0] = stop;
@@ -131,7 +130,7 @@ class SkeletonWriter {
     ir::Join done(builder_);
     const ValueId count = remaining(state);
     done.arrive_if(builder_.binary(Op::ULt, count, version.lanes()), state);
-    if (limits_.lanes != kNone) done.arrive_if(builder_.binary(Op::ULt, limits_.lanes, version.lanes()), state);
+    if (limits_.lanes != kNoValue) done.arrive_if(builder_.binary(Op::ULt, limits_.lanes, version.lanes()), state);
     if (!builder_.reachable()) return done.start();
 
     const ValueId stop = builder_.binary(Op::Sub, end_, out_.binary(Op::URem, count, version.lanes()));
@@ -142,7 +141,7 @@ class SkeletonWriter {
 
     ir::Join ended(builder_);
     const Values phis = begin_loop(first);
-    Values next = execute_step(step_, version, phis, kNone, ended);
+    Values next = execute_step(step_, version, phis, kNoValue, ended);
     if (skeleton_.head && version.uf < skeleton_.uf) rotate_parts(step_, next);
     ended.arrive_if(builder_.binary(Op::Eq, next[0], stop), next);
     end_loop(phis, next);

@@ -5,13 +5,12 @@
 
 namespace lanewise::vplan {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
 using ir::Values;
 
-namespace {
-constexpr ValueId kNone = ValueId::none;
-}
+namespace {}
 
 bool excludes_idle_lanes(const Plan& plan, RecipeId mask) {
   // An exit can idle more lanes after a mask was made.
@@ -47,7 +46,7 @@ void Step::begin(const Version& version, std::span<const ValueId> state, ValueId
 
 void Step::end(std::span<const ValueId> state) {
   lanes = plan.skeleton.lanes();
-  count_ = kNone;
+  count_ = kNoValue;
   state_ = Values(state);
 }
 
@@ -83,7 +82,7 @@ ValueId Step::own_piece(RecipeId id, int index) {
   const Behavior& behavior = behavior_of(kinds_[id]);
   if (plan[id].timing == Timing::InColdCode) return behavior.piece(*this, id, lanes_of(id), index);
   const std::size_t place = slots_[id].first_piece + index;
-  if (pieces_[place] == kNone) {
+  if (pieces_[place] == kNoValue) {
     const Emitter::Account account(out, id);
     const ValueId computed = behavior.piece(*this, id, slots_[id].lanes, index);
     pieces_[place] = computed;
@@ -125,12 +124,12 @@ ValueId Step::strided_piece(RecipeId id, int piece_lanes, int index) {
 }
 
 ValueId Step::active(RecipeId mask, int piece_lanes, int index) {
-  const ValueId own = mask == RecipeId::none ? kNone : piece(mask, piece_lanes, index);
+  const ValueId own = mask == RecipeId::none ? kNoValue : piece(mask, piece_lanes, index);
   if (!is_masked() || (mask != RecipeId::none && excludes_idle_lanes(plan, mask))) return own;
   const Emitter::Account nobody(out, RecipeId::none);
   const ValueId below =
       out.op(Op::LanesBelow, ir::kBool.with_lanes(piece_lanes), {count_}, std::int64_t{index} * piece_lanes);
-  return own == kNone ? below : out.binary(Op::And, below, own);
+  return own == kNoValue ? below : out.binary(Op::And, below, own);
 }
 
 Values Step::active(RecipeId mask) {

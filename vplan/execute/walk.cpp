@@ -34,7 +34,7 @@ void execute_recipe(Step& step, RecipeId id) {
 void execute_region(Step& step, RegionId id) {
   const Plan& plan = step.plan;
   const auto execute_chain = [&] {
-    for (BlockId block = plan[id].entry;; block = plan.next_block(block)) {
+    for (PlanBlockId block = plan[id].entry;; block = plan.next_block(block)) {
       execute_block(step, block);
       if (block == plan[id].exit) return;
       execute_region(step, plan[block].successor);
@@ -70,7 +70,7 @@ void audit(const Step& step, std::span<const PricedOperations> priced, std::span
 
 }  // namespace
 
-void execute_block(Step& step, BlockId block) {
+void execute_block(Step& step, PlanBlockId block) {
   for (RecipeId id = step.plan[block].first; id != RecipeId::none; id = step.plan[id].next) execute_recipe(step, id);
 }
 

@@ -5,7 +5,7 @@
 namespace lanewise::vplan {
 
 /// Emits the recipes of a block outside the loop: the invariants, or the live-outs.
-void execute_block(Step& step, BlockId block);
+void execute_block(Step& step, PlanBlockId block);
 
 /// Emits one step of a version from `state`, and gives the state after it. The first `count` lanes are active, or all
 /// if that is none. A step that is abandoned goes to `restart`, with the state as it was.

@@ -8,7 +8,6 @@ namespace {
 using ir::Op;
 using Set = Paths::Set;
 
-constexpr RecipeId kNone = RecipeId::none;
 constexpr std::int64_t kMostSlots = 8;
 constexpr std::size_t kMostValues = 64;
 /// With scales and offsets below this, arithmetic on them cannot overflow.
@@ -25,7 +24,7 @@ struct Readers {
 /// Nothing if it is read other than by its own next value, the index of a store, or the bounds check of one.
 std::optional<Readers> find_readers_of(const Plan& plan, RecipeId phi) {
   ir::Table<RecipeId, std::uint8_t> is_derived(plan.recipes.size());
-  const auto derives = [&](RecipeId id) { return id != kNone && is_derived[id] != 0; };
+  const auto derives = [&](RecipeId id) { return id != kNoRecipe && is_derived[id] != 0; };
   is_derived[phi] = 1;
   Readers readers;
   const auto recipes = plan.recipes_in(RegionId::loop);
@@ -83,10 +82,10 @@ class CursorReader {
   /// A `CursorOffset` for each path.
   struct Form {
     std::int64_t scale = 0;
-    RecipeId rest = kNone;
+    RecipeId rest = kNoRecipe;
     ir::SmallVector<std::int64_t, 8> offsets;
 
-    bool is_number() const { return scale == 0 && rest == kNone; }
+    bool is_number() const { return scale == 0 && rest == kNoRecipe; }
   };
 
   const std::optional<Form>& form_of(RecipeId id) {
@@ -149,7 +148,7 @@ class CursorReader {
 
   /// `a + b * factor`
   static std::optional<Form> sum(Form a, const Form& b, std::optional<std::int64_t> factor) {
-    if (!factor || (b.rest != kNone && (a.rest != kNone || factor != 1))) return std::nullopt;
+    if (!factor || (b.rest != kNoRecipe && (a.rest != kNoRecipe || factor != 1))) return std::nullopt;
     a.scale += b.scale * *factor;
     a.rest = std::min(a.rest, b.rest);
     for (std::size_t path = 0; path < a.offsets.size(); ++path) a.offsets[path] += b.offsets[path] * *factor;
@@ -158,7 +157,7 @@ class CursorReader {
 
   bool read_moves() {
     const std::optional<Form>& next = form_of(plan_[cursor_.phi].operands[0]);
-    if (!next || next->scale != 1 || next->rest != kNone) return false;
+    if (!next || next->scale != 1 || next->rest != kNoRecipe) return false;
     const auto [least, most] = std::ranges::minmax(next->offsets);
     cursor_.direction = most > 0 ? 1 : -1;
     if (least == most || (least < 0 && most > 0) || most > kMostSlots || least < -1) return false;
@@ -185,7 +184,7 @@ class CursorReader {
       const RecipeId operand = plan_[id].operands[0];
       const std::int64_t half = ir::signed_max(plan_[operand].element) + 1;
       const std::int64_t bias = plan_[id].op == Op::SExt ? half : 0;
-      return add_bound(*form_of(operand), paths_.all(), bias, kNone, half + bias);
+      return add_bound(*form_of(operand), paths_.all(), bias, kNoRecipe, half + bias);
     });
   }
 
@@ -288,7 +287,7 @@ std::optional<Cursor> as_cursor(const Plan& plan, RecipeId phi) {
   Recipes seen;
   Recipes conditions;
   for (RecipeId value : values) {
-    if (value != kNone && !collect_conditions(plan, phi, value, seen, conditions)) return std::nullopt;
+    if (value != kNoRecipe && !collect_conditions(plan, phi, value, seen, conditions)) return std::nullopt;
   }
   const std::optional<Paths> paths = Paths::of(plan, conditions);
   if (!paths) return std::nullopt;

@@ -10,7 +10,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
 /// Slots times lanes. It bounds the code of a step.
 constexpr int kMostElements = 256;
 
@@ -22,7 +21,7 @@ bool is_plain_filter(const Plan& plan, const Cursor& cursor) {
   return is_operation(step, Op::ZExt) && std::ranges::all_of(cursor.appends, [&](const Append& append) {
            const Recipe& store = plan[append.stores[0]];
            const bool is_at_counter =
-               append.first.rest == kNone || plan[store.index()].operands[0] == append.first.rest;
+               append.first.rest == kNoRecipe || plan[store.index()].operands[0] == append.first.rest;
            return append.stores.size() == 1 && store.mask == step.operands[0] && is_at_counter;
          });
 }
@@ -47,7 +46,7 @@ class AppendMerger {
     for (const Gap& gap : gaps_) keep_open(gap);
     relax_dependences();
     for (const Stream& stream : streams_) merge_stores(stream);
-    if (is_unsafe_ == kNone) {
+    if (is_unsafe_ == kNoRecipe) {
       plan_.remove(leave_);
       return;
     }
@@ -59,15 +58,15 @@ class AppendMerger {
   struct Stream {
     const Cursor* cursor;
     const Append* append;
-    RecipeId before = kNone;  // The cursor as the step begins, as an `I64`.
-    RecipeId after = kNone;
-    RecipeId moved = kNone;  // Since the loop began.
+    RecipeId before = kNoRecipe;  // The cursor as the step begins, as an `I64`.
+    RecipeId after = kNoRecipe;
+    RecipeId moved = kNoRecipe;  // Since the loop began.
   };
 
   /// A rising stream must stay behind a load that runs ahead of it, or a falling stream that comes towards it.
   struct Gap {
     const Stream* behind;
-    RecipeId load = kNone;
+    RecipeId load = kNoRecipe;
     const Stream* opposite = nullptr;
     bool operator==(const Gap&) const = default;
   };
@@ -94,7 +93,7 @@ class AppendMerger {
     Gap gap{second, earlier};
     if (first != nullptr) {
       if (first->cursor->direction == second->cursor->direction) return false;
-      gap = first->cursor->direction > 0 ? Gap{first, kNone, second} : Gap{second, kNone, first};
+      gap = first->cursor->direction > 0 ? Gap{first, kNoRecipe, second} : Gap{second, kNoRecipe, first};
     } else if (!outruns(earlier, *second)) {
       return false;
     }
@@ -119,12 +118,12 @@ class AppendMerger {
   }
   void leave_if(Op comparison, RecipeId a, RecipeId b) {
     const RecipeId holds = derive().binary(comparison, a, b);
-    is_unsafe_ = is_unsafe_ == kNone ? holds : derive().binary(Op::Or, is_unsafe_, holds);
+    is_unsafe_ = is_unsafe_ == kNoRecipe ? holds : derive().binary(Op::Or, is_unsafe_, holds);
   }
 
   RecipeId value_at(const CursorOffset& place, RecipeId cursor, std::int64_t further = 0) {
     RecipeId sum = derive().binary(Op::Mul, cursor, i64(place.scale));
-    if (place.rest != kNone) sum = derive().binary(Op::Add, sum, place.rest);
+    if (place.rest != kNoRecipe) sum = derive().binary(Op::Add, sum, place.rest);
     return derive().binary(Op::Add, sum, i64(place.offset + further));
   }
 
@@ -158,7 +157,7 @@ class AppendMerger {
 
   /// The end that the step starts from is compared without its sign, after which the other cannot have wrapped.
   void test_bound(const CursorBound& bound, int direction, RecipeId before, RecipeId after) {
-    const RecipeId limit = bound.extent != kNone ? bound.extent : i64(bound.limit);
+    const RecipeId limit = bound.extent != kNoRecipe ? bound.extent : i64(bound.limit);
     leave_if(Op::ULt, limit, value_at(bound.behind, before, direction > 0 ? 0 : 1));
     const RecipeId furthest = value_at(bound.ahead, after);
     direction > 0 ? leave_if(Op::SLe, limit, furthest) : leave_if(Op::SLt, furthest, i64(0));
@@ -167,7 +166,7 @@ class AppendMerger {
   void keep_open(const Gap& gap) {
     const Append& append = *gap.behind->append;
     const std::int64_t slots = std::ssize(append.slots);
-    if (gap.load != kNone) {
+    if (gap.load != kNoRecipe) {
       // No lane may write what the next one reads. If the first does not, none does, since the load moves as fast.
       const RecipeId index = plan_[gap.load].index();
       const RecipeId read = add_uniform(RecipeKind::FirstValue, ir::kI64, index);
@@ -193,13 +192,13 @@ class AppendMerger {
 
   RecipeId value_of(const Paths& paths, const Append::Slot& slot) {
     Deriver here = derive();
-    RecipeId value = kNone;
+    RecipeId value = kNoRecipe;
     Paths::Set covered = 0;
     for (const auto& [store, own] : slot.sources) {
       if (own == 0) continue;
       covered |= own;
       const RecipeId stored = plan_[store].stored();
-      value = value == kNone ? stored : here.select(paths.condition_for(plan_, here, own, covered), stored, value);
+      value = value == kNoRecipe ? stored : here.select(paths.condition_for(plan_, here, own, covered), stored, value);
     }
     return value;
   }
@@ -239,8 +238,8 @@ class AppendMerger {
   const std::vector<Cursor>& cursors_;
   std::vector<Stream> streams_;
   ir::SmallVector<Gap> gaps_;
-  RecipeId leave_ = kNone;
-  RecipeId is_unsafe_ = kNone;
+  RecipeId leave_ = kNoRecipe;
+  RecipeId is_unsafe_ = kNoRecipe;
 };
 
 }  // namespace
@@ -248,13 +247,14 @@ class AppendMerger {
 Obstacle merge_appends(Candidate& candidate) {
   const Plan& plan = candidate.plan;
   const auto is_scattered = [&](const Access& access) {
-    return access.recipe != kNone && plan[access.recipe].op == Op::Store && plan[plan[access.recipe].index()].varies();
+    return access.recipe != kNoRecipe && plan[access.recipe].op == Op::Store &&
+           plan[plan[access.recipe].index()].varies();
   };
   if (std::ranges::none_of(plan.accesses, is_scattered)) return {};
   std::vector<Cursor> cursors;
   for (RecipeId live_out : plan.live_outs) {
-    const RecipeId phi = plan[live_out].operands.empty() ? kNone : plan[live_out].operands[0];
-    if (phi == kNone || plan[phi].kind != RecipeKind::Phi || !plan[phi].element.is_integer()) continue;
+    const RecipeId phi = plan[live_out].operands.empty() ? kNoRecipe : plan[live_out].operands[0];
+    if (phi == kNoRecipe || plan[phi].kind != RecipeKind::Phi || !plan[phi].element.is_integer()) continue;
     if (plan[phi].element.bits() < 32) continue;
     if (std::optional<Cursor> cursor = as_cursor(plan, phi)) cursors.push_back(std::move(*cursor));
   }

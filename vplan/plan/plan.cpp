@@ -31,7 +31,7 @@ std::optional<std::int64_t> Plan::constant(RecipeId id) const {
   return recipe.op == ir::Op::Const ? std::optional(recipe.imm) : std::nullopt;
 }
 
-ir::SmallVector<RecipeId, 64> Plan::recipes_in(BlockId block) const {
+ir::SmallVector<RecipeId, 64> Plan::recipes_in(PlanBlockId block) const {
   ir::SmallVector<RecipeId, 64> list;
   for (RecipeId id = blocks[block].first; id != RecipeId::none; id = recipes[id].next) list.push_back(id);
   return list;
@@ -39,7 +39,7 @@ ir::SmallVector<RecipeId, 64> Plan::recipes_in(BlockId block) const {
 
 ir::SmallVector<RecipeId, 64> Plan::recipes_in(RegionId region) const {
   ir::SmallVector<RecipeId, 64> list;
-  for (BlockId block = regions[region].entry;;) {
+  for (PlanBlockId block = regions[region].entry;;) {
     for (RecipeId id = blocks[block].first; id != RecipeId::none; id = recipes[id].next) list.push_back(id);
     if (block == regions[region].exit) return list;
     const RegionId parent = blocks[block].parent;
@@ -58,7 +58,7 @@ void Plan::limit_lanes(std::int64_t most) {
   if (most < max_lanes) max_lanes = static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
 }
 
-void Plan::place(RecipeId id, BlockId block, RecipeId previous) {
+void Plan::place(RecipeId id, PlanBlockId block, RecipeId previous) {
   RecipeId& link = previous == RecipeId::none ? blocks[block].first : recipes[previous].next;
   Recipe& recipe = recipes[id];
   recipe.block = block;
@@ -69,12 +69,12 @@ void Plan::place(RecipeId id, BlockId block, RecipeId previous) {
 
 void Plan::remove(RecipeId id) {
   Recipe& recipe = recipes[id];
-  Block& block = blocks[std::exchange(recipe.block, BlockId::none)];
+  Block& block = blocks[std::exchange(recipe.block, PlanBlockId::none)];
   (recipe.previous == RecipeId::none ? block.first : recipes[recipe.previous].next) = recipe.next;
   (recipe.next == RecipeId::none ? block.last : recipes[recipe.next].previous) = recipe.previous;
 }
 
-RecipeId Plan::append(BlockId block, Recipe recipe) {
+RecipeId Plan::append(PlanBlockId block, Recipe recipe) {
   const RecipeId id = recipes.add(std::move(recipe));
   place(id, block, blocks[block].last);
   return id;
@@ -112,10 +112,10 @@ RegionId Plan::add_region(RegionKind kind) {
   return id;
 }
 
-BlockId Plan::split_block(BlockId block, RecipeId last, RegionId region) {
+PlanBlockId Plan::split_block(PlanBlockId block, RecipeId last, RegionId region) {
   const RegionId parent = blocks[block].parent;
   const RegionId successor = blocks[block].successor;
-  const BlockId rest = blocks.add({.parent = parent, .predecessor = region, .successor = successor});
+  const PlanBlockId rest = blocks.add({.parent = parent, .predecessor = region, .successor = successor});
   while (blocks[block].last != last) {
     const RecipeId moved = blocks[block].last;
     remove(moved);
@@ -133,8 +133,8 @@ BlockId Plan::split_block(BlockId block, RecipeId last, RegionId region) {
 
 RegionId Plan::enclose(RecipeId first, RecipeId last, RegionKind kind) {
   const RegionId region = add_region(kind);
-  const BlockId inside = regions[region].entry;
-  const BlockId rest = split_block(recipes[first].block, recipes[first].previous, region);
+  const PlanBlockId inside = regions[region].entry;
+  const PlanBlockId rest = split_block(recipes[first].block, recipes[first].previous, region);
   while (blocks[inside].last != last) {
     const RecipeId moved = blocks[rest].first;
     remove(moved);
@@ -145,8 +145,8 @@ RegionId Plan::enclose(RecipeId first, RecipeId last, RegionKind kind) {
 
 /// The blocks on the two sides of the region become one.
 void Plan::unlink(RegionId region) {
-  const BlockId before = regions[region].predecessor;
-  const BlockId after = regions[region].successor;
+  const PlanBlockId before = regions[region].predecessor;
+  const PlanBlockId after = regions[region].successor;
   for (RecipeId id : recipes_in(after)) {
     remove(id);
     place(id, before, blocks[before].last);
@@ -169,7 +169,7 @@ void Plan::sink_after(Node node, Node place) {
   for (RecipeId id : moved) remove(id);
   if (is_region) unlink(node.region);
 
-  BlockId block = place.region != RegionId::none ? regions[place.region].successor : recipes[place.recipe].block;
+  PlanBlockId block = place.region != RegionId::none ? regions[place.region].successor : recipes[place.recipe].block;
   if (is_region) block = split_block(block, std::exchange(previous, RecipeId::none), node.region);
   for (RecipeId id : moved) this->place(id, block, std::exchange(previous, id));
 }

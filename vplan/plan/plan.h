@@ -50,10 +50,10 @@ struct Block {
 struct Region {
   RegionKind kind;
   RegionId parent = RegionId::none;
-  BlockId entry = BlockId::none;
-  BlockId exit = BlockId::none;
-  BlockId predecessor = BlockId::none;
-  BlockId successor = BlockId::none;
+  PlanBlockId entry = PlanBlockId::none;
+  PlanBlockId exit = PlanBlockId::none;
+  PlanBlockId predecessor = PlanBlockId::none;
+  PlanBlockId successor = PlanBlockId::none;
   bool is_cold = false;
 
   /// For loops.
@@ -117,19 +117,19 @@ class Plan {
 
   const Recipe& operator[](RecipeId id) const { return recipes[id]; }
   Recipe& operator[](RecipeId id) { return recipes[id]; }
-  const Block& operator[](BlockId id) const { return blocks[id]; }
+  const Block& operator[](PlanBlockId id) const { return blocks[id]; }
   const Region& operator[](RegionId id) const { return regions[id]; }
 
-  BlockId preheader() const { return regions[RegionId::top].entry; }
+  PlanBlockId preheader() const { return regions[RegionId::top].entry; }
   RegionId region_of(RecipeId id) const { return blocks[recipes[id].block].parent; }
   /// Whether a recipe runs once in every step.
   bool is_top_level(RecipeId id) const { return region_of(id) == RegionId::loop; }
   bool is_invariant(RecipeId id) const { return recipes[id].block == preheader(); }
   bool is_cold(RecipeId id) const { return regions[region_of(id)].is_cold; }
   /// The block of the same region that follows this one, past the region between them. None after the exit.
-  BlockId next_block(BlockId id) const {
+  PlanBlockId next_block(PlanBlockId id) const {
     const RegionId between = blocks[id].successor;
-    return between == RegionId::none ? BlockId::none : regions[between].successor;
+    return between == RegionId::none ? PlanBlockId::none : regions[between].successor;
   }
   /// The child of the vector loop that holds a recipe, or none.
   RegionId outermost_region_of(RecipeId id) const;
@@ -140,7 +140,7 @@ class Plan {
   std::optional<std::int64_t> constant(RecipeId id) const;
 
   /// The recipes of a block, or of a region and all within it, in order. They are copies, so edits do not disturb them.
-  ir::SmallVector<RecipeId, 64> recipes_in(BlockId block) const;
+  ir::SmallVector<RecipeId, 64> recipes_in(PlanBlockId block) const;
   ir::SmallVector<RecipeId, 64> recipes_in(RegionId region) const;
   /// The `Merge` recipes that follow a region.
   Recipes merges_after(RegionId region) const;
@@ -156,18 +156,18 @@ class Plan {
   void limit_lanes(std::int64_t most);
 
   /// Adding a recipe invalidates references to the others.
-  RecipeId append(BlockId block, Recipe recipe);
+  RecipeId append(PlanBlockId block, Recipe recipe);
   RecipeId insert_before(RecipeId place, Recipe recipe);
   RecipeId insert_after(RecipeId place, Recipe recipe);
   /// Links a recipe that is in no block.
-  void place(RecipeId id, BlockId block, RecipeId previous);
+  void place(RecipeId id, PlanBlockId block, RecipeId previous);
   void remove(RecipeId id);
   /// In the preheader.
   RecipeId add_constant(ir::Type type, std::int64_t bits);
 
   /// Moves the recipes after `last` to a new block, with `region` between the two, and gives the new block. If `last`
   /// is none, all move. This is the only way to split a block, and it keeps its parent's exit right.
-  BlockId split_block(BlockId block, RecipeId last, RegionId region);
+  PlanBlockId split_block(PlanBlockId block, RecipeId last, RegionId region);
   /// A region of one empty block, which `split_block` must then link in.
   RegionId add_region(RegionKind kind);
   /// Puts a run of one block's recipes into a new region, where they stood.
@@ -182,7 +182,7 @@ class Plan {
   void sink_after(Node node, Node place);
 
   ir::Table<RecipeId, Recipe> recipes;
-  ir::Table<BlockId, Block> blocks;
+  ir::Table<PlanBlockId, Block> blocks;
   ir::Table<RegionId, Region> regions;
   Form form = Form::Built;
 

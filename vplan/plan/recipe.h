@@ -8,7 +8,8 @@
 namespace lanewise::vplan {
 
 enum class RecipeId : std::uint32_t { none = ~0U };
-enum class BlockId : std::uint32_t { none = ~0U };
+inline constexpr RecipeId kNoRecipe = RecipeId::none;
+enum class PlanBlockId : std::uint32_t { none = ~0U };
 using Recipes = ir::SmallVector<RecipeId, 4>;
 
 enum class RecipeKind : std::uint8_t {
@@ -77,7 +78,7 @@ struct Recipe {
   bool is_repeatable = false;       // A contiguous load of an array that the loop does not write.
   bool is_read_as_vectors = false;  // By hot code, outside its replicate region if it has one.
 
-  BlockId block = BlockId::none;  // None once it is removed.
+  PlanBlockId block = PlanBlockId::none;  // None once it is removed.
   RecipeId previous = RecipeId::none;
   RecipeId next = RecipeId::none;
 

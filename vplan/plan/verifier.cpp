@@ -24,7 +24,7 @@ class Verifier {
 
   void run() {
     check_links(RegionId::top);
-    const auto is_placed = [](const Recipe& recipe) { return recipe.block != BlockId::none; };
+    const auto is_placed = [](const Recipe& recipe) { return recipe.block != PlanBlockId::none; };
     require(std::ranges::count_if(plan_.recipes, is_placed) == linked_recipes_, "a recipe lies in no region's chain");
     check_recipes(RegionId::top);
     if (plan_.form >= Plan::Form::Ordered) verify_access_order(plan_);
@@ -38,7 +38,7 @@ class Verifier {
                           std::string(name_of(plan_[id].kind)) + ")");
   }
 
-  void check_links(BlockId id) {
+  void check_links(PlanBlockId id) {
     RecipeId previous = RecipeId::none;
     for (RecipeId recipe : plan_.recipes_in(id)) {
       require_of(recipe, plan_[recipe].block == id && plan_[recipe].previous == previous, "its links disagree");
@@ -52,7 +52,7 @@ class Verifier {
     const Region& region = plan_[id];
     require(plan_[region.entry].predecessor == RegionId::none, "a region's entry has a predecessor in it");
     require(plan_[region.exit].successor == RegionId::none, "a region's exit has a successor in it");
-    for (BlockId block = region.entry;;) {
+    for (PlanBlockId block = region.entry;;) {
       require(plan_[block].parent == id, "a block names another region as its parent");
       check_links(block);
       if (block == region.exit) return;
@@ -74,7 +74,7 @@ class Verifier {
     int ways_out = 0;
     Recipes phis;
     if (region.kind == RegionKind::Guard) check_merges(id, ways_out++);
-    for (BlockId block = region.entry;; block = plan_.next_block(block)) {
+    for (PlanBlockId block = region.entry;; block = plan_.next_block(block)) {
       for (RecipeId recipe : plan_.recipes_in(block)) {
         check_recipe(recipe);
         if (has(plan_[recipe].kind, kIsPhi)) phis.push_back(recipe);
@@ -150,7 +150,7 @@ class Verifier {
       require(!version.is_masked || plan_.may_mask_tail, "a masked version has an access that cannot be masked");
       require(!version.overlaps || may_repeat_iterations(plan_), "a version repeats iterations that must run once");
       for (const auto [id, kind] : version.overrides) {
-        require_of(id, plan_[id].block != BlockId::none, "a removed recipe is overridden");
+        require_of(id, plan_[id].block != PlanBlockId::none, "a removed recipe is overridden");
         require_of(id, fits_signature(plan_, plan_[id], behavior_of(kind).operands), "its override does not suit it");
       }
     }

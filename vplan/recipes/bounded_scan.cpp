@@ -14,6 +14,7 @@
 
 namespace lanewise::vplan {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::Type;
 using ir::ValueId;
@@ -23,8 +24,6 @@ using ir::Values;
 // `op(x + gain, bound) + bonus`. In the lanes of the mask it becomes `bound + bonus`. With a limit, there is no mask,
 // and `other_op` bounds it on the other side too, before the bonus.
 namespace {
-
-constexpr ValueId kNone = ValueId::none;
 
 bool has_limit(const Recipe& scan) { return scan.operands.size() == 4; }
 
@@ -85,8 +84,8 @@ class BoundedScanner {
   struct Map {
     ValueId gain;
     ValueId bound;
-    ValueId resets = kNone;
-    ValueId limit = kNone;
+    ValueId resets = kNoValue;
+    ValueId limit = kNoValue;
   };
 
   ValueId operand(int k, int piece) { return step_.piece(scan_.operands[k], type_.lanes, piece); }
@@ -101,15 +100,15 @@ class BoundedScanner {
   Map with_bonus(int piece) {
     Map map = own_map(piece);
     for (ValueId* part : {&map.gain, &map.bound, &map.limit}) {
-      if (*part != kNone) *part = out_.binary(Op::Add, *part, operand(2, piece));
+      if (*part != kNoValue) *part = out_.binary(Op::Add, *part, operand(2, piece));
     }
     return map;
   }
 
   ValueId apply(const Map& map, ValueId value) {
     const ValueId bounded = out_.binary(scan_.op, out_.binary(Op::Add, value, map.gain), map.bound);
-    if (map.limit != kNone) return out_.binary(scan_.other_op, bounded, map.limit);
-    return map.resets == kNone ? bounded : out_.select(map.resets, map.bound, bounded);
+    if (map.limit != kNoValue) return out_.binary(scan_.other_op, bounded, map.limit);
+    return map.resets == kNoValue ? bounded : out_.select(map.resets, map.bound, bounded);
   }
 
   /// Exactly as the source does it.
@@ -127,12 +126,12 @@ class BoundedScanner {
         upper_halves.push_back(static_cast<std::uint8_t>((lane & half) != 0 ? lane : type_.lanes + lane));
       }
       const ValueId gain = out_.shuffle(map.gain, zero, upper_halves);
-      if (map.limit != kNone) {
-        map.limit = apply({gain, map.bound, kNone, map.limit}, from_lower_half(out_, map.limit, half, map.limit));
+      if (map.limit != kNoValue) {
+        map.limit = apply({gain, map.bound, kNoValue, map.limit}, from_lower_half(out_, map.limit, half, map.limit));
       }
       map.bound = apply({gain, map.bound, map.resets}, from_lower_half(out_, map.bound, half, map.bound));
       map.gain = out_.binary(Op::Add, map.gain, from_lower_half(out_, map.gain, half, zero));
-      if (map.resets == kNone) continue;
+      if (map.resets == kNoValue) continue;
       map.resets = out_.binary(Op::Or, map.resets, from_lower_half(out_, map.resets, half, map.resets));
     }
     return map;

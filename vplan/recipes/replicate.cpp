@@ -16,12 +16,11 @@
 namespace lanewise::vplan {
 namespace {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::Type;
 using ir::ValueId;
 using ir::Values;
-
-constexpr ValueId kNone = ValueId::none;
 
 enum class Walk : std::uint8_t {
   Counted,   // A loop over the active lanes.
@@ -218,7 +217,7 @@ class Replicator {
       readers_.emplace_back();
       if (replication_.has_reader(plan_, input)) {
         readers_.back().emplace(step_, input);
-        input_buffers_.push_back(kNone);
+        input_buffers_.push_back(kNoValue);
         continue;
       }
       const Values pieces = step_.pieces(input);
@@ -238,7 +237,7 @@ class Replicator {
       if (plan_[member].op == Op::Phi) step_.next_state(member)[0] = carried[phi++];
     }
     for (std::size_t k = 0; k < replication_.outputs.size(); ++k) collect_output(k);
-    for (RecipeId member : replication_.members) in_lane_[member] = kNone;
+    for (RecipeId member : replication_.members) in_lane_[member] = kNoValue;
   }
 
  private:
@@ -316,13 +315,13 @@ class Replicator {
     for (RecipeId member : replication_.members) {
       if (plan_[member].op == Op::Phi) next.push_back(read(plan_[member].operands[0], lane));
     }
-    for (RecipeId input : replication_.inputs) in_lane_[input] = kNone;
+    for (RecipeId input : replication_.inputs) in_lane_[input] = kNoValue;
     return next;
   }
 
   ValueId read(RecipeId id, ValueId lane) {
     if (id == RecipeId::none || id == replication_.mask) return builder_.boolean(true);
-    if (in_lane_[id] != kNone) return in_lane_[id];
+    if (in_lane_[id] != kNoValue) return in_lane_[id];
     return plan_[id].varies() ? in_lane_[id] = fetch(id, lane) : value_in_lane(step_, id, lane);
   }
 
@@ -344,12 +343,12 @@ class Replicator {
     builder_.set_line(member.line);
     switch (member.op) {
       case Op::Load: return out_.load(member.element, member.array, operands[0], as_index(operands[1]), runs);
-      case Op::Store: out_.store(member.array, operands[0], as_index(operands[1]), operands[2], runs); return kNone;
+      case Op::Store: out_.store(member.array, operands[0], as_index(operands[1]), operands[2], runs); return kNoValue;
       case Op::Call: return call(member, operands, runs);
       case Op::Require:
         builder_.check(builder_.binary(Op::Or, operands[0], builder_.unary(Op::Not, runs)), member.imm,
                        std::span(operands).subspan(1));
-        return kNone;
+        return kNoValue;
       default: return emit_operation(step_, member, 1, operands);
     }
   }
@@ -365,7 +364,7 @@ class Replicator {
     const ValueId result = out_.call(member.element, operands, member.flags);
     done.arrive(has_result ? Values{result} : Values{});
     const Values merged = done.start();
-    return has_result ? merged[0] : kNone;
+    return has_result ? merged[0] : kNoValue;
   }
 
   /// A vector load of what scalars have just stored would wait for them to retire, so known lanes are inserted instead.

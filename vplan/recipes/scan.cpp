@@ -19,6 +19,7 @@
 
 namespace lanewise::vplan {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::Type;
 using ir::ValueId;
@@ -29,11 +30,9 @@ using ir::Values;
 // carried into the next step.
 namespace {
 
-constexpr ValueId kNone = ValueId::none;
-
 struct Effect {
-  ValueId offset = kNone;
-  ValueId resets = kNone;
+  ValueId offset = kNoValue;
+  ValueId resets = kNoValue;
 };
 
 /// The last value that met a condition can be fetched from its lane, which takes no rounds.
@@ -141,7 +140,7 @@ class Scanner {
 
   ValueId apply(const Effect& effect, ValueId value) {
     const ValueId folded = scan_.op == Op::Select ? value : out_.binary(scan_.op, value, effect.offset);
-    return effect.resets == kNone ? folded : out_.select(effect.resets, effect.offset, folded);
+    return effect.resets == kNoValue ? folded : out_.select(effect.resets, effect.offset, folded);
   }
 
   /// Indices into the pair (carry, this piece): for each lane, the latest lane up to it that `mask` holds, or else the
@@ -170,7 +169,7 @@ class Scanner {
       const ValueId neutral =
           analysis::is_idempotent(scan_.op) ? effect.offset : out_.constant(type_, neutral_element(scan_.op, type_));
       effect.offset = apply(effect, from_lower_half(out_, effect.offset, half, neutral));
-      if (effect.resets != kNone) {
+      if (effect.resets != kNoValue) {
         effect.resets = out_.binary(Op::Or, effect.resets, from_lower_half(out_, effect.resets, half, effect.resets));
       }
     }

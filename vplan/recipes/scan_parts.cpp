@@ -5,14 +5,13 @@
 
 namespace lanewise::vplan {
 
+using ir::kNoValue;
 using ir::Op;
 using ir::Type;
 using ir::ValueId;
 using ir::Values;
 
 namespace {
-
-constexpr ValueId kNone = ValueId::none;
 
 /// Each round hands every lane's values on to the next lane, so after k rounds the first k are final.
 Values piece_in_order(Emitter& out, int piece, const Values& carry, const Iteration& iteration) {
@@ -90,7 +89,7 @@ Scanned in_order_if(Step& step, const std::vector<Values>& doubts, const Scanned
   for (int piece = 0; piece < pieces; ++piece) {
     const ValueId active = step.active(RecipeId::none, out.type_of(carry[0]).lanes, piece);
     for (ValueId doubt : doubts[piece])
-      active_doubts.push_back(active == kNone ? doubt : out.binary(Op::And, doubt, active));
+      active_doubts.push_back(active == kNoValue ? doubt : out.binary(Op::And, doubt, active));
     usual.append(scanned.pieces[piece]);
   }
   usual.append(scanned.carry);

@@ -128,7 +128,7 @@ std::string PlanText::line_of(RecipeId id) const {
   return recipe.line != 0 && is_in_loop ? text + "  ; line " + std::to_string(recipe.line) + "\n" : text + "\n";
 }
 
-std::string PlanText::lines_of(BlockId block) const {
+std::string PlanText::lines_of(PlanBlockId block) const {
   std::string text;
   for (RecipeId id : plan_.recipes_in(block)) {
     if (plan_[id].kind != RecipeKind::Constant) text += line_of(id);

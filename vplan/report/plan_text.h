@@ -16,7 +16,7 @@ class PlanText {
 
   const Plan& plan() const { return plan_; }
   std::string title_of(RegionId region) const;
-  std::string lines_of(BlockId block) const;
+  std::string lines_of(PlanBlockId block) const;
   std::string checks() const;
   std::string skeleton() const;
   std::string alternatives(bool is_chosen) const;

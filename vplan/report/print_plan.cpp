@@ -21,7 +21,7 @@ std::string indented(std::string_view text, int depth) {
 std::string print_region(const PlanText& text, RegionId id, int depth) {
   const Plan& plan = text.plan();
   std::string result = indented(text.title_of(id) + " {\n", depth);
-  for (BlockId block = plan[id].entry;; block = plan.next_block(block)) {
+  for (PlanBlockId block = plan[id].entry;; block = plan.next_block(block)) {
     result += indented(text.lines_of(block), depth + 1);
     if (block == plan[id].exit) return result + indented("}\n", depth);
     result += print_region(text, plan[block].successor, depth + 1);
@@ -88,13 +88,13 @@ class DotWriter {
   DotWriter(const Candidate& candidate, std::string prefix)
       : text_(candidate), plan_(candidate.plan), prefix_(std::move(prefix)) {}
 
-  std::string name_of(BlockId block) const { return prefix_ + "_b" + std::to_string(ir::index_of(block)); }
+  std::string name_of(PlanBlockId block) const { return prefix_ + "_b" + std::to_string(ir::index_of(block)); }
 
   std::string cluster(RegionId id) const {
     const Region& region = plan_[id];
     std::string dot = "subgraph cluster_" + name_of(region.entry) + " {\nlabel=" + dot_label(text_.title_of(id)) + "\n";
     std::string edges;
-    for (BlockId block = region.entry;; block = plan_.next_block(block)) {
+    for (PlanBlockId block = region.entry;; block = plan_.next_block(block)) {
       dot += name_of(block) + " [label=" + dot_label(text_.lines_of(block)) + "]\n";
       if (block == region.exit) break;
       const Region& child = plan_[plan_[block].successor];

@@ -3,8 +3,6 @@
 namespace lanewise::vplan {
 namespace {
 
-using Kind = analysis::Dependence::Kind;
-
 /// Past this many, they would cost more than a short loop gains.
 constexpr std::size_t kMostChecks = 48;
 
@@ -28,8 +26,8 @@ class DependenceResolver {
   /// Says whether the dependence can be met.
   bool resolve() {
     if (first_ == second_ && !take_turns_) return true;  // A scatter stores its lanes in order.
-    if (facts_.kind == Kind::Distance) return resolve_distance();
-    if (facts_.kind == Kind::Unknown || checks_added_ > kMostChecks) {
+    if (facts_.kind == analysis::Dependence::Kind::Distance) return resolve_distance();
+    if (facts_.kind == analysis::Dependence::Kind::Unknown || checks_added_ > kMostChecks) {
       // Each must come before the other, so they will run lane by lane.
       order(first_, second_);
       order(second_, first_);
@@ -57,7 +55,7 @@ class DependenceResolver {
   bool resolve_at_run_time() {
     const auto [x, y] = facts_.positions;
     const analysis::Shapes& shapes = candidate_.source.shapes;
-    if (facts_.kind == Kind::Rows) {
+    if (facts_.kind == analysis::Dependence::Kind::Rows) {
       plan_.checks.add(check::RowWidth{x});
     } else if (shapes[x].stride != shapes[y].stride || shapes[x].stride == 0) {
       plan_.checks.add(check::Apart{x, y});
@@ -87,7 +85,7 @@ Obstacle add_runtime_checks(Candidate& candidate) {
   for (Dependence& dependence : candidate.plan.dependences) {
     // Where a loop writes a bitmap bit by bit, each iteration touches only its own bit.
     if (candidate.plan[candidate.plan.accesses[dependence.first].recipe].element.is_bool()) {
-      dependence.facts.kind = Kind::Distance;
+      dependence.facts.kind = analysis::Dependence::Kind::Distance;
       dependence.facts.distance = 0;
     }
     if (DependenceResolver(candidate, dependence, candidate.plan.checks.size() - other_checks).resolve()) continue;

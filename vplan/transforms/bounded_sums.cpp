@@ -7,8 +7,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
-
 void move_before(Plan& plan, RecipeId id, RecipeId place) {
   plan.remove(id);
   plan.place(id, plan[place].block, plan[place].previous);
@@ -58,9 +56,9 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
   Deriver derive(plan, phi);
   RecipeId gain = plan.add_constant(plan[phi].element, 0);
   RecipeId bonus = gain;
-  RecipeId bound = kNone;
-  RecipeId limit = kNone;
-  RecipeId resets = kNone;
+  RecipeId bound = kNoRecipe;
+  RecipeId limit = kNoRecipe;
+  RecipeId resets = kNoRecipe;
   for (std::size_t k = 1; k < cycle.size(); ++k) {
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): deriving a recipe may move the others
     const Recipe link = plan[cycle[k]];
@@ -69,13 +67,13 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
     if (link.op == Op::Select) {
       const RecipeId taken = is_last_operand ? link.operands[0] : derive.op(Op::Not, ir::kBool, {link.operands[0]});
       bound = derive.select(taken, derive.binary(Op::Sub, other, bonus), bound);
-      resets = resets == kNone ? taken : derive.binary(Op::Or, resets, taken);
+      resets = resets == kNoRecipe ? taken : derive.binary(Op::Or, resets, taken);
     } else if (link.op == *bounding) {
-      bound = bound == kNone ? other : derive.binary(link.op, bound, other);
+      bound = bound == kNoRecipe ? other : derive.binary(link.op, bound, other);
     } else if (is_extremum(link.op)) {
       limit = other;
     } else {
-      RecipeId& sum = bound == kNone ? gain : bonus;
+      RecipeId& sum = bound == kNoRecipe ? gain : bonus;
       sum = derive.binary(link.op, sum, other);
     }
   }
@@ -84,7 +82,7 @@ bool match_bounded_sum(Plan& plan, const Recipes& cycle) {
   scan.op = *bounding;
   scan.other_op = opposite_of(*bounding);
   scan.operands = {gain, bound, bonus};
-  if (limit != kNone) scan.operands.push_back(limit);
+  if (limit != kNoRecipe) scan.operands.push_back(limit);
   scan.mask = resets;
   scan.phi = plan[phi].phi;
   move_before(plan, cycle.back(), phi);

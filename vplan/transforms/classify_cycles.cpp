@@ -12,7 +12,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
 constexpr std::size_t kLongestScan = 24;
 
 /// `count + (condition ? 1 : 0)`
@@ -30,8 +29,8 @@ bool match_counter(Plan& plan, const Recipes& cycle) {
 /// What the links of a cycle so far do to the carried value x, as recipes/scan.cpp takes it: they make it `offset`
 /// where `resets` holds, and otherwise `x op offset`. None stands for whatever changes nothing.
 struct Effect {
-  RecipeId offset = kNone;
-  RecipeId resets = kNone;
+  RecipeId offset = kNoRecipe;
+  RecipeId resets = kNoRecipe;
 };
 
 /// Goes once round a scan's cycle, and computes each link's effect from those before it, without x.
@@ -64,7 +63,7 @@ class ScanBuilder {
   }
 
  private:
-  static RecipeId or_else(RecipeId value, RecipeId otherwise) { return value == kNone ? otherwise : value; }
+  static RecipeId or_else(RecipeId value, RecipeId otherwise) { return value == kNoRecipe ? otherwise : value; }
   RecipeId boolean(bool value) { return plan_.add_constant(ir::kBool, value ? 1 : 0); }
   RecipeId neutral() { return plan_.add_constant(type_, neutral_element(op_, type_)); }
 
@@ -86,8 +85,8 @@ class ScanBuilder {
 
   Effect choose(RecipeId condition, const Effect& a, const Effect& b) {
     const auto part = [&](RecipeId left, RecipeId right, RecipeId otherwise) {
-      return left == kNone && right == kNone
-                 ? kNone
+      return left == kNoRecipe && right == kNoRecipe
+                 ? kNoRecipe
                  : derive_.select(condition, or_else(left, otherwise), or_else(right, otherwise));
     };
     // A scan that only takes new values ignores the offset wherever it does not reset.
@@ -97,7 +96,7 @@ class ScanBuilder {
 
   Effect extend(Effect effect, Op op, RecipeId operand) {
     // A float minimum starts from its identity even so, because that is what drops a NaN.
-    const bool is_first = effect.offset == kNone && op == op_ && op != Op::FMin && op != Op::FMax;
+    const bool is_first = effect.offset == kNoRecipe && op == op_ && op != Op::FMin && op != Op::FMax;
     effect.offset = is_first ? operand : derive_.binary(op, or_else(effect.offset, neutral()), operand);
     return effect;
   }

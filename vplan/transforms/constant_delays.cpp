@@ -12,9 +12,8 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
 /// A store that is more registers back than this has reached the cache.
-constexpr int kMostRegisters = 5;
+constexpr int kMostDelayRegisters = 5;
 
 /// `load` reads what `store` wrote `distance` iterations earlier.
 struct Delay {
@@ -46,7 +45,7 @@ std::optional<Delay> delay_of(const Candidate& candidate, const Dependence& depe
   if (!is_load || !is_store || !is_steady(plan, load.recipe) || !is_steady(plan, store.recipe)) return std::nullopt;
 
   const std::int64_t distance = std::abs(facts.distance);
-  if (distance > kMostRegisters * plan.register_bits / plan[load.recipe].element.bits()) return std::nullopt;
+  if (distance > kMostDelayRegisters * plan.register_bits / plan[load.recipe].element.bits()) return std::nullopt;
   // The dependence speaks of one dimension, and the two might lie in different rows.
   const ir::Function& function = candidate.source.function;
   const analysis::Element read(function[load.source]);
@@ -98,7 +97,7 @@ class StridedScanFinder {
         if (operand == value) users.push_back(id);
       }
     }
-    return users.size() == 1 ? users[0] : kNone;
+    return users.size() == 1 ? users[0] : kNoRecipe;
   }
 
   bool try_scan(RecipeId earlier, RecipeId result, int stride) {
@@ -112,7 +111,7 @@ class StridedScanFinder {
     ir::Values links{Candidate::instruction_for(earlier)};
     for (RecipeId link = earlier; link != result;) {
       link = sole_user(link);
-      if (link == kNone || links.size() > kMostLinks || !is_fold(link)) return false;
+      if (link == kNoRecipe || links.size() > kMostLinks || !is_fold(link)) return false;
       links.push_back(Candidate::instruction_for(link));
     }
     const std::optional<analysis::Scan> scan = analysis::as_scan(candidate_.body.function, links);

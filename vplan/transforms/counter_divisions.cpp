@@ -6,7 +6,7 @@ namespace {
 using ir::Op;
 
 constexpr std::int64_t kLargestDivisor = 1 << 30;
-constexpr int kDeepest = 3;
+constexpr int kDeepestDividend = 3;
 
 bool holds_division(const Plan& plan, RecipeId id, int depth) {
   const Recipe& recipe = plan[id];
@@ -74,7 +74,7 @@ bool is_division_of_counter(const Plan& plan, const Recipe& recipe) {
 Obstacle shrink_counter_divisions(Candidate& candidate) {
   Plan& plan = candidate.plan;
   for (RecipeId id : plan.recipes.ids()) {
-    if (!is_division_of_counter(plan, plan[id]) || plan[id].block == BlockId::none) continue;
+    if (!is_division_of_counter(plan, plan[id]) || plan[id].block == PlanBlockId::none) continue;
     if (plan[id].timing != Timing::InPlace) continue;
     Deriver derive(plan, id);
     const auto [shared, small] = divide_small(plan, derive, Recipe(plan[id]));
@@ -85,10 +85,10 @@ Obstacle shrink_counter_divisions(Candidate& candidate) {
   return {};
 }
 
-bool divides_counter(const Plan& plan, RecipeId subscript) { return holds_division(plan, subscript, kDeepest); }
+bool divides_counter(const Plan& plan, RecipeId subscript) { return holds_division(plan, subscript, kDeepestDividend); }
 
 RecipeId narrowed_subscript(Plan& plan, Deriver& derive, RecipeId subscript, ir::Type lanes) {
-  if (divides_counter(plan, subscript)) subscript = in_32_bits(plan, derive, subscript, kDeepest);
+  if (divides_counter(plan, subscript)) subscript = in_32_bits(plan, derive, subscript, kDeepestDividend);
   return derive.resized(subscript, lanes, false);
 }
 

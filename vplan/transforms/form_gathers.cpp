@@ -146,7 +146,7 @@ class GatherFormer {
 Obstacle form_gathers(Candidate& candidate) {
   Plan& plan = candidate.plan;
   const auto is_left = [](const Recipe& recipe) {
-    return recipe.block != BlockId::none && is_unselected_access(recipe);
+    return recipe.block != PlanBlockId::none && is_unselected_access(recipe);
   };
   const bool has_replicate_region = std::ranges::count(plan.regions, RegionKind::Replicate, &Region::kind) != 0;
   if (!has_replicate_region && std::ranges::none_of(plan.recipes, is_left)) return {};

@@ -21,7 +21,7 @@ struct Group {
     int offset;  // From the lowest member.
   };
 
-  BlockId block;
+  PlanBlockId block;
   int stride;                       // 0 if the records lie far apart, as rows.
   int span;                         // The offsets lie in 0..span.
   ir::SmallVector<Member> members;  // In order of time.

@@ -11,7 +11,7 @@ namespace {
 using ir::Op;
 
 constexpr int kLongestPiece = 64;
-constexpr int kDeepest = 8;
+constexpr int kDeepestPeriodicIndex = 8;
 /// Larger constants count as unknown, which keeps the offsets far from wrapping.
 constexpr std::int64_t kLargestOffset = 1 << 20;
 constexpr int kAllZeros = 62;
@@ -21,7 +21,7 @@ bool is_small(std::optional<std::int64_t> number) {
 }
 
 /// A value that is, in each lane, one unknown multiple of 2^zeros plus a constant of that lane's, from low to high.
-struct Form {
+struct LanePattern {
   int zeros;
   std::int64_t low = 0;
   std::int64_t high = 0;
@@ -30,9 +30,9 @@ struct Form {
   bool has_no_carry(ir::Type type) const { return low >= 0 && high >> std::min(zeros, type.bits() - 1) == 0; }
 };
 
-Form sum(Form a, Form b) { return {std::min(a.zeros, b.zeros), a.low + b.low, a.high + b.high}; }
+LanePattern sum(LanePattern a, LanePattern b) { return {std::min(a.zeros, b.zeros), a.low + b.low, a.high + b.high}; }
 
-Form times(Form a, std::int64_t factor) {
+LanePattern times(LanePattern a, std::int64_t factor) {
   const int zeros = std::min(kAllZeros, a.zeros + std::countr_zero(static_cast<std::uint64_t>(factor)));
   return {zeros, std::min(a.low * factor, a.high * factor), std::max(a.low * factor, a.high * factor)};
 }
@@ -74,7 +74,7 @@ class PeriodicIndex {
   /// In a step of so many lanes that starts at a multiple of `period`.
   bool has_form(int period, int lanes) {
     start_ = {std::countr_zero(static_cast<unsigned>(period)), 0, lanes - 1};
-    return form_of(index_, kDeepest).has_value();
+    return form_of(index_, kDeepestPeriodicIndex).has_value();
   }
 
   /// Whether an induction is sure to reach a multiple of any period.
@@ -86,14 +86,15 @@ class PeriodicIndex {
     return stride % 2 == 1 || (start && *start % (stride & -stride) == 0);
   }
 
-  std::optional<Form> form_of(RecipeId id, int depth) {
+  std::optional<LanePattern> form_of(RecipeId id, int depth) {
     const Recipe& recipe = plan_[id];
-    if (const auto constant = plan_.constant(id); is_small(constant)) return Form{kAllZeros, *constant, *constant};
-    if (recipe.shape.is_uniform()) return Form{0};
+    if (const auto constant = plan_.constant(id); is_small(constant))
+      return LanePattern{kAllZeros, *constant, *constant};
+    if (recipe.shape.is_uniform()) return LanePattern{0};
     if (recipe.kind == RecipeKind::Induction) {
       if (induction_ == RecipeId::none) induction_ = id;
       return id == induction_ && meets_multiples(recipe)
-                 ? std::optional(Form{start_.zeros, 0, start_.high * *recipe.shape.stride})
+                 ? std::optional(LanePattern{start_.zeros, 0, start_.high * *recipe.shape.stride})
                  : std::nullopt;
     }
     if (depth == 0 || !is_operation(recipe, recipe.op) || !recipe.element.is_integer()) return std::nullopt;
@@ -101,13 +102,13 @@ class PeriodicIndex {
     return form && is_small(form->low) && is_small(form->high) ? form : std::nullopt;
   }
 
-  std::optional<Form> form_of_operation(const Recipe& recipe, int depth) {
+  std::optional<LanePattern> form_of_operation(const Recipe& recipe, int depth) {
     const auto first = form_of(recipe.operands[0], depth);
     if (!first || !plan_[recipe.operands[0]].element.is_integer()) return std::nullopt;
     if (recipe.op == Op::Narrow) return first;
     if (is_extension(plan_, recipe)) {
       if (recipe.varies() && !is_exact(recipe.operands[0], *first)) return std::nullopt;
-      return Form{std::min(first->zeros, plan_[recipe.operands[0]].element.bits()), first->low, first->high};
+      return LanePattern{std::min(first->zeros, plan_[recipe.operands[0]].element.bits()), first->low, first->high};
     }
     if (recipe.op != Op::Add && recipe.op != Op::Sub && recipe.op != Op::Subscript)
       return with_constant(recipe, *first);
@@ -115,18 +116,18 @@ class PeriodicIndex {
     const auto second = form_of(recipe.operands[1], depth);
     if (!second) return std::nullopt;
     if (recipe.op != Op::Subscript) return sum(*first, times(*second, recipe.op == Op::Add ? 1 : -1));
-    if (plan_[recipe.operands[1]].shape.is_uniform()) return sum(*first, Form{0});
+    if (plan_[recipe.operands[1]].shape.is_uniform()) return sum(*first, LanePattern{0});
     const auto stride = plan_.constant(recipe.operands[2]);
     return is_small(stride) ? std::optional(sum(*first, times(*second, *stride))) : std::nullopt;
   }
 
   /// Whether the lanes of a value differ by just what their constants do, with no wrap between them.
-  bool is_exact(RecipeId id, Form form) const {
+  bool is_exact(RecipeId id, LanePattern form) const {
     const ir::Type type = plan_[id].element;
     return form.has_no_carry(type) || (plan_[id].range.low >= 0 && form.high - form.low <= ir::signed_max(type));
   }
 
-  std::optional<Form> with_constant(const Recipe& recipe, Form form) const {
+  std::optional<LanePattern> with_constant(const Recipe& recipe, LanePattern form) const {
     const auto known = recipe.operands.size() == 2 ? plan_.constant(recipe.operands[1]) : std::nullopt;
     if (!is_small(known)) return std::nullopt;
     const std::int64_t constant = *known;
@@ -139,17 +140,17 @@ class PeriodicIndex {
       case Op::AShr:
         if (!is_count || !is_exact(recipe.operands[0], form)) break;
         if (constant <= zeros)
-          return Form{zeros - static_cast<int>(constant), form.low >> constant, form.high >> constant};
-        if (form.has_no_carry(recipe.element)) return Form{0};
+          return LanePattern{zeros - static_cast<int>(constant), form.low >> constant, form.high >> constant};
+        if (form.has_no_carry(recipe.element)) return LanePattern{0};
         break;
       case Op::And:
-        if (constant >> zeros == 0) return Form{kAllZeros, 0, constant};
-        if (constant >> zeros == -1) return Form{zeros, form.low - ~constant, form.high};
-        if (form.has_no_carry(recipe.element)) return Form{zeros, 0, form.high};
+        if (constant >> zeros == 0) return LanePattern{kAllZeros, 0, constant};
+        if (constant >> zeros == -1) return LanePattern{zeros, form.low - ~constant, form.high};
+        if (form.has_no_carry(recipe.element)) return LanePattern{zeros, 0, form.high};
         break;
       case Op::Or:
       case Op::Xor:
-        if (constant >> zeros == 0) return Form{zeros, form.low - constant, form.high + constant};
+        if (constant >> zeros == 0) return LanePattern{zeros, form.low - constant, form.high + constant};
         break;
       default: break;
     }
@@ -182,7 +183,7 @@ class PeriodicIndex {
   Plan& plan_;
   RecipeId index_;
   RecipeId induction_ = RecipeId::none;
-  Form start_{};
+  LanePattern start_{};
 };
 
 /// Whether a piece of any length finds its elements in two loads, if each lane reads `count` of them.
@@ -231,7 +232,7 @@ Obstacle form_periodic_loads(Candidate& candidate) {
   if (!plan.may_run_whole_steps()) return {};
   for (RecipeId id : plan.recipes.ids()) {
     const Recipe& load = plan[id];
-    if (load.kind != RecipeKind::Read || load.block == BlockId::none || load.is_masked()) continue;
+    if (load.kind != RecipeKind::Read || load.block == PlanBlockId::none || load.is_masked()) continue;
     if (plan[load.index()].varies() && !is_private(plan, load))
       form_periodic_load(candidate, id, IndexPattern::kFewestLanes, 1, 0);
   }
@@ -244,7 +245,7 @@ Obstacle unpack_fields(Candidate& candidate) {
   if (!plan.may_run_whole_steps()) return {};
   for (RecipeId id : plan.recipes.ids()) {
     const Recipe& gather = plan[id];
-    if (gather.kind != RecipeKind::Gather || gather.block == BlockId::none || gather.is_masked()) continue;
+    if (gather.kind != RecipeKind::Gather || gather.block == PlanBlockId::none || gather.is_masked()) continue;
     const int scale = gather.scale;
     if (gather.element.bytes() % scale != 0 || gather.imm % scale != 0) continue;
     const int count = gather.element.bytes() / scale;

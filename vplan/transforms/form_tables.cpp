@@ -10,7 +10,7 @@ namespace {
 
 using ir::Op;
 
-constexpr std::int64_t kMostRegisters = 4;
+constexpr std::int64_t kMostTableRegisters = 4;
 /// With so many lanes to share the permutations, a table may take a quarter of the registers.
 constexpr int kManyLanes = 16;
 /// A vector holds so many bytes that many more permutations still beat a load for each.
@@ -18,7 +18,7 @@ constexpr std::int64_t kMostBytes = 256;
 
 bool fits_registers(const Target& target, ir::Type element, std::int64_t extent) {
   const ir::Type type = full_vector(target, element);
-  const std::int64_t registers = type.lanes >= kManyLanes ? target.vector_registers / 4 : kMostRegisters;
+  const std::int64_t registers = type.lanes >= kManyLanes ? target.vector_registers / 4 : kMostTableRegisters;
   const std::int64_t most = element == ir::kI8 ? kMostBytes : registers * type.lanes;
   return extent >= 2 && extent <= most && target.supports({Op::Lookup, type});
 }
@@ -87,7 +87,7 @@ void form_table(Candidate& candidate, RecipeId id) {
 Obstacle form_tables(Candidate& candidate) {
   const Plan& plan = candidate.plan;
   for (RecipeId id : plan.recipes.ids()) {
-    if (plan[id].kind != RecipeKind::Read || plan[id].block == BlockId::none) continue;
+    if (plan[id].kind != RecipeKind::Read || plan[id].block == PlanBlockId::none) continue;
     const Recipe& index = plan[plan[id].index()];
     if (index.varies() && is_operation(index, Op::Subscript)) form_table(candidate, id);
   }

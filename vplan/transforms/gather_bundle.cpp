@@ -6,7 +6,7 @@ namespace {
 using ir::Op;
 
 /// These keep a long body linear.
-constexpr std::size_t kMostMembers = 16;
+constexpr std::size_t kLargestBundle = 16;
 constexpr std::size_t kLongestRise = 200;
 /// In elements, which keeps every sum of distances far from wrapping.
 constexpr std::int64_t kFarthest = 1 << 20;
@@ -147,7 +147,7 @@ bool GatherBundle::take(RecipeId load, const IndexParts& parts) {
   const RecipeId mask = plan_[first_].mask;
   const RecipeId indices = plan_[first_].index();
   const Member member{load, plan_[load].base(), parts};
-  if (plan_[load].block != plan_[first_].block || members_.size() == kMostMembers || !may_share_indices(member))
+  if (plan_[load].block != plan_[first_].block || members_.size() == kLargestBundle || !may_share_indices(member))
     return false;
   const bool needs_checks = !is_in_bounds(member);
   if (needs_checks ? plan_[load].mask != mask : !implies(plan_, plan_[load].mask, mask)) return false;

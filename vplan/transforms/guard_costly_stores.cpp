@@ -14,7 +14,8 @@ class StoreGuarder {
   bool is_costly(RecipeId id) const {
     const Recipe& store = plan_[id];
     const bool is_dense = store.kind == RecipeKind::Store || store.kind == RecipeKind::ReverseStore;
-    if (!is_dense || store.block == BlockId::none || !store.is_masked() || !plan_[store.mask].varies()) return false;
+    if (!is_dense || store.block == PlanBlockId::none || !store.is_masked() || !plan_[store.mask].varies())
+      return false;
     const Operation operation{Op::Store, full_vector(target_, store.element), {}, true};
     return plan_[plan_.region_of(id)].kind != RegionKind::Guard && target_.supports(operation) &&
            2 * target_.cost(operation).throughput >= target_.pipeline.misprediction;

@@ -12,8 +12,6 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
-
 /// How many low bits `x & mask` keeps whole.
 int bits_kept(const Plan& plan, const Recipe& masking) {
   const auto mask = ir::as_unsigned(masking.element, plan.constant(masking.operands[1]).value_or(0));
@@ -27,7 +25,7 @@ bool keeps_low_bits_only(const Plan& plan, const Recipe& recipe) {
 }
 
 /// A multiple of each phi, and then an offset. None stands for zero.
-using Form = std::array<RecipeId, kHighestOrder + 1>;
+using LinearForm = std::array<RecipeId, kHighestOrder + 1>;
 constexpr int kOffset = kHighestOrder;
 
 class LinearCycle {
@@ -102,7 +100,7 @@ class LinearCycle {
     return count && plan_[link.operands[side]].range.fits_unsigned(static_cast<int>(*count));
   }
 
-  RecipeId or_zero(RecipeId value) const { return value == kNone ? zero_ : value; }
+  RecipeId or_zero(RecipeId value) const { return value == kNoRecipe ? zero_ : value; }
   RecipeId in_type(RecipeId value) { return type_.is_float() ? value : derive_.resized(value, type_, false); }
 
   RecipeId compute(Op on_integers, Op on_floats, const Recipes& operands) {
@@ -111,62 +109,62 @@ class LinearCycle {
     return id;
   }
 
-  Form form_of(RecipeId value) {
+  LinearForm form_of(RecipeId value) {
     if (const RecipeId* link = std::ranges::find(links_, value); link != links_.end())
       return forms_[link - links_.begin()];
-    Form form;
-    form.fill(kNone);
+    LinearForm form;
+    form.fill(kNoRecipe);
     const RecipeId* phi = std::ranges::find(phis_, value);
     if (phi == phis_.end()) form[kOffset] = in_type(value);
     if (phi != phis_.end()) form[phi - phis_.begin()] = one_;
     return form;
   }
 
-  Form sum(Form a, const Form& b) {
+  LinearForm sum(LinearForm a, const LinearForm& b) {
     for (std::size_t k = 0; k < a.size(); ++k) {
-      if (b[k] != kNone) a[k] = a[k] == kNone ? b[k] : compute(Op::Add, Op::FAdd, {a[k], b[k]});
+      if (b[k] != kNoRecipe) a[k] = a[k] == kNoRecipe ? b[k] : compute(Op::Add, Op::FAdd, {a[k], b[k]});
     }
     return a;
   }
 
-  Form difference(Form a, const Form& b) {
+  LinearForm difference(LinearForm a, const LinearForm& b) {
     for (std::size_t k = 0; k < a.size(); ++k) {
-      if (b[k] != kNone) a[k] = compute(Op::Sub, Op::FSub, {or_zero(a[k]), b[k]});
+      if (b[k] != kNoRecipe) a[k] = compute(Op::Sub, Op::FSub, {or_zero(a[k]), b[k]});
     }
     return a;
   }
 
-  Form scaled(Form form, RecipeId factor) {
+  LinearForm scaled(LinearForm form, RecipeId factor) {
     for (RecipeId& part : form) {
-      if (part != kNone) part = part == one_ ? factor : compute(Op::Mul, Op::FMul, {part, factor});
+      if (part != kNoRecipe) part = part == one_ ? factor : compute(Op::Mul, Op::FMul, {part, factor});
     }
     return form;
   }
 
-  Form product(RecipeId a, RecipeId b) {
+  LinearForm product(RecipeId a, RecipeId b) {
     if (cycle_.contains(b)) std::swap(a, b);
-    const Form form = form_of(a);
+    const LinearForm form = form_of(a);
     return scaled(form, in_type(b));
   }
 
-  Form quotient(Form form, RecipeId divisor) {
+  LinearForm quotient(LinearForm form, RecipeId divisor) {
     for (RecipeId& part : form) {
-      if (part != kNone) part = compute(Op::FDiv, Op::FDiv, {part, divisor});
+      if (part != kNoRecipe) part = compute(Op::FDiv, Op::FDiv, {part, divisor});
     }
     return form;
   }
 
-  Form choice(RecipeId condition, Form a, const Form& b) {
+  LinearForm choice(RecipeId condition, LinearForm a, const LinearForm& b) {
     for (std::size_t k = 0; k < a.size(); ++k) {
       if (a[k] != b[k]) a[k] = derive_.select(condition, or_zero(a[k]), or_zero(b[k]));
     }
     return a;
   }
 
-  Form form_of_link(const Recipe& link) {
+  LinearForm form_of_link(const Recipe& link) {
     const Recipes& operands = link.operands;
     if (link.op == Op::Mul || link.op == Op::FMul) return product(operands[0], operands[1]);
-    const Form last = form_of(link.op == Op::Shl || link.op == Op::And ? operands[0] : operands.back());
+    const LinearForm last = form_of(link.op == Op::Shl || link.op == Op::And ? operands[0] : operands.back());
     switch (link.op) {
       case Op::Add:
       case Op::Or:
@@ -200,7 +198,7 @@ class LinearCycle {
   }
 
   void make_weighted_sum() {
-    const Form form = form_of(results_[0]);
+    const LinearForm form = form_of(results_[0]);
     Recipe& sum = plan_[phis_[0]];
     sum.kind = RecipeKind::WeightedSum;
     sum.operands = {or_zero(form[kOffset]), or_zero(form[0])};
@@ -212,7 +210,7 @@ class LinearCycle {
     scan.fields = static_cast<std::uint8_t>(order);
     for (RecipeId result : results_) scan.operands.push_back(or_zero(form_of(result)[kOffset]));
     for (int row = 0; row < order; ++row) {
-      const Form form = form_of(results_[row]);
+      const LinearForm form = form_of(results_[row]);
       for (int k = 0; k < order; ++k) scan.operands.push_back(or_zero(form[k]));
       scan.imm |= std::int64_t{plan_[phis_[row]].phi} << (kBitsPerPhi * row);
     }
@@ -255,9 +253,9 @@ class LinearCycle {
   bool is_masked_ = false;  // The one result is `link & mask`.
   ir::Type type_;
   int bits_ = 0;  // Of the results that matter.
-  RecipeId one_ = kNone;
-  RecipeId zero_ = kNone;
-  ir::SmallVector<Form, 8> forms_;  // For each link so far.
+  RecipeId one_ = kNoRecipe;
+  RecipeId zero_ = kNoRecipe;
+  ir::SmallVector<LinearForm, 8> forms_;  // For each link so far.
 };
 
 }  // namespace

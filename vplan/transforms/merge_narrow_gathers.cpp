@@ -28,7 +28,7 @@ struct Bits {
 };
 
 bool is_narrow_gather(const Recipe& recipe) {
-  return recipe.kind == RecipeKind::Gather && recipe.element.bits() < kWordBits && recipe.block != BlockId::none;
+  return recipe.kind == RecipeKind::Gather && recipe.element.bits() < kWordBits && recipe.block != PlanBlockId::none;
 }
 
 class WordMaker {
@@ -38,7 +38,7 @@ class WordMaker {
   void run() {
     const auto recipes = plan_.recipes_in(RegionId::top);
     for (RecipeId id : recipes) {
-      const bool is_first = plan_[id].kind == RecipeKind::Gather && plan_[id].block != BlockId::none;
+      const bool is_first = plan_[id].kind == RecipeKind::Gather && plan_[id].block != PlanBlockId::none;
       if (is_first && starts_bundle(plan_, id)) merge(bundle_from(plan_, id));
     }
     for (RecipeId id : recipes) {

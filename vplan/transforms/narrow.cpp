@@ -9,10 +9,9 @@ namespace lanewise::vplan {
 namespace {
 
 using analysis::Interval;
+using ir::kNoValue;
 using ir::Op;
 using ir::ValueId;
-
-constexpr ValueId kNone = ValueId::none;
 
 class Narrower : public opt::Copier {
  public:
@@ -58,26 +57,27 @@ class Narrower : public opt::Copier {
 
   ValueId translate(ValueId value) override {
     if (values_.is(value, Op::Result)) return builder_.op(Op::Result, ir::kVoid, {carried(values_.arg(value, 0))});
-    const ValueId narrow = shapes_[value].is_varying() ? rewrite(value) : kNone;
-    return narrow != kNone ? narrow : Copier::translate(value);
+    const ValueId narrow = shapes_[value].is_varying() ? rewrite(value) : kNoValue;
+    return narrow != kNoValue ? narrow : Copier::translate(value);
   }
 
   ValueId rewrite(ValueId value) {
     const ir::Inst& inst = source_[value];
     if (inst.op == Op::SToF || inst.op == Op::UToF) return to_float(value);
     if (ir::info(inst.op).signature == ir::Signature::IntCompare) return compare(value);
-    if (!inst.type.is_integer()) return kNone;
-    if (const ValueId distance = inst.op == Op::Sub ? values_.distance(value) : kNone; distance != kNone)
+    if (!inst.type.is_integer()) return kNoValue;
+    if (const ValueId distance = inst.op == Op::Sub ? values_.distance(value) : kNoValue; distance != kNoValue)
       return distance;
-    if (const ValueId half = inst.op == Op::Narrow ? values_.half_of_product(value) : kNone; half != kNone) return half;
+    if (const ValueId half = inst.op == Op::Narrow ? values_.half_of_product(value) : kNoValue; half != kNoValue)
+      return half;
     if (keeps_low_bits(source_, inst)) return wrapping(value);
     switch (inst.op) {
       case Op::SMin:
       case Op::SMax:
       case Op::UMin:
       case Op::UMax: {
-        const ValueId saturated = cycle_bits_[value] == 0 ? values_.saturation(value) : kNone;
-        return saturated != kNone ? saturated : exact(value);
+        const ValueId saturated = cycle_bits_[value] == 0 ? values_.saturation(value) : kNoValue;
+        return saturated != kNoValue ? saturated : exact(value);
       }
       case Op::SDiv:
       case Op::UDiv:
@@ -85,9 +85,9 @@ class Narrower : public opt::Copier {
       case Op::URem:
       case Op::Popcount: return exact(value);
       case Op::LShr:
-      case Op::AShr: return values_.constant_arg(value) ? shift_right(value) : kNone;
+      case Op::AShr: return values_.constant_arg(value) ? shift_right(value) : kNoValue;
       case Op::Abs: return values_.magnitude(value);
-      default: return kNone;
+      default: return kNoValue;
     }
   }
 
@@ -120,7 +120,7 @@ class Narrower : public opt::Copier {
     if (inst.op == Op::Mul) bits = std::max(bits, 16);
     if (inst.op == Op::Shl) bits = std::max(bits, lane_bits(static_cast<int>(*values_.constant_arg(value)) + 1));
     if (cycle_bits_[value] != 0) bits = cycle_bits_[value];
-    if (bits >= inst.type.bits()) return inst.op == Op::Mul && bits == 64 ? product_of_halves(value) : kNone;
+    if (bits >= inst.type.bits()) return inst.op == Op::Mul && bits == 64 ? product_of_halves(value) : kNoValue;
 
     for (int k = 0; k < inst.arg_count; ++k)
       inst.args[k] = k < first ? mapped(inst.args[k]) : values_.low_bits(inst.args[k], bits);
@@ -132,7 +132,7 @@ class Narrower : public opt::Copier {
     const Interval operands = hull(ranges_[values_.arg(value, 0)], ranges_[values_.arg(value, 1)]);
     if (bits_for(operands) > 32 ||
         std::has_single_bit(static_cast<std::uint64_t>(values_.constant_arg(value).value_or(0)))) {
-      return kNone;
+      return kNoValue;
     }
     return builder_.binary(operands.low < 0 ? Op::SMulLow32 : Op::UMulLow32, mapped(values_.arg(value, 0)),
                            mapped(values_.arg(value, 1)));
@@ -149,7 +149,7 @@ class Narrower : public opt::Copier {
     const int bits =
         cycle_bits_[value] != 0 ? cycle_bits_[value] : std::max(bits_for(operands), divides ? 16 : arriving);
     const bool is_signed_op = as_unsigned(inst.op) != inst.op || inst.op == Op::Eq || inst.op == Op::Ne;
-    if (bits >= source_[last].type.bits() || (operands.low < 0 && !is_signed_op)) return kNone;
+    if (bits >= source_[last].type.bits() || (operands.low < 0 && !is_signed_op)) return kNoValue;
 
     if (!operands.fits_signed(bits) || (divides && operands.low >= 0)) inst.op = as_unsigned(inst.op);
     for (int k = 0; k < inst.arg_count; ++k) inst.args[k] = values_.low_bits(inst.args[k], bits);
@@ -159,16 +159,18 @@ class Narrower : public opt::Copier {
   }
 
   ValueId compare(ValueId value) {
-    if (const ValueId direct = cycle_bits_[value] == 0 ? values_.comparison_of_terms(value) : kNone; direct != kNone)
+    if (const ValueId direct = cycle_bits_[value] == 0 ? values_.comparison_of_terms(value) : kNoValue;
+        direct != kNoValue)
       return direct;
-    if (const ValueId narrow = exact(value); narrow != kNone) return narrow;
+    if (const ValueId narrow = exact(value); narrow != kNoValue) return narrow;
     // A bounds check on a narrow index: no such index reaches 2^31, so the extent need not either.
     const bool is_negated = values_.is(value, Op::ULe);
     const ValueId index = values_.arg(value, is_negated ? 1 : 0);
     const ValueId extent = values_.arg(value, is_negated ? 0 : 1);
-    if (!is_negated && !values_.is(value, Op::ULt)) return kNone;
-    if (source_[index].type != ir::kI64 || !shapes_[extent].is_uniform()) return kNone;
-    if (!ranges_[index].fits_signed(32) || values_.arriving_bits(index) > 32 || ranges_[extent].low < 0) return kNone;
+    if (!is_negated && !values_.is(value, Op::ULt)) return kNoValue;
+    if (source_[index].type != ir::kI64 || !shapes_[extent].is_uniform()) return kNoValue;
+    if (!ranges_[index].fits_signed(32) || values_.arriving_bits(index) > 32 || ranges_[extent].low < 0)
+      return kNoValue;
     const ValueId bound = builder_.binary(Op::UMin, mapped(extent), std::int64_t{1} << 31);
     const ValueId is_inside =
         builder_.binary(Op::ULt, values_.low_bits(index, 32), builder_.convert(Op::Narrow, ir::kI32, bound));
@@ -179,7 +181,7 @@ class Narrower : public opt::Copier {
     const ValueId operand = values_.arg(value, 0);
     const Interval range = ranges_[operand];
     if (source_[operand].type.bits() < 32 || !range.fits_signed(32) || (values_.is(value, Op::UToF) && range.low < 0))
-      return kNone;
+      return kNoValue;
     return builder_.convert(Op::SToF, source_[value].type, values_.low_bits(operand, 32));
   }
 
@@ -188,12 +190,13 @@ class Narrower : public opt::Copier {
     const Interval range = ranges_[operand];
     int count = static_cast<int>(*values_.constant_arg(value));
     const int type_bits = source_[value].type.bits();
-    if (const ValueId product = needed_bits(value) <= 16 ? values_.rounded_product(value) : kNone; product != kNone) {
+    if (const ValueId product = needed_bits(value) <= 16 ? values_.rounded_product(value) : kNoValue;
+        product != kNoValue) {
       return values_.extended(value, product);
     }
     if (values_.is(value, Op::AShr) || range.low >= 0) {
       if (const ValueId idiom = count == 1 ? values_.average(operand) : values_.high_product(operand, count);
-          idiom != kNone) {
+          idiom != kNoValue) {
         return builder_.resize(source_[value].type, idiom, range.low < 0);
       }
     }
@@ -202,7 +205,7 @@ class Narrower : public opt::Copier {
     if (values_.is(value, Op::AShr) && range.low < 0) count = std::min(count, whole - 1);
     const int bits = std::max(
         {std::min(whole, lane_bits(demanded_[value] + count)), values_.arriving_bits(operand), lane_bits(count + 1)});
-    if (bits >= type_bits) return kNone;
+    if (bits >= type_bits) return kNoValue;
     return values_.extended(
         value, builder_.binary(range.low < 0 ? Op::AShr : Op::LShr, values_.low_bits(operand, bits), count));
   }

@@ -11,8 +11,8 @@ using ir::Op;
 using ir::ValueId;
 using ir::Values;
 
-constexpr std::size_t kMostPhis = 12;
-constexpr std::size_t kMostMembers = 48;
+constexpr std::size_t kMostNarrowedPhis = 12;
+constexpr std::size_t kLargestCycle = 48;
 
 bool is_choice(Op op) { return op == Op::Select || op == Op::Phi || op == Op::SMin || op == Op::SMax; }
 
@@ -26,7 +26,7 @@ Interval range_through_choices(const analysis::Analyses& analyses, ValueId root)
   std::optional<Interval> range;
   Values pending{root};
   for (std::size_t k = 0; k < pending.size(); ++k) {
-    if (pending.size() > kMostMembers) return analyses.ranges[root];
+    if (pending.size() > kLargestCycle) return analyses.ranges[root];
     const ValueId value = pending[k];
     if (!is_choice(analyses.function[value].op)) {
       range = hull(range.value_or(analyses.ranges[value]), analyses.ranges[value]);
@@ -76,7 +76,7 @@ class CycleFinder {
     for (ValueId value : instructions_) {
       if (function_[value].type != function_[phi].type || is_carried(value) || !is_link(function_[value])) continue;
       if (std::ranges::any_of(numbers_of(function_, value), is_known)) links.push_back(value);
-      if (links.size() > kMostMembers) return {};
+      if (links.size() > kLargestCycle) return {};
     }
     return links.size() > 1 && is_known(function_[phi].args[1]) ? links : Values{};
   }
@@ -139,7 +139,7 @@ std::vector<NarrowCycle> find_narrow_cycles(const Candidate& candidate) {
   const Body& body = candidate.body;
   std::vector<NarrowCycle> cycles;
   std::optional<CycleFinder> finder;
-  for (int number = 0; number < std::ssize(body.phis) && body.phis.size() <= kMostPhis; ++number) {
+  for (int number = 0; number < std::ssize(body.phis) && body.phis.size() <= kMostNarrowedPhis; ++number) {
     const ValueId phi = body.phis[number];
     if (!body.function[phi].type.is_integer() || !(*candidate.shapes)[phi].is_varying()) continue;
     if (!finder) finder.emplace(candidate);

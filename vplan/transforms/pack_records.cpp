@@ -62,7 +62,7 @@ Obstacle pack_records(Candidate& candidate) {
   Values reductions;
   for (RecipeId id : plan.recipes.ids()) {
     const Recipe& recipe = plan[id];
-    if (recipe.block == BlockId::none) continue;
+    if (recipe.block == PlanBlockId::none) continue;
     loads_records |= recipe.kind == RecipeKind::InterleavedLoad;
     const ValueId instruction = Candidate::instruction_for(id);
     if (recipe.kind == RecipeKind::Reduction && candidate.body.phis.contains(instruction))

@@ -149,7 +149,7 @@ Obstacle pack_words(Candidate& candidate) {
   const Plan& plan = candidate.plan;
   const auto is_narrow_group = [](const Recipe& recipe) {
     const bool is_group = recipe.kind == RecipeKind::InterleavedLoad || recipe.kind == RecipeKind::InterleavedStore;
-    return is_group && recipe.block != BlockId::none && recipe.element.is_integer() && recipe.element.bits() < 32;
+    return is_group && recipe.block != PlanBlockId::none && recipe.element.is_integer() && recipe.element.bits() < 32;
   };
   if (plan.may_run_whole_steps() && std::ranges::any_of(plan.recipes, is_narrow_group)) WordPacker(candidate).run();
   return {};

@@ -7,7 +7,7 @@ bool must_wait_for_exits(const Recipe& recipe) {
   return !has(recipe.kind, kPure) && !(has(recipe.kind, kReads) && recipe.is_speculable);
 }
 
-void place_tests_in(Plan& plan, BlockId block) {
+void place_tests_in(Plan& plan, PlanBlockId block) {
   Recipe test{.kind = RecipeKind::TestExits};
   for (RecipeId id : plan.recipes_in(block)) {
     if (plan[id].kind == RecipeKind::Leave) {
@@ -28,7 +28,7 @@ void place_tests_in(Plan& plan, BlockId block) {
 Obstacle place_exit_tests(Candidate& candidate) {
   Plan& plan = candidate.plan;
   if (!plan.has_exits) return {};
-  for (BlockId block = plan[RegionId::loop].entry;; block = plan.next_block(block)) {
+  for (PlanBlockId block = plan[RegionId::loop].entry;; block = plan.next_block(block)) {
     place_tests_in(plan, block);
     if (block == plan[RegionId::loop].exit) return {};
   }

@@ -10,7 +10,7 @@ namespace {
 using ir::Op;
 
 /// In a longer region, skipping the lanes outside the mask gains more than testing them costs.
-constexpr std::size_t kMostMembers = 8;
+constexpr std::size_t kMostRedirected = 8;
 /// For each lane: its spare element, and room to meet the array's own alignment.
 constexpr std::int64_t kSpareBytes = 16;
 
@@ -34,7 +34,7 @@ RecipeId spare_index(Plan& plan, Deriver& derive, const Recipe& access) {
 void redirect(Plan& plan, RegionId region) {
   const auto members = plan.recipes_in(region);
   const auto allows = [&](RecipeId id) { return can_redirect(plan, plan[id]); };
-  if (members.size() > kMostMembers + 1 || !std::ranges::all_of(members, allows)) return;
+  if (members.size() > kMostRedirected + 1 || !std::ranges::all_of(members, allows)) return;
 
   // The new recipes go just before the region, where this stands in for it.
   const RecipeId place =

@@ -9,7 +9,7 @@ class BlockOrderer {
  public:
   explicit BlockOrderer(Plan& plan) : plan_(plan), marks_(plan.recipes.size()), heights_(plan.recipes.size()) {}
 
-  void relieve(BlockId block, int registers) {
+  void relieve(PlanBlockId block, int registers) {
     const Order written = plan_.recipes_in(block);
     if (std::ssize(written) <= registers) return;
     block_ = block;
@@ -84,7 +84,7 @@ class BlockOrderer {
   }
 
   Plan& plan_;
-  BlockId block_ = BlockId::none;
+  PlanBlockId block_ = PlanBlockId::none;
   ir::Table<RecipeId, int> marks_;  // Each walk has a mark of its own, so that none need clear them.
   int last_mark_ = 0;
   ir::Table<RecipeId, int> heights_;  // The longest chain of inputs.
@@ -97,7 +97,7 @@ Obstacle relieve_pressure(Candidate& candidate) {
   const int registers = candidate.target.vector_registers;
   if (std::ssize(plan.recipes) <= registers) return {};
   BlockOrderer orderer(plan);
-  for (BlockId block : plan.blocks.ids()) {
+  for (PlanBlockId block : plan.blocks.ids()) {
     const RegionKind kind = plan[plan[block].parent].kind;
     if (kind != RegionKind::Top && kind != RegionKind::Replicate) orderer.relieve(block, registers);
   }

@@ -11,7 +11,7 @@ Obstacle remove_dead_recipes(Candidate& candidate) {
   };
   mark(plan.position);
   for (RecipeId id : plan.recipes.ids()) {
-    if (plan[id].block != BlockId::none && has(plan[id].kind, kEffect)) mark(id);
+    if (plan[id].block != PlanBlockId::none && has(plan[id].kind, kEffect)) mark(id);
   }
   while (!pending.empty()) {
     const Recipe& recipe = plan[pending.back()];
@@ -21,7 +21,7 @@ Obstacle remove_dead_recipes(Candidate& candidate) {
   }
 
   for (RecipeId id : plan.recipes.ids()) {
-    if (plan[id].block != BlockId::none && is_live[id] == 0) plan.remove(id);
+    if (plan[id].block != PlanBlockId::none && is_live[id] == 0) plan.remove(id);
   }
   for (Access& access : plan.accesses) {
     if (access.recipe != RecipeId::none && is_live[access.recipe] == 0) access.recipe = RecipeId::none;

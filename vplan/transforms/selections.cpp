@@ -131,7 +131,7 @@ class SelectionMatcher {
     const RecipeId phi = Candidate::recipe_for(challenge.leader);
     const Op op = extremum_of(challenge.contest);
     const bool is_float = plan_[phi].element.is_float();
-    const ZeroSign zero_sign = is_float ? zero_sign_of(function_, {challenge.challenger}) : ZeroSign::Same;
+    const ZeroSign zero_sign = is_float ? zero_sign_of(function_, ir::Values{challenge.challenger}) : ZeroSign::Same;
     const bool may_start_at_negative_zero =
         is_float && !is_never_negative_zero(function_, function_[challenge.leader].args[0]);
     if (zero_sign == ZeroSign::MayDiffer || (may_start_at_negative_zero && !function_.info->is_fast)) return false;

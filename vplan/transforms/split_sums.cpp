@@ -7,13 +7,11 @@ namespace {
 
 using ir::Op;
 
-constexpr RecipeId kNone = RecipeId::none;
-
 /// As an `Accumulate` recipe will have it. A missing second operand is 0 for differences, and 1 for products.
 struct Addend {
   Op op;
   RecipeId first;
-  RecipeId second = kNone;
+  RecipeId second = kNoRecipe;
   std::int64_t sign = 1;
 };
 
@@ -33,7 +31,8 @@ class AddendMatcher {
     const bool is_signed = recipe.op == Op::SExt;
     if (narrow.element.is_bool()) {
       // Where a mask is as wide as the sum, a masked addition is quicker than counting its bits.
-      return compared_bits(operand) < type_.bits() ? Addend{Op::Popcount, operand, kNone, is_signed ? -1 : 1} : plain;
+      return compared_bits(operand) < type_.bits() ? Addend{Op::Popcount, operand, kNoRecipe, is_signed ? -1 : 1}
+                                                   : plain;
     }
     if (narrow.element == ir::kI8 && !is_signed) return differences(operand);
     if (narrow.element != ir::kI16 || type_ != ir::kI32) return plain;
@@ -119,8 +118,8 @@ RecipeId add_accumulator(Plan& plan, RecipeId phi, const Addend& addend) {
     const bool multiplies = addend.op == Op::MulAddPairs;
     const ir::Type lanes = multiplies ? ir::kI16 : ir::kI8;
     operands[0] = derive.resized(addend.first, lanes, true);
-    operands.push_back(addend.second == kNone ? plan.add_constant(lanes, multiplies ? 1 : 0)
-                                              : derive.resized(addend.second, lanes, true));
+    operands.push_back(addend.second == kNoRecipe ? plan.add_constant(lanes, multiplies ? 1 : 0)
+                                                  : derive.resized(addend.second, lanes, true));
   }
   return derive.add({.kind = RecipeKind::Accumulate,
                      .op = addend.op,

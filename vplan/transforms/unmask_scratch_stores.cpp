@@ -10,7 +10,7 @@ using ir::ValueId;
 
 constexpr std::size_t kMostStores = 16;
 
-struct Update {
+struct ScratchUpdate {
   ValueId store;
   ValueId load;
 };
@@ -43,12 +43,12 @@ ValueId fresh_load(const ir::Function& function, ValueId store) {
 
 class Unmasker : public opt::Copier {
  public:
-  Unmasker(const analysis::Analyses& analyses, std::span<const Update> updates, ir::Builder& builder)
+  Unmasker(const analysis::Analyses& analyses, std::span<const ScratchUpdate> updates, ir::Builder& builder)
       : Copier(analyses, builder), updates_(updates) {}
 
  private:
   ValueId translate(ValueId value) override {
-    const auto update = std::ranges::find(updates_, value, &Update::store);
+    const auto update = std::ranges::find(updates_, value, &ScratchUpdate::store);
     if (update == updates_.end()) return Copier::translate(value);
     ir::Inst store = with_mapped_args(value);
     store.args[2] = builder_.select(store.args[3], store.args[2], mapped(update->load));
@@ -56,14 +56,14 @@ class Unmasker : public opt::Copier {
     return builder_.emit(store);
   }
 
-  std::span<const Update> updates_;
+  std::span<const ScratchUpdate> updates_;
 };
 
 }  // namespace
 
 Obstacle unmask_scratch_stores(Candidate& candidate) {
   const Body& body = candidate.body;
-  ir::SmallVector<Update> updates;
+  ir::SmallVector<ScratchUpdate> updates;
   std::size_t tried = 0;
   for (ir::BlockId block : body.function.order) {
     for (ValueId value : body.function.insts_of(block)) {

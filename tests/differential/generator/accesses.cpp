@@ -81,7 +81,7 @@ Text subscript(Draft& draft, const Dimension& dimension) {
   return dimension.padding > 0 ? padded_subscript(draft, loop, dimension.padding) : plain_subscript(draft, loop);
 }
 
-std::vector<Dimension> new_shape(Draft& draft) {
+std::vector<Dimension> new_dimensions(Draft& draft) {
   const std::vector<Loop> loops = draft.loops();
   if (loops.empty()) return {{draft.channels > 0 ? std::to_string(draft.channels) : "2"}};
   const Text extent = draft.percent(60) ? loops.back().extent : draft.random.pick(loops).extent;
@@ -150,7 +150,7 @@ Text element(Draft& draft, const Type& type, Use use) {
            (loops.empty() || !loops_over(draft, array.shape[0].extent).empty()) && may_reuse(draft, array, use);
   };
   const auto old = std::find_if(draft.arrays.rbegin(), draft.arrays.rend(), suits);
-  const Array array = old != draft.arrays.rend() ? *old : new_array(draft, type, new_shape(draft), use);
+  const Array array = old != draft.arrays.rend() ? *old : new_array(draft, type, new_dimensions(draft), use);
   std::vector<Text> subscripts;
   for (const Dimension& dimension : array.shape) subscripts.push_back(subscript(draft, dimension));
   return format("{}[{}]", {array.name, differential::join(subscripts, ", ")});

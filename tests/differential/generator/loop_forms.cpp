@@ -27,7 +27,7 @@ Text amount(Draft& draft) {
   return format("i64({})", {draft.bounded_parameter(draft.one_of({"i64", "i32"}), "-2", draft.one_of({"6", "40"}))});
 }
 
-void touch(Draft& draft, const Dimension& dimension, const Text& subscript) {
+void visit_element(Draft& draft, const Dimension& dimension, const Text& subscript) {
   const Type type = draft.number_type();
   if (draft.percent(60)) {
     observe(draft, {format("{}[{}]", {array_of(draft, type, {dimension}, Use::Read), subscript}), type});
@@ -59,7 +59,7 @@ void use_narrow_counter(Draft& draft, const Variable& counter, const Text& exten
   const char* subscript = draft.random.pick({"{0} / 8", "({0} + 1) >> 1", "{0} & 7", "{0} % 4", "min({0} + 2, {1})",
                                              "{0} == 0 ? {0} : {0} - 1", "max({0}, 1) - 1", "{0} ^ 1"});
   const Text end = format("{}({})", {counter.type, extent});
-  const auto use = [&] { touch(draft, {extent, 1, 20}, format(subscript, {counter.name, end})); };
+  const auto use = [&] { visit_element(draft, {extent, 1, 20}, format(subscript, {counter.name, end})); };
   if (draft.percent(60)) return use();
   const char* test = draft.random.pick({"{0} + 1 == {1}", "{0} != 0", "{0} - 1 < {1} - 2", "{0} + {2} > {1}"});
   draft.block("if " + format(test, {counter.name, end, format("{}({})", {counter.type, amount(draft)})}), use);
@@ -121,7 +121,7 @@ void border(Draft& draft) {
   do {
     if (draft.percent(50)) {
       const Text position = format("{} {} {}", {loop.index, draft.one_of({"+", "-"}), amount(draft)});
-      touch(draft, {loop.extent}, confined(draft, position, loop.extent));
+      visit_element(draft, {loop.extent}, confined(draft, position, loop.extent));
       continue;
     }
     Text test = counter_test(draft, loop);
@@ -178,19 +178,19 @@ void ring(Draft& draft) {
                  {format("{}({})", {type, head}), type, loop.index});
       const char* wrapped =
           draft.random.pick({"{1}({0}) & {1}({2} - 1)", "mod_floor({1}({0}), {2})", "{1}({1}({0}) % {2} + {2}) % {2}"});
-      touch(draft, dimension, format(wrapped, {position, type, size}));
+      visit_element(draft, dimension, format(wrapped, {position, type, size}));
     } while (draft.percent(40));
     return;
   }
   const Text cursor = declare(draft, type, format("mod_floor({}, {})", {amount(draft), dimension.text()}));
-  if (draft.percent(80)) touch(draft, dimension, cursor);
+  if (draft.percent(80)) visit_element(draft, dimension, cursor);
   draft.emit(
       draft.random.pick({"{0} += 1; if {0} == {1} { {0} = 0 }", "{0} += 1; if {0} >= {1} { {0} = {2}({0} - {1}) }",
                          "{0} = {2}({0} + 1) % {1}", "{0} = {2}({0} + 1) & {2}({1} - 1)", "{0} = {2}({0} + 2) % {1}",
                          "{0} = {0} == 0 ? {2}({1} - 1) : {2}({0} - 1)", "{0} = {2}({0} + {1} - 1) % {1}",
                          "if {2}({0} + 1) < {1} { {0} += 1 } else { {0} = 0 }"}),
       {cursor, size, type});
-  if (draft.percent(50)) touch(draft, dimension, cursor);
+  if (draft.percent(50)) visit_element(draft, dimension, cursor);
 }
 
 void spelt_loop(Draft& draft) {
@@ -219,7 +219,7 @@ void spelt_loop(Draft& draft) {
     if (step != "1" && draft.percent(60)) {
       const char* part =
           draft.random.pick({"{0} / {1}", "({0} + 1) / {1}", "{0} >> 1", "{0} % {1}", "abs(({0} - 5) / {1})"});
-      touch(draft, {extent, 1, 20}, format(part, {loop.index, step}));
+      visit_element(draft, {extent, 1, 20}, format(part, {loop.index, step}));
     }
     if (counter.type != "i64" && draft.percent(50)) use_narrow_counter(draft, counter, extent);
     const Text advance = descends ? "" : format("{} += {}", {counter.name, step});

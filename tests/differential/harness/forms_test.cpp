@@ -11,7 +11,7 @@
 namespace lanewise::differential {
 namespace {
 
-constexpr std::uint64_t kMostSeeds = 40'000;  // The search ends once all are found, which takes far fewer.
+constexpr std::uint64_t kMostSeedsForForms = 40'000;  // The search ends once all are found, which takes far fewer.
 constexpr int kProgramsPerForm = 6;
 
 struct Form {
@@ -101,7 +101,7 @@ std::vector<Tally> empty_tallies() {
 TEST(Generator, WritesEachArrayFormSoThatItMostlyRuns) {
   std::vector<Tally> tallies = empty_tallies();
   const auto is_short = [](const Tally& tally) { return tally.programs < kProgramsPerForm; };
-  for (std::uint64_t seed = 0; seed < kMostSeeds && std::ranges::any_of(tallies, is_short); ++seed) {
+  for (std::uint64_t seed = 0; seed < kMostSeedsForForms && std::ranges::any_of(tallies, is_short); ++seed) {
     fuzz::Case test = fuzz::make_case(seed, {});
     test.configurations.clear();  // Only the interpreter runs.
     std::optional<Comparison> result;
