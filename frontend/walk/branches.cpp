@@ -20,8 +20,6 @@ using dsl::ExprKind;
 using ir::BlockId;
 using Exprs = std::span<const Expr* const>;
 
-bool is_operation(const Expr& expr, dsl::Op op) { return expr.kind == ExprKind::Operation && expr.op == op; }
-
 /// Goes to `decided` as soon as `start`, if there is one, or one of `terms` decides their `&&` or `||`. Says whether
 /// any path goes on.
 bool leave_if_decided(Context& context, ValueId start, Exprs terms, bool is_and, BlockId decided) {
