@@ -11,6 +11,7 @@ option(LANEWISE_CLI "Build the lanewise command" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_PYTHON "Build the Python module" OFF)
 option(LANEWISE_FUZZERS "Build the libFuzzer targets; see the asan preset" OFF)
 option(LANEWISE_INSTALL "Install the libraries, headers and package files" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_THREAD_FREE "Build a library that never starts a thread; see docs/threads.md" OFF)
 option(LANEWISE_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

@@ -3,6 +3,8 @@ lanewise_stage(runtime USES ${stages})
 target_include_directories(lanewise_runtime PUBLIC include)
 target_link_libraries(lanewise_runtime PRIVATE Threads::Threads)
 set_source_files_properties(api/basics.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(process/background_thread.cpp PROPERTIES
+                            COMPILE_DEFINITIONS LANEWISE_THREAD_FREE=$<BOOL:${LANEWISE_THREAD_FREE}>)
 
 # The product: the objects of every stage, as lanewise::lanewise (liblanewise.so) and lanewise::static (liblanewise.a).
 list(TRANSFORM stages REPLACE ".+" "$<TARGET_OBJECTS:lanewise_\\0>" OUTPUT_VARIABLE objects)

@@ -6,6 +6,7 @@
 
 #include "dsl/text.h"
 #include "runtime/error.h"
+#include "runtime/process/background_thread.h"
 #include "runtime/process/cores.h"
 #include "runtime/process/fork_barrier.h"
 
@@ -55,6 +56,16 @@ struct Setting {
     return count;
   }
 
+  std::chrono::milliseconds timeout() const {
+    const std::int64_t limit = up_to(kMaxTimeoutMs);
+    if (limit != 0 && is_thread_free()) {
+      throw Error(LW_ERROR_USAGE, "the option " + quoted(name) +
+                                      " needs a thread, and this library was built with LANEWISE_THREAD_FREE; "
+                                      "stop calls with lw_cancel_request instead");
+    }
+    return std::chrono::milliseconds(limit);
+  }
+
   TargetName target() const {
     const auto found = target_named(value);
     if (!found) refuse("auto, " + listed(jit::target_names(), ", ") + " or interp");
@@ -99,7 +110,7 @@ constexpr Setter kSetters[] = {
     {"target", [](Options& o, const Setting& s) { o.target = s.target(); }},
     {"threads", [](Options& o, const Setting& s) { o.threads = s.up_to(kMaxThreads); }},
     {"verify", [](Options& o, const Setting& s) { o.planning.verify = s.flag(); }},
-    {"timeout-ms", [](Options& o, const Setting& s) { o.timeout = std::chrono::milliseconds(s.up_to(kMaxTimeoutMs)); }},
+    {"timeout-ms", [](Options& o, const Setting& s) { o.timeout = s.timeout(); }},
     {"cancellable", [](Options& o, const Setting& s) { o.cancellable = s.flag(); }},
     {"short-sizes", [](Options& o, const Setting& s) { o.short_sizes = s.flag(); }},
     {"scratch-limit", [](Options& o, const Setting& s) { o.scratch_limit = s.up_to(INT64_MAX); }},

@@ -143,7 +143,7 @@ void recruit(Batch& batch) {
 bool run_on_pool(lw_task task, void* context, std::size_t count, const StopFlag* stop) noexcept {
   const std::uint32_t generation = process_generation();
   Batch batch{task, context, count};
-  if (count > 1) recruit(batch);
+  if (count > 1 && !is_thread_free()) recruit(batch);
   batch.run_tasks();
   for (Worker* worker = newest_worker; worker != nullptr; worker = worker->older) worker->take_back(batch);
   if (spin_until([&] { return batch.helpers == 0; })) return true;

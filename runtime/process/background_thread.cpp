@@ -8,6 +8,14 @@
 
 namespace lanewise::runtime {
 
+bool is_thread_free() { return LANEWISE_THREAD_FREE; }
+
+#if LANEWISE_THREAD_FREE
+
+bool start_background_thread(void* (*)(void*), void*) { return false; }
+
+#else
+
 bool start_background_thread(void* (*run)(void*), void* argument) {
   constexpr std::size_t kStackBytes = 4 << 20;  // The default follows `ulimit -s`, which may be tiny.
   pthread_attr_t attributes;
@@ -27,5 +35,7 @@ bool start_background_thread(void* (*run)(void*), void* argument) {
   pthread_attr_destroy(&attributes);
   return error == 0;
 }
+
+#endif
 
 }  // namespace lanewise::runtime

@@ -1,12 +1,12 @@
 #include "runtime/process/cores.h"
 
 #include <sched.h>
+#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
-#include <thread>
 
 #include "dsl/text.h"
 #include "runtime/error.h"
@@ -32,7 +32,7 @@ int count_from_environment() {
 int allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));  // More than a `cpu_set_t` holds.
+  return get_nprocs();  // More than a `cpu_set_t` holds. std::thread would link pthread_create into a static program.
 }
 
 }  // namespace
