@@ -241,7 +241,9 @@ class StepPricer {
     if (!plan_.has_inner_loops) {
       // Steps overlap only as far as the scheduler sees, so a long path through a step slows it down.
       const float size = round.work.instructions;
-      busy = std::hypot(busy, kShareOfPathExposed * longest_path_ * size / (size + target_.pipeline.scheduler_entries));
+      const double exposed = kShareOfPathExposed * longest_path_ * size / (size + target_.pipeline.scheduler_entries);
+      // Not std::hypot, which would make the wheel need glibc 2.35.
+      busy = static_cast<float>(std::sqrt(static_cast<double>(busy) * busy + exposed * exposed));
     }
     return std::max(busy, round.carried) + kShareNotOverlapped * std::min(busy, round.carried) + round.inner_cycles;
   }
