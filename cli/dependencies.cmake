@@ -19,36 +19,40 @@ lanewise_header_library(cli11 CLI/App.hpp https://github.com/CLIUtils/CLI11.git 
 lanewise_header_library(rapidjson rapidjson/writer.h https://github.com/Tencent/rapidjson.git
                         24b5e7a8b27f42fa16b96fc70aade9106cf7102f)
 
-find_path(libcsv_INCLUDE_DIR csv.h)
-find_library(libcsv_LIBRARY csv)
-if(libcsv_INCLUDE_DIR AND libcsv_LIBRARY)
-  add_library(lanewise_libcsv INTERFACE)
-  target_include_directories(lanewise_libcsv SYSTEM INTERFACE ${libcsv_INCLUDE_DIR})
-  target_link_libraries(lanewise_libcsv INTERFACE ${libcsv_LIBRARY})
-else()
-  FetchContent_Declare(libcsv GIT_REPOSITORY https://github.com/rgamble/libcsv.git
-                       GIT_TAG b1d5212831842ee5869d99bc208a21837e4037d5 SOURCE_SUBDIR tests)
-  FetchContent_MakeAvailable(libcsv)
-  add_library(lanewise_libcsv STATIC ${libcsv_SOURCE_DIR}/libcsv.c)
-  target_include_directories(lanewise_libcsv SYSTEM PUBLIC ${libcsv_SOURCE_DIR})
-endif()
+# libcsv and unarr are under the LGPL, so they are only linked as shared libraries, which a user can replace.
+# A downloaded one is installed in a folder of our own, where it hides no copy of the system's from other programs.
+set(private_libdir ${CMAKE_INSTALL_LIBDIR}/lanewise)
+file(RELATIVE_PATH private_libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lanewise)
+
+# Makes lanewise_<name> a target for the library that has HEADER and is called lib<FILE>.so.<SOVERSION>.
+function(lanewise_shared_library name)
+  cmake_parse_arguments(ARG "" "HEADER;FILE;SOVERSION;REPOSITORY;TAG" "SOURCES" ${ARGN})
+  find_path(${name}_INCLUDE_DIR ${ARG_HEADER})
+  find_library(${name}_LIBRARY lib${ARG_FILE}.so)
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(lanewise_${name} INTERFACE)
+    target_include_directories(lanewise_${name} SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(lanewise_${name} INTERFACE ${${name}_LIBRARY})
+    return()
+  endif()
+  # There is no such folder, so the library's own build is left out.
+  FetchContent_Declare(${name} GIT_REPOSITORY ${ARG_REPOSITORY} GIT_TAG ${ARG_TAG} SOURCE_SUBDIR none)
+  FetchContent_MakeAvailable(${name})
+  list(TRANSFORM ARG_SOURCES PREPEND ${${name}_SOURCE_DIR}/)
+  add_library(lanewise_${name} SHARED ${ARG_SOURCES})
+  target_include_directories(lanewise_${name} SYSTEM PUBLIC ${${name}_SOURCE_DIR})
+  set_target_properties(lanewise_${name} PROPERTIES OUTPUT_NAME ${ARG_FILE} SOVERSION ${ARG_SOVERSION}
+                                                    C_VISIBILITY_PRESET default)
+  install(TARGETS lanewise_${name} LIBRARY DESTINATION ${private_libdir} NAMELINK_SKIP)
+  set(CMAKE_INSTALL_RPATH ${CMAKE_INSTALL_RPATH} $ORIGIN/${private_libdir_from_bindir} PARENT_SCOPE)
+endfunction()
+
+lanewise_shared_library(libcsv HEADER csv.h FILE csv SOVERSION 3 SOURCES libcsv.c
+                        REPOSITORY https://github.com/rgamble/libcsv.git TAG b1d5212831842ee5869d99bc208a21837e4037d5)
 
 # For .npz files. libzip would load OpenSSL at every start of the command, and Debian 12's minizip misreads Zip64.
-find_path(unarr_INCLUDE_DIR unarr.h)
-find_library(unarr_LIBRARY unarr)
-add_library(lanewise_unarr INTERFACE)
-if(unarr_INCLUDE_DIR AND unarr_LIBRARY)
-  target_include_directories(lanewise_unarr SYSTEM INTERFACE ${unarr_INCLUDE_DIR})
-  target_link_libraries(lanewise_unarr INTERFACE ${unarr_LIBRARY})
-else()
-  FetchContent_Declare(unarr GIT_REPOSITORY https://github.com/selmf/unarr.git
-                       GIT_TAG 03a18251a51dbdd85359bc357f691a3539d8b668 SOURCE_SUBDIR zip)
-  FetchContent_MakeAvailable(unarr)
-  set(unarr_sources common/conv.c common/crc32.c common/stream.c common/unarr.c
-                    lzmasdk/CpuArch.c lzmasdk/LzmaDec.c lzmasdk/Ppmd8.c lzmasdk/Ppmd8Dec.c
-                    zip/inflate.c zip/parse-zip.c zip/uncompress-zip.c zip/zip.c)
-  list(TRANSFORM unarr_sources PREPEND ${unarr_SOURCE_DIR}/)
-  add_library(lanewise_unarr_zip STATIC ${unarr_sources})
-  target_include_directories(lanewise_unarr_zip SYSTEM PUBLIC ${unarr_SOURCE_DIR})
-  target_link_libraries(lanewise_unarr INTERFACE lanewise_unarr_zip)
-endif()
+lanewise_shared_library(unarr HEADER unarr.h FILE unarr SOVERSION 1
+                        REPOSITORY https://github.com/selmf/unarr.git TAG 03a18251a51dbdd85359bc357f691a3539d8b668
+                        SOURCES common/conv.c common/crc32.c common/stream.c common/unarr.c
+                                lzmasdk/CpuArch.c lzmasdk/LzmaDec.c lzmasdk/Ppmd8.c lzmasdk/Ppmd8Dec.c
+                                zip/inflate.c zip/parse-zip.c zip/uncompress-zip.c zip/zip.c)
