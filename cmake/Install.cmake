@@ -10,10 +10,16 @@ foreach(kind shared static)
 endforeach()
 
 set(static_packages Threads)
-set(static_libraries -lstdc++ -lm -pthread -Wl,-z,nodelete)
-if(asmjit_FOUND)
+list(TRANSFORM lanewise_cxx_runtime PREPEND -l OUTPUT_VARIABLE static_libraries)
+list(APPEND static_libraries -pthread -Wl,-z,nodelete)
+if(lanewise_has_system_asmjit)
   list(APPEND static_packages asmjit)
-  list(PREPEND static_libraries -lasmjit)
+  get_target_property(asmjit_library asmjit::asmjit LOCATION)
+  cmake_path(GET asmjit_library PARENT_PATH asmjit_folder)
+  # pkg-config cannot tell a program from a plug-in, so both get what only a plug-in needs.
+  get_target_property(asmjit_options lanewise_jit INTERFACE_LINK_OPTIONS)
+  list(TRANSFORM asmjit_options REPLACE "^LINKER:" "-Wl,")
+  list(PREPEND static_libraries -L${asmjit_folder} -lasmjit ${asmjit_options})
 endif()
 
 configure_file(cmake/lanewise-config.cmake.in lanewise-config.cmake @ONLY)
@@ -26,7 +32,7 @@ file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL
 configure_file(cmake/lanewise.pc.in lanewise.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lanewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs notices TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)

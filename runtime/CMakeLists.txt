@@ -14,10 +14,10 @@ foreach(kind SHARED STATIC)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE Threads::Threads)
-  if(asmjit_FOUND)
+  if(lanewise_has_system_asmjit)
     target_link_libraries(${library} PRIVATE asmjit::asmjit)
   else()
-    target_sources(${library} PRIVATE $<TARGET_OBJECTS:asmjit>)  # A download is not installed, so it goes inside.
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:lanewise_asmjit>)  # It is not installed, so it goes inside.
   endif()
   set_target_properties(${library} PROPERTIES OUTPUT_NAME lanewise LINKER_LANGUAGE CXX
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -25,10 +25,16 @@ endforeach()
 add_library(lanewise::lanewise ALIAS lanewise_shared)
 add_library(lanewise::static ALIAS lanewise_static)
 
+# In a project of C alone, CMake links with the C compiler.
+list(TRANSFORM lanewise_cxx_runtime REPLACE ".+" "$<$<NOT:$<LINK_LANGUAGE:CXX>>:\\0>" OUTPUT_VARIABLE cxx_runtime)
+target_link_libraries(lanewise_static INTERFACE ${cxx_runtime})
+
 get_target_property(asmjit_link_options lanewise_jit INTERFACE_LINK_OPTIONS)
 # These redirect the host's own `stderr` too, so a program, which does not need them, is spared.
 set(is_shared $<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>)
-target_link_options(lanewise_static INTERFACE "$<${is_shared}:${asmjit_link_options}>")
+if(lanewise_has_system_asmjit)
+  target_link_options(lanewise_static INTERFACE "$<${is_shared}:${asmjit_link_options}>")
+endif()
 # The library's threads outlive a `dlclose`, so their code must too, also in a plug-in that holds the archive.
 target_link_options(lanewise_static INTERFACE "$<${is_shared}:LINKER:-z,nodelete>")
 # Only lw_* is exported, so a host may have an asmjit of its own.
