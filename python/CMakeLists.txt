@@ -6,6 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 lanewise_configure(_core)
+lanewise_unify(_core)
+# Each includes NumPy with macros of its own.
+set_source_files_properties(src/ufunc.cpp src/values.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(_core PRIVATE lanewise::static)
 # First, since Debian links the headers of its own, older NumPy in among those of Python.
 target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
