@@ -1,4 +1,4 @@
-add_library(bench_workloads STATIC workload.cpp arguments.cpp)
+add_library(bench_workloads STATIC workload.cpp arguments.cpp elements.cpp)
 lanewise_configure(bench_workloads)
 target_compile_definitions(bench_workloads PUBLIC LANEWISE_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_link_libraries(bench_workloads PUBLIC lanewise::lanewise)

@@ -3,57 +3,27 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <cmath>
 #include <cstring>
-#include <random>
 #include <sstream>
+
+#include "elements.h"
 
 namespace lanewise::bench {
 namespace {
 
 constexpr std::size_t kPageBytes = 4096;
-/// Longer arrays repeat. That is quick to fill, and still far more than a branch predictor can learn.
-constexpr std::size_t kRandomElements = std::size_t{1} << 20;
 
-/// Calls `action` with a zero of the C++ type.
-template <class Action>
-void with_type(std::int32_t type, Action action) {
-  switch (type) {
-    case LW_I8: return action(std::int8_t{});
-    case LW_I16: return action(std::int16_t{});
-    case LW_I32: return action(std::int32_t{});
-    case LW_I64: return action(std::int64_t{});
-    case LW_U16: return action(std::uint16_t{});
-    case LW_U32: return action(std::uint32_t{});
-    case LW_U64: return action(std::uint64_t{});
-    case LW_F32: return action(float{});
-    case LW_F64: return action(double{});
-    default: return action(std::uint8_t{});
-  }
-}
-
-/// `range` is one number, or `low..high`.
-void fill(std::span<std::byte> data, std::int32_t type, const std::string& range, std::size_t seed) {
-  const std::size_t dots = range.find("..");
-  const double low = std::stod(range.substr(0, dots));
-  const double high = dots == std::string::npos ? low : std::stod(range.substr(dots + 2));
-  std::mt19937_64 random(seed);
-  with_type(type, [&]<class T>(T) {
-    const std::span<T> elements(reinterpret_cast<T*>(data.data()), data.size() / sizeof(T));
-    for (std::size_t k = 0; k < std::min(elements.size(), kRandomElements); ++k) {
-      const double value = low + (high - low) * std::generate_canonical<double, 53>(random);
-      elements[k] = static_cast<T>(std::is_integral_v<T> ? std::floor(value) : value);
-    }
-    for (std::size_t k = kRandomElements; k < elements.size(); ++k) elements[k] = elements[k - kRandomElements];
-  });
-}
-
-/// A dimension is a sum of sizes and numbers.
+/// A dimension adds and subtracts sizes and numbers.
 std::int64_t evaluate(const std::string& dimension, const std::map<std::string, std::int64_t>& sizes) {
   std::istringstream terms(dimension);
   std::int64_t total = 0;
+  std::int64_t sign = 1;
   for (std::string term; terms >> term;) {
-    if (term != "+") total += sizes.contains(term) ? sizes.at(term) : std::stoll(term);
+    if (term == "+" || term == "-") {
+      sign = term == "+" ? 1 : -1;
+    } else {
+      total += sign * (sizes.contains(term) ? sizes.at(term) : std::stoll(term));
+    }
   }
   return total;
 }
@@ -83,16 +53,17 @@ Arguments::Arguments(const Workload& workload, const Kernel& kernel, std::option
   prepare_registers(workload);
 }
 
-void Arguments::add(std::int32_t type, std::vector<std::int64_t> shape, bool is_output, const std::string& range) {
-  std::size_t bytes = lw_type_size(type);
-  for (std::int64_t extent : shape) bytes *= extent;
+void Arguments::add(std::int32_t type, std::vector<std::int64_t> shape, bool is_output, const std::string& setting) {
+  std::size_t count = 1;
+  for (std::int64_t extent : shape) count *= extent;
+  const std::size_t bytes = type == LW_BIT ? (count + 7) / 8 : count * lw_type_size(type);
   // Aligned as `malloc` aligns, and staggered, so that arrays do not compete for the same cache sets.
   const std::size_t offset = (16 + 576 * buffers_.size()) % kPageBytes;
-  Buffer& buffer =
-      buffers_.emplace_back(Buffer{std::vector<std::byte>(bytes + kPageBytes), {}, std::move(shape), is_output});
+  Buffer& buffer = buffers_.emplace_back(
+      Buffer{std::vector<std::byte>(bytes + kPageBytes), {}, std::move(shape), setting, is_output});
   const auto address = reinterpret_cast<std::uintptr_t>(buffer.storage.data());
   buffer.data = std::span(buffer.storage).subspan((offset - address) % kPageBytes, bytes);
-  if (!range.empty()) fill(buffer.data, type, range, buffers_.size());
+  fill(buffer.data, type, setting, buffers_.size());
   values_.push_back(
       {buffer.data.data(), type, static_cast<std::int32_t>(buffer.shape.size()), buffer.shape.data(), nullptr});
 }
@@ -118,8 +89,9 @@ void Arguments::prepare_registers(const Workload& workload) {
   for (const lw_value& result : std::span(values_).subspan(parameter_count_)) {
     integers.push_back(reinterpret_cast<std::uint64_t>(result.data));
   }
-  fits_registers_ = integers.size() <= integers_.size() && floats.size() <= floats_.size();
-  if (!fits_registers_) return;
+  is_short_call_ = integers.size() <= 8 && floats.size() <= 4;
+  fits_call_ = integers.size() <= integers_.size() && floats.size() <= floats_.size();
+  if (!fits_call_) return;
   std::ranges::copy(integers, integers_.begin());
   std::ranges::copy(floats, floats_.begin());
 }
@@ -149,17 +121,16 @@ void Arguments::clear_outputs() {
   }
 }
 
+void Arguments::restore_outputs() {
+  for (std::size_t k = 0; k < buffers_.size(); ++k) {
+    if (buffers_[k].is_output) fill(buffers_[k].data, values_[k].type, buffers_[k].setting, k + 1);
+  }
+}
+
 std::vector<double> Arguments::sample_outputs() const {
-  constexpr std::size_t kSamples = 1 << 15;
   std::vector<double> samples;
   for (std::size_t k = 0; k < buffers_.size(); ++k) {
-    if (!buffers_[k].is_output) continue;
-    with_type(values_[k].type, [&]<class T>(T) {
-      const std::size_t count = buffers_[k].data.size() / sizeof(T);
-      for (std::size_t at = 0; at < count; at += count / kSamples + 1) {
-        samples.push_back(static_cast<double>(static_cast<const T*>(values_[k].data)[at]));
-      }
-    });
+    if (buffers_[k].is_output) append_samples(buffers_[k].data, values_[k].type, samples);
   }
   return samples;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "lanewise/lanewise.hpp"
 #include "workload.h"
@@ -30,36 +31,47 @@ class Arguments {
   /// Calls a C function that takes the kernel's parameters, then the sizes in the workload's order, then a pointer for
   /// each result. The System V ABI passes integers and floats in separate rows, so one signature serves them all.
   void call(void* function) const {
-    using Word = std::uint64_t;
-    using Any = void (*)(Word, Word, Word, Word, Word, Word, Word, Word, double, double, double, double);
-    if (!fits_registers_) throw std::invalid_argument("a C function is not given so many arguments here");
-    const auto& n = integers_;
-    const auto& x = floats_;
-    reinterpret_cast<Any>(function)(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], x[0], x[1], x[2], x[3]);
+    // Most functions are spared the cost of pushing arguments that they do not have.
+    if (is_short_call_) return call(function, std::make_index_sequence<8>(), std::make_index_sequence<4>());
+    if (!fits_call_) throw std::invalid_argument("a C function is not given so many arguments here");
+    call(function, std::make_index_sequence<kMostIntegers>(), std::make_index_sequence<kMostFloats>());
   }
 
   void clear_outputs();
+  /// Gives the writable arrays the values that they started with.
+  void restore_outputs();
   /// The results, and up to some thousands of elements from all over each written array.
   std::vector<double> sample_outputs() const;
 
  private:
+  static constexpr std::size_t kMostIntegers = 16;
+  static constexpr std::size_t kMostFloats = 8;
+
   struct Buffer {
     std::vector<std::byte> storage;
     std::span<std::byte> data;
     std::vector<std::int64_t> shape;
+    std::string setting;
     bool is_output = false;
   };
 
-  void add(std::int32_t type, std::vector<std::int64_t> shape, bool is_output, const std::string& range);
+  template <std::size_t... Integer, std::size_t... Float>
+  void call(void* function, std::index_sequence<Integer...>, std::index_sequence<Float...>) const {
+    using Function = void (*)(decltype(std::uint64_t{Integer})..., decltype(static_cast<double>(Float))...);
+    reinterpret_cast<Function>(function)(integers_[Integer]..., floats_[Float]...);
+  }
+
+  void add(std::int32_t type, std::vector<std::int64_t> shape, bool is_output, const std::string& setting);
   void prepare_registers(const Workload& workload);
 
   std::map<std::string, std::int64_t> sizes_;
   std::size_t parameter_count_;
   std::vector<Buffer> buffers_;
   std::vector<lw_value> values_;
-  std::array<std::uint64_t, 8> integers_{};
-  std::array<double, 4> floats_{};
-  bool fits_registers_ = true;
+  std::array<std::uint64_t, kMostIntegers> integers_{};
+  std::array<double, kMostFloats> floats_{};
+  bool is_short_call_ = true;
+  bool fits_call_ = true;
 };
 
 }  // namespace lanewise::bench

@@ -70,7 +70,7 @@ double judge(const Workload& workload, const std::string& target) {
 int main(int count, char** arguments) {
   try {
     if (count > 3) throw std::invalid_argument("too many arguments");
-    const std::vector<Workload> workloads = read_workloads(count > 2 ? arguments[2] : LANEWISE_KERNELS);
+    const std::vector<Workload> workloads = read_workloads(count > 2 ? arguments[2] : LANEWISE_KERNELS "/textbook");
     std::puts("| kernel | plans | chosen | best | time of chosen / best |\n| --- | ---: | --- | --- | ---: |");
     double logarithms = 0;
     for (const Workload& workload : workloads)

@@ -2,11 +2,11 @@
 
 import json
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+PRODUCT = "lanewise"
 NANOSECONDS = {"ns": 1, "us": 1000}
 
 Run = dict[str, Any]
@@ -20,6 +20,9 @@ class Runner:
     target: str
     peers: Path
 
+    def check(self) -> None:
+        subprocess.run([self.program, "--check", self.target, self.peers], check=True)
+
     def best_runs(self, pattern: str, seconds: float, rounds: int) -> dict[str, Run]:
         """Each round is a process of its own, so that a noisy moment spoils only one sample of each benchmark."""
         options = [f"--benchmark_filter={pattern}", f"--benchmark_min_time={seconds}", "--benchmark_format=json"]
@@ -28,16 +31,16 @@ class Runner:
             output = subprocess.check_output([self.program, *options, self.target, self.peers])
             for run in json.loads(output)["benchmarks"]:
                 if run.get("error_occurred"):
-                    print(f"warning: {run['name']} is left out: {run['error_message']}", file=sys.stderr)
-                elif run["name"] not in best or run["real_time"] < best[run["name"]]["real_time"]:
+                    raise SystemExit(f"error: {run['name']}: {run['error_message']}")
+                if run["name"] not in best or run["real_time"] < best[run["name"]]["real_time"]:
                     best[run["name"]] = run
         return best
 
     def race(self, pattern: str, seconds: float, rounds: int) -> dict[str, Times]:
-        """By place. A compiler's time is that of its best variant for the kernel."""
+        """By place, for a pattern within one group. A compiler's time is that of its best variant for the kernel."""
         places: dict[str, Times] = {}
         for name, run in self.best_runs(pattern, seconds, rounds).items():
-            place, kind, kernel, contestant = name.split("/")
+            _, place, kind, kernel, contestant = name.split("/")
             times = places.setdefault(place, {}).setdefault(f"{kind}/{kernel}", {})
             compiler = contestant.partition(",")[0]
             time = run["real_time"] * NANOSECONDS[run["time_unit"]]

@@ -15,7 +15,10 @@ C_VARIANTS = {
         "512": ["-march=native", "-mprefer-vector-width=512"],
         "256": ["-march=native", "-mprefer-vector-width=256"],
     },
-    "avx2": {"256": ["-march=x86-64-v3"]},
+    "avx2": {
+        "generic": ["-march=x86-64-v3"],
+        "tuned": ["-march=x86-64-v3", "-mtune=native"],
+    },
 }
 ISPC_VARIANTS = {
     "avx512": ["avx512skx-i32x8", "avx512skx-i32x16", "avx512skx-i16x32", "avx512skx-i8x64"],
@@ -50,8 +53,8 @@ def installed() -> list[str]:
 
 def build_library(compiler: Compiler, flags: list[str], library: Path) -> None:
     objects = []
-    for source in sorted(KERNELS.glob("*.ispc" if compiler.family == "ispc" else "*.c")):
-        objects.append(library.with_name(f"{source.stem}.o"))
+    for source in sorted(KERNELS.rglob("*.ispc" if compiler.family == "ispc" else "*.c")):
+        objects.append(library.with_name(f"{source.parent.name}_{source.stem}.o"))
         mode = ["--pic", "--woff"] if compiler.family == "ispc" else ["-fPIC", "-w", "-c"]
         subprocess.run([compiler.path, "-O3", *mode, *flags, source, "-o", objects[-1]], check=True)
     # Linked without -ffast-math, which would flush subnormals in the whole process. Some ISPC releases put the same
@@ -69,7 +72,7 @@ def variants(compiler: Compiler, target: str) -> dict[str, tuple[list[str], list
             for isa in ISPC_VARIANTS[target]
         }
     fast = ["-ffast-math", *(["-fveclib=libmvec"] if compiler.family == "clang" else [])]
-    return {width: (flags + EXACT_FLAGS, flags + fast) for width, flags in C_VARIANTS[target].items()}
+    return {name: (flags + EXACT_FLAGS, flags + fast) for name, flags in C_VARIANTS[target].items()}
 
 
 def build(compilers: list[Compiler], target: str, folder: Path) -> None:
@@ -82,10 +85,10 @@ def build(compilers: list[Compiler], target: str, folder: Path) -> None:
             builds[f"{compiler.name},{variant}"] = (compiler, exact, fast)
 
     folder.mkdir(parents=True, exist_ok=True)
-    for stale in folder.glob("*.so"):
+    for stale in [*folder.glob("*.so"), *folder.glob("*.fast")]:
         if stale.stem not in builds:
             stale.unlink()
-    newest_source = max(path.stat().st_mtime for path in [*KERNELS.iterdir(), Path(__file__)])
+    newest_source = max(path.stat().st_mtime for path in [*KERNELS.rglob("*"), Path(__file__)])
     for name, (compiler, exact, fast) in builds.items():
         for library, flags in ((folder / f"{name}.so", exact), (folder / f"{name}.fast", fast)):
             if not library.exists() or library.stat().st_mtime < newest_source:

@@ -1,44 +1,17 @@
-"""The figures, as Markdown."""
+"""Markdown tables of call costs, compile times and the cost model's choices."""
 
 from collections.abc import Iterable
 from statistics import geometric_mean, median
 
-from .measure import Run, Times
+from .measure import PRODUCT, Run, Times
 from .peers import BASELINE
 
-PRODUCT = "lanewise"
 PHASES = ("check", "lower", "plan", "emit")
 
 
 def table(heading: list[str], rows: Iterable[list[str]]) -> str:
     rule = ["---"] + ["---:"] * (len(heading) - 1)
     return "".join(f"| {' | '.join(row)} |\n" for row in [heading, rule, *rows])
-
-
-def peers_of(times: Times) -> list[str]:
-    return sorted({name for row in times.values() for name in row} - {PRODUCT, BASELINE})
-
-
-def best_peer(row: dict[str, float]) -> float:
-    return min(time for name, time in row.items() if name != PRODUCT)
-
-
-def speeds(times: Times) -> str:
-    """Each contestant's speed over scalar C, and that of lanewise over the best of the others."""
-    names = [*peers_of(times), PRODUCT]
-    rows = []
-    for kernel, row in times.items():
-        cells = [f"{row[BASELINE] / row[name]:.1f}" if name in row else "" for name in names]
-        rows.append([kernel, *cells, f"{best_peer(row) / row[PRODUCT]:.2f}"])
-    means = [
-        f"**{geometric_mean(row[BASELINE] / row[name] for row in times.values()):.1f}**"
-        if all(name in row for row in times.values())
-        else ""
-        for name in names
-    ]
-    lead = geometric_mean(best_peer(row) / row[PRODUCT] for row in times.values())
-    rows.append(["**geometric mean**", *means, f"**{lead:.2f}**"])
-    return table(["kernel", *names, "over the best peer"], rows)
 
 
 def short_lengths(places: dict[str, Times]) -> str:
@@ -70,3 +43,12 @@ def scaling(runs: dict[str, Run]) -> str:
     counts = list(next(iter(by_piece.values())))
     rows = [[piece, *(f"{times[count]:.0f}" for count in counts)] for piece, times in by_piece.items()]
     return table(["microseconds for this many", *counts], rows)
+
+
+def plans(printed: str) -> str:
+    """Sums up the rows that bench_plans prints, which stand between two lines of heading and the mean."""
+    rows = [line.strip("| ").split(" | ") for line in printed.splitlines()[2:-1]]
+    ratios = {row[0]: float(row[-1]) for row in rows}
+    worst = max(ratios, key=ratios.__getitem__)
+    figures = [str(len(ratios)), f"{geometric_mean(ratios.values()):.2f}", f"{ratios[worst]:.2f} ({worst})"]
+    return table(["group", "kernels", "time of the chosen plan over the best", "worst"], [["Textbook", *figures]])
