@@ -10,7 +10,7 @@ foreach(kind shared static)
 endforeach()
 
 set(static_packages Threads)
-list(TRANSFORM lanewise_cxx_runtime PREPEND -l OUTPUT_VARIABLE static_libraries)
+list(TRANSFORM lanewise_cxx_runtime PREPEND -l REGEX "^[^/-]" OUTPUT_VARIABLE static_libraries)
 list(APPEND static_libraries -pthread -Wl,-z,nodelete)
 if(lanewise_has_system_asmjit)
   list(APPEND static_packages asmjit)
