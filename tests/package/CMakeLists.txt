@@ -5,3 +5,7 @@ foreach(example option_pricing query_filter image_pipeline)
 endforeach()
 # A sanitized library needs the sanitizers' C++ runtime, which a C link leaves out.
 set_target_properties(option_pricing PROPERTIES LINKER_LANGUAGE CXX)
+
+# check.sh builds these itself. The linter needs their compile commands.
+add_library(package_hosts OBJECT EXCLUDE_FROM_ALL c_host/load.c thread_free.c)
+target_link_libraries(package_hosts PRIVATE lanewise::lanewise)
