@@ -194,6 +194,7 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
                       .mismatched_shapes = std::move(lowered.mismatched_shapes),
                       .guards = std::move(lowered.guards),
                       .needs_context = needs_context,
+                      .uses_workspace = plan.uses_workspace,
                       .shared_loops = SharedLoops(std::move(plan.shared_loops)),
                       .relays = make_relays(unit),
                       .stop_site = options.stop_site,

@@ -25,7 +25,8 @@ struct Compiled {
   std::vector<dsl::FailureSite> failures;
   frontend::MismatchedShapes mismatched_shapes;
   frontend::SizeGuards guards;
-  bool needs_context = false;  // For its helpers, or for its large frame.
+  bool needs_context = false;   // For its helpers, or for its large frame.
+  bool uses_workspace = false;  // Then so may the chunks of its shared loops.
   SharedLoops shared_loops;
   jit::Relays relays;                     // To the unit's `extern fn`s.
   std::optional<std::int64_t> stop_site;  // In `failures`, if the code is interruptible.

@@ -27,6 +27,7 @@ class SharedLoops {
     for (const auto& code : code_) delete code.load();
   }
 
+  std::size_t size() const { return loops_.size(); }
   const opt::threads::SharedLoop& operator[](std::size_t index) const { return loops_[index]; }
 
   template <class Compile>
