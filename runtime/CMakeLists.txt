@@ -1,6 +1,8 @@
 set(stages dsl ir frontend analysis opt vplan jit)
 lanewise_stage(runtime USES ${stages})
 target_include_directories(lanewise_runtime PUBLIC include)
+# A prepared call must not wait for the loader to bind a symbol. And a call fills its frame sooner word by word.
+target_compile_options(lanewise_runtime PRIVATE -fno-plt -fno-tree-slp-vectorize)
 target_link_libraries(lanewise_runtime PRIVATE Threads::Threads)
 set_source_files_properties(api/basics.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(process/background_thread.cpp PROPERTIES
