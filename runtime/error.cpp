@@ -70,6 +70,8 @@ lw_error* capture_exception() noexcept {
   }
 }
 
+void refuse_null(const char* name) { throw Error(LW_ERROR_USAGE, std::string(name) + " is NULL"); }
+
 void free_error(lw_error* error) {
   if (error != &out_of_memory) delete error;
 }

@@ -72,9 +72,11 @@ lw_error* guard(Action action) noexcept {
   }
 }
 
+[[noreturn, gnu::cold]] void refuse_null(const char* name);
+
 /// Refuses a null pointer that the host passed as `name`.
 inline void require(const void* pointer, const char* name) {
-  if (pointer == nullptr) throw Error(LW_ERROR_USAGE, std::string(name) + " is NULL");
+  if (pointer == nullptr) refuse_null(name);
 }
 
 /// A list from the host, which may be null only if it is empty.

@@ -16,7 +16,13 @@ constexpr std::size_t kManyVariants = 64;
 
 Port port_for(dsl::Type type, int rank, int slot, bool writable) {
   const auto number = static_cast<std::int32_t>(type);
-  return {number, rank, slot, static_cast<std::int16_t>(lw_type_size(number)), writable};
+  return {.type = number,
+          .rank = rank,
+          .slot = static_cast<std::uint16_t>(slot),
+          .writable = writable,
+          .is_vector = rank == 1 && type != dsl::Type::Bit,
+          .size = lw_type_size(number),
+          .wrong_address_bits = std::uint64_t{1} << 63 | (lw_type_size(number) - 1)};
 }
 
 frontend::KnownValue resolve(const dsl::Function& kernel, const lw_binding& binding) {
@@ -57,6 +63,19 @@ Kernel::Kernel(const Unit& unit, const dsl::Function& function, std::vector<fron
   }
   for (const dsl::Type type : function.results) {
     results.push_back(port_for(type, 0, layout.results + static_cast<int>(results.size()), true));
+  }
+  for (const bool writable : {true, false}) {
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      if (parameters[index].rank == 0 || parameters[index].writable != writable) continue;
+      parameters[index].array = static_cast<std::uint16_t>(arrays.size());
+      arrays.push_back(static_cast<std::uint16_t>(index));
+      written_arrays += writable ? 1 : 0;
+    }
+  }
+  for (const frontend::KnownValue& value : this->known) {
+    const auto found = std::ranges::find(function.parameters, value.symbol, &dsl::Parameter::symbol);
+    if (found == function.parameters.end()) continue;
+    fixed_scalars.push_back({static_cast<std::size_t>(found - function.parameters.begin()), value.bits});
   }
   externs_slot = layout.externs;
   frame_slots = externs_slot + static_cast<int>(unit.externs.size());
@@ -99,7 +118,7 @@ const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey&
                        general_key.suits_all_sizes};
   const Compiled* sized = find_variant(key);
   // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
-  if (sized == nullptr && (function.fast || variants_.counts().of_sizes < kManyVariants)) {
+  if (sized == nullptr && (function.fast || variants_.count_of_sizes() < kManyVariants)) {
     Phases unreported;
     sized = &add_variant(key, unreported, general.short_sizes.values_of(key.sizes));
   }
@@ -121,38 +140,46 @@ bool Kernel::overwrites(std::size_t index) const {
   return index < kKnown && (bits >> index & 1) != 0;
 }
 
-bool Kernel::has_many_variants() const { return variants_.counts().of_layouts >= kManyVariants; }
+bool Kernel::has_many_variants() const { return variants_.count_of_layouts() >= kManyVariants; }
+
+frontend::Variant Kernel::assumptions_of(const VariantKey& key, std::vector<frontend::KnownValue> sizes) const {
+  sizes.insert(sizes.begin(), known.begin(), known.end());
+  frontend::Variant variant{.known = std::move(sizes),
+                            .example = key.frame,
+                            .suits_all_sizes = key.suits_all_sizes || !unit.options.short_sizes};
+  if (!key.arrays.listed().empty()) variant.arrays.resize(parameters.size());
+  for (const std::size_t parameter : key.arrays.listed()) variant.arrays[parameter] = key.arrays[parameter].unpacked();
+  return variant;
+}
 
 const Compiled& Kernel::add_variant(const VariantKey& key, Phases& phases,
                                     std::vector<frontend::KnownValue> sizes) const {
-  sizes.insert(sizes.begin(), known.begin(), known.end());
-  const frontend::Variant variant{{key.arrays.begin(), key.arrays.end()},
-                                  std::move(sizes),
-                                  key.frame,
-                                  key.suits_all_sizes || !unit.options.short_sizes};
-  const Compiled& compiled = variants_.add(key, compile(unit, function, variant, key.interruptible, phases));
-  const bool is_direct = key.arrays.empty() && key.sizes == 0 && compiled.guards.hold(nullptr) &&
-                         unit.options.timeout.count() == 0 && compiled.code.entry() != nullptr;
-  if (is_direct) direct_[key.interruptible] = &compiled;
-  return compiled;
+  return variants_.add(key, compile(unit, function, assumptions_of(key, std::move(sizes)), key.interruptible, phases));
 }
 
 const lw_kernel& instance_for(const Kernel& kernel, std::span<const lw_value> args, std::span<const lw_value> results) {
-  ir::SmallVector<dsl::Type, dsl::kMaxTypeVariables> types(kernel.function.type_variables.size(), dsl::Type::Void);
+  std::array<dsl::Type, dsl::kMaxTypeVariables> room;
+  room.fill(dsl::Type::Void);
+  const std::span<dsl::Type> types = std::span(room).first(kernel.function.type_variables.size());
+  std::size_t missing = types.size();
+  // Says whether all are then bound.
   const auto take = [&](std::span<const Port> ports, std::span<const lw_value> values, bool only_arrays) {
     for (std::size_t index = 0; index < std::min(ports.size(), values.size()); ++index) {
       const auto declared = static_cast<dsl::Type>(ports[index].type);
       const bool is_array = ports[index].rank != 0 && values[index].shape != nullptr;
-      if (!dsl::is_variable(declared) || lw_type_size(values[index].type) == 0 || (only_arrays && !is_array)) continue;
+      if (!dsl::is_variable(declared) || (only_arrays && !is_array)) continue;
       dsl::Type& type = types[dsl::index_of_variable(declared)];
-      if (type == dsl::Type::Void) type = static_cast<dsl::Type>(values[index].type);
+      if (type != dsl::Type::Void || lw_type_size(values[index].type) == 0) continue;
+      type = static_cast<dsl::Type>(values[index].type);
+      if (--missing == 0) return true;
     }
+    return false;
   };
-  take(kernel.parameters, args, true);
-  take(kernel.parameters, args, false);
-  take(kernel.results, results, false);
-  const auto* unbound = std::ranges::find(types, dsl::Type::Void);
-  if (unbound == types.end()) return kernel.instance(types);
+  if (take(kernel.parameters, args, true) || take(kernel.parameters, args, false) ||
+      take(kernel.results, results, false)) {
+    return kernel.instance(types);
+  }
+  const auto unbound = std::ranges::find(types, dsl::Type::Void);
   throw Error(LW_ERROR_ARGUMENT,
               dsl::concat("no argument of ", dsl::quoted(kernel.signature.get().text), " gives the type ",
                           dsl::quoted(kernel.function.type_variables[unbound - types.begin()])));

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "dsl/limits.h"
 #include "frontend/frame_layout.h"
 #include "frontend/lower.h"
 #include "runtime/compile/unit.h"
@@ -18,9 +19,19 @@ namespace lanewise::runtime {
 struct Port {
   std::int32_t type;
   std::int32_t rank;
-  std::int32_t slot;
-  std::int16_t size;  // Of an element, in bytes.
+  std::uint16_t slot;
+  std::uint16_t array;  // Its place in `Kernel::arrays`, if it is one.
   bool writable;
+  bool is_vector;                    // It has one axis, and its elements are not bits.
+  std::uint64_t size;                // Of an element, in bytes.
+  std::uint64_t wrong_address_bits;  // The sign, and those that would misalign it.
+};
+static_assert(frontend::helper::kEnd + dsl::kMaxParameters * (2 + 2 * LW_MAX_RANK) <= UINT16_MAX, "for `Port::slot`");
+
+/// A scalar parameter that a kernel is specialised for.
+struct FixedScalar {
+  std::size_t parameter;
+  dsl::Bits bits;
 };
 
 /// A kernel, perhaps specialised, and the code that has been compiled for it so far.
@@ -35,11 +46,13 @@ class Kernel {
   /// Compiles the variant that most calls will take.
   void prepare(Phases& phases) const;
   /// Null if it has not been compiled.
-  const Compiled* find_variant(const VariantKey& key) const { return variants_.find(key); }
+  [[gnu::always_inline]] const Compiled* find_variant(const VariantKey& key) const { return variants_.find(key); }
   /// Compiles on first use.
   const Compiled& variant(const VariantKey& key) const;
   /// The variant of `general` for the short sizes in a call's frame. Compiles on first use.
   const Compiled& sized_variant(const Compiled& general, const VariantKey& general_key) const;
+  /// What the frontend is told of the variant for `key`, in which these short `sizes` are fixed.
+  frontend::Variant assumptions_of(const VariantKey& key, std::vector<frontend::KnownValue> sizes = {}) const;
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
@@ -52,10 +65,6 @@ class Kernel {
   /// For a formula: the kernel that counts the true elements of one of its masks.
   const Kernel& counter_of(const dsl::Expr& mask) const;
 
-  /// Machine code for dense arrays that do not overlap or stretch, if it exists and a call needs no deadline. Otherwise
-  /// null.
-  const Compiled* direct(bool interruptible) const { return direct_[interruptible].load(std::memory_order_acquire); }
-
   const Unit& unit;
   const std::shared_ptr<const dsl::Arena> tree;  // Of a `function` that is not the unit's own.
   const dsl::Function& function;
@@ -63,6 +72,9 @@ class Kernel {
   const Signature signature;
   std::vector<Port> parameters;
   std::vector<Port> results;
+  std::vector<std::uint16_t> arrays;  // The indices of the parameters that are arrays, the written ones first.
+  int written_arrays = 0;
+  std::vector<FixedScalar> fixed_scalars;
   int externs_slot;
   int frame_slots;
 
@@ -80,7 +92,6 @@ class Kernel {
 
   mutable Variants variants_;
   mutable GrowingList<Relative> relatives_;
-  mutable std::atomic<const Compiled*> direct_[2] = {};
   /// A bit for each of the first parameters, and the highest once they are known.
   mutable std::atomic<std::uint64_t> overwritten_ = 0;
 };

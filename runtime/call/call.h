@@ -1,30 +1,19 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <span>
-#include <vector>
 
 #include "runtime/call/stop.h"
 #include "runtime/kernel.h"
 
 namespace lanewise::runtime {
 
-/// Any call, on any target. `cancel` may be null. Throws `Error`.
+/// Any call of a kernel that is not generic, on any target. `cancel` may be null. Throws `Error`.
 void call(const Kernel& kernel, std::span<const lw_value> args, std::span<const lw_value> results,
           const StopFlag* cancel);
 
-struct OutputLayout {
-  std::vector<std::int64_t> shape;
-  frontend::AxisOrder order;
-};
-
-/// See `lw_kernel_output_layout`. Throws `Error`.
-OutputLayout output_layout(const Kernel& kernel, std::span<const lw_value> args, std::size_t index);
-
-/// See `lw_kernel_bit_length`. Throws `Error`.
-std::int64_t bit_length(const Kernel& kernel, std::span<const lw_value> args, std::size_t index, std::int64_t bytes);
-
-/// See `lw_kernel_check_output_memory`. Throws `Error`.
-void check_output_memory(const Kernel& kernel, std::span<const lw_value> args);
+/// `lw_call_cancellable`.
+lw_error* call_for_host(const lw_kernel* kernel, const lw_value* args, std::size_t arg_count, const lw_value* results,
+                        std::size_t result_count, const StopFlag* cancel) noexcept;
 
 }  // namespace lanewise::runtime

@@ -11,6 +11,8 @@
 namespace lanewise::runtime {
 
 struct RelayState {
+  explicit RelayState(const SharedContext& shared) : caller(shared.unit, /*may_allocate=*/shared.reserve == nullptr) {}
+
   HostCaller caller;
   std::jmp_buf escape;
 };
@@ -35,7 +37,7 @@ std::uint32_t run_until_escape(RelayState& state, const jit::Code& code, std::ui
 
 std::uint32_t run_here(Context& context, const jit::Code& code, std::uint64_t* frame) {
   if (context.shared.unit.externs.empty()) return code.entry()(frame);
-  RelayState state{HostCaller(context.shared.unit)};
+  RelayState state(context.shared);
   context.relay_state = &state;
   const std::uint32_t status = run_until_escape(state, code, frame);
   context.relay_state = nullptr;
@@ -53,10 +55,17 @@ bool fits_any_stack(const jit::Code& code) {
 
 std::uint32_t Context::run(const jit::Code& code, std::uint64_t* frame) noexcept {
   frame[ir::frame::kContext] = reinterpret_cast<std::uintptr_t>(this);
-  if (fits_any_stack(code)) return run_here(*this, code, frame);
   std::uint32_t status = kThrew;
+  const auto run_code = [&] { status = run_here(*this, code, frame); };
+  if (shared.reserve != nullptr && shared.reserve->stack() && team != nullptr) {
+    shared.reserve->stack().run(run_code);  // It has room for the frames of the chunks too.
+    return status;
+  }
+  if (shared.reserve != nullptr || fits_any_stack(code)) return run_here(*this, code, frame);
   try {
-    run_on_large_stack(code.stack_bytes(), [&] { status = run_here(*this, code, frame); });
+    LargeStack stack = LargeStack::borrow(code.stack_bytes());
+    stack.run(run_code);
+    LargeStack::give_back(std::move(stack));
   } catch (...) {
     exception = std::current_exception();
   }

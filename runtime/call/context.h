@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <exception>
+#include <span>
 
 #include "jit/code.h"
 #include "jit/relays.h"
+#include "runtime/call/reserve.h"
 #include "runtime/call/scratch.h"
 #include "runtime/call/workspace.h"
 
@@ -18,6 +20,7 @@ struct Unit;
 struct SharedContext {
   const Unit& unit;
   ScratchBudget budget;
+  Reserve* reserve;  // Of a prepared call, or null.
 };
 
 /// What the helpers get from a frame's context slot. Each thread of a call has its own.
@@ -25,7 +28,14 @@ struct Context {
   /// The status of code that an exception has ended.
   static constexpr std::uint32_t kThrew = ~0U;
 
-  explicit Context(SharedContext& shared, Team* team = nullptr) : shared(shared), scratch(shared.budget), team(team) {}
+  /// With a `team` it runs the kernel's own code, and without one a chunk. `arena` is for its scratch arrays.
+  Context(SharedContext& shared, Team* team, std::span<std::byte> arena)
+      : shared(shared),
+        scratch(shared.budget, arena, /*may_use_heap=*/shared.reserve == nullptr),
+        workspace(shared.reserve == nullptr
+                      ? Workspace()
+                      : Workspace(shared.reserve->workspace(team != nullptr ? Reserve::kKernel : Reserve::kChunk))),
+        team(team) {}
 
   static Context& of(void* context) { return *static_cast<Context*>(context); }
 

@@ -1,31 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 
-#include "dsl/failure.h"
-#include "runtime/call/stop.h"
+#include "runtime/call/reserve.h"
 #include "runtime/kernel.h"
-#include "runtime/scalar.h"
 
 /// Running machine code on a frame that holds its arguments.
 namespace lanewise::runtime {
 
-/// Provides a context and the helpers, and frees what a failure leaves. Gives what the code returns, or throws the
-/// `Error` of an `extern fn`.
-std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame);
-
-inline std::uint32_t execute(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame) {
-  return compiled.needs_context ? execute_with_helpers(kernel, compiled, frame) : compiled.code.entry()(frame);
-}
-
-inline void deliver_results(const Kernel& kernel, const std::uint64_t* frame, const lw_value* results) {
-  for (const Port& port : kernel.results) write_bytes((results++)->data, port.size, frame[port.slot]);
-}
-
-/// These throw the `Error` for a failure of the program. `status` is what the code returned.
-[[noreturn]] void report(const Kernel& kernel, const dsl::FailureSite& site, const dsl::FailureValues& values,
-                         StopReason stop, const dsl::FailureShapes& shapes = {});
-[[noreturn]] void report(const Kernel& kernel, const Compiled& compiled, std::uint32_t status,
-                         const std::uint64_t* frame, StopReason stop);
+/// Provides a context and the helpers, and frees what a failure leaves. Gives what the code returns, or
+/// `Context::kThrew` with the `exception` of an `extern fn`. With a `reserve`, it takes nothing from the system, and
+/// uses no other thread.
+std::uint32_t execute_with_helpers(const Kernel& kernel, const Compiled& compiled, std::uint64_t* frame,
+                                   Reserve* reserve, std::exception_ptr& exception) noexcept;
 
 }  // namespace lanewise::runtime

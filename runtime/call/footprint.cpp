@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
-#include "ir/kernel_info.h"
 #include "ir/small_vector.h"
 
 namespace lanewise::runtime {
@@ -13,9 +11,9 @@ namespace {
 /// Looks for steps along the axes, not all zero, that lead back to the same element.
 class CycleSearch {
  public:
-  CycleSearch(const lw_value& array, const Footprint& footprint) {
+  explicit CycleSearch(const lw_value& array) {
     for (int axis = 0; axis < array.rank; ++axis) {
-      if (array.shape[axis] > 1) axes_.push_back({std::abs(footprint.strides[axis]), array.shape[axis] - 1});
+      if (array.shape[axis] > 1) axes_.push_back({std::abs(array.strides[axis]), array.shape[axis] - 1});
     }
     std::ranges::sort(axes_, {}, &Axis::stride);
     std::int64_t reach = 0;
@@ -68,54 +66,6 @@ frontend::AxisOrder order_of_axes(const lw_value& array) {
   return order;
 }
 
-std::optional<Footprint> footprint_of(const lw_value& array) {
-  if (array.type == LW_BIT) {
-    const std::int64_t bytes = (array.shape[0] + 7) / 8;
-    return footprint_of({array.data, LW_U8, 1, &bytes, nullptr});
-  }
-  Footprint footprint{.element_size = static_cast<std::int64_t>(lw_type_size(array.type))};
-  if (std::find(array.shape, array.shape + array.rank, 0) != array.shape + array.rank) return footprint;
-
-  std::int64_t count = 1;
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
-  footprint.order = order_of_axes(array);
-  for (int place = array.rank; place-- > 0;) {
-    const int axis = footprint.order[place];
-    const std::int64_t size = array.shape[axis];
-    if (size == 1) continue;
-    const std::int64_t stride = array.strides != nullptr ? array.strides[axis] : count;
-    if (stride != count && footprint.layout == frontend::Layout::Dense) {
-      footprint.layout = place == array.rank - 1 ? frontend::Layout::Strided : frontend::Layout::UnitStride;
-    }
-    std::int64_t reach = 0;
-    if (__builtin_mul_overflow(count, size, &count) || count > ir::kMaxExtent) return std::nullopt;
-    if (__builtin_mul_overflow(stride, size - 1, &reach) || reach > ir::kMaxExtent || reach < -ir::kMaxExtent) {
-      return std::nullopt;
-    }
-    (reach < 0 ? lowest : highest) += reach;
-    footprint.strides[axis] = stride;
-    footprint.period = std::gcd(footprint.period, stride * footprint.element_size);
-  }
-  if (highest - lowest >= ir::kMaxExtent) return std::nullopt;
-
-  const auto data = reinterpret_cast<std::uintptr_t>(array.data);
-  footprint.range = {data + lowest * footprint.element_size, data + (highest + 1) * footprint.element_size};
-  return footprint;
-}
-
-bool may_share_bytes(const Footprint& a, const Footprint& b) {
-  if (!a.range.meets(b.range)) return false;
-  // Interleaved arrays, such as the channels of an image, keep to their own parts of a common period.
-  const std::int64_t period = std::gcd(a.period, b.period);
-  if (period == 0) return true;
-  const auto distance = static_cast<std::int64_t>(b.range.begin - a.range.begin);
-  const std::int64_t phase = (distance % period + period) % period;
-  return phase < a.element_size || period - phase < b.element_size;
-}
-
-bool may_overlap_itself(const lw_value& array, const Footprint& footprint) {
-  return footprint.layout != frontend::Layout::Dense && CycleSearch(array, footprint).may_succeed();
-}
+bool may_overlap_itself(const lw_value& array) { return CycleSearch(array).may_succeed(); }
 
 }  // namespace lanewise::runtime

@@ -1,8 +1,10 @@
 #include "runtime/call/host_caller.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <new>
 #include <string>
@@ -12,6 +14,10 @@
 
 namespace lanewise::runtime {
 namespace {
+
+/// Marks the threads that have ever complained. Unlike a `thread_local`, a key is read without allocating.
+pthread_key_t mark;
+std::atomic<bool> marks_work = pthread_key_create(&mark, nullptr) == 0;
 
 /// `pthread_exit` unwinds the stack, as when Python ends a daemon thread at exit. That cannot get through machine
 /// code, and to swallow it aborts the process, so the thread stays here.
@@ -35,17 +41,23 @@ struct HostCaller::Complaint {
   Error::Cause cause;
 };
 
-thread_local HostCaller::Complaint* HostCaller::this_threads_complaint_ = nullptr;
 HostCaller::Complaint HostCaller::out_of_memory_;
 
-HostCaller::HostCaller(const Unit& unit) : unit_(unit), complaint_(this_threads_complaint_) {}
+HostCaller::Complaint*& HostCaller::this_threads_complaint() noexcept {
+  thread_local Complaint* complaint = nullptr;
+  return complaint;
+}
+
+bool HostCaller::has_thread_complained() noexcept { return !marks_work || pthread_getspecific(mark) != nullptr; }
 
 void HostCaller::complain(const char* message, Error::Cause cause) noexcept {
-  if (this_threads_complaint_ != nullptr) return;
+  if (marks_work && pthread_setspecific(mark, &mark) != 0) marks_work = false;
+  Complaint*& complaint = this_threads_complaint();
+  if (complaint != nullptr) return;
   try {
-    this_threads_complaint_ = new Complaint{message != nullptr ? message : "it gave no reason", std::move(cause)};
+    complaint = new Complaint{message != nullptr ? message : "it gave no reason", std::move(cause)};
   } catch (const std::bad_alloc&) {
-    this_threads_complaint_ = &out_of_memory_;
+    complaint = &out_of_memory_;
   }
 }
 

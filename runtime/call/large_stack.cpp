@@ -2,8 +2,9 @@
 
 #include <sys/mman.h>
 
-#include <memory>
+#include <cstring>
 #include <new>
+#include <utility>
 
 // `swapcontext` would cost a system call each way, for the signal mask.
 extern "C" void lanewise_call_on_stack(const void* argument, void (*function)(const void*), void* top) noexcept;
@@ -29,40 +30,45 @@ namespace {
 constexpr std::size_t kPage = 4096;
 constexpr std::size_t kUsualStack = 8 << 20;
 
-struct Unmap {
-  std::size_t size;
-  void operator()(char* pages) const { munmap(pages, size); }
-};
-using Stack = std::unique_ptr<char, Unmap>;
-
-std::size_t size_of(const Stack& stack) { return stack ? stack.get_deleter().size : 0; }
-
-/// Its lowest page is a guard.
-Stack map_stack(std::size_t size) {
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-  if (pages == MAP_FAILED) throw std::bad_alloc();
-  Stack stack(static_cast<char*>(pages), {size});
-  if (mprotect(pages, kPage, PROT_NONE) != 0) throw std::bad_alloc();
-  return stack;
-}
-
 /// Calls still come after a thread's variables are destroyed, as from an `atexit` handler.
 thread_local bool has_spare = true;
 
-/// Faulting in a new stack's pages would take longer than most calls.
 thread_local struct Spare {
   ~Spare() { has_spare = false; }
-  Stack stack;
+  LargeStack stack;
 } spare;
+
+std::size_t size_for(std::size_t frame_bytes) { return frame_bytes / kPage * kPage + kUsualStack; }
 
 }  // namespace
 
-void run_on_large_stack(std::size_t frame_bytes, const std::function<void()>& action) {
-  const std::size_t needed = frame_bytes / kPage * kPage + kUsualStack;
-  Stack stack = has_spare && size_of(spare.stack) >= needed ? std::move(spare.stack) : map_stack(needed);
-  const auto run = [](const void* function) { (*static_cast<const std::function<void()>*>(function))(); };
-  lanewise_call_on_stack(&action, run, stack.get() + size_of(stack));
+void LargeStack::Unmap::operator()(char* pages) const { munmap(pages, size); }
+
+LargeStack::LargeStack(std::size_t frame_bytes) {
+  const std::size_t size = size_for(frame_bytes);
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  pages_ = {static_cast<char*>(pages), Unmap{size}};
+  if (mprotect(pages, kPage, PROT_NONE) != 0) throw std::bad_alloc();
+}
+
+LargeStack LargeStack::borrow(std::size_t frame_bytes) {
+  return has_spare && spare.stack.holds(frame_bytes) ? std::move(spare.stack) : LargeStack(frame_bytes);
+}
+
+void LargeStack::give_back(LargeStack stack) {
   if (has_spare) spare.stack = std::move(stack);
+}
+
+bool LargeStack::holds(std::size_t frame_bytes) const { return size() >= size_for(frame_bytes); }
+
+void LargeStack::touch() const {
+  constexpr std::size_t kUntouched = kUsualStack - (256 << 10);
+  std::memset(pages_.get() + kUntouched, 0, size() - kUntouched);
+}
+
+void LargeStack::run(const void* argument, void (*function)(const void*)) const {
+  lanewise_call_on_stack(argument, function, pages_.get() + size());
 }
 
 }  // namespace lanewise::runtime

@@ -28,6 +28,16 @@ void ScratchBudget::give_back(std::int64_t bytes) {
 
 void Scratch::free_spare() { std::free(std::exchange(spare_, spare_->older)->allocation); }
 
+void* Scratch::stack_in_arena(std::int64_t bytes, bool zeroed) {
+  const auto size = static_cast<std::size_t>(bytes);
+  const std::size_t taken = kCacheLine + (size + kCacheLine - 1) / kCacheLine * kCacheLine;
+  if (taken > arena_.size() - stacked_bytes_) return nullptr;
+  void* memory = arena_.data() + stacked_bytes_ + kCacheLine;
+  stacked_bytes_ += taken;
+  std::construct_at(static_cast<Block*>(memory) - 1, Block{nullptr, bytes});
+  return zeroed ? std::memset(memory, 0, size) : memory;
+}
+
 Scratch::Block* Scratch::reuse_spare(std::int64_t bytes, bool zeroed) {
   if (spare_ == nullptr) return nullptr;
   if (spare_->bytes != bytes) {
@@ -51,8 +61,9 @@ Scratch::Block* Scratch::allocate_block(std::int64_t bytes, bool zeroed) {
 
 void* Scratch::allocate(std::int64_t bytes, bool zeroed) {
   if (!budget_.take(bytes)) return nullptr;
+  if (void* stacked = stack_in_arena(bytes, zeroed)) return stacked;
   Block* block = reuse_spare(bytes, zeroed);
-  if (block == nullptr) block = allocate_block(bytes, zeroed);
+  if (block == nullptr && may_use_heap_) block = allocate_block(bytes, zeroed);
   if (block == nullptr) {
     budget_.give_back(bytes);
     return nullptr;
@@ -66,9 +77,13 @@ void* Scratch::allocate(std::int64_t bytes, bool zeroed) {
 
 void Scratch::release(void* memory) {
   Block& block = *(static_cast<Block*>(memory) - 1);
+  budget_.give_back(block.bytes);
+  if (block.allocation == nullptr) {
+    stacked_bytes_ = static_cast<std::byte*>(memory) - kCacheLine - arena_.data();
+    return;
+  }
   if (block.older != nullptr) block.older->newer = block.newer;
   (block.newer != nullptr ? block.newer->older : newest_) = block.older;
-  budget_.give_back(block.bytes);
   block.older = std::exchange(spare_, &block);
   if (block.bytes > kLargestSpare) free_spare();
 }

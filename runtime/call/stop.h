@@ -50,6 +50,8 @@ class StopFlag {
   pthread_t polling_thread_{};
 };
 
+inline constinit const StopFlag kNeverStops;
+
 }  // namespace lanewise::runtime
 
 struct lw_cancel {  // NOLINT(readability-identifier-naming): named by the C API

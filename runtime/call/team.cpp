@@ -38,6 +38,13 @@ std::int64_t chunk_size(const threads::IndependentLoop& loop, std::int64_t grain
   return divide_up(size, unit) * unit;
 }
 
+void fill_chunk_frame(std::uint64_t* frame, const threads::ChunkFrame& layout, std::int64_t chunks,
+                      const std::uint64_t* kernel_frame, const std::uint64_t* inputs) {
+  std::copy_n(kernel_frame, layout.begin, frame);
+  frame[layout.chunks] = chunks;
+  std::copy_n(inputs, layout.results - layout.inputs, frame + layout.inputs);
+}
+
 /// One loop's chunks, which tasks take in order until none is left or one has failed.
 class Job {
  public:
@@ -56,10 +63,7 @@ class Job {
 
   void fill_frames(const std::uint64_t* kernel_frame, const std::uint64_t* inputs) {
     for (std::size_t task = 0; task < tasks_; ++task) {
-      std::uint64_t* frame = &frames_[task * frame_stride_];
-      std::copy_n(kernel_frame, layout_.begin, frame);
-      frame[layout_.chunks] = chunks_;
-      std::copy_n(inputs, layout_.results - layout_.inputs, frame + layout_.inputs);
+      fill_chunk_frame(&frames_[task * frame_stride_], layout_, chunks_, kernel_frame, inputs);
     }
   }
 
@@ -99,7 +103,7 @@ class Job {
 
   void run_chunks(std::size_t task) {
     const DefaultFloatMode mode;
-    Context context(shared_);
+    Context context(shared_, nullptr, {});
     std::uint64_t* frame = &frames_[task * frame_stride_];
     for (std::int64_t turn = next_++; turn < end_; turn = next_++) {
       const std::int64_t chunk = goes_backwards_ ? first_ + end_ - 1 - turn : turn;
@@ -187,6 +191,8 @@ Team::Outcome Team::share(void* context, std::int64_t loop, std::int64_t iterati
   Team& team = *Context::of(context).team;
   team.passed_ = 0;
   if (iterations < 0 || iterations > ir::kMaxExtent) return Outcome::Declined;
+  // A prepared call has one thread, so it cuts chunks only where they decide the bits.
+  if (Context::of(context).shared.reserve != nullptr && !team.kernel_.function.fast) return Outcome::Declined;
   try {
     return team.run(Context::of(context), loop, iterations, work_of_one);
   } catch (...) {
@@ -204,10 +210,10 @@ Team::Outcome Team::run(Context& caller, std::size_t loop, std::int64_t iteratio
   const std::int64_t size =
       options.force_split ? forced_size : chunk_size(shared.loop, code.grain, iterations, work_of_one);
   if (size >= iterations && !options.force_split) return Outcome::Declined;
+  if (caller.shared.reserve != nullptr) return run_in_order(caller, shared, code.code, iterations, size);
 
-  const std::vector<threads::Reduction>& reductions = shared.loop.reductions;
   Job job(code, layout, iterations, size, options.threads, caller.shared);
-  job.fill_frames(frame_, values_.data() + reductions.size());
+  job.fill_frames(frame_, values_.data() + shared.loop.reductions.size());
   while (!job.is_finished()) {
     const std::span<const std::uint64_t> results = job.run_round(options);
     if (job.status() != 0) {
@@ -216,12 +222,38 @@ Team::Outcome Team::run(Context& caller, std::size_t loop, std::int64_t iteratio
       caller.exception = job.exception();
       return Outcome::Failed;
     }
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      const std::size_t which = k % reductions.size();
-      values_[which] = join(reductions[which], values_[which], results[k]);
-    }
+    join_results(shared, results);
   }
   return Outcome::Done;
+}
+
+Team::Outcome Team::run_in_order(Context& caller, const threads::SharedLoop& shared, const jit::Code& code,
+                                 std::int64_t iterations, std::int64_t size) {
+  const threads::ChunkFrame layout(shared, kernel_.frame_slots);
+  const std::size_t reductions = shared.loop.reductions.size();
+  std::uint64_t* frame = caller.shared.reserve->chunk_frame();
+  fill_chunk_frame(frame, layout, divide_up(iterations, size), frame_, values_.data() + reductions);
+  Context context(caller.shared, nullptr, caller.scratch.rest_of_arena());
+  for (std::int64_t begin = 0; begin < iterations; begin += size) {
+    frame[layout.begin] = begin;
+    frame[layout.end] = std::min(begin + size, iterations);
+    if (const std::uint32_t status = context.run(code, frame); status != 0) {
+      std::copy_n(frame + ir::frame::kFailureValues, dsl::FailureValues().size(), frame_ + ir::frame::kFailureValues);
+      chunk_status_ = status;
+      caller.exception = context.exception;
+      return Outcome::Failed;
+    }
+    join_results(shared, {frame + layout.results, reductions});
+  }
+  return Outcome::Done;
+}
+
+void Team::join_results(const threads::SharedLoop& shared, std::span<const std::uint64_t> results) {
+  const std::vector<threads::Reduction>& reductions = shared.loop.reductions;
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    const std::size_t which = k % reductions.size();
+    values_[which] = join(reductions[which], values_[which], results[k]);
+  }
 }
 
 }  // namespace lanewise::runtime

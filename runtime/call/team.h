@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "runtime/call/context.h"
 #include "runtime/kernel.h"
@@ -26,6 +27,11 @@ class Team {
   static std::uint64_t take(void* context, std::int64_t reduction) noexcept;
 
   Outcome run(Context& caller, std::size_t loop, std::int64_t iterations, std::int64_t work_of_one);
+  /// As a prepared call does: on this thread, and in the memory of its reserve.
+  Outcome run_in_order(Context& caller, const opt::threads::SharedLoop& shared, const jit::Code& code,
+                       std::int64_t iterations, std::int64_t size);
+  /// `results` are those of one chunk or more.
+  void join_results(const opt::threads::SharedLoop& shared, std::span<const std::uint64_t> results);
 
   const Kernel& kernel_;
   const Compiled& compiled_;

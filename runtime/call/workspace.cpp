@@ -24,6 +24,7 @@ struct SpareOwner {
 
 void* Workspace::memory() {
   constexpr auto kBytes = static_cast<std::size_t>(opt::nests::Workspace::kBytes);
+  if (is_lent_) return memory_;
   if (memory_ == nullptr) memory_ = std::exchange(spare_memory, nullptr);
   if (memory_ == nullptr) {
     memory_ = std::aligned_alloc(kHugePageBytes, kBytes);

@@ -7,8 +7,10 @@ namespace lanewise::runtime {
 class Workspace {
  public:
   Workspace() = default;
+  /// Gives this memory, which may be null, and never any other.
+  explicit Workspace(void* lent) : memory_(lent), is_lent_(true) {}
   ~Workspace() {
-    if (memory_ != nullptr) keep();
+    if (memory_ != nullptr && !is_lent_) keep();
   }
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -20,6 +22,7 @@ class Workspace {
   void keep();
 
   void* memory_ = nullptr;
+  bool is_lent_ = false;
 };
 
 }  // namespace lanewise::runtime

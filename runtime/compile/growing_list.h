@@ -21,13 +21,8 @@ class GrowingList {
 
   /// The newest that `suits`, or null.
   template <class Suits>
-  const Item* find(Suits suits) const {
+  [[gnu::always_inline]] const Item* find(Suits suits) const {
     return find(newest_.load(), suits);
-  }
-
-  template <class Visit>
-  void for_each(Visit visit) const {
-    for (const Node* node = newest_; node != nullptr; node = node->older) visit(node->item);
   }
 
   /// Gives one that `suits` instead, if another thread has added it meanwhile.
@@ -47,7 +42,7 @@ class GrowingList {
   };
 
   template <class Suits>
-  static const Item* find(const Node* newest, Suits suits) {
+  [[gnu::always_inline]] static const Item* find(const Node* newest, Suits suits) {
     for (const Node* node = newest; node != nullptr; node = node->older) {
       if (suits(node->item)) return &node->item;
     }

@@ -1,30 +1,16 @@
 #include "runtime/compile/variants.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace lanewise::runtime {
 
-bool Variants::Entry::suits(const VariantKey& key) const {
-  return sizes == key.sizes && interruptible == key.interruptible && suits_all_sizes == key.suits_all_sizes &&
-         std::ranges::equal(arrays, key.arrays) && compiled.guards.hold(key.frame);
-}
-
-const Compiled* Variants::find(const VariantKey& key) const {
-  const Entry* found = entries_.find([&](const Entry& entry) { return entry.suits(key); });
-  return found != nullptr ? &found->compiled : nullptr;
-}
-
 const Compiled& Variants::add(const VariantKey& key, Compiled compiled) {
-  Entry entry{
-      {key.arrays.begin(), key.arrays.end()}, key.interruptible, key.sizes, key.suits_all_sizes, std::move(compiled)};
-  return entries_.add(std::move(entry), [&](const Entry& rival) { return rival.suits(key); }).compiled;
-}
-
-Variants::Counts Variants::counts() const {
-  Counts counts;
-  entries_.for_each([&](const Entry& entry) { ++(entry.sizes == 0 ? counts.of_layouts : counts.of_sizes); });
-  return counts;
+  Entry entry{KeptForms(key.arrays), key.interruptible, key.sizes, key.suits_all_sizes, std::move(compiled)};
+  bool has_rival = false;
+  const Entry& kept =
+      buckets_[bucket_of(key)].add(std::move(entry), [&](const Entry& rival) { return has_rival = rival.suits(key); });
+  if (!has_rival) ++(key.sizes == 0 ? count_of_layouts_ : count_of_sizes_);
+  return kept.compiled;
 }
 
 }  // namespace lanewise::runtime

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 #include <random>
 #include <set>
@@ -141,6 +142,39 @@ TEST_P(Arguments, HundredsOfArraysWork) {
   }
   kernel("kernel k(" + parameters + ") {" + body + "}").call(args);
   EXPECT_THAT(y, ElementsAre(0, 400));
+}
+
+TEST_P(Arguments, ManyWrittenArraysMayOverlapInAnyWay) {
+  constexpr int kArrays = 20;
+  constexpr std::int64_t kLength = 12;
+  std::string parameters = "x: i64[n]";
+  std::string body;
+  for (int k = 0; k < kArrays; ++k) {
+    parameters += ", y" + std::to_string(k) + ": mut i64[n]";
+    body += "y" + std::to_string(k) + "[i] += x[i] + " + std::to_string(k) + "\n";
+  }
+  options.set("verify", "false");
+  const Kernel add = kernel("kernel k(" + parameters + ") { for i in 0..n {" + body + "} }");
+  std::mt19937 random(1);
+  for (int round = 0; round < 30; ++round) {
+    // They lie apart, or interleaved, but for a few that are moved onto others.
+    const std::int64_t stride = round % 2 == 0 ? 1 : kArrays + 1;
+    std::vector<std::int64_t> starts;
+    for (int k = 0; k <= kArrays; ++k) starts.push_back(stride == 1 ? k * kLength : k);
+    std::ranges::shuffle(starts, random);
+    for (int moved = 0; moved < round % 3; ++moved) starts[moved] = starts[random() % kArrays] + random() % 3 * stride;
+
+    Integers actual(400);
+    std::iota(actual.begin(), actual.end(), 0);
+    Integers expected = actual;
+    for (std::int64_t at = 0; at < kLength * stride; at += stride) {
+      for (int k = 0; k < kArrays; ++k) expected[starts[k + 1] + at] += expected[starts[0] + at] + k;
+    }
+    std::vector<lw_value> args;
+    for (const std::int64_t start : starts) args.push_back({&actual[start], LW_I64, 1, &kLength, &stride});
+    add.call(args);
+    ASSERT_EQ(actual, expected) << "round " << round;
+  }
 }
 
 LW_ON_EVERY_TARGET(Arguments);

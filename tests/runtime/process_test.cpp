@@ -58,6 +58,26 @@ TEST_P(Process, TimeoutsEndAnyKernel) {
   for (const char* source : kEndless) expect_error(LW_ERROR_TIMEOUT, "5 ms", [&] { run_endless(source, nullptr); });
 }
 
+TEST_P(Process, EachCallHasItsOwnTimeout) {
+  using std::chrono::milliseconds;
+  options.timeout_ms(1'000'000);
+  const auto patient = kernel("kernel k() -> i64 { return 1 }").typed<std::int64_t()>();
+  options.timeout_ms(20);
+  const auto spin = kernel("kernel k() { while true {} }").typed<void()>();
+  const auto time_out = [&] {
+    // The watchdog is awake for the first pause, and asleep after the second.
+    for (const milliseconds pause : {milliseconds(0), milliseconds(50)}) {
+      std::this_thread::sleep_for(pause);
+      const auto start = std::chrono::steady_clock::now();
+      expect_error(LW_ERROR_TIMEOUT, "20 ms", spin);
+      EXPECT_GE(std::chrono::steady_clock::now() - start, milliseconds(20));
+    }
+    for (int call = 0; call < 10'000; ++call) ASSERT_EQ(patient(), 1);
+  };
+  const std::jthread others[] = {std::jthread(time_out), std::jthread(time_out)};
+  time_out();
+}
+
 TEST_P(Process, ATimeoutNamesTheLoopThatRan) {
   options.timeout_ms(100);
   const auto place = [&](const char* source) {

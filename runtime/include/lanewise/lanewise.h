@@ -21,6 +21,7 @@ typedef struct lw_options lw_options;
 typedef struct lw_module lw_module;
 typedef struct lw_kernel lw_kernel;
 typedef struct lw_cancel lw_cancel;
+typedef struct lw_prepared lw_prepared;
 typedef struct lw_listing lw_listing;
 typedef struct lw_remarks lw_remarks;
 
@@ -308,6 +309,52 @@ LW_API void lw_cancel_request_poll(lw_cancel* cancel);
 /* lw_call, with code that watches `cancel` unless that is NULL. */
 LW_API lw_error* lw_call_cancellable(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
                                      const lw_value* results, size_t result_count, const lw_cancel* cancel);
+
+/* ---- Prepared calls ----
+ * For real-time threads and short arrays. lw_prepared_call and lw_prepared_run never compile, allocate, lock or make a
+ * system call, whether they succeed or fail; only an `extern fn` that fails allocates, for its message. They run on the
+ * calling thread alone, and give the bits that lw_call would. One thread at a time may use a prepared call. */
+
+/* Where the compiler can, these are bound when the library is loaded, and not by their first call. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define LW_REAL_TIME_API LW_API __attribute__((noplt))
+#else
+#define LW_REAL_TIME_API LW_API
+#endif
+
+/* LW_OK, or the lw_error_kind of a failure. */
+typedef int32_t lw_status;
+#define LW_OK 0
+
+typedef struct {
+  /* The bytes of scratch arrays that a run may hold at once. With 0 they follow from the example, and a kernel is
+   * refused if they depend on its data. */
+  size_t scratch_bytes;
+  const lw_cancel* cancel; /* NULL, or what every run watches. */
+} lw_prepare_options;
+
+/* Compiles, and reserves memory, for calls like the example `args`: with arrays no larger along any axis, which are
+ * laid out alike and overlap no more. Arrays that are one and the same in the example must stay so. Their elements are
+ * not touched, and an array with NULL `data` stands for one that overlaps nothing. `options` may be NULL. The kernel's
+ * module and the lw_cancel must outlive the call. It refuses the interpreter and `timeout-ms`. */
+LW_API lw_error* lw_prepare(const lw_kernel* kernel, const lw_value* args, size_t arg_count,
+                            const lw_prepare_options* options, lw_prepared** prepared);
+/* Adds another example, such as the same call in place. */
+LW_API lw_error* lw_prepare_also(lw_prepared* prepared, const lw_value* args, size_t arg_count);
+
+/* As lw_call, but it refuses arguments that are like no example. A `fast` kernel also refuses those for which lw_call
+ * would need a variant that no example did. */
+LW_REAL_TIME_API lw_status lw_prepared_call(lw_prepared* prepared, const lw_value* args, size_t arg_count,
+                                            const lw_value* results, size_t result_count);
+/* The same, and quicker, with the shapes and strides of the last lw_prepared_call, or before any with those given to
+ * lw_prepare. If that call's arguments were refused, so are these. `data` has the `data` of each argument, and then of
+ * each result. */
+LW_REAL_TIME_API lw_status lw_prepared_run(lw_prepared* prepared, void* const* data);
+
+/* The error of the earliest failure since the last one was taken, or NULL. This allocates, so one other thread may ask
+ * while the runs go on. */
+LW_API lw_error* lw_prepared_take_error(lw_prepared* prepared);
+LW_API void lw_prepared_free(lw_prepared* prepared);
 
 /* ---- Looking inside ----
  * These describe the code for dense arrays that do not overlap. A generic kernel must be instantiated first. */

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -149,6 +150,39 @@ class Binding {
   std::shared_ptr<void> value_;
 };
 
+/// See `lw_prepare_options`. The `cancel` must outlive the prepared call.
+struct PrepareOptions {
+  std::size_t scratch_bytes = 0;
+  const Cancel* cancel = nullptr;
+};
+
+/// A call for a real-time thread, which reports a failure as a status. See `lw_prepare`. Keeps its module alive.
+class Prepared {
+ public:
+  /// Takes over `prepared`.
+  Prepared(std::shared_ptr<lw_module> module, lw_prepared* prepared)
+      : module_(std::move(module)), prepared_(prepared, lw_prepared_free) {}
+
+  void prepare_also(std::span<const lw_value> args) { throw_if(lw_prepare_also(get(), args.data(), args.size())); }
+
+  [[nodiscard]] lw_status call(std::span<const lw_value> args, std::span<const lw_value> results = {}) noexcept {
+    return lw_prepared_call(get(), args.data(), args.size(), results.data(), results.size());
+  }
+  [[nodiscard]] lw_status run(void* const* data) noexcept { return lw_prepared_run(get(), data); }
+
+  /// Not for the real-time thread.
+  std::optional<Error> take_error() {
+    lw_error* error = lw_prepared_take_error(get());
+    return error != nullptr ? std::optional(Error(error)) : std::nullopt;
+  }
+
+  lw_prepared* get() const { return prepared_.get(); }
+
+ private:
+  std::shared_ptr<lw_module> module_;
+  detail::Owned<lw_prepared> prepared_;
+};
+
 template <class Signature>
 class TypedKernel;
 
@@ -193,6 +227,13 @@ class Kernel {
             const Cancel* cancel = nullptr) const {
     throw_if(lw_call_cancellable(kernel_, args.data(), args.size(), results.data(), results.size(),
                                  cancel != nullptr ? cancel->get() : nullptr));
+  }
+
+  Prepared prepare(std::span<const lw_value> args, const PrepareOptions& options = {}) const {
+    const lw_prepare_options given{options.scratch_bytes, options.cancel != nullptr ? options.cancel->get() : nullptr};
+    lw_prepared* prepared = nullptr;
+    throw_if(lw_prepare(kernel_, args.data(), args.size(), &given, &prepared));
+    return {module_, prepared};
   }
 
   std::vector<std::int64_t> output_shape(std::span<const lw_value> args, std::size_t index) const {
@@ -302,6 +343,79 @@ inline void check_types(const Kernel& kernel, std::span<const lw_parameter> give
 
 }  // namespace detail
 
+/// What a typed prepared call gives. It is true if the call succeeded, and only then does `value` mean anything.
+template <class Result>
+struct [[nodiscard]] PreparedResult {
+  lw_status status;
+  Result value;
+
+  explicit operator bool() const { return status == LW_OK; }
+};
+
+template <>
+struct [[nodiscard]] PreparedResult<void> {
+  lw_status status;
+
+  explicit operator bool() const { return status == LW_OK; }
+};
+
+template <class Signature>
+class TypedPrepared;
+
+/// From `TypedKernel::prepare`. It takes `lw_prepared_run` while the shapes stay the same, and else `lw_prepared_call`.
+template <class Result, class... Parameters>
+class TypedPrepared<Result(Parameters...)> {
+ public:
+  [[gnu::always_inline]] PreparedResult<Result> operator()(
+      typename detail::Argument<Parameters>::Held... args) noexcept {
+    Results results{};
+    const lw_status status = has_last_shapes(std::index_sequence_for<Parameters...>(), args...)
+                                 ? run(std::make_index_sequence<std::tuple_size_v<Results>>(), results, args...)
+                                 : call(results, args...);
+    if constexpr (std::is_void_v<Result>) {
+      return {status};
+    } else if constexpr (std::is_same_v<Result, Results>) {
+      return {status, results};
+    } else {
+      return {status, std::get<0>(results)};
+    }
+  }
+
+  void prepare_also(typename detail::Argument<Parameters>::Held... args) {
+    prepared_.prepare_also(Values{value_of(args)...});
+  }
+  /// Not for the real-time thread.
+  std::optional<Error> take_error() { return prepared_.take_error(); }
+
+ private:
+  friend TypedKernel<Result(Parameters...)>;
+  using Results = typename detail::Results<Result>::Tuple;
+  using Values = std::array<lw_value, sizeof...(Parameters)>;
+
+  explicit TypedPrepared(Prepared prepared) : prepared_(std::move(prepared)) {}
+
+  template <std::size_t... kIndex, class... Args>
+  [[gnu::always_inline]] bool has_last_shapes(std::index_sequence<kIndex...> /*all*/, Args... args) const {
+    return last_ && (detail::have_one_shape(std::get<kIndex>(*last_), args) && ...);
+  }
+
+  template <std::size_t... kIndex, class... Args>
+  [[gnu::always_inline]] lw_status run(std::index_sequence<kIndex...> /*all*/, Results& results, Args... args) {
+    void* const data[] = {value_of(args).data..., &std::get<kIndex>(results)..., nullptr};
+    return prepared_.run(data);
+  }
+
+  [[gnu::noinline]] lw_status call(Results& results, typename detail::Argument<Parameters>::Held... args) noexcept {
+    const lw_status status = prepared_.call(Values{value_of(args)...}, detail::values_of(results));
+    last_.reset();
+    if (status == LW_OK) last_.emplace(args...);
+    return status;
+  }
+
+  Prepared prepared_;
+  std::optional<std::tuple<typename detail::Argument<Parameters>::Held...>> last_;  // If the library has their shapes.
+};
+
 template <class Result, class... Parameters>
 class TypedKernel<Result(Parameters...)> {
  public:
@@ -315,6 +429,13 @@ class TypedKernel<Result(Parameters...)> {
   Result operator()(typename detail::Argument<Parameters>::Held... args) const { return run(nullptr, args...); }
   Result cancellable(const Cancel& cancel, typename detail::Argument<Parameters>::Held... args) const {
     return run(&cancel, args...);
+  }
+
+  /// For calls like this one. See `lw_prepare`.
+  TypedPrepared<Result(Parameters...)> prepare(typename detail::Argument<Parameters>::Held... args,
+                                               const PrepareOptions& options = {}) const {
+    const std::array<lw_value, sizeof...(Parameters)> values{value_of(args)...};
+    return TypedPrepared<Result(Parameters...)>(kernel_.prepare(values, options));
   }
 
  private:

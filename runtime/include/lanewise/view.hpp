@@ -108,6 +108,25 @@ lw_value value_of(const BitView<Byte>& view) {
 
 namespace detail {
 
+/// Whether two arguments differ in no more than their `data`.
+template <Element T>
+[[gnu::always_inline]] inline bool have_one_shape(const T& /*a*/, const T& /*b*/) {
+  return true;
+}
+
+template <class T, std::size_t Rank>
+[[gnu::always_inline]] inline bool have_one_shape(const View<T, Rank>& a, const View<T, Rank>& b) {
+  for (std::size_t axis = 0; axis < Rank; ++axis) {
+    if (a.shape()[axis] != b.shape()[axis] || a.strides()[axis] != b.strides()[axis]) return false;
+  }
+  return true;
+}
+
+template <class Byte>
+[[gnu::always_inline]] inline bool have_one_shape(const BitView<Byte>& a, const BitView<Byte>& b) {
+  return a.length == b.length;
+}
+
 /// What a C++ parameter type means to a kernel. It is passed as a `Held`.
 template <class T>
 struct Argument;
