@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t kCanaryBytes = 256;
 constexpr std::byte kCanary{0x5A};
 constexpr Range kExactFloats{-3, 4};
+constexpr std::size_t kScratchIfUnknown = 4 << 20;
 
 std::int64_t size_of(std::int32_t type) { return static_cast<std::int64_t>(lw_type_size(type)); }
 
@@ -20,6 +21,33 @@ std::int32_t type_called(const std::string& name) {
     if (name == lw_type_name(type)) return type;
   }
   throw std::invalid_argument("no type is called " + name);
+}
+
+/// The arrays keep their distances, at addresses that must not be touched.
+std::vector<lw_value> moved_far(std::vector<lw_value> values) {
+  constexpr std::uintptr_t kFar = std::uintptr_t{1} << 48;
+  for (lw_value& value : values) {
+    if (value.rank != 0) value.data = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(value.data) + kFar);
+  }
+  return values;
+}
+
+std::vector<void*> data_of(std::span<const lw_value> values) {
+  std::vector<void*> data;
+  for (const lw_value& value : values) data.push_back(value.data);
+  return data;
+}
+
+/// For dense arrays that do not overlap. Being the latest example, its code is what runs.
+void prepare_larger(Prepared& prepared, std::span<const lw_value> args) {
+  std::vector<lw_value> larger(args.begin(), args.end());
+  std::vector<std::array<std::int64_t, LW_MAX_RANK>> shapes(args.size());
+  for (std::size_t k = 0; k < args.size(); ++k) {
+    if (args[k].rank == 0) continue;
+    for (int axis = 0; axis < args[k].rank; ++axis) shapes[k][axis] = args[k].shape[axis] + 3;
+    larger[k] = {nullptr, args[k].type, args[k].rank, shapes[k].data()};
+  }
+  prepared.prepare_also(larger);
 }
 
 }  // namespace
@@ -198,16 +226,57 @@ void Trial::run_reference(const Kernel& reference) {
   }
 }
 
-std::optional<Error> Trial::call(const Kernel& kernel) const {
+std::vector<lw_value> Trial::values() const {
   std::vector<lw_value> values;
   for (const Argument& argument : arguments_) {
     values.push_back({buffers_[argument.buffer].memory.data() + argument.offset + argument.origin, argument.type,
                       static_cast<std::int32_t>(argument.shape.size()), argument.shape.data(),
                       argument.is_dense ? nullptr : argument.strides.data()});
   }
+  return values;
+}
+
+std::optional<Error> Trial::call(const Kernel& kernel) const {
+  const std::vector<lw_value> values = this->values();
   lw_error* error = lw_call(kernel.get(), values.data(), parameter_count_, values.data() + parameter_count_,
                             values.size() - parameter_count_);
   return error == nullptr ? std::nullopt : std::optional(Error(error));
+}
+
+// The examples lie elsewhere or are larger, so the call runs on addresses and sizes that it has not seen. If it can be
+// cancelled, a cancelled run comes first, after which the arrays pass through the quick tests of `lw_prepared_run`.
+std::optional<Error> Trial::call_prepared(const Kernel& kernel) const {
+  Random random(seed_, "prepared");
+  const std::vector<lw_value> values = this->values();
+  const std::span<const lw_value> args = std::span(values).first(parameter_count_);
+  const std::span<const lw_value> results = std::span(values).subspan(parameter_count_);
+  const std::vector<lw_value> moved = moved_far(values);
+  const bool adds_larger = !is_fast_ && settings_.at("layout") == "dense" && random.percent(60);
+
+  Cancel cancel;
+  PrepareOptions options{.cancel = random.percent(50) ? &cancel : nullptr};
+  std::optional<Prepared> prepared;
+  while (!prepared) {
+    try {
+      prepared = kernel.prepare(std::span(moved).first(parameter_count_), options);
+      if (adds_larger) prepare_larger(*prepared, args);
+    } catch (const Error& error) {
+      if (error.kind() == LW_ERROR_TARGET || std::strstr(error.what(), "`timeout-ms`") != nullptr) return call(kernel);
+      if (error.kind() != LW_ERROR_USAGE || options.scratch_bytes != 0) return error;
+      prepared.reset();
+      options.scratch_bytes = kScratchIfUnknown;
+    }
+  }
+  if (options.cancel == nullptr) return prepared->call(args, results) == LW_OK ? std::nullopt : prepared->take_error();
+
+  cancel.request();
+  if (prepared->call(args, results) != LW_ERROR_CANCELLED ||
+      prepared->run(data_of(moved).data()) != LW_ERROR_CANCELLED) {
+    return Error(LW_ERROR_INTERNAL, "a prepared call was not cancelled");
+  }
+  prepared->take_error();
+  cancel.reset();
+  return prepared->run(data_of(values).data()) == LW_OK ? std::nullopt : prepared->take_error();
 }
 
 std::string Trial::difference(std::size_t buffer) const {
@@ -267,7 +336,8 @@ std::string Trial::compare(const Kernel& kernel) {
   const Kernel callee = settings_.contains("specialize") ? specialize(instance_of(kernel, settings_))
                         : seed_ % 2 == 0                 ? instance_of(kernel, settings_)
                                                          : kernel;
-  const std::optional<Error> error = call(callee);
+  const bool is_prepared = seed_ % 3 == 0 && callee.type_variables().empty();
+  const std::optional<Error> error = is_prepared ? call_prepared(callee) : call(callee);
   if (error && error->kind() == LW_ERROR_INTERNAL) return error->what();
   if (error && !reference_error_) return std::string("false failure: ") + error->what();
   if (!error && reference_error_) return std::string("missed failure: ") + reference_error_->what();

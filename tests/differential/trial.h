@@ -18,7 +18,7 @@ Kernel instance_of(const Kernel& kernel, const Settings& settings);
 ///
 /// Arrays touch a guard page at one end and canaries at the other. Under one seed in four, those that the interpreter
 /// did not write are read-only as well. The floats of a `fast` kernel are small integers, on which every order of
-/// evaluation is exact.
+/// evaluation is exact. Under one seed in three, compiled kernels run through a prepared call.
 class Trial {
  public:
   /// `settings` holds a `seed`, which decides all that is not given: the `layout` (dense, strided, overlap or same),
@@ -65,7 +65,9 @@ class Trial {
   Kernel specialize(const Kernel& kernel) const;
   void allocate(std::size_t buffer);
   void run_reference(const Kernel& reference);
+  std::vector<lw_value> values() const;
   std::optional<Error> call(const Kernel& kernel) const;
+  std::optional<Error> call_prepared(const Kernel& kernel) const;
   std::string difference(std::size_t buffer) const;
 
   Settings settings_;
