@@ -8,7 +8,7 @@ if(NOT TARGET lanewise::${LANEWISE_LIBRARY})
   find_package(lanewise REQUIRED COMPONENTS ${LANEWISE_LIBRARY})
 endif()
 
-foreach(source option_pricing.c query_filter.cpp image_pipeline.cpp)
+foreach(source option_pricing.c query_filter.cpp image_pipeline.cpp audio_callback.c arrow_filter.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE lanewise::${LANEWISE_LIBRARY})

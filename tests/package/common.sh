@@ -45,6 +45,9 @@ run_examples() {
   expect "$price" "$1/option_pricing"
   expect '29968 orders, revenue 21063186.50' "$1/query_filter" '(region == 3) & (price * quantity > 500)'
   expect '3456 pixels lie on an edge' "$1/image_pipeline" "$work/edges.pgm"
+  expect ' 441 frames, peak 0.7616' "$1/audio_callback"
+  expect 'prepared for at most 512' "$1/audio_callback"
+  expect '4199 rows pass; 769 ids are null, and the others add up to 17147357' "$1/arrow_filter"
 }
 
 # run_plugin LOADER PLUGIN
