@@ -51,6 +51,27 @@ bool is_as_declared(const lw_value& value, const Port& port) {
   return true;
 }
 
+/// Likewise for one of several axes that is dense, row-major and not empty.
+template <int kRank>
+[[gnu::always_inline]] inline bool place_dense(const Port& port, const lw_value& array, std::uint64_t* slots,
+                                               ByteRange& range) {
+  const auto address = reinterpret_cast<std::uintptr_t>(array.data);
+  if (array.shape == nullptr || flaw_of_address(port, address) != Flaw::None) return false;
+  const std::ptrdiff_t rank = kRank != kAnyRank ? kRank : port.rank;
+  std::uint64_t count = 1;
+#pragma GCC unroll 2
+  for (std::ptrdiff_t axis = rank - 1; axis >= 0; --axis) {
+    const auto size = static_cast<std::uint64_t>(array.shape[axis]);
+    if (array.strides != nullptr && static_cast<std::uint64_t>(array.strides[axis]) != count && size != 1) return false;
+    slots[1 + axis] = size;
+    slots[1 + rank + axis] = size != 1 ? count : 0;
+    if (__builtin_mul_overflow(count, size, &count)) return false;
+  }
+  slots[0] = address;
+  range = {address, address + count * port.size};
+  return count != 0 && count <= ir::kMaxExtent;
+}
+
 }  // namespace
 
 // It calls nothing and is not inlined, so that its loop has all the registers.
@@ -76,6 +97,10 @@ bool is_as_declared(const lw_value& value, const Port& port) {
       slots += 3;
     } else if (port->rank == 0 && arg->data != nullptr) {
       *slots++ = read_bytes(arg->data, port->size);
+    } else if (port->rank == 2 && place_dense<2>(*port, *arg, slots, ranges[port->array])) {
+      slots += 5;
+    } else if (port->rank > 2 && place_dense<kAnyRank>(*port, *arg, slots, ranges[port->array])) {
+      slots += 1 + 2 * port->rank;
     } else {
       break;
     }

@@ -13,8 +13,8 @@
 /// Those that can refuse give false, and the `refusal`.
 namespace lanewise::runtime {
 
-/// The steps of `place_arguments`. The first takes scalars and valid arrays of one axis, from `index` on, and gives the
-/// index of the first argument that is neither. The second takes any one.
+/// The steps of `place_arguments`. The first takes valid scalars, vectors and dense arrays, from `index` on, and gives
+/// the index of the first argument that is none of those. The second takes any array, or whatever is wrong.
 std::size_t place_simple_arguments(const Kernel& kernel, const lw_value* args, std::size_t index,
                                    Placement& placement) noexcept;
 bool place_argument(const Port& port, const lw_value& arg, std::size_t index, Placement& placement,

@@ -50,22 +50,6 @@ class CycleSearch {
 
 }  // namespace
 
-frontend::AxisOrder order_of_axes(const lw_value& array) {
-  frontend::AxisOrder order = frontend::kRowMajor;
-  if (array.strides == nullptr) return order;
-  const auto moves = [&](int axis) { return array.shape[axis] > 1 && array.strides[axis] != 0; };
-  const auto distance = [&](int axis) {
-    const auto stride = static_cast<std::uint64_t>(array.strides[axis]);
-    return std::min(stride, -stride);
-  };
-  for (int outer = 0; outer < array.rank; ++outer) {
-    for (int inner = outer + 1; inner < array.rank && moves(outer); ++inner) {
-      if (moves(inner) && distance(order[inner]) > distance(order[outer])) std::swap(order[outer], order[inner]);
-    }
-  }
-  return order;
-}
-
 bool may_overlap_itself(const lw_value& array) { return CycleSearch(array).may_succeed(); }
 
 }  // namespace lanewise::runtime

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
+#include <utility>
 
 #include "ir/kernel_info.h"
 #include "runtime/call/refusal.h"
@@ -36,14 +38,30 @@ struct PlacedArray {
   int rank;
 };
 
+inline constexpr int kAnyRank = 0;
+
 /// An axis that never moves keeps its place.
-frontend::AxisOrder order_of_axes(const lw_value& array);
+template <int kRank = kAnyRank>
+frontend::AxisOrder order_of_axes(const lw_value& array) {
+  const int rank = kRank != kAnyRank ? kRank : array.rank;
+  frontend::AxisOrder order = frontend::kRowMajor;
+  if (array.strides == nullptr) return order;
+  const auto moves = [&](int axis) { return array.shape[axis] > 1 && array.strides[axis] != 0; };
+  const auto distance = [&](int axis) {
+    const auto stride = static_cast<std::uint64_t>(array.strides[axis]);
+    return std::min(stride, -stride);
+  };
+  for (int outer = 0; outer < rank; ++outer) {
+    for (int inner = outer + 1; inner < rank && moves(outer); ++inner) {
+      if (moves(inner) && distance(order[inner]) > distance(order[outer])) std::swap(order[outer], order[inner]);
+    }
+  }
+  return order;
+}
 
 /// Whether two indices name the same element. The question is NP-complete, so for strides too tangled to settle
 /// quickly, which no slicing or transposing gives, the answer is yes.
 bool may_overlap_itself(const lw_value& array);
-
-inline constexpr int kAnyRank = 0;
 
 inline Flaw flaw_of_address(const Port& port, std::uintptr_t address) {
   if (address == 0) return Flaw::NullData;
@@ -56,13 +74,14 @@ template <int kRank>
                                                  ByteRange& range, ArrayForm& form) {
   using frontend::Layout;
   const int rank = kRank != kAnyRank ? kRank : port.rank;
-  const frontend::AxisOrder order = order_of_axes(array);
+  const frontend::AxisOrder order = order_of_axes<kRank>(array);
   Layout layout = Layout::Dense;
   bool are_axes_nested = true;  // Each stride steps over all that the smaller ones reach.
   std::int64_t count = 1;
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
-  for (int place = rank; place-- > 0;) {
+#pragma GCC unroll 2
+  for (int place = rank - 1; place >= 0; --place) {
     const int axis = order[place];
     const std::int64_t size = array.shape[axis];
     if (size == 1) continue;
@@ -84,7 +103,7 @@ template <int kRank>
   if (const Flaw flaw = flaw_of_address(port, address); flaw != Flaw::None) return flaw;
   if (port.writable && !are_axes_nested && may_overlap_itself(array)) return Flaw::OverlapsItself;
   range = {address + lowest * port.size, address + (highest + 1) * port.size};
-  form = ArrayForm(layout, order);
+  form = ArrayForm(layout, std::span(order).first(rank));
   return Flaw::None;
 }
 
@@ -105,7 +124,8 @@ template <int kRank>
 
   std::uint64_t count = 1;
   bool is_row_major = true;
-  for (int axis = rank; axis-- > 0;) {
+#pragma GCC unroll 2
+  for (int axis = rank - 1; axis >= 0; --axis) {
     const auto size = static_cast<std::uint64_t>(array.shape[axis]);
     if (size > kMost) [[unlikely]] {
       return Flaw::WrongSize;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "frontend/lower.h"
 
@@ -13,8 +14,8 @@ class ArrayForm {
   /// Uninitialised, unless written as `ArrayForm{}`.
   ArrayForm() = default;
   explicit ArrayForm(frontend::Layout layout) : bits_(static_cast<std::uint64_t>(layout) << kLayoutShift) {}
-  ArrayForm(frontend::Layout layout, const frontend::AxisOrder& order) : ArrayForm(layout) {
-    if (order == frontend::kRowMajor) return;
+  /// `order` is the start of an `AxisOrder`.
+  ArrayForm(frontend::Layout layout, std::span<const std::uint8_t> order) : ArrayForm(layout) {
     for (std::uint64_t place = 0; place < order.size(); ++place) bits_ |= (order[place] ^ place) << shift_of(place);
   }
 
