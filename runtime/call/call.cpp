@@ -66,7 +66,6 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
                                        std::uint64_t* frame, const StopFlag& stop) {
   // Code that has no loop would not look.
   if (stop.must_stop()) report(kernel, stop_at_entry(kernel), {}, stop.reason());
-  const DefaultFloatMode mode;
   if (compiled.code.entry() == nullptr) return run_in_interpreter(kernel, args, frame, stop);
   frame[ir::frame::kStopFlag] = reinterpret_cast<std::uintptr_t>(&stop);
   const std::uint32_t status =
@@ -76,6 +75,7 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
 
 [[gnu::always_inline]] inline void call_with(Placement placement, const Kernel& kernel, std::span<const lw_value> args,
                                              std::span<const lw_value> results, const StopFlag* cancel) {
+  const DefaultFloatMode mode;  // Reading the mode is slow, and here the checks hide that.
   Refusal refusal;
   if (!place_arguments(kernel, args, placement, refusal) || !check_results(kernel, results, refusal)) {
     refuse(kernel, refusal);
