@@ -52,12 +52,23 @@ def constants(out: Writer) -> None:
     out.table("LOG2_EIGHTHS", [shorten(value) for value in logarithms])
     out.table("LOG2_EIGHTHS_LOW", [value - shorten(value) for value in logarithms])
 
-    radix, count = 2 ** out.pick(16, 32), out.pick(16, 64)
+    half_turns(out)
+
+
+def half_turns(out: Writer) -> None:
+    """For each power of two that `split_huge` takes out of an angle: its ratio to pi, less an even number."""
+    lowest, step, count = out.pick(-7, -12), out.pick(8, 32), out.pick(16, 32)
+    digits = []
     with mp.workprec(4096):
-        # Signed digits, of at most a half, leave a column of the long multiplication room for its carry.
-        prefixes = [mp.nint(mpf(radix) ** place / mp.pi) for place in range(-1, count)]
-        digits = [longer / radix - shorter for shorter, longer in pairwise(prefixes)]
-    out.table("INVERSE_PI_DIGITS", digits)
+        for exponent in range(lowest, lowest + step * count, step):
+            rest = mp.ldexp(1 / mp.pi, exponent)
+            rest -= 2 * mp.nint(rest / 2)
+            # Three signed digits in fixed point, each as wide as a significand, and then what is left.
+            for places in range(out.bits - 1, 3 * out.bits, out.bits):
+                digits.append(mp.ldexp(mp.nint(mp.ldexp(rest, places)), -places))
+                rest -= digits[-1]
+            digits.append(rest)
+    out.table("HALF_TURNS", digits)
 
 
 def exponentials(out: Writer) -> None:
