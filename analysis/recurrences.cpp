@@ -50,7 +50,8 @@ Recurrences::Recurrences(const Analyses& analyses, LoopId loop)
       header_(analyses.loops[loop].header),
       first_use_(function_.insts.size(), -1),
       reached_from_(function_.insts.size(), ValueId::none) {
-  uses_.reserve(2 * function_.insts.size());
+  constexpr std::size_t kUsualUses = 128;
+  uses_.reserve(kUsualUses);
   for (ir::BlockId id : analyses.loops[loop].blocks) {
     const ir::Block& block = function_[id];
     for (ValueId value : function_.insts_of(id)) {

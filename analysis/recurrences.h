@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analyses.h"
+#include "ir/sparse_table.h"
 
 /// The one answer to "can these iterations be regrouped?", for lanes and for threads alike.
 ///
@@ -46,9 +47,10 @@ class Recurrences {
 
   const ir::Function& function_;
   ir::BlockId header_;
-  ir::Table<ir::ValueId, int> first_use_;
+  ir::SparseTable<ir::ValueId, int> first_use_;
   std::vector<Use> uses_;
-  mutable ir::Table<ir::ValueId, ir::ValueId> reached_from_;  // The phi of the latest `reach` that met each value.
+  mutable ir::SparseTable<ir::ValueId, ir::ValueId>
+      reached_from_;  // The phi of the latest `reach` that met each value.
 };
 
 /// `cycle` is a header phi and then the instructions that lead from it to its next value, in order.

@@ -1,4 +1,8 @@
 #include <benchmark/benchmark.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -57,6 +61,32 @@ constexpr Growing kChains[] = {
     {"array_sum", "y = x", " + x * #", "\n"},
 };
 
+/// What a generator of programs may write by the thousand.
+constexpr Growing kGenerated[] = {
+    {"scratch_arrays", "", "var t#: f32[n]\nfor i in 1..n { t#[i] = x[i - 1] + # }\ny[0] += t#[n - 1]\n", ""},
+    {"scratch_and_exits", "", "var t#: f32[n]\nt#[0] = x[#]\nif t#[n - 1] > 0 { return }\n", ""},
+    {"kernels", "", "}\nkernel k#(x: f32[n], y: mut f32[n]) {\ny = x + #\n", ""},
+    {"inlined_calls", "", "add(x, y, #)\n", "}\nfn add(a: f32[m], b: mut f32[m], s: f32) {\nb += a * s\n"},
+};
+
+/// A child process has a peak of its own, which starts from what it shares with this one.
+double peak_megabytes(const std::string& source, const std::string& target) {
+  const pid_t child = fork();
+  if (child == 0) {
+    compile(source, Options().target(target));
+    _exit(0);
+  }
+  rusage usage{};
+  wait4(child, nullptr, 0, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+void time_and_weigh_compiling(benchmark::State& state, const std::string& source, const std::string& target) {
+  malloc_trim(0);
+  state.counters["peak_MB"] = peak_megabytes(source, target);
+  time_compiling(state, source, target);
+}
+
 }  // namespace
 
 void register_compile_times(const std::vector<Workload>& workloads, const std::string& target) {
@@ -67,6 +97,13 @@ void register_compile_times(const std::vector<Workload>& workloads, const std::s
   for (const Growing& growing : kGrowing) {
     for (int count : {10, 100, 1000})
       add(std::string("scaling/") + growing.name + "/" + std::to_string(count), growing.source(count));
+  }
+  for (const Growing& generated : kGenerated) {
+    for (int count : {500, 5000}) {
+      const std::string name = std::string("generated/") + generated.name + "/" + std::to_string(count);
+      benchmark::RegisterBenchmark(name.c_str(), time_and_weigh_compiling, generated.source(count), target)
+          ->Unit(benchmark::kMillisecond);
+    }
   }
   for (const Growing& chain : kChains) {
     for (int count : {50, 500, 5000})

@@ -133,7 +133,10 @@ BankCounts Liveness::count(const std::uint64_t* set) const {
   BankCounts counts{};
   for (int bank = 0; bank < kBankCount; ++bank) {
     const std::uint64_t* members = row(function_.blocks.size() + bank);
-    for (std::size_t word = 0; word < words_; ++word) counts[bank] += std::popcount(set[word] & members[word]);
+    for (std::size_t word = 0; word < words_; ++word) {
+      const std::uint64_t live = set[word] & members[word];
+      if (live != 0) counts[bank] += std::popcount(live);  // A library call, on a baseline x86-64.
+    }
   }
   return counts;
 }

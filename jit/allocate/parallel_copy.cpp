@@ -12,7 +12,9 @@ bool same(ParallelCopy::Place a, ParallelCopy::Place b) {
 }  // namespace
 
 void ParallelCopy::add(Place to, Place from) {
-  if (function_.values[from.value].home != Home::Poison && !same(to, from)) pending_.push_back({to, from});
+  if (function_.values[from.value].home == Home::Poison || same(to, from)) return;
+  pending_.push_back({to, from});
+  ++readers_of(from);
 }
 
 void ParallelCopy::emit(std::uint32_t position, RegisterSet spare) {
@@ -25,11 +27,12 @@ void ParallelCopy::emit(std::uint32_t position, RegisterSet spare) {
   while (!pending_.empty()) {
     bool progressed = false;
     for (std::size_t k = 0; k < pending_.size();) {
-      if (is_read(pending_[k].to)) {
+      if (readers_of(pending_[k].to) != 0) {
         ++k;
         continue;
       }
       emit_copy(pending_[k]);
+      --readers_of(pending_[k].from);
       pending_[k] = pending_.back();
       pending_.pop_back();
       progressed = true;
@@ -38,8 +41,16 @@ void ParallelCopy::emit(std::uint32_t position, RegisterSet spare) {
   }
 }
 
-bool ParallelCopy::is_read(Place place) const {
-  return std::ranges::any_of(pending_, [&](const Copy& copy) { return same(copy.from, place); });
+int& ParallelCopy::readers_of(Place place) {
+  if (place.reg != kAtHome) return register_readers_[place.reg];
+  if (!home_readers_.contains(place.value)) home_readers_.resize(function_.values.size());
+  return home_readers_[place.value];
+}
+
+void ParallelCopy::redirect(Copy& copy, Place from) {
+  --readers_of(copy.from);
+  ++readers_of(from);
+  copy.from = from;
 }
 
 void ParallelCopy::emit_copy(const Copy& copy) {
@@ -63,17 +74,19 @@ void ParallelCopy::break_cycle() {
   if (bank == Bank::General && copy.to.reg != kAtHome && copy.from.reg != kAtHome) {
     function_.moves.push_back({position_, copy.to.value, copy.to.reg, copy.from.reg, true});
     pending_.pop_back();
+    --readers_of(copy.from);
     for (Copy& other : pending_) {
-      if (other.from.reg == copy.to.reg) other.from.reg = copy.from.reg;
+      if (other.from.reg == copy.to.reg) redirect(other, {copy.from.reg, other.from.value});
     }
-    std::erase_if(pending_, [](const Copy& other) { return same(other.to, other.from); });
+    const auto is_done = [](const Copy& other) { return same(other.to, other.from); };
+    readers_of(copy.from) -= static_cast<int>(std::erase_if(pending_, is_done));
     return;
   }
   const RegisterSet spare = spare_ & registers_of(bank);
   const Place aside = spare != 0 ? Place{first_of(spare), copy.to.value} : Place{kAtHome, stack_temporary(bank, 1)};
   if (spare != 0) spare_ &= ~only(aside.reg);
   emit_copy({aside, copy.from});
-  pending_.back().from = aside;
+  redirect(pending_.back(), aside);
 }
 
 Value ParallelCopy::stack_temporary(Bank bank, int which) {

@@ -25,7 +25,9 @@ class ParallelCopy {
     Place from;
   };
 
-  bool is_read(Place place) const;
+  /// How many pending copies read it.
+  int& readers_of(Place place);
+  void redirect(Copy& copy, Place from);
   void emit_copy(const Copy& copy);
   void break_cycle();
   Value stack_temporary(Bank bank, int which);
@@ -33,6 +35,8 @@ class ParallelCopy {
 
   Function& function_;
   std::vector<Copy> pending_;
+  std::array<int, kRegisterCount> register_readers_{};
+  ir::Table<Value, int> home_readers_;
   std::uint32_t position_ = 0;
   RegisterSet spare_ = 0;
   std::array<Value, 2 * kBankCount> temporaries_{Value::none, Value::none, Value::none,

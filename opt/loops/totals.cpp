@@ -1,5 +1,7 @@
 #include "opt/loops/totals.h"
 
+#include "ir/sparse_table.h"
+
 namespace lanewise::opt {
 namespace {
 
@@ -44,7 +46,7 @@ class Parts {
   const ir::Function& function_;
   Op op_;
   std::uint32_t all_;
-  ir::Table<ValueId, std::uint32_t> parts_;
+  ir::SparseTable<ValueId, std::uint32_t> parts_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "ir/builder.h"
+#include "ir/sparse_table.h"
 #include "vplan/source_loop.h"
 
 namespace lanewise::vplan {
@@ -75,7 +76,7 @@ class BlockMasks {
   const SourceLoop& source_;
   const analysis::Analyses& analyses_;
   ir::Builder& builder_;
-  ir::Table<ir::BlockId, Facts> blocks_;
+  ir::SparseTable<ir::BlockId, Facts> blocks_;
   std::deque<Edge> edges_;
 };
 

@@ -4,6 +4,7 @@
 #include "vplan/build/build_recipes.h"
 
 #include "analysis/trip_counts.h"
+#include "ir/sparse_table.h"
 
 namespace lanewise::vplan {
 namespace {
@@ -221,7 +222,7 @@ bool add_dependences(const SourceLoop& source, Plan& plan) {
   const auto dependences = analysis::find_dependences(source.analyses, source.id, source.shapes);
   if (!dependences) return false;
   if (dependences->empty()) return true;
-  ir::Table<ValueId, int> numbers(source.function.insts.size(), -1);
+  ir::SparseTable<ValueId, int> numbers(source.function.insts.size(), -1);
   for (int k = 0; k < std::ssize(plan.accesses); ++k) {
     if (plan.accesses[k].recipe != RecipeId::none) numbers[plan.accesses[k].source] = k;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/sparse_table.h"
 #include "vplan/source_loop.h"
 
 namespace lanewise::vplan {
@@ -32,7 +33,7 @@ class Guards {
   };
 
   const SourceLoop& source_;
-  ir::Table<ir::BlockId, Subtree> subtrees_;
+  ir::SparseTable<ir::BlockId, Subtree> subtrees_;
 };
 
 }  // namespace lanewise::vplan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/sparse_table.h"
 #include "vplan/build/body.h"
 #include "vplan/build/recent_element.h"
 
@@ -37,9 +38,9 @@ class Translator {
   const ir::Function& function_;
   Body& body_;
   ir::Builder& builder_;
-  ir::Table<ir::ValueId, ir::ValueId> copies_;
-  ir::Table<ir::ArrayId, RecentElement> recent_;  // By storage.
-  ir::Values steady_loads_;                       // Without a mask, of arrays that the loop only reads.
+  ir::SparseTable<ir::ValueId, ir::ValueId> copies_;
+  ir::SparseTable<ir::ArrayId, RecentElement> recent_;  // By storage.
+  ir::Values steady_loads_;                             // Without a mask, of arrays that the loop only reads.
 };
 
 }  // namespace lanewise::vplan
