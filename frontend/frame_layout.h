@@ -13,7 +13,7 @@ namespace helper {
 
 /// Gives `bytes` (0 to 2^51) of memory, 64-aligned and cleared if `zeroed` is not 0, or null if it cannot.
 using Allocate = void* (*)(void* context, std::int64_t bytes, std::int64_t zeroed);
-/// Blocks come back last first. Those that a failed call still holds are the runtime's to free.
+/// Blocks come back last first. Those that a call still holds when it ends are the runtime's to free.
 using Release = void (*)(void* context, void* memory);
 
 inline constexpr int kAllocate = ir::frame::kFirstFree;

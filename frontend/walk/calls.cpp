@@ -108,7 +108,7 @@ void lower_return(Context& context, const Stmt& stmt) {
   const Bindings values = lower_values(context, stmt.values);
   for (std::size_t k = 0; k < values.size(); ++k) activation.results[k] = values[k].value;
   if (&stmt == &activation.function.body.back()) return;
-  context.memory.release_on_this_path(activation.held);
+  if (!activation.is_kernel()) context.memory.release_on_this_path(activation.held);
   activation.exit.arrive(activation.results);
 }
 

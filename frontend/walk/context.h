@@ -43,6 +43,9 @@ struct Activation {
   Activation(const Activation&) = delete;
   Activation& operator=(const Activation&) = delete;
 
+  /// The kernel leaves its scratch memory to the runtime. Each `return` would otherwise name every block.
+  bool is_kernel() const { return caller == nullptr; }
+
   Context& context;
   Activation* const caller;
   const dsl::Function& function;

@@ -99,6 +99,8 @@ void lower_block(Context& context, dsl::Block block) {
     if (!context.emit.reachable()) break;
     lower_statement(context, stmt);
   }
+  const Activation& activation = *context.active;
+  if (activation.is_kernel() && block.data() == activation.function.body.data()) return;
   context.memory.release(held);
 }
 
