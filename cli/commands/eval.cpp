@@ -58,7 +58,13 @@ Kernel compile_for(const Invocation& invocation, const std::vector<Operand>& ope
     return compile_with(invocation, operands, std::nullopt);
   } catch (const Error& error) {
     if (error.kind() != LW_ERROR_PROGRAM || std::ranges::none_of(operands, &Operand::type_is_open)) throw;
-    return compile_with(invocation, operands, LW_F64);
+    try {
+      return compile_with(invocation, operands, LW_F64);
+    } catch (const Error& as_floats) {
+      // Unless floats got further, their error is about a type that the user did not choose.
+      if (std::pair(as_floats.line(), as_floats.column()) > std::pair(error.line(), error.column())) throw;
+    }
+    throw;
   }
 }
 

@@ -173,3 +173,19 @@ def test_bench_compares_targets_with_the_first(lanewise):
         assert each["bytes_per_second"] == pytest.approx(36 / each["seconds"])
     rows = lanewise("bench", *SAXPY[1:], "--target", targets[0]["target"]).stdout.splitlines()
     assert [row.split()[0] for row in rows] == ["target", targets[0]["target"]]
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [("m[j]", "only index an array of one dimension"), ("j ** -1 + typo", "`typo`")],
+)
+def test_eval_reports_the_error_of_the_types_that_got_furthest(lanewise, formula, message):
+    assert message in lanewise.error("eval", formula, "m=[[1,2],[3,4]]", "j=[0]")
+
+
+def test_traps_can_be_warnings(lanewise):
+    Path("trap.lw").write_text("kernel k(a: u8, b: u8) -> i32 { return a * b }")
+    assert "wrap" in lanewise.error("run", "trap.lw", "a=16", "b=17")
+    done = lanewise("run", "trap.lw", "a=16", "b=17", "--traps", "warn")
+    assert "warning: " in done.stderr
+    assert done.stdout.split()[-1] == "16"
