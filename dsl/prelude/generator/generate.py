@@ -3,7 +3,6 @@
 Needs mpmath and numpy. The hand-written files say how each polynomial is used.
 """
 
-from itertools import pairwise
 from pathlib import Path
 
 from minimax import Function, fit
