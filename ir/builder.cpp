@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ir/simplify.h"
+#include "ir/time_limit.h"
 
 namespace lanewise::ir {
 namespace {
@@ -197,6 +198,7 @@ BlockId Builder::new_block(bool cold) {
 }
 
 bool Builder::start(BlockId id) {
+  TimeLimit::poll();
   Block& block = function_[id];
   current_ = block.predecessors.empty() ? BlockId::none : id;
   if (!reachable()) return false;

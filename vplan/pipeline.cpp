@@ -7,6 +7,7 @@
 #include "vplan/pipeline.h"
 
 #include "ir/printer.h"
+#include "ir/time_limit.h"
 #include "ir/verifier.h"
 #include "opt/add_polls.h"
 #include "opt/loops/anchor_windows.h"
@@ -307,6 +308,7 @@ void verify_kernel(const Pass& pass, State& state) {
 const Pass& run(State& state, std::string_view last, const Pass* first = kPasses) {
   for (const Pass* pass = first;; ++pass) {
     if (pass->on_kernel != nullptr) {
+      ir::TimeLimit::poll();
       pass->on_kernel(state);
       if (state.options.verify) verify_after(*pass, [&] { verify_kernel(*pass, state); });
     }
@@ -330,6 +332,7 @@ Obstacle plan_loop(Candidate& candidate) {
   const Options& options = candidate.options;
   for (const Pass& pass : kPasses) {
     if (pass.on_loop == nullptr) continue;
+    ir::TimeLimit::poll();
     if (const Obstacle obstacle = pass.on_loop(candidate)) return obstacle;
     if (pass.reaches) candidate.plan.form = *pass.reaches;
     if (options.verify) {

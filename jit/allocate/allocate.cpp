@@ -1,5 +1,6 @@
 #include "jit/allocate/allocate.h"
 
+#include "ir/time_limit.h"
 #include "jit/allocate/edges.h"
 #include "jit/allocate/instructions.h"
 #include "jit/allocate/stack_slots.h"
@@ -14,6 +15,7 @@ void allocate_registers(Function& function) {
   ParallelCopy copies(function);
   Edges edges(function, liveness, tracker, copies);
   for (std::uint32_t block = 0; block < function.blocks.size(); ++block) {
+    ir::TimeLimit::poll();
     tracker.set_block(block);
     edges.enter_block();
     allocate_instructions(function, liveness, tracker, copies);

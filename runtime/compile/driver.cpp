@@ -23,6 +23,7 @@ template <class Stages>
 auto drive(const Unit& unit, const dsl::Function& kernel, Stages stages) {
   require_types(kernel);
   const CompileScope scope;
+  const ir::TimeLimit limit(unit.end_of_compiling(ir::TimeLimit::Clock::now()));
   const auto too_large = [&](dsl::Position position, const char* message) {
     return Error(LW_ERROR_PROGRAM, dsl::Diagnostic{.position = position, .message = message}, unit.source);
   };
@@ -32,6 +33,9 @@ auto drive(const Unit& unit, const dsl::Function& kernel, Stages stages) {
     throw too_large(error.position, error.what());
   } catch (const std::length_error& error) {
     throw too_large(kernel.position, error.what());
+  } catch (const ir::TimeLimit::Exceeded&) {
+    const std::string message = dsl::concat("compiling ran past the timeout of ", unit.options.timeout.count(), " ms");
+    throw Error(LW_ERROR_TIMEOUT, dsl::Diagnostic{.position = kernel.position, .message = message}, unit.source);
   }
 }
 

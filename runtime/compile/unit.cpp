@@ -68,6 +68,13 @@ void Unit::require_runnable() const {
   }
 }
 
+std::optional<ir::TimeLimit::Clock::time_point> Unit::end_of_compiling(ir::TimeLimit::Clock::time_point start) const {
+  // A timeout that is meant for short calls must not refuse an ordinary kernel on a busy machine.
+  constexpr std::chrono::milliseconds kLeastTime{100};
+  if (options.timeout.count() == 0) return std::nullopt;
+  return start + std::max(options.timeout, kLeastTime);
+}
+
 jit::Target Unit::machine() const {
   return jit::make_target(machine_of(target), options.tuning, options.emulator != nullptr);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dsl/program.h"
+#include "ir/time_limit.h"
 #include "jit/target.h"
 #include "runtime/error.h"
 #include "runtime/options.h"
@@ -30,6 +31,8 @@ struct Unit : std::enable_shared_from_this<Unit> {
   jit::Target machine() const;
   /// Whether its options say that calls will need to be stopped.
   bool is_interruptible() const { return options.cancellable || options.timeout.count() != 0; }
+  /// When a compile that began at `start` must fail, if there is a timeout.
+  std::optional<ir::TimeLimit::Clock::time_point> end_of_compiling(ir::TimeLimit::Clock::time_point start) const;
 
   Options options;  // `threads` is a count.
   bool is_formula;

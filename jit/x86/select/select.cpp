@@ -1,6 +1,7 @@
 #include "jit/x86/select/select.h"
 
 #include "ir/edge_numbers.h"
+#include "ir/time_limit.h"
 #include "jit/x86/select/conditions.h"
 #include "jit/x86/select/masks.h"
 #include "jit/x86/select/operations.h"
@@ -29,6 +30,7 @@ class BlockSelector {
 
  private:
   void select_block(std::uint32_t id) {
+    ir::TimeLimit::poll();
     const BlockSource source = sources_[id];
     const ir::Block& original = function_[source.block];
     Block& block = machine_.blocks[id];
