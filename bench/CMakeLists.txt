@@ -1,5 +1,6 @@
 add_library(bench_workloads STATIC workload.cpp arguments.cpp elements.cpp)
 lanewise_configure(bench_workloads)
+lanewise_unify(bench_workloads)
 target_compile_definitions(bench_workloads PUBLIC LANEWISE_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_link_libraries(bench_workloads PUBLIC lanewise::lanewise)
 
@@ -21,6 +22,7 @@ target_link_libraries(bench_embedding PRIVATE lanewise::lanewise Threads::Thread
 
 add_executable(bench_timings timings/main.cpp timings/probes.cpp timings/stopwatch.cpp)
 lanewise_configure(bench_timings)
+lanewise_unify(bench_timings)
 target_link_libraries(bench_timings PRIVATE lanewise_jit)
 
 find_package(benchmark CONFIG QUIET)
@@ -30,4 +32,5 @@ if(NOT benchmark_FOUND)
 endif()
 add_executable(bench_kernels main.cpp races.cpp compile_times.cpp)
 lanewise_configure(bench_kernels)
+lanewise_unify(bench_kernels)
 target_link_libraries(bench_kernels PRIVATE bench_workloads benchmark::benchmark ${CMAKE_DL_LIBS})

@@ -164,4 +164,48 @@ const Function& counter_of(const Function& kernel, std::size_t parameter_count, 
   return *counter;
 }
 
+const Function& kernel_of_node(const Expr& node, std::span<const bool> is_vector, Arena& arena) {
+  std::uint32_t symbol_count = 0;
+  const auto new_variable = [&](Type type, std::uint8_t rank, bool writable) {
+    Expr* variable = make_node(arena, ExprKind::Variable, type, rank, node.position, {});
+    variable->symbol = arena.make(Symbol{"operand", node.position, type, rank, writable, symbol_count++});
+    return variable;
+  };
+  const Expr* length = new_variable(Type::I64, 0, false);
+  ArenaList<Parameter> parameters(arena);
+  Dimension dimension{.binds = length->symbol, .position = node.position};
+  const auto add_parameter = [&](Type type, std::uint8_t rank, Access access) {
+    const Expr* variable = new_variable(type, rank, access == Access::Out);
+    parameters.push_back({variable->symbol, access, arena.copy(std::span<const Dimension>(&dimension, rank))});
+    if (rank != 0) dimension = {.value = length, .position = node.position};
+    return variable;
+  };
+
+  ArenaList<const Expr*> operands(arena);
+  for (const Expr* arg : node.args) {
+    operands.push_back(add_parameter(arg->type, is_vector[operands.size()] ? 1 : 0, Access::Read));
+  }
+  if (is_operation(node, Op::Power)) operands.span()[1] = node.args[1];  // It must stay a literal.
+  const bool reduces = node.kind == ExprKind::Reduce;
+  Expr* value = arena.make(node);
+  value->args = operands.span();
+  value->rank = reduces ? 0 : 1;
+  value->is_link = false;
+  value->calls_math = node.kind == ExprKind::Call;
+
+  Function* kernel =
+      arena.make(Function{.name = "node", .kind = FunctionKind::Kernel, .calls_math = value->calls_math});
+  Stmt statement{.kind = StmtKind::Return, .position = node.position, .values = arena.list<const Expr*>({value})};
+  if (reduces) {
+    kernel->results = arena.list({node.type});
+  } else {
+    statement.kind = StmtKind::Assign;
+    statement.places = arena.list<const Expr*>({add_parameter(node.type, 1, Access::Out)});
+  }
+  kernel->parameters = parameters.span();
+  kernel->body = arena.list({statement});
+  kernel->symbol_count = symbol_count;
+  return *kernel;
+}
+
 }  // namespace lanewise::dsl

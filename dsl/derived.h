@@ -27,4 +27,12 @@ const Function& batch_of(const Function& kernel, std::span<const Batched> batche
 /// Takes the first `parameter_count` parameters of `kernel`, and counts the true elements of a `mask` over them.
 const Function& counter_of(const Function& kernel, std::size_t parameter_count, const Expr& mask, Arena& arena);
 
+/// Does what `node` does, an operation, a call or a whole reduction, on operands that are vectors of one length or
+/// scalars. For `x * 2.0` it is
+///
+///     kernel node(a: f64[n], b: f64, result: out f64[n]) { result = a * b }
+///
+/// A reduction returns its result instead.
+const Function& kernel_of_node(const Expr& node, std::span<const bool> is_vector, Arena& arena);
+
 }  // namespace lanewise::dsl

@@ -53,11 +53,15 @@ class Kernel {
   const Compiled& sized_variant(const Compiled& general, const VariantKey& general_key) const;
   /// What the frontend is told of the variant for `key`, in which these short `sizes` are fixed.
   frontend::Variant assumptions_of(const VariantKey& key, std::vector<frontend::KnownValue> sizes = {}) const;
+  bool has_variants() const { return variants_.count_of_layouts() != 0; }
   /// Whether so many variants exist that any new arguments should share the most general one.
   bool has_many_variants() const;
 
   /// Whether a call that succeeds writes all of a parameter before it reads it. Works that out on first use.
   bool overwrites(std::size_t index) const;
+
+  /// Gives the total so far, for unfused/unfused.h.
+  std::int64_t add_unfused_work(std::int64_t work) const { return unfused_work_ += work; }
 
   bool is_generic() const { return !function.type_variables.empty(); }
   /// Of a generic kernel. Checks it on first use.
@@ -94,6 +98,7 @@ class Kernel {
   mutable GrowingList<Relative> relatives_;
   /// A bit for each of the first parameters, and the highest once they are known.
   mutable std::atomic<std::uint64_t> overwritten_ = 0;
+  mutable std::atomic<std::int64_t> unfused_work_ = 0;
 };
 
 /// The instance of a generic kernel for the types of a call's values. Throws `Error`.

@@ -77,6 +77,11 @@ struct Setting {
     return value == "error" ? dsl::Severity::Error : dsl::Severity::Warning;
   }
 
+  Fusion fusion() const {
+    if (value != "auto" && value != "always" && value != "never") refuse("auto, always or never");
+    return value == "auto" ? Fusion::Auto : value == "always" ? Fusion::Always : Fusion::Never;
+  }
+
   std::string_view family() const {
     if (value == "host") return {};
     const jit::Names names = jit::family_names();
@@ -113,6 +118,7 @@ constexpr Setter kSetters[] = {
     {"timeout-ms", [](Options& o, const Setting& s) { o.timeout = s.timeout(); }},
     {"cancellable", [](Options& o, const Setting& s) { o.cancellable = s.flag(); }},
     {"short-sizes", [](Options& o, const Setting& s) { o.short_sizes = s.flag(); }},
+    {"fuse", [](Options& o, const Setting& s) { o.fusion = s.fusion(); }},
     {"scratch-limit", [](Options& o, const Setting& s) { o.scratch_limit = s.up_to(INT64_MAX); }},
     {"traps", [](Options& o, const Setting& s) { o.traps = s.severity(); }},
     {"file-name", [](Options& o, const Setting& s) { o.file_name = s.value; }},

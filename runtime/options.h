@@ -37,12 +37,16 @@ struct HostFunction {
   std::vector<std::int32_t> parameter_types;
 };
 
+/// When a formula that is compiled by its first call may run unfused instead: see unfused/unfused.h.
+enum class Fusion : std::uint8_t { Auto, Always, Never };
+
 struct Options {
   TargetName target = TargetName::Auto;
   int threads = 1;
   std::chrono::milliseconds timeout{0};
   bool cancellable = false;
   bool short_sizes = true;
+  Fusion fusion = Fusion::Auto;
   std::int64_t scratch_limit = 0;
   dsl::Severity traps = dsl::Severity::Error;
   std::string file_name;

@@ -21,6 +21,7 @@ SEPARATOR = "#undef LANEWISE_NEXT_SOURCE\n"
 class Unit:
     path: Path
     sources: list[Path]
+    is_built: bool = True
 
     def position_of(self, line: int) -> str:
         for source in self.sources:
@@ -32,14 +33,15 @@ class Unit:
 
 
 def find_units(build: Path, sources: set[Path]) -> list[Unit]:
+    commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    built = {Path(command["file"]) for command in commands}
     units = []
-    for command in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
-        path = Path(command["file"])
+    for path in sorted(built):
         if path.parent.name == "Unity":
             included = re.findall(r'^#include "(.*)"$', path.read_text(encoding="utf-8"), re.MULTILINE)
             units.append(Unit(path, [Path(name) for name in included]))
     alone = sources.difference(*(unit.sources for unit in units))
-    return units + [Unit(source, [source]) for source in sorted(alone)]
+    return units + [Unit(source, [source], source in built) for source in sorted(alone)]
 
 
 def passes(build: Path, unit: Unit) -> bool:
@@ -48,6 +50,8 @@ def passes(build: Path, unit: Unit) -> bool:
         texts = (source.read_text(encoding="utf-8") for source in unit.sources)
         unit.path.write_text(SEPARATOR.join(texts), encoding="utf-8")
         command.append(f"--extra-arg=-iquote{unit.sources[0].parent}")
+    if not unit.is_built and unit.path.suffix == ".c":  # It could be given a neighbour's command for C++.
+        command += ["--", "-Iruntime/include"]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     position = re.compile(re.escape(str(unit.path)) + r":(\d+)")
     print(position.sub(lambda found: unit.position_of(int(found[1])), done.stdout), end="", flush=True)

@@ -18,6 +18,7 @@ struct Options {
   int force_unroll = 0;                            // 1 to 8.
   int force_depth = 0;                             // Of the loop to vectorize in each nest, the outermost being 1.
   int force_tiles = 0;                             // Nests are tiled whatever their sizes, by so many iterations.
+  bool defers_streaming = false;                   // See `PlannedKernel::streaming_bytes`.
   std::optional<opt::nests::Workspace> workspace;  // Without it, nests get no tiles that need memory.
   std::optional<opt::threads::Protocol> sharing;   // If set, independent loops are offered to threads.
   std::optional<int> chunks_slot;         // For one chunk of a shared loop: where its frame says how many there are.

@@ -142,6 +142,7 @@ void execute_plans(State& state) {
     const Choice& choice = (*state.choices)[loop];
     if (!choice.is_vectorized || analyses.loops[loop].parent != analysis::LoopId::none) continue;
     state.result.grain = std::max(state.result.grain, choice.plan().skeleton.lanes());
+    if (choice.plan().skeleton.defers_streaming) state.result.streaming_bytes = state.target.cache_bytes;
   }
 }
 

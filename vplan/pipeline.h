@@ -16,6 +16,8 @@ struct PlannedKernel {
   std::vector<opt::threads::SharedLoop> shared_loops;
   ir::SmallVector<int> shaping_slots;  // As `opt::find_shaping_arguments` gives them.
   bool uses_workspace = false;
+  /// If streaming versions were deferred: the least size of an array that one would store to. Otherwise 0.
+  std::int64_t streaming_bytes = 0;
   int grain = 1;  // The iterations of an outermost loop that run together. A chunk should be a multiple of it.
 };
 

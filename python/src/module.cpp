@@ -118,8 +118,8 @@ nb::tuple compile_operands(std::string_view expression, const std::vector<Operan
     described.push_back({name.c_str(), type, rank, literal ? literal->c_str() : nullptr});
   }
   lw_module* compiled = nullptr;
-  throw_if(lw_compile_expression(expression.data(), expression.size(), described.data(), described.size(),
-                                 options.get(), &compiled));
+  throw_if(lw_check_expression(expression.data(), expression.size(), described.data(), described.size(), options.get(),
+                               &compiled));
   const Module module(compiled);
   Callable callable(module.kernels().front());
   callable.is_formula = true;

@@ -13,6 +13,7 @@ using namespace lanewise;
 using namespace lanewise::runtime;
 
 struct lw_module {  // NOLINT(readability-identifier-naming): named by the C API
+  const ir::TimeLimit::Clock::time_point start = ir::TimeLimit::Clock::now();
   Phases phases;
   std::shared_ptr<const Unit> unit;
   Diagnostics warnings;
@@ -39,6 +40,7 @@ struct lw_module {  // NOLINT(readability-identifier-naming): named by the C API
 
   void compile() {
     unit->require_runnable();
+    const ir::TimeLimit limit(unit->end_of_compiling(start));  // One for all the kernels.
     for (const auto& kernel : kernels) kernel->prepare(phases);
   }
 };
@@ -61,6 +63,11 @@ std::string_view text_of(const char* source, size_t length) {
   return {list_of(source, length, "the source").data(), length};
 }
 
+ProgramText formula_of(const char* expression, size_t length, const lw_operand* operands, size_t operand_count) {
+  const std::span<const lw_operand> given = list_of(operands, operand_count, "the list of operands");
+  return {text_of(expression, length), read_operands(given)};
+}
+
 Options copy_of(const Options* options) { return options != nullptr ? *options : Options(); }
 
 }  // namespace
@@ -76,11 +83,17 @@ lw_error* lw_compile(const char* source, size_t length, const lw_options* option
   });
 }
 
+lw_error* lw_check_expression(const char* expression, size_t length, const lw_operand* operands, size_t operand_count,
+                              const lw_options* options, lw_module** module) {
+  return make_module(module, [&](lw_module& made) {
+    made.load(formula_of(expression, length, operands, operand_count), copy_of(options));
+  });
+}
+
 lw_error* lw_compile_expression(const char* expression, size_t length, const lw_operand* operands, size_t operand_count,
                                 const lw_options* options, lw_module** module) {
   return make_module(module, [&](lw_module& made) {
-    const std::span<const lw_operand> given = list_of(operands, operand_count, "the list of operands");
-    made.load({text_of(expression, length), read_operands(given)}, copy_of(options));
+    made.load(formula_of(expression, length, operands, operand_count), copy_of(options));
     made.compile();
   });
 }

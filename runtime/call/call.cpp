@@ -14,6 +14,7 @@
 #include "runtime/call/interpreted.h"
 #include "runtime/call/overlaps.h"
 #include "runtime/scalar.h"
+#include "runtime/unfused/unfused.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -35,15 +36,20 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
   return kernel.variant(key);
 }
 
-[[gnu::always_inline]] inline const Compiled& choose_variant(const Kernel& kernel, Placement& placement,
-                                                             bool interruptible) {
-  // Each use has a key of its own, so that the usual one stays in registers.
-  const auto key = [&] {
-    return VariantKey{.arrays = placement.forms, .interruptible = interruptible, .frame = placement.frame};
-  };
-  const Compiled* found = kernel.find_variant(key());
-  if (found == nullptr) return choose_missing_variant(kernel, placement, key());
-  return found->short_sizes.empty() ? *found : kernel.sized_variant(*found, key());
+[[gnu::always_inline]] inline bool needs_streaming(const Kernel& kernel, const Compiled& compiled,
+                                                   const Placement& placement) {
+  if (!compiled.streaming) return false;
+  return std::ranges::any_of(std::span(placement.ranges, kernel.written_arrays), [&](const ByteRange& range) {
+    return static_cast<std::int64_t>(range.end - range.begin) >= compiled.streaming->fewest_bytes;
+  });
+}
+
+/// False if the call needs compiled code after all.
+[[gnu::noinline]] bool try_unfused(const Kernel& kernel, std::span<const lw_value> args,
+                                   std::span<const lw_value> results, const StopFlag* cancel) {
+  if (!kernel.unit.is_formula || (cancel != nullptr && cancel->must_stop())) return false;
+  const DefaultFloatMode mode;
+  return run_unfused(kernel, args, results);
 }
 
 [[gnu::noinline]] void run_in_interpreter(const Kernel& kernel, std::span<const lw_value> args, std::uint64_t* frame,
@@ -82,12 +88,27 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
   }
   group_overlaps(kernel, placement);
   const std::chrono::milliseconds timeout = kernel.unit.options.timeout;
-  const Compiled& compiled = choose_variant(kernel, placement, cancel != nullptr || timeout.count() != 0);
+  const bool interruptible = cancel != nullptr || timeout.count() != 0;
+  // Each use has a key of its own, so that the usual one stays in registers.
+  const auto key = [&] {
+    return VariantKey{.arrays = placement.forms, .interruptible = interruptible, .frame = placement.frame};
+  };
+  const Compiled* compiled = kernel.find_variant(key());
+  if (compiled == nullptr) {
+    if (placement.forms.listed().empty() && try_unfused(kernel, args, results, cancel)) return;
+    compiled = &choose_missing_variant(kernel, placement, key());
+  } else if (!compiled->short_sizes.empty()) {
+    compiled = &kernel.sized_variant(*compiled, key());
+  }
+  if (needs_streaming(kernel, *compiled, placement)) {
+    compiled = &streaming_code(kernel.unit, kernel.function, *compiled, placement.frame);
+  }
+
   if (timeout.count() == 0) {
-    run(kernel, compiled, args, placement.frame, cancel != nullptr ? *cancel : kNeverStops);
+    run(kernel, *compiled, args, placement.frame, cancel != nullptr ? *cancel : kNeverStops);
   } else {
     const Deadline deadline(timeout, cancel);
-    run(kernel, compiled, args, placement.frame, deadline.flag());
+    run(kernel, *compiled, args, placement.frame, deadline.flag());
   }
   for (std::size_t index = 0; index < results.size(); ++index) {
     const Port& port = kernel.results[index];

@@ -163,23 +163,28 @@ Listing list_after(std::string_view pass, const Unit& unit, const dsl::Function&
   return listing_of(vplan::print_after(pass, std::move(lowered.function), unit.machine(), options));
 }
 
-}  // namespace
+enum class Streaming : std::uint8_t { Deferred, Included };
 
-void require_types(const dsl::Function& kernel) {
-  if (kernel.type_variables.empty()) return;
-  throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(kernel.name), " is generic, so this needs a type for ",
-                                          dsl::quoted(kernel.type_variables[0]), " first"));
+std::unique_ptr<const DeferredStreaming> defer_streaming(const vplan::PlannedKernel& plan,
+                                                         const frontend::Variant& variant) {
+  if (plan.streaming_bytes == 0) return nullptr;
+  auto deferred = std::make_unique<DeferredStreaming>();
+  deferred->fewest_bytes = plan.streaming_bytes;
+  deferred->variant = variant;
+  deferred->variant.example = nullptr;  // That frame is about to go.
+  return deferred;
 }
 
-Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
-                 Phases& phases) {
+Compiled compile_variant(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant,
+                         bool interruptible, Streaming streaming, Phases& phases) {
   unit.require_runnable();
   if (unit.target == TargetName::Interp) return {};
   try {
     return drive(unit, kernel, [&] {
       frontend::LoweredKernel lowered = lower(unit, kernel, variant);
       phases.lap("lower");
-      const vplan::Options options = planning_for(unit, kernel, lowered, interruptible, cuts_chunks(unit, kernel));
+      vplan::Options options = planning_for(unit, kernel, lowered, interruptible, cuts_chunks(unit, kernel));
+      options.defers_streaming = streaming == Streaming::Deferred;
       vplan::PlannedKernel plan = vplan::plan_kernel(std::move(lowered.function), unit.machine(), options);
       phases.lap("plan");
       jit::Code code = generate(unit, plan, kernel.name);
@@ -202,12 +207,45 @@ Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::
                       .shared_loops = SharedLoops(std::move(plan.shared_loops)),
                       .relays = make_relays(unit),
                       .stop_site = options.stop_site,
-                      .short_sizes = unit.options.short_sizes ? short_sizes : ShortSizes()};
+                      .short_sizes = unit.options.short_sizes ? short_sizes : ShortSizes(),
+                      .streaming = defer_streaming(plan, variant)};
     });
   } catch (const jit::MapError& error) {
     fall_back(unit, error);
     return {};
   }
+}
+
+}  // namespace
+
+void require_types(const dsl::Function& kernel) {
+  if (kernel.type_variables.empty()) return;
+  throw Error(LW_ERROR_USAGE, dsl::concat(dsl::quoted(kernel.name), " is generic, so this needs a type for ",
+                                          dsl::quoted(kernel.type_variables[0]), " first"));
+}
+
+Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
+                 Phases& phases) {
+  // Without `short-sizes`, a dense call must never compile.
+  const Streaming streaming = unit.options.short_sizes ? Streaming::Deferred : Streaming::Included;
+  Compiled compiled = compile_variant(unit, kernel, variant, interruptible, streaming, phases);
+  if (unit.options.planning.verify && compiled.streaming) streaming_code(unit, kernel, compiled, variant.example);
+  return compiled;
+}
+
+const Compiled& streaming_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled,
+                               const std::uint64_t* frame) {
+  const auto is_it = [](const Compiled&) { return true; };
+  const Compiled* found = compiled.streaming->compiled.find(is_it);
+  if (found == nullptr) {
+    frontend::Variant variant = compiled.streaming->variant;
+    variant.example = frame;
+    Phases unreported;
+    found = &compiled.streaming->compiled.add(
+        compile_variant(unit, kernel, variant, compiled.stop_site.has_value(), Streaming::Included, unreported), is_it);
+  }
+  // It has no code if the process has forbidden executable memory meanwhile.
+  return found->code.entry() != nullptr ? *found : compiled;
 }
 
 const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop) {

@@ -10,6 +10,7 @@
 #include "frontend/lower.h"
 #include "jit/code.h"
 #include "jit/relays.h"
+#include "runtime/compile/growing_list.h"
 #include "runtime/compile/phases.h"
 #include "runtime/compile/shared_loops.h"
 #include "runtime/compile/short_sizes.h"
@@ -18,6 +19,15 @@
 
 /// Runs the stages of the compiler, in the default floating-point mode. Everything here throws `Error`.
 namespace lanewise::runtime {
+
+struct Compiled;
+
+/// The same variant with loops whose stores bypass the cache. Few calls are large enough, so the first one compiles it.
+struct DeferredStreaming {
+  std::int64_t fewest_bytes;  // In an array that is written.
+  frontend::Variant variant;
+  mutable GrowingList<Compiled> compiled;
+};
 
 /// One variant of a kernel, ready to run.
 struct Compiled {
@@ -31,6 +41,7 @@ struct Compiled {
   jit::Relays relays;                     // To the unit's `extern fn`s.
   std::optional<std::int64_t> stop_site;  // In `failures`, if the code is interruptible.
   ShortSizes short_sizes;                 // Those that another variant could fix.
+  std::unique_ptr<const DeferredStreaming> streaming;
 };
 
 /// Refuses a generic kernel.
@@ -39,6 +50,9 @@ void require_types(const dsl::Function& kernel);
 /// Code that is `interruptible` polls the stop flag in its loops.
 Compiled compile(const Unit& unit, const dsl::Function& kernel, const frontend::Variant& variant, bool interruptible,
                  Phases& phases);
+/// For a variant that has deferred `streaming`, and a call that it suits. Compiles on first use.
+const Compiled& streaming_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled,
+                               const std::uint64_t* frame);
 /// For one of `compiled.shared_loops`. Compiles on first use.
 const ChunkCode& chunk_code(const Unit& unit, const dsl::Function& kernel, const Compiled& compiled, std::size_t loop);
 

@@ -8,6 +8,8 @@ import xarray as xr
 import lanewise
 from lanewise import _evaluate
 
+pytestmark = pytest.mark.usefixtures("each_fusion")
+
 
 @pytest.mark.parametrize("shape", [(0,), (100,), (3, 50), (2, 1, 3, 4, 5)])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

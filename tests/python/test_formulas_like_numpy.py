@@ -13,6 +13,8 @@ import pytest
 
 import lanewise
 
+pytestmark = pytest.mark.usefixtures("each_fusion")
+
 SEEDS = int(os.environ.get("LANEWISE_FORMULA_SEEDS", "8"))
 STEPS = 150
 LENGTH = 37  # More than a vector of most types, and a multiple of none.

@@ -5,6 +5,8 @@ import pytest
 
 import lanewise
 
+pytestmark = pytest.mark.usefixtures("each_fusion")
+
 ORDERS = list(itertools.permutations(range(3)))
 
 

@@ -14,6 +14,8 @@ import pytest
 
 import lanewise
 
+pytestmark = pytest.mark.usefixtures("each_fusion")
+
 SEEDS = int(os.environ.get("LANEWISE_SHAPE_SEEDS", "12"))
 STEPS = 120
 LONGEST_TEXT = 110

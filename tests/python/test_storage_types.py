@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 
 import lanewise
 
+pytestmark = pytest.mark.usefixtures("each_fusion")
+
 TARGETS = [
     pytest.param(name, marks=pytest.mark.skipif(not lanewise.host_supports(name), reason="the CPU lacks it"))
     for name in ("interp", "scalar", "avx2", "avx512")

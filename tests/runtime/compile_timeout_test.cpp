@@ -39,7 +39,9 @@ TEST_F(CompileTimeout, CoversWhatACallOrAnExplanationCompiles) {
   float cell = 1;
   float total = 0;
   const auto call = kernel.typed<void(View<const float, 2>, std::span<float>)>();
-  expect_error(LW_ERROR_TIMEOUT, kPastTheTimeout, [&] { call({&cell, {1, 1}}, {&total, 1}); });
+  expect_error(LW_ERROR_TIMEOUT, kPastTheTimeout, [&] {
+    call(View<const float, 2>(&cell, {1, 1}), std::span(&total, 1));
+  });
   expect_error(LW_ERROR_TIMEOUT, kPastTheTimeout, [&] { kernel.explain(); });
 }
 

@@ -102,6 +102,7 @@ struct Skeleton {
   std::vector<Version> versions = {};  // In the order of their roles.
   std::optional<Head> head = {};
   std::optional<Streaming> streaming = {};
+  bool defers_streaming = false;  // It would have that version, were the kernel compiled for large arrays.
   /// If the main loop abandons steps that need cold code: how long the epilogue then runs before it is tried again.
   std::optional<int> iterations_after_restart = {};
   int fewest_iterations = 1;  // For fewer, the scalar loop runs alone.

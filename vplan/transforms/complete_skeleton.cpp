@@ -54,7 +54,9 @@ class SkeletonCompleter {
     // step starts must not depend on an address.
     const bool shows_steps = epilogue->overlaps && plan_.has_exits && source_.function.info->is_fast;
     if (!shows_steps && is_worth_aligning(*main)) add_head();
-    if (skeleton_.head && may_stream(skeleton_.head->access)) add_streaming(skeleton_.head->access);
+    if (!skeleton_.head || !may_stream(skeleton_.head->access)) return;
+    skeleton_.defers_streaming = can_defer_streaming(skeleton_.head->access);
+    if (!skeleton_.defers_streaming) add_streaming(skeleton_.head->access);
   }
 
  private:
@@ -205,6 +207,14 @@ class SkeletonCompleter {
                           store.width == store.element.bits() && store.width * skeleton_.vf >= plan_.register_bits;
     const auto is_dense_store = [&](RecipeId other) { return is_steady(other) && plan_[other].op == Op::Store; };
     return is_whole && std::ranges::count_if(recipes_, is_dense_store) == 1 && plan_.accesses_are_independent();
+  }
+
+  /// A call sees only the sizes of its arguments, and its bits must not depend on which code it gets.
+  bool can_defer_streaming(RecipeId store) const {
+    const Recipe& base = plan_[plan_[store].base()];
+    const bool is_argument =
+        base.kind == RecipeKind::LiveIn && source_.function[plan_.live_ins[base.imm]].op == Op::Argument;
+    return candidate_.options.defers_streaming && is_argument && !any_recipe(is_regrouped);
   }
 
   void add_streaming(RecipeId store) {

@@ -116,9 +116,10 @@ LW_API void lw_options_free(lw_options* options);
  * target            auto, avx512, avx2, scalar, interp                                            auto
  * threads           a count, or 0 for LANEWISE_THREADS or else all available cores                1
  * verify            true, false: run every verifier after every pass                              false
- * timeout-ms        fail a call that runs longer; 0 for none                                      0
+ * timeout-ms        fail a call or a compile that runs longer; 0 for none                         0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
  * short-sizes       true, false: a call may compile a variant for its sizes, such as short ones   true
+ * fuse              auto, always, never: whether lw_check_expression leads to one loop            auto
  * scratch-limit     the bytes of scratch arrays that a call may hold at once; 0 for no limit      0
  * traps             error, warn: warn lets stored source run as written, traps and all            error
  * file-name         the name that messages give to the source                                     none
@@ -178,6 +179,11 @@ typedef struct {
  * array, there is a last, `out` parameter for it, whose shape lw_kernel_output_shape gives. */
 LW_API lw_error* lw_compile_expression(const char* expression, size_t length, const lw_operand* operands,
                                        size_t operand_count, const lw_options* options, lw_module** module);
+
+/* Like lw_compile_expression, but for a formula that may be used only once: it is checked now, and compiled when calls
+ * have done enough work to pay for that. Until then they may run it one operation at a time, with the same bits. */
+LW_API lw_error* lw_check_expression(const char* expression, size_t length, const lw_operand* operands,
+                                     size_t operand_count, const lw_options* options, lw_module** module);
 
 /* Whether a formula mentions the operand `name`, so that a host need not load the others. */
 LW_API int lw_expression_uses(const char* expression, size_t length, const char* name);

@@ -497,6 +497,14 @@ inline Module check(std::string_view source, const Options& options = {}) {
   return Module(module);
 }
 
+inline Kernel check_expression(std::string_view expression, std::span<const lw_operand> operands,
+                               const Options& options = {}) {
+  lw_module* module = nullptr;
+  throw_if(lw_check_expression(expression.data(), expression.size(), operands.data(), operands.size(), options.get(),
+                               &module));
+  return Module(module).kernels().front();
+}
+
 inline Kernel compile_expression(std::string_view expression, std::span<const lw_operand> operands,
                                  const Options& options = {}) {
   lw_module* module = nullptr;
