@@ -22,6 +22,7 @@ Polynomial& Polynomial::add(const Polynomial& other, std::int64_t scale) {
   };
   wrapped |= other.wrapped;
   accumulate(constant, other.constant);
+  if (other.terms.empty()) return *this;
   for (const Term& term : other.terms) {
     std::size_t at = 0;
     while (at < terms.size() && terms[at].factors < term.factors) ++at;

@@ -27,7 +27,7 @@ const LoopAccesses& Kernel::accesses() { return accesses_ ? *accesses_ : accesse
 
 void Kernel::replace(ir::Function function) {
   changed_values();
-  function_ = std::move(function);
+  edit() = std::move(function);
   ir::remove_dead_code(function_);
 }
 
@@ -51,7 +51,8 @@ void Kernel::changed_values() {
 }
 
 void Kernel::verify() const {
-  ir::verify(function_, ir::Form::Ssa);
+  if (!is_verified_) ir::verify(function_, ir::Form::Ssa);
+  is_verified_ = true;
   if (analyses_) analyses_->trip_counts.verify();
 }
 

@@ -34,7 +34,10 @@ class Kernel {
   void replace(ir::Function function);
 
   /// For changes that keep every block and edge.
-  ir::Function& edit() { return function_; }
+  ir::Function& edit() {
+    is_verified_ = false;
+    return function_;
+  }
   /// A branch in `block` now has a constant condition, so the loops around it may have lost an exit.
   void changed_exits(ir::BlockId block);
   /// Instructions were added, removed or given other operands.
@@ -48,6 +51,7 @@ class Kernel {
 
  private:
   ir::Function function_;
+  mutable bool is_verified_ = false;  // Most passes change nothing.
   std::optional<analysis::Analyses> analyses_;
   std::optional<analysis::Prover> prover_;
   std::optional<analysis::PostDominators> post_dominators_;

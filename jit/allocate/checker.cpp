@@ -31,7 +31,10 @@ bool is_on_stack(Place place) { return place >= kRegisterCount; }
 class Checker {
  public:
   explicit Checker(const Function& function)
-      : function_(function), entries_(function.blocks.size()), last_needed_(function.values.size()) {}
+      : function_(function),
+        entries_(function.blocks.size()),
+        is_stale_(function.blocks.size(), true),
+        last_needed_(function.values.size()) {}
 
   void run() {
     find_last_needs();
@@ -39,7 +42,9 @@ class Checker {
     // Facts only ever get fewer, so one that is missing on the way is missing at the fixed point too.
     for (bool changed = true; changed;) {
       changed = false;
-      for (std::uint32_t block = 0; block < function_.blocks.size(); ++block) changed |= run_block(block);
+      for (std::uint32_t block = 0; block < function_.blocks.size(); ++block) {
+        if (is_stale_[block]) changed |= run_block(block);
+      }
     }
   }
 
@@ -73,6 +78,7 @@ class Checker {
   /// Says whether a loop's header lost facts.
   bool run_block(std::uint32_t id) {
     const Block& block = function_.blocks[id];
+    is_stale_[id] = false;
     facts_.clear();
     stored_.clear();
     for (const Fact& fact : entries_[id].value()) (is_on_stack(fact.place) ? stored_ : facts_).push_back(fact);
@@ -87,7 +93,11 @@ class Checker {
     if (block.successors.size() == 1) name_phis(block);
     std::ranges::sort(facts_, {}, &Fact::value);
     bool changed = false;
-    for (const std::uint32_t next : block.successors) changed |= meet(entries_[next]) && next <= id;
+    for (const std::uint32_t next : block.successors) {
+      if (!meet(entries_[next])) continue;
+      is_stale_[next] = true;
+      changed |= next <= id;
+    }
     return changed;
   }
 
@@ -239,6 +249,7 @@ class Checker {
 
   const Function& function_;
   std::vector<std::optional<Facts>> entries_;
+  std::vector<bool> is_stale_;  // The block has not been run on its entry's present facts.
   ir::Table<Value, std::uint32_t> last_needed_;
   Facts facts_;
   Facts stored_;  // Within a block, those on the stack stand here instead, in the order of their places.

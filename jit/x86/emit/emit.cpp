@@ -46,7 +46,8 @@ class Emitter {
       const Inst& inst = function_.insts[position];
       assembler_.set_line(inst.line);
       for (; move != function_.moves.end() && move->before == position; ++move) {
-        homes_.emit(*move, flags_may_be_live(function_, position));
+        const bool may_set_flags = move->to < kFirstVector && move->from == kAtHome;
+        homes_.emit(*move, may_set_flags && flags_may_be_live(function_, position));
       }
       if (inst.opcode > Opcode::Fresh) {
         emit_plain(inst);
