@@ -89,8 +89,8 @@ class UnfusedCall {
     std::size_t first;  // Its operands, and theirs, lie between this node and itself.
     std::array<std::size_t, Primitive::kMostOperands> operands = {};
     const Primitive* primitive = nullptr;  // Null for a leaf.
-    const void* argument = nullptr;        // Of a leaf that is no literal.
-    dsl::Bits bits = 0;                    // Of any other scalar.
+    const void* elements = nullptr;        // Of an array that is whole in memory.
+    dsl::Bits bits = 0;                    // Of a scalar.
     BlockBuffer* buffer = nullptr;         // Of any other array, until its block has been used.
     bool is_reduced = false;               // It only serves a reduction, which has been computed.
   };
@@ -117,8 +117,11 @@ class UnfusedCall {
     const auto parameter = std::ranges::find(formula_.parameters, node.expr->symbol, &dsl::Parameter::symbol);
     if (parameter == formula_.parameters.end() || parameter->symbol->type != node.expr->type) return false;
     const lw_value& argument = args_[parameter - formula_.parameters.begin()];
-    node.argument = argument.data;
-    if (argument.rank == 0) return true;
+    if (argument.rank == 0) {
+      node.bits = read_bytes(argument.data, dsl::size_of(node.expr->type));  // It may lie in the result.
+      return true;
+    }
+    node.elements = argument.data;
     if (shape_ == nullptr) {
       shape_ = &argument;
       // Only an empty array's other sizes can wrap round.
@@ -135,9 +138,9 @@ class UnfusedCall {
 
   /// Of a scalar, or of an array's elements from `start` on.
   const void* address_of(const Node& node, std::int64_t start) const {
-    if (node.argument == nullptr) return node.expr->rank == 0 ? static_cast<const void*>(&node.bits) : node.buffer;
-    const std::int64_t offset = node.expr->rank == 0 ? 0 : start * dsl::size_of(node.expr->type);
-    return static_cast<const std::byte*>(node.argument) + offset;
+    if (node.expr->rank == 0) return &node.bits;
+    if (node.elements == nullptr) return node.buffer;
+    return static_cast<const std::byte*>(node.elements) + start * dsl::size_of(node.expr->type);
   }
 
   bool apply(const Node& node, std::int64_t start, std::int64_t count, void* result) const {
@@ -156,7 +159,7 @@ class UnfusedCall {
     if (operand.primitive != nullptr) {
       elements = std::make_unique_for_overwrite<dsl::Bits[]>(elements_);
       if (!compute_array(node.operands[0], elements.get())) return false;
-      operand.argument = elements.get();
+      operand.elements = elements.get();
     }
     for (std::size_t below = node.first; below < index; ++below) nodes_[below].is_reduced = true;
     return apply(node, 0, elements_, &node.bits);
@@ -214,7 +217,8 @@ bool run_unfused(const Kernel& formula, std::span<const lw_value> args, std::spa
   if (!is_as_written || !allows_primitives(unit)) return false;
   const lw_value& result = results.empty() ? args.back() : results[0];
   UnfusedCall call(formula.function, args);
-  if (!call.plan(result)) return false;
+  // This bound also keeps a call too brief to need stopping, and its memory small.
+  if (!call.plan(result) || call.work() > kWorkOfCompiling) return false;
 
   const bool has_budgets = unit.options.fusion == Fusion::Auto;
   if (has_budgets && formula.add_unfused_work(call.work()) > kWorkOfCompiling) return false;

@@ -116,7 +116,7 @@ LW_API void lw_options_free(lw_options* options);
  * target            auto, avx512, avx2, scalar, interp                                            auto
  * threads           a count, or 0 for LANEWISE_THREADS or else all available cores                1
  * verify            true, false: run every verifier after every pass                              false
- * timeout-ms        fail a call or a compile that runs longer; 0 for none                         0
+ * timeout-ms        fail a call that runs longer, or a compile past 100 ms too; 0 for none        0
  * cancellable       true, false: calls will come through lw_call_cancellable, so prepare for it   false
  * short-sizes       true, false: a call may compile a variant for its sizes, such as short ones   true
  * fuse              auto, always, never: whether lw_check_expression leads to one loop            auto

@@ -139,7 +139,19 @@ TEST_F(Unfused, AFormulaIsCompiledOnceItHasDoneEnoughWork) {
   for (int call = 0; call < 100; ++call) EXPECT_EQ(call_formula(formula, small).elements, first.elements);
   EXPECT_TRUE(formula.get()->has_variants());
 
-  EXPECT_TRUE(call_formula(*checked_formula("b * a + b", {}), FormulaData(random, 300'000)).was_compiled);
+  EXPECT_TRUE(call_formula(*checked_formula("b * a + b", never), FormulaData(random, 300'000)).was_compiled);
+}
+
+TEST_F(Unfused, AScalarInTheResultIsReadBeforeThatIsWritten) {
+  const lw_operand operands[] = {{"x", LW_F64, 1}, {"first", LW_F64, 0}};
+  const Kernel formula = check_expression("x / first", operands, never);
+  const std::int64_t length = 3'000;
+  std::vector<double> x(length, 8);
+  std::vector<double> y(length, 2);
+  const lw_value args[] = {{x.data(), LW_F64, 1, &length}, {y.data(), LW_F64}, {y.data(), LW_F64, 1, &length}};
+  formula.call(args, {});
+  EXPECT_FALSE(formula.get()->has_variants());
+  EXPECT_THAT(y, ::testing::Each(4.0));
 }
 
 TEST_F(Unfused, OptionsThatOnlyCompiledCodeObeysAreObeyed) {
