@@ -48,7 +48,6 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
 [[gnu::noinline]] bool try_unfused(const Kernel& kernel, std::span<const lw_value> args,
                                    std::span<const lw_value> results, const StopFlag* cancel) {
   if (!kernel.unit.is_formula || (cancel != nullptr && cancel->must_stop())) return false;
-  const DefaultFloatMode mode;
   return run_unfused(kernel, args, results);
 }
 
