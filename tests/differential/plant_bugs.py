@@ -101,7 +101,8 @@ BUGS = [
         "function_[block].terminator == ir::Terminator::Return", "function_[block].successors().empty()", file_tests),
     # No whole compile brings poison to packing, since `eliminate_loads` copies the kernel without its dead edges.
     Bug("Packing treats a poison input as a value", "vplan/slp/price.cpp",
-        "if (varying == 0) return 0;", "if (varying == 0) return function_[pack.lanes[0]].op == Op::Poison ? 99 : 0;",
+        "if (varying == 0) return 0;",
+        "if (function_[pack.lanes[0]].op == Op::Poison) work_.instructions += 99;\n    if (varying == 0) return 0;",
         unit_tests),
     Bug("A recipe emits an operation that it did not price", "vplan/recipes/memory.cpp",
         "if (is_masked) bill.emit({Op::Shuffle, bill.mask_type(type.lanes)}, pieces);", "", file_tests),
