@@ -27,24 +27,24 @@ void Repertoire::add(const Placement& example) {
 Repertoire::Code Repertoire::compile(const Forms& forms, const std::uint64_t* frame, bool is_examples_own) {
   VariantKey key{.arrays = forms, .interruptible = interruptible_, .frame = frame};
   const Compiled& general = kernel_.variant(key);
-  provide_for(general, kernel_.assumptions_of(key), is_examples_own);
+  provide_for(general, kernel_.assumptions_of(key));
   Code code{KeptForms(forms), &general};
   reads_integers_ |= !general.short_sizes.empty();
 
   code.sizes = is_examples_own ? general.short_sizes.key_for(frame) : 0;
   if (code.sizes != 0) {
     code.sized = &kernel_.sized_variant(general, key);
-    provide_for(*code.sized, kernel_.assumptions_of(key, general.short_sizes.values_of(code.sizes)), is_examples_own);
+    provide_for(*code.sized, kernel_.assumptions_of(key, general.short_sizes.values_of(code.sizes)));
   }
   if (!kernel_.function.fast && !general.guards.guards.empty()) {
     key.suits_all_sizes = true;
     code.for_all_sizes = &kernel_.variant(key);
-    provide_for(*code.for_all_sizes, kernel_.assumptions_of(key), /*is_examples_own=*/false);
+    provide_for(*code.for_all_sizes, kernel_.assumptions_of(key));
   }
   return code;
 }
 
-void Repertoire::provide_for(const Compiled& compiled, const frontend::Variant& assumptions, bool is_examples_own) {
+void Repertoire::provide_for(const Compiled& compiled, const frontend::Variant& assumptions) {
   if (compiled.code.entry() == nullptr) {
     throw Error(LW_ERROR_TARGET, "a prepared call needs machine code, since the interpreter allocates as it runs");
   }
@@ -52,7 +52,7 @@ void Repertoire::provide_for(const Compiled& compiled, const frontend::Variant& 
   guards_hold(compiled, assumptions.example);
   if (!compiled.needs_context) return;
 
-  reserve_scratch(assumptions, is_examples_own);
+  reserve_scratch(assumptions);
   if (compiled.uses_workspace) reserve_.add_workspace(Reserve::kKernel);
   if (!fits_any_stack(compiled.code)) reserve_.add_stack(compiled.code.stack_bytes());
   for (std::size_t loop = 0; kernel_.function.fast && loop < compiled.shared_loops.size(); ++loop) {
@@ -65,10 +65,10 @@ void Repertoire::provide_for(const Compiled& compiled, const frontend::Variant& 
   }
 }
 
-void Repertoire::reserve_scratch(const frontend::Variant& assumptions, bool is_examples_own) {
+void Repertoire::reserve_scratch(const frontend::Variant& assumptions) {
   const ScratchNeeds needs = scratch_needs(kernel_.function, assumptions);
   if (needs.arrays == 0) return;
-  if (needs.line_of_unknown && is_examples_own && scratch_bytes_given_ == 0) {
+  if (needs.line_of_unknown && scratch_bytes_given_ == 0) {
     const dsl::Diagnostic diagnostic{
         .position = kernel_.function.position,
         .message = dsl::concat("line ", *needs.line_of_unknown,

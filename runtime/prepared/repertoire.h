@@ -47,8 +47,8 @@ class Repertoire {
 
   Code compile(const Forms& forms, const std::uint64_t* frame, bool is_examples_own);
   /// Readies everything that a run of `compiled` would otherwise get on first use.
-  void provide_for(const Compiled& compiled, const frontend::Variant& assumptions, bool is_examples_own);
-  void reserve_scratch(const frontend::Variant& assumptions, bool is_examples_own);
+  void provide_for(const Compiled& compiled, const frontend::Variant& assumptions);
+  void reserve_scratch(const frontend::Variant& assumptions);
 
   bool guards_hold(const Compiled& compiled, const std::uint64_t* frame);
   /// The variant that an ordinary call with the code's forms would choose, or null.
