@@ -47,7 +47,7 @@ void generalise(const Kernel& kernel, Placement& placement, VariantKey& key) {
 /// False if the call needs compiled code after all.
 [[gnu::noinline]] bool try_unfused(const Kernel& kernel, std::span<const lw_value> args,
                                    std::span<const lw_value> results, const StopFlag* cancel) {
-  if (!kernel.unit.is_formula || (cancel != nullptr && cancel->must_stop())) return false;
+  if (cancel != nullptr && cancel->must_stop()) return false;
   return run_unfused(kernel, args, results);
 }
 

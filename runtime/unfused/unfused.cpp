@@ -31,8 +31,9 @@ std::atomic<std::int64_t> primitives_earned = 0;
 bool allows_primitives(const Unit& unit) {
   const Options& options = unit.options;
   const vplan::Options& planning = options.planning;
-  const bool shapes_code = planning.verify || planning.force_lanes != 0 || planning.force_unroll != 0 ||
-                           options.force_split || options.perf_map || options.emulator ||
+  const bool forces_plan = planning.force_lanes != 0 || planning.force_unroll != 0 || planning.force_depth != 0 ||
+                           planning.force_tiles != 0 || options.force_split;
+  const bool shapes_code = forces_plan || planning.verify || options.perf_map || options.emulator ||
                            !options.tuning.family.empty() || !options.tuning.disabled_features.empty();
   const bool has_limits = options.timeout.count() != 0 || options.scratch_limit != 0;
   return options.fusion != Fusion::Always && !shapes_code && !has_limits && unit.target == host_target() &&

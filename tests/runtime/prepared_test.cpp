@@ -225,6 +225,20 @@ TEST_P(PreparedCalls, ScratchFollowsFromTheExample) {
   EXPECT_TRUE(prepared(0, x));
 }
 
+TEST_P(PreparedCalls, ScratchOfABroadcastFollowsFromTheExample) {
+  const auto run = kernel(R"(kernel k(x: i64[n], y: i64[m]) -> i64 {
+    var t = x + y
+    t[0] = 0
+    var u = t[:, None] * t[None, 1:]
+    return sum(u) + u[-1, -1]
+  })")
+                       .typed<std::int64_t(In, In)>();
+  auto prepared = run.prepare(Integers(300), Integers(300));
+  EXPECT_EQ(prepared(Integers(300, 1), Integers(300, 2)).value, 9 * 299 * 299 + 9);
+  EXPECT_EQ(prepared(Integers(300, 1), Integers(1, 2)).value, 9 * 299 * 299 + 9);
+  EXPECT_EQ(prepared(Integers(1, 1), Integers(5, 1)).value, 4 * 4 * 4 + 4);
+}
+
 TEST_P(PreparedCalls, ScratchThatDependsOnDataMustBeGiven) {
   const char* source = "kernel k(x: i64[n]) -> i64 {\n var t: i64[x[0]]\n t[x[1]] += 7\n return sum(t) }";
   const auto run = kernel(source).typed<std::int64_t(In)>();

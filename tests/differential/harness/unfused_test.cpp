@@ -161,6 +161,8 @@ TEST_F(Unfused, OptionsThatOnlyCompiledCodeObeysAreObeyed) {
                                     {"timeout-ms", "9000"},
                                     {"scratch-limit", "64"},
                                     {"verify", "true"},
+                                    {"force-depth", "1"},
+                                    {"force-tiles", "2"},
                                     {"disable-features", "vnni"},
                                     {"target", "scalar"}}) {
     Options options;
