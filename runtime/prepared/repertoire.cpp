@@ -82,7 +82,10 @@ void Repertoire::reserve_scratch(const frontend::Variant& assumptions) {
     if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
     reserve_.add_scratch(bytes + needs.arrays * Scratch::kOverhead);
   } catch (const std::bad_alloc&) {
-    throw Error(LW_ERROR_MEMORY, dsl::concat("the system refuses ", bytes, " bytes for a prepared call's scratch"));
+    const dsl::Diagnostic diagnostic{
+        .message = dsl::concat("the system refuses ", bytes, " bytes for a prepared call's scratch"),
+        .hint = "if a run holds less at once, say how much in `scratch_bytes`"};
+    throw Error(LW_ERROR_MEMORY, diagnostic, {});
   }
   scratch_bytes_ = std::max(scratch_bytes_, bytes);
 }

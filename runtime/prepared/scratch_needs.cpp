@@ -11,7 +11,8 @@ namespace {
 using frontend::CallSizes;
 
 constexpr std::size_t kBytesArgument = 2;  // After the helper's address and the context.
-constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 51;
+/// No address space holds more. A negative length, or a product of lengths that overflows, comes to more.
+constexpr std::uint64_t kLargestBlock = ir::kMaxExtent;
 
 bool is_allocation(const ir::Function& function, ir::ValueId value) {
   if (function[value].op != ir::Op::Call) return false;
@@ -38,7 +39,7 @@ ScratchNeeds scratch_needs(const dsl::Function& kernel, const frontend::Variant&
         continue;
       }
       sizes.evaluate(variant.example, results);
-      // The code refuses any other size before it allocates.
+      // With any other size, a run fails as an ordinary call does, or never comes here.
       if (const auto bytes = static_cast<std::uint64_t>(results[place]); bytes <= kLargestBlock) {
         needs.bytes = std::min(needs.bytes + bytes, kLargestBlock);
       }

@@ -239,6 +239,33 @@ TEST_P(PreparedCalls, ScratchOfABroadcastFollowsFromTheExample) {
   EXPECT_EQ(prepared(Integers(1, 1), Integers(5, 1)).value, 4 * 4 * 4 + 4);
 }
 
+TEST_P(PreparedCalls, ScratchOfANegativeLengthIsNotReserved) {
+  const auto guarded = kernel(R"(kernel k(x: i64[n]) -> i64 {
+    if n < 5 { return -1 }
+    var pairs: u8[n - 5, 2]
+    pairs[x[0], 1] = 7
+    return i64(max(pairs))
+  })")
+                           .typed<std::int64_t(In)>();
+  auto prepared = guarded.prepare(Integers(2));
+  EXPECT_EQ(prepared(Integers(2)).value, -1);
+}
+
+TEST_P(PreparedCalls, ScratchOnAPathNotTakenCanBeOverruled) {
+  const auto small_only = kernel(R"(kernel k(x: i64[n]) -> i64 {
+    if n > 50 { return -1 }
+    var cube: i64[n, n, n]
+    cube[x[0], 1, 2] = 7
+    return sum(cube)
+  })")
+                              .typed<std::int64_t(In)>();
+  const Integers x(32'000);
+  expect_error(LW_ERROR_MEMORY, "`scratch_bytes`", [&] { small_only.prepare(x); });
+  auto prepared = small_only.prepare(x, {.scratch_bytes = 1'000'000});
+  EXPECT_EQ(prepared(x).value, -1);
+  EXPECT_EQ(prepared(Integers(50)).value, 7);
+}
+
 TEST_P(PreparedCalls, ScratchThatDependsOnDataMustBeGiven) {
   const char* source = "kernel k(x: i64[n]) -> i64 {\n var t: i64[x[0]]\n t[x[1]] += 7\n return sum(t) }";
   const auto run = kernel(source).typed<std::int64_t(In)>();
