@@ -114,13 +114,13 @@ const Compiled& Kernel::variant(const VariantKey& key) const {
 const Compiled& Kernel::sized_variant(const Compiled& general, const VariantKey& general_key) const {
   const ShortSizes::Key sizes = general.short_sizes.key_for(general_key.frame);
   if (sizes == 0) return general;
-  const VariantKey key{general_key.arrays, general_key.interruptible, sizes, general_key.frame,
-                       general_key.suits_all_sizes};
+  VariantKey key = general_key;
+  key.sizes = {&general, sizes};
   const Compiled* sized = find_variant(key);
   // The bits of a `fast` kernel must not depend on earlier calls. `ShortSizes` keeps its variants few instead.
   if (sized == nullptr && (function.fast || variants_.count_of_sizes() < kManyVariants)) {
     Phases unreported;
-    sized = &add_variant(key, unreported, general.short_sizes.values_of(key.sizes));
+    sized = &add_variant(key, unreported, general.short_sizes.values_of(sizes));
   }
   // It has no code if the process has forbidden executable memory meanwhile.
   return sized != nullptr && sized->code.entry() != nullptr ? *sized : general;

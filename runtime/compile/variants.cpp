@@ -9,7 +9,7 @@ const Compiled& Variants::add(const VariantKey& key, Compiled compiled) {
   bool has_rival = false;
   const Entry& kept =
       buckets_[bucket_of(key)].add(std::move(entry), [&](const Entry& rival) { return has_rival = rival.suits(key); });
-  if (!has_rival) ++(key.sizes == 0 ? count_of_layouts_ : count_of_sizes_);
+  if (!has_rival) ++(key.sizes.key == 0 ? count_of_layouts_ : count_of_sizes_);
   return kept.compiled;
 }
 

@@ -10,11 +10,19 @@
 
 namespace lanewise::runtime {
 
+/// The short sizes that a variant fixes. Each general variant has its own list of them, which gives a key its meaning.
+struct FixedSizes {
+  const Compiled* general = nullptr;
+  ShortSizes::Key key = 0;
+
+  bool operator==(const FixedSizes&) const = default;
+};
+
 /// What a call needs of the code that runs it.
 struct VariantKey {
   Forms arrays;
   bool interruptible = false;
-  ShortSizes::Key sizes = 0;             // In terms of the variant that is the same without them.
+  FixedSizes sizes;
   const std::uint64_t* frame = nullptr;  // For the guards on sizes. Without it, their usual answers hold.
   bool suits_all_sizes = false;
 };
@@ -39,7 +47,7 @@ class Variants {
   struct Entry {
     KeptForms arrays;
     bool interruptible;
-    ShortSizes::Key sizes;
+    FixedSizes sizes;
     bool suits_all_sizes;
     Compiled compiled;
 
@@ -51,7 +59,7 @@ class Variants {
 
   static std::size_t bucket_of(const VariantKey& key) {
     constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-    return (key.arrays.hash() + key.sizes) * kGoldenRatio >> (64 - kBucketBits);
+    return (key.arrays.hash() + key.sizes.key) * kGoldenRatio >> (64 - kBucketBits);
   }
 
   std::array<GrowingList<Entry>, 1 << kBucketBits> buckets_;
