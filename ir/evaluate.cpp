@@ -174,4 +174,8 @@ std::int64_t evaluate(Op op, Type result, Type operand, std::span<const std::int
   return canonical(result, static_cast<std::int64_t>(evaluate_exactly(op, result.element(), operand.element(), args)));
 }
 
+double float_value(Type type, std::int64_t bits) {
+  return type.scalar == Scalar::F32 ? decode<float>(bits) : decode<double>(bits);
+}
+
 }  // namespace lanewise::ir

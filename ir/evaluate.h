@@ -12,4 +12,7 @@ namespace lanewise::ir {
 /// The thread must be in the default floating-point mode.
 std::int64_t evaluate(Op op, Type result, Type operand, std::span<const std::int64_t> args);
 
+/// Of a constant of a float type.
+double float_value(Type type, std::int64_t bits);
+
 }  // namespace lanewise::ir

@@ -9,11 +9,6 @@
 namespace lanewise::ir {
 namespace {
 
-double float_value(Type type, std::int64_t bits) {
-  if (type.scalar == Scalar::F32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  return std::bit_cast<double>(bits);
-}
-
 class Simplifier {
  public:
   Simplifier(Builder& builder, const Inst& inst)

@@ -119,7 +119,7 @@ bool classify(Candidate& candidate, Candidate::Cycle& cycle) {
   for (RecipeId id : cycle.recipes) links.push_back(Candidate::instruction_for(id));
   const std::optional<analysis::Scan> scan = analysis::as_scan(candidate.body.function, links);
   if (!scan) {
-    return match_linear_cycle(plan, cycle) || match_modular_sum(candidate, cycle.recipes) ||
+    return match_linear_cycle(candidate, cycle) || match_modular_sum(candidate, cycle.recipes) ||
            match_bounded_sum(plan, cycle.recipes);
   }
   if (scan->needs_fast) {

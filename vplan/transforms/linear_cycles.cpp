@@ -1,7 +1,9 @@
 #include "vplan/transforms/linear_cycles.h"
 
 #include <bit>
+#include <cmath>
 
+#include "ir/evaluate.h"
 #include "vplan/recipes/linear_scan.h"
 #include "vplan/recipes/reduction.h"
 #include "vplan/transforms/derive.h"
@@ -50,10 +52,18 @@ class LinearCycle {
            std::ranges::all_of(links_, [&](RecipeId link) { return is_linear(plan_[link]); });
   }
 
-  bool needs_fast() const {
-    return type_.is_float() && std::ranges::any_of(links_, [&](RecipeId link) {
-             return !plan_[link].is_fast() && plan_[link].op != Op::Select && plan_[link].op != Op::FNeg;
-           });
+  bool needs_fast(const ir::Function& body) const {
+    if (!type_.is_float()) return false;
+    const auto rounds_strictly = [&](RecipeId link) {
+      return !plan_[link].is_fast() && plan_[link].op != Op::Select && plan_[link].op != Op::FNeg;
+    };
+    if (std::ranges::any_of(links_, rounds_strictly)) return true;
+    // Flips of sign become products by 1, -1 and 0, whose sums are exact unless a value is zero or not finite.
+    const auto starts_normal = [&](RecipeId phi) {
+      const std::optional<std::int64_t> start = body.constant(body[Candidate::instruction_for(phi)].args[0]);
+      return start && std::isnormal(ir::float_value(type_, *start));
+    };
+    return !body.info->is_fast && !std::ranges::all_of(phis_, starts_normal);
   }
 
   void rewrite() {
@@ -260,10 +270,10 @@ class LinearCycle {
 
 }  // namespace
 
-bool match_linear_cycle(Plan& plan, Candidate::Cycle& cycle) {
-  LinearCycle linear(plan, cycle.recipes);
+bool match_linear_cycle(Candidate& candidate, Candidate::Cycle& cycle) {
+  LinearCycle linear(candidate.plan, cycle.recipes);
   if (!linear.is_linear()) return false;
-  if (linear.needs_fast()) {
+  if (linear.needs_fast(candidate.body.function)) {
     cycle.cause.kind = Obstacle::Kind::FloatOrder;
     return false;
   }

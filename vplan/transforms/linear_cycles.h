@@ -13,6 +13,6 @@ namespace lanewise::vplan {
 ///
 /// The result is a `LinearScan`, or a `WeightedSum` if nothing reads the values on the way. Floats need `fast`, and
 /// without it the cycle is told that only the order of rounding holds it back.
-bool match_linear_cycle(Plan& plan, Candidate::Cycle& cycle);
+bool match_linear_cycle(Candidate& candidate, Candidate::Cycle& cycle);
 
 }  // namespace lanewise::vplan

@@ -65,9 +65,10 @@ void second_order(Draft& draft) {
   const auto factor = [&] { return format("{}({})", {type, invariant(draft, type)}); };
   const Text first = is_bounded ? format("clamp({}, -1, 1)", {factor()}) : term_of(draft, type);
   const Text second = is_bounded ? format("{}(1)", {type}) : factor();
-  const char* pattern = draft.random.pick({"{0}, {1} = {2} * {0} - {3} * {1} + {4}, {0}",
-                                           "{0}, {1} = {2} * ({0} + {4}) + {1}, {4} - {3} * {0}",
-                                           "{1}, {0} = {0}, {4} - {1}", "{0}, {1} = {1} + {4}, {4} - {0}"});
+  const char* pattern =
+      draft.random.pick({"{0}, {1} = {2} * {0} - {3} * {1} + {4}, {0}",
+                         "{0}, {1} = {2} * ({0} + {4}) + {1}, {4} - {3} * {0}", "{1}, {0} = {0}, {4} - {1}",
+                         "{0}, {1} = {1} + {4}, {4} - {0}", "{0}, {1} = -{1}, {0}", "{0}, {1} = -{0}, -{1}"});
   maybe_under_condition(draft, [&] { draft.emit(pattern, {last, before, first, second, term_of(draft, type)}); });
   maybe_observe(draft, {draft.percent(70) ? last : before, type});
   if (draft.percent(75)) return;
