@@ -13,7 +13,6 @@ namespace {
 using namespace differential;
 
 constexpr int kPatienceMs = 300;
-constexpr int kTrials = 4;
 
 Settings choose_options(Random& random, const std::string& target) {
   Settings options{{"target", target}};
@@ -60,10 +59,11 @@ Settings choose_variant(Random& random, const generator::Program& program) {
 }
 
 void choose_shapes(Random random, const generator::Program& program, std::vector<Settings>& trials) {
-  // Each variant costs another compile, so the trials share two.
-  const Settings variants[] = {choose_variant(random, program), choose_variant(random, program)};
+  // Each variant costs another compile, so the usual trials share two.
+  std::vector<Settings> variants(std::max<std::size_t>(2, trials.size() / 2));
+  for (Settings& variant : variants) variant = choose_variant(random, program);
   for (std::size_t k = 0; k < trials.size(); ++k) {
-    const Settings& variant = variants[k == 0 ? 0 : 1];
+    const Settings& variant = k < kUsualTrials ? variants[k == 0 ? 0 : 1] : random.pick(variants);
     trials[k].insert(variant.begin(), variant.end());
     choose_shape_sizes(random, program, trials[k]);
   }
@@ -73,7 +73,7 @@ void choose_shapes(Random random, const generator::Program& program, std::vector
 
 Comparison Case::run() const { return compare_with_interpreter(source, configurations, trials, kPatienceMs); }
 
-Case make_case(std::uint64_t seed, const Settings& fixed) {
+Case make_case(std::uint64_t seed, const Settings& fixed, int trial_count) {
   const generator::Program program = generator::generate(seed);
   Case test{program.source};
   Random random(seed, "case");
@@ -86,13 +86,14 @@ Case make_case(std::uint64_t seed, const Settings& fixed) {
       options["force-tiles"] = tiling.pick({"1", "2", "3", "5", "8", "16", "33"});
     if (program.has_deep_nests && tiling.percent(15)) options.insert({{"threads", "3"}, {"force-split", "true"}});
   }
-  for (int k = 0; k < kTrials; ++k) {
+  for (int k = 0; k < trial_count; ++k) {
     Settings& trial = test.trials.emplace_back();
     trial["seed"] = std::to_string(random.between(0, 999'999));
     // Any other layout costs another compile.
-    trial["layout"] = k > 0 ? "dense" : random.pick({"dense", "dense", "strided", "overlap", "overlap", "same"});
+    const bool is_dense = k % kUsualTrials != 0;
+    trial["layout"] = is_dense ? "dense" : random.pick({"dense", "dense", "strided", "overlap", "overlap", "same"});
     if (program.tests_aliasing && k % 2 == 1) trial["layout"] = "same";
-    if (k == kTrials - 1 && random.percent(program.tests_aliasing ? 35 : 10)) trial["specialize"] = "true";
+    if (k == trial_count - 1 && random.percent(program.tests_aliasing ? 35 : 10)) trial["specialize"] = "true";
     if (program.is_quadratic) trial["n"] = std::to_string(random.between(0, 70));
     if (program.has_deep_nests) {
       trial["n"] = std::to_string(random.between(0, random.percent(30) ? 6 : 36));

@@ -12,6 +12,7 @@ using differential::Settings;
 
 /// Processor time after which a compile or a call counts as hung. Sanitizers and verifiers slow each fiftyfold.
 inline constexpr int kSecondsPerStep = 20;
+inline constexpr int kUsualTrials = 4;
 
 /// A program, the options to compile it with, and the arguments to call it on.
 struct Case {
@@ -23,7 +24,7 @@ struct Case {
 };
 
 /// The case of that seed. `fixed` overrules its choice of options and arguments.
-Case make_case(std::uint64_t seed, const Settings& fixed);
+Case make_case(std::uint64_t seed, const Settings& fixed, int trial_count = kUsualTrials);
 
 /// A program that goes wrong under one set of options and arguments.
 struct Finding {

@@ -23,6 +23,7 @@ struct Request {
   std::uint64_t count = UINT64_MAX;
   int seconds = 0;
   int examples = 3;
+  int calls = kUsualTrials;
   std::size_t kinds = SIZE_MAX;
   Settings fixed;
   std::filesystem::path folder;
@@ -34,6 +35,7 @@ constexpr const char* kUsage = R"(usage: fuzz NAME=VALUE...
   first=SEED    the first seed (0)
   count=N       stop after this many programs
   seconds=N     stop after this time
+  calls=N       call each program on this many sets of arguments (4), which share its compiled variants
   kinds=N       stop after this many kinds of fault
   examples=N    shrink and print this many programs for each kind of fault (3)
   save=FOLDER   also write them there
@@ -57,6 +59,9 @@ Request parse_request(const Settings& words) {
       request.kinds = std::stoul(value);
     } else if (name == "examples") {
       request.examples = std::stoi(value);
+    } else if (name == "calls") {
+      request.calls = std::stoi(value);
+      if (request.calls < 1) throw std::invalid_argument("`calls` must be at least 1");
     } else if (name == "only") {
       request.wanted = value;
     } else if (name == "save") {
@@ -95,7 +100,7 @@ class Campaign {
   /// The child reports a line for each sound program, and stops at the first that is not.
   void run_programs() {
     for (std::uint64_t k = 0; k < kProgramsPerProcess && has_more(); ++k, ++next_) {
-      const Case test = make_case(next_, request_.fixed);
+      const Case test = make_case(next_, request_.fixed, request_.calls);
       const Comparison result = test.source.find(request_.wanted) != std::string::npos ? test.run() : Comparison{};
       if (!result.fault.empty()) return report("fault");
       report(join(
@@ -116,7 +121,7 @@ class Campaign {
   }
 
   void investigate(std::uint64_t seed, const Outcome& batch) {
-    Finding finding = examine(make_case(seed, request_.fixed));
+    Finding finding = examine(make_case(seed, request_.fixed, request_.calls));
     const bool repeats = !finding.fault.empty();
     if (!repeats) finding.fault = "only after other programs, or by chance: " + batch.death;
     if (++faults_[finding.kind()] > request_.examples) return;
