@@ -80,7 +80,7 @@ BUGS = [
     Bug("A store to one element takes the first active lane", "vplan/recipes/memory.cpp",
         "last_lane(step.out,", "first_lane(step.out,"),
     Bug("A narrowed average accepts any rounding constant", "vplan/transforms/narrow_idioms.cpp",
-        "(constant_arg(sum) != 1 &&", "(!constant_arg(sum) &&"),
+        "(constant_arg(sum) != 1 &&", "(!constant_arg(sum) &&", file_tests),
     Bug("`x + 0.0` is folded to `x`", "ir/simplify.cpp", "(keeps_zeros || is_fast)", "(keeps_zeros || !is_fast)"),
     Bug("A bounds proof is off by one", "analysis/prover.cpp", "room.add(-1)", "room"),
     Bug("A flat subscript is compared with one of several", "analysis/aliasing.cpp",
